@@ -1,0 +1,1 @@
+"""Sparse eigenproblems and linear systems on graph Laplacians."""

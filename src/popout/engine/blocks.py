@@ -1,0 +1,218 @@
+"""Algebra on blocks of vectors, stored as panels: arrays of shape (panels, n, 8)."""
+
+from typing import Any
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.jit import inlined, kernel
+from popout.engine.lanes import WIDTH, aligned_zeros, load, load_square, outer, store, times_square, widen, zero_row, zero_square
+from popout.engine.laplacian import Edges, Laplacian, row_product
+from popout.engine.threads import each_chunk, sum_chunks
+
+_TILE = 32  # Rows handled at once, so that every pass over them stays in the first-level cache.
+
+
+def to_panels(columns: Array, precision: Any = np.float64) -> Array:
+    """An (n, k) matrix as panels, padded with zero columns."""
+    size, count = columns.shape
+    panels = aligned_zeros((-(-count // WIDTH), size, WIDTH), precision)
+    for p, panel in enumerate(panels):
+        part = columns[:, p * WIDTH : (p + 1) * WIDTH]
+        panel[:, : part.shape[1]] = part
+    return panels
+
+
+def to_columns(panels: Array) -> Array:
+    return panels.transpose(1, 0, 2).reshape(panels.shape[1], -1)
+
+
+def gram(operator: Laplacian, x: Array, p: Array, w: Array) -> tuple[Array, Array, Array]:
+    """S'LW, S'MW and S'M1 for S = [X, P, W], in one pass."""
+    shared = operator.edges, operator.ground, operator.mass, x, p, w
+    squares, sums = map(sum, zip(*each_chunk(_gram, operator.size, *shared), strict=True))
+    energy, overlap = np.transpose(squares, (2, 0, 3, 1, 4)).reshape(2, -1, len(w) * WIDTH)
+    return energy, overlap, np.ravel(sums)
+
+
+def recombine(x: Array, p: Array, w: Array, coefficients: Array, offsets: Array) -> None:
+    """[X, P] = [X, P, W] @ coefficients + offsets, in place."""
+    by_panel = coefficients.reshape(len(coefficients), -1, WIDTH).transpose(1, 0, 2)
+    each_chunk(_recombine, x.shape[1], x, p, w, np.ascontiguousarray(by_panel), offsets.reshape(-1, WIDTH))
+
+
+def residual(operator: Laplacian, x: Array, values: Array, out: Array) -> Array:
+    """out = LX - MX diag(values). Returns the columns' norms, weighted by 1/M."""
+    shared = operator.edges, operator.ground, operator.mass
+    rows = values.reshape(-1, 1, WIDTH)
+    squares = [
+        sum_chunks(_residual, operator.size, *shared, *panel)
+        for panel in zip(x, rows, out, strict=True)
+    ]
+    return np.sqrt(np.ravel(squares))
+
+
+def dots(a: Array, b: Array) -> Array:
+    """The dot products of matching columns of two vectors or two (n, 8) panels."""
+    return np.asarray(sum_chunks(_dots, len(a), a, b)[0])
+
+
+def norms(panel: Array, mass: Array) -> Array:
+    """The M-norms of a panel's columns."""
+    return np.asarray(np.sqrt(sum_chunks(_weighted_squares, len(mass), panel, mass)[0]))
+
+
+def add_scaled(x: Array, keep: Array | float, y: Array, gain: Array | float) -> None:
+    """x = keep x + gain y, column by column, for two vectors or two (n, 8) panels."""
+    factors = np.empty((2, *x.shape[1:]))
+    factors[0], factors[1] = keep, gain
+    each_chunk(_add_scaled, len(x), x, y, factors)
+
+
+def fill_noise(panel: Array, mass: Array, seed: int) -> None:
+    """A repeatable random residual that excites every eigenvector equally."""
+    each_chunk(_fill_noise, len(mass), mass, seed, panel.reshape(-1))
+
+
+@inlined
+def _new_tiles(count: int) -> Array:
+    memory = np.empty((count * _TILE + 1) * WIDTH)
+    offset = -np.int64(memory.ctypes.data) % 64 // 8
+    return memory[offset : offset + count * _TILE * WIDTH].reshape((count * _TILE, WIDTH))
+
+
+@inlined
+def _add_square(sums: Array, index: int, square: Any) -> None:
+    store(sums, index, load_square(sums, index) + square)
+
+
+@inlined
+def _accumulate(
+    rows: Array, first: int, count: int, tiles: Array, sums: Array, index: int
+) -> None:
+    energies, overlaps = zero_square(), zero_square()
+    for k in range(count):
+        energies += outer(rows, first + k, load(tiles, k))
+        overlaps += outer(rows, first + k, load(tiles, _TILE + k))
+    _add_square(sums, 2 * index, energies)
+    _add_square(sums, 2 * index + 1, overlaps)
+
+
+@kernel
+def _gram(
+    start: int, stop: int, edges: Edges, ground: Array, mass: Array, x: Array, p: Array, w: Array
+) -> tuple[Array, Array]:
+    parts, columns, weights = edges
+    panels, size = x.shape[:2]
+    squares, sums = np.zeros((3 * panels, panels, 2, WIDTH, WIDTH)), np.zeros((3 * panels, WIDTH))
+    tiles = _new_tiles(2 + panels)  # LW and MW for one panel, then all of W in float64.
+    for first in range(start, stop, _TILE):
+        count = min(_TILE, stop - first)
+        for q in range(panels):
+            of_x, of_p, of_w = load(sums, q), load(sums, panels + q), load(sums, 2 * panels + q)
+            for k in range(count):
+                row, weight = q * size + first + k, load(mass, first + k)
+                store(tiles, (2 + q) * _TILE + k, load(w, row))
+                of_x += load(x, row) * weight
+                of_p += load(p, row) * weight
+                of_w += widen(load(w, row)) * weight
+            store(sums, q, of_x)
+            store(sums, panels + q, of_p)
+            store(sums, 2 * panels + q, of_w)
+        for column in range(panels):
+            panel = w[column]
+            for k in range(count):
+                store(tiles, k, row_product(parts, columns, weights, ground, panel, first + k))
+                store(tiles, _TILE + k, widen(load(panel, first + k)) * load(mass, first + k))
+            for q in range(panels):
+                row, index, stride = q * size + first, q * panels + column, panels * panels
+                _accumulate(x, row, count, tiles, squares, index)
+                _accumulate(p, row, count, tiles, squares, index + stride)
+                _accumulate(tiles, (2 + q) * _TILE, count, tiles, squares, index + 2 * stride)
+    return squares, sums
+
+
+@kernel
+def _fill_noise(start: int, stop: int, mass: Array, seed: int, out: Array) -> None:
+    for i in range(start, stop):
+        # A hash of the row (SplitMix64), so that the noise does not depend on who computes it.
+        bits = np.uint64(seed * len(mass) + i + 1) * np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        bits ^= bits >> np.uint64(31)
+        amplitude = np.sqrt(mass[i])
+        for lane in range(WIDTH):
+            byte = np.int32(bits >> np.uint64(8 * lane)) & 255
+            store(out, i * WIDTH + lane, (byte - 127.5) * amplitude)
+
+
+@kernel
+def _recombine(
+    start: int, stop: int, x: Array, p: Array, w: Array, coefficients: Array, offsets: Array
+) -> None:
+    panels, size = x.shape[:2]
+    tiles = _new_tiles(3 * panels)  # The new X and P, then W in float64.
+    for first in range(start, stop, _TILE):
+        count = min(_TILE, stop - first)
+        for q in range(panels):
+            for k in range(count):
+                store(tiles, q * _TILE + k, load(offsets, q))
+                store(tiles, (panels + q) * _TILE + k, load(offsets, panels + q))
+                store(tiles, (2 * panels + q) * _TILE + k, load(w, q * size + first + k))
+        for target in range(2 * panels):
+            for q in range(panels):
+                index, row = 3 * panels * target + q, q * size + first
+                of_x, of_p = load_square(coefficients, index), load_square(coefficients, index + panels)
+                of_w = load_square(coefficients, index + 2 * panels)
+                for k in range(count):
+                    total = load(tiles, target * _TILE + k) + times_square(x, row + k, of_x)
+                    total += times_square(p, row + k, of_p)
+                    total += times_square(tiles, (2 * panels + q) * _TILE + k, of_w)
+                    store(tiles, target * _TILE + k, total)
+        for q in range(panels):
+            for k in range(count):
+                store(x, q * size + first + k, load(tiles, q * _TILE + k))
+                store(p, q * size + first + k, load(tiles, (panels + q) * _TILE + k))
+
+
+@kernel
+def _residual(
+    start: int, stop: int, edges: Edges, ground: Array, mass: Array, x: Array, values: Array, out: Array
+) -> Array:
+    parts, columns, weights = edges
+    squares = zero_row(x)
+    for i in range(start, stop):
+        row = row_product(parts, columns, weights, ground, x, i)
+        row -= load(x, i) * load(values, 0) * load(mass, i)
+        store(out, i, row)
+        squares += row * (row * (1 / load(mass, i)))
+    result = np.empty_like(values)
+    store(result, 0, squares)
+    return result
+
+
+@kernel
+def _dots(start: int, stop: int, a: Array, b: Array) -> Array:
+    total = widen(zero_row(a))
+    for i in range(start, stop):
+        total += widen(load(a, i)) * load(b, i)
+    result = np.empty(a[:1].shape)
+    store(result, 0, total)
+    return result
+
+
+@kernel
+def _add_scaled(start: int, stop: int, x: Array, y: Array, factors: Array) -> None:
+    keep, gain = load(factors, 0), load(factors, 1)
+    for i in range(start, stop):
+        store(x, i, load(x, i) * keep + load(y, i) * gain)
+
+
+@kernel
+def _weighted_squares(start: int, stop: int, panel: Array, mass: Array) -> Array:
+    total = widen(zero_row(panel))
+    for i in range(start, stop):
+        total += widen(load(panel, i)) * load(mass, i) * load(panel, i)
+    result = np.empty((1, WIDTH))
+    store(result, 0, total)
+    return result

@@ -1,0 +1,212 @@
+"""A SIMD value for kernels: one row of a block of 8 vectors.
+
+`load` gives a scalar from a 1-D array and 8 lanes from an (n, 8) array, and arithmetic works on
+both, so one kernel serves single vectors and blocks. LLVM's own vectoriser does not find this form:
+it works along the edge loop, which is too short. Arrays must be C-contiguous; rows are not checked.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+from popout.engine.arrays import Array
+
+WIDTH = 8
+_INDEX = ir.IntType(32)
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any, width: int = WIDTH) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.width))
+
+
+_SQUARE = Lanes(types.float64, WIDTH**2)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
+    """Zeros that start on a cache line, so that no row straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    offset = -memory.ctypes.data % 64
+    return memory[offset : offset + size].view(dtype).reshape(shape)
+
+
+def _row_type(array: Any) -> Any:
+    if array.layout != "C":
+        raise TypeError("kernels need C-contiguous arrays")
+    return array.dtype if array.ndim == 1 else Lanes(array.dtype)
+
+
+def _pick(builder: Any, vector: Any, lanes: list[int], second: Any = None) -> Any:
+    chosen = ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes)
+    return builder.shuffle_vector(vector, second or vector, chosen)
+
+
+def _convert(context: Any, builder: Any, value: Any, source: Any, target: Any) -> Any:
+    if not isinstance(target, Lanes):
+        return context.cast(builder, value, source, target)
+    vector = context.get_value_type(target)
+    if not isinstance(source, Lanes):
+        scalar = context.cast(builder, value, source, target.dtype)
+        first = builder.insert_element(ir.Constant(vector, None), scalar, _INDEX(0))
+        return _pick(builder, first, [0] * target.width)
+    if source.dtype == target.dtype:
+        return value
+    resize = builder.fpext if target.dtype == types.float64 else builder.fptrunc
+    return resize(value, vector)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, row: Any) -> Any:
+    array, index = signature.args[:2]
+    data = context.make_array(array)(context, builder, values[0]).data
+    rows = builder.bitcast(data, context.get_value_type(row).as_pointer())
+    return builder.gep(rows, [context.cast(builder, values[1], index, types.intp)])
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Row `index` of `array`."""
+    row = _row_type(array)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, row), align=4)
+
+    return row(array, index), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write row `index` of `array`, in the array's precision."""
+    row = Lanes(array.dtype, value.width) if isinstance(value, Lanes) else _row_type(array)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        converted = _convert(context, builder, values[2], value, row)
+        builder.store(converted, _address(context, builder, signature, values, row), align=4)
+
+    return types.void(array, index, value), emit
+
+
+@intrinsic
+def widen(_: Any, value: Any) -> Any:
+    """`value` in float64."""
+    wide = Lanes(types.float64) if isinstance(value, Lanes) else types.float64
+    return wide(value), lambda c, builder, _, values: _convert(c, builder, values[0], value, wide)
+
+
+@intrinsic
+def lane_sum(_: Any, value: Any) -> Any:
+    """The sum of the 8 lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        total = values[0]
+        for half in (4, 2, 1):
+            low, high = (_pick(builder, total, list(range(k, k + half))) for k in (0, half))
+            total = builder.fadd(low, high)
+        return builder.extract_element(total, _INDEX(0))
+
+    return value.dtype(value), emit
+
+
+@intrinsic
+def zero_row(_: Any, array: Any) -> Any:
+    """A row of zeros like those of `array`."""
+    row = _row_type(array)
+    return row(array), lambda context, *_: context.get_constant_null(row)
+
+
+@intrinsic
+def zero_square(_: Any) -> Any:
+    """An 8 x 8 matrix of zeros, held in registers."""
+    return _SQUARE(), lambda context, *_: context.get_constant_null(_SQUARE)
+
+
+@intrinsic
+def load_square(_: Any, array: Any, index: Any) -> Any:
+    """Square `index` of a float64 array of 8 x 8 matrices."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, _SQUARE), align=8)
+
+    return _SQUARE(array, index), emit
+
+
+def _spread_row(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    """Each entry of a float64 row in all 8 lanes: free when it comes straight from memory."""
+    row = Lanes(types.float64)
+    address = _address(context, builder, signature, values, row)
+    entries = builder.bitcast(address, ir.DoubleType().as_pointer())
+    scalars = [builder.load(builder.gep(entries, [_INDEX(k)])) for k in range(WIDTH)]
+    return [_convert(context, builder, scalar, types.float64, row) for scalar in scalars]
+
+
+@intrinsic
+def outer(_: Any, array: Any, index: Any, right: Any) -> Any:
+    """The outer product of row `index` of a float64 array with the row `right`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows = _spread_row(context, builder, signature, values)
+        while len(rows) > 1:
+            both = list(range(2 * rows[0].type.count))
+            rows = [_pick(builder, rows[k], both, rows[k + 1]) for k in range(0, len(rows), 2)]
+        across = _pick(builder, values[2], list(range(WIDTH)) * WIDTH)
+        return builder.fmul(rows[0], across, flags=("contract",))
+
+    return _SQUARE(array, index, right), emit
+
+
+@intrinsic
+def times_square(_: Any, array: Any, index: Any, square: Any) -> Any:
+    """Row `index` of a float64 array, times an 8 x 8 matrix."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        total = None
+        for k, entry in enumerate(_spread_row(context, builder, signature, values)):
+            row = _pick(builder, values[2], list(range(k * WIDTH, (k + 1) * WIDTH)))
+            term = builder.fmul(entry, row, flags=("contract",))
+            total = term if total is None else builder.fadd(total, term, flags=("contract",))
+        return total
+
+    return Lanes(types.float64)(array, index, square), emit
+
+
+def _define(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        vectors = [side for side in (left, right) if isinstance(side, Lanes)]
+        result = max(vectors, key=lambda side: side.dtype.bitwidth)
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            a = _convert(context, builder, values[0], left, result)
+            b = _convert(context, builder, values[1], right, result)
+            return getattr(builder, instruction)(a, b, flags=("contract",))
+
+        return result(left, right), emit
+
+    # Numba compares the two signatures, annotations included, and a lambda can have none.
+    def choose(left, right):  # type: ignore[no-untyped-def]
+        if isinstance(left, Lanes) or isinstance(right, Lanes):
+            return lambda left, right: apply(left, right)
+        return None
+
+    for function in operators:
+        overload(function)(choose)
+
+
+_define("fadd", operator.add, operator.iadd)
+_define("fsub", operator.sub, operator.isub)
+_define("fmul", operator.mul)
+_define("fdiv", operator.truediv)

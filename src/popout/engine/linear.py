@@ -1,0 +1,86 @@
+"""Linear systems (L_A + diag(ground) + R) x = b, by conjugate gradients on the multigrid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from popout.engine import blocks
+from popout.engine.arrays import Array
+from popout.engine.control import checkpoint, record
+from popout.engine.lanes import WIDTH, aligned_zeros
+from popout.engine.multigrid import Cycle
+from popout.engine.system import System
+from popout.engine.threads import single_threaded_blas
+from popout.errors import ConvergenceError
+
+TOLERANCE = 1e-4
+# Keeps the cycle finite. A region tied to the rest by less than this stays where it started.
+_SHIFT = 1e-13
+_SINGLE_PRECISION_STEPS = 60
+_MOST_STEPS = 2000
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`error` estimates the largest error of any entry, relative to the largest entry."""
+
+    x: Array
+    error: float
+    iterations: int
+
+
+def solve(
+    system: System, b: Array, start: Array | None = None, tolerance: float = TOLERANCE
+) -> Solution:
+    """Solve for the columns of `b`, (nodes x k). The matrix has to be positive semi-definite."""
+    if tolerance < 1e-6:
+        system = system.in_double_precision
+    count = b.shape[1]
+    with single_threaded_blas():
+        residuals = _as_rows(system.inward(b) * system.scale)
+        x = np.zeros_like(residuals) if start is None else _as_rows(system.inward(start).copy())
+        runs = [
+            _conjugate_gradients(system, *pair, tolerance) for pair in zip(x, residuals, strict=True)
+        ]
+    errors, steps = zip(*runs, strict=True)
+    columns = x.T if count == 1 else blocks.to_columns(x)[:, :count]
+    found = Solution(system.outward(columns), float(np.max(errors)), max(steps))
+    if found.error <= tolerance:
+        record("multigrid", found.iterations, found.error)
+        return found
+    if system.precision == np.float32:
+        return solve(system.in_double_precision, b, start, tolerance)
+    raise ConvergenceError(f"the linear solve did not converge in {found.iterations} steps", found)
+
+
+def _as_rows(columns: Array) -> Array:
+    """One column as a plain vector, which costs an eighth of a panel; more as panels."""
+    single = columns.shape[1] == 1
+    return np.ascontiguousarray(columns.T, np.float64) if single else blocks.to_panels(columns)
+
+
+def _conjugate_gradients(system: System, x: Array, r: Array, tolerance: float) -> tuple[float, int]:
+    """Improve `x` in place; `r` comes in as b. The flexible form forgives a float32 cycle."""
+    operator = system.operator
+    cycle = Cycle(system.multigrid, (WIDTH,) if x.ndim == 2 else ())
+    limit = _SINGLE_PRECISION_STEPS if system.precision == np.float32 else _MOST_STEPS
+    rounded, z = aligned_zeros((2, *x.shape), system.precision)
+    direction, product = aligned_zeros((2, *x.shape))
+    if x.any():
+        r -= operator.multiply(x, product)
+    curvature = np.ones(x.shape[1:])
+    for step in range(limit + 1):
+        rounded[:] = r
+        cycle(rounded, _SHIFT, z)
+        # The preconditioned residual is the cycle's estimate of the error itself.
+        error = float(max(z.max(), -z.min()) / max(x.max(), -x.min(), 1e-300))
+        if not error > tolerance / 4 or step == limit:
+            break
+        checkpoint(f"linear solve: step {step + 1}, error {min(error, 1):.0e}")
+        blocks.add_scaled(direction, -blocks.dots(product, z) / curvature if step else 0.0, z, 1.0)
+        curvature = blocks.dots(direction, operator.multiply(direction, product))
+        curvature = np.where(curvature > 0, curvature, np.inf)
+        length = blocks.dots(direction, r) / curvature
+        blocks.add_scaled(x, 1.0, direction, length)
+        blocks.add_scaled(r, 1.0, product, -length)
+    return error, step

@@ -1,0 +1,83 @@
+"""Starting vectors for LOBPCG: the coarser level's answer, an earlier answer, or noise."""
+
+import numpy as np
+
+from popout.engine import blocks, smoother
+from popout.engine.arrays import Array
+from popout.engine.lanes import WIDTH, aligned_zeros
+from popout.engine.laplacian import Laplacian
+from popout.engine.lobpcg import ZERO, lobpcg
+from popout.engine.multigrid import Cycle, Multigrid
+from popout.engine.steering import PlainSteering
+from popout.engine.threads import each_chunk
+
+_STEPS_PER_LEVEL = 2
+_NOISE = 0.1
+_SWEEP_PAIRS = 1
+
+
+def random_start(level: Laplacian, width: int, known: Array | None = None) -> Array:
+    """Panels of noise, with the `known` columns in front."""
+    panels = aligned_zeros((width // WIDTH, level.size, WIDTH), level.precision)
+    for seed, panel in enumerate(panels):
+        blocks.fill_noise(panel, 1 / level.mass, seed)
+        panel /= blocks.norms(panel, level.mass)
+    if known is not None:
+        for column, vector in enumerate(known.T[:width]):
+            length = np.sqrt(vector**2 @ level.mass)
+            if length > 0:
+                # A trace of noise stays, in case the known columns depend on each other.
+                target = panels[column // WIDTH, :, column % WIDTH]
+                target[:] = vector / length + 1e-4 * target
+    return panels
+
+
+def coarse_start(multigrid: Multigrid, width: int) -> Array:
+    """Solve on each level in turn, from the coarsest that is large enough to hold the block."""
+    levels = multigrid.levels
+    first = max(depth for depth, level in enumerate(levels) if depth == 0 or level.size > 3 * width)
+    if first == 0:
+        return random_start(levels[0], width)
+    if levels[first] is levels[-1]:
+        values = multigrid.values[1 : width + 1]
+        vectors = blocks.to_panels(multigrid.modes[:, 1 : width + 1])
+    else:
+        start = random_start(levels[first], width)
+        found = lobpcg(levels[first], PlainSteering(multigrid, first), start, width, None, 8)
+        values, vectors = found.values, found.vectors
+    for depth in range(first - 1, 0, -1):
+        start = _refine(multigrid, depth, vectors, values)
+        found = lobpcg(levels[depth], PlainSteering(multigrid, depth), start, width, None, _STEPS_PER_LEVEL)
+        values, vectors = found.values, found.vectors
+    return _refine(multigrid, 0, vectors, values)
+
+
+def _refine(multigrid: Multigrid, depth: int, coarse: Array, values: Array) -> Array:
+    """The next coarser level's vectors on level `depth`: noisy, then smoothed.
+
+    Coarse levels overrate smooth modes beside local ones, so the block may lack a wanted mode.
+    The noise holds some of every low mode, and the iteration cannot settle while it holds that one.
+    """
+    level, transfer = multigrid.levels[depth], multigrid.transfers[depth]
+    panels = aligned_zeros((len(coarse), level.size, WIDTH), level.precision)
+    spare, nothing = aligned_zeros((2, level.size, WIDTH), level.precision)
+    sweep = level.edges, level.diagonal, level.mass, nothing[:1], nothing
+    for seed, (panel, source) in enumerate(zip(panels, coarse.astype(level.precision), strict=True)):
+        if values[-1] < 0.1 * transfer.lowest_lost:
+            source += _smooth_noise(multigrid, depth + 1, values[-1], seed)
+        else:
+            panel += _smooth_noise(multigrid, depth, values[-1], seed)
+        each_chunk(smoother.prolong, level.size, transfer.parents, source, 1.0, panel)
+        for _ in range(_SWEEP_PAIRS):
+            each_chunk(smoother.sweep_backward, level.size, *sweep, panel, spare)
+            each_chunk(smoother.sweep_backward, level.size, *sweep, spare, panel)
+    return panels
+
+
+def _smooth_noise(multigrid: Multigrid, depth: int, highest: float, seed: int) -> Array:
+    level = multigrid.levels[depth]
+    white, smooth = aligned_zeros((2, level.size, WIDTH), level.precision)
+    blocks.fill_noise(white, level.mass, seed)
+    Cycle(multigrid, (WIDTH,), depth)(white, max(highest / 2, ZERO), smooth)
+    blocks.add_scaled(smooth, _NOISE / blocks.norms(smooth, level.mass), smooth, 0.0)
+    return np.asarray(smooth)

@@ -1,0 +1,6 @@
+"""What is to be solved, as plain data."""
+
+from popout.problem.affinity import Affinity
+from popout.problem.problem import FIGURE, GROUND, Problem
+
+__all__ = ["FIGURE", "GROUND", "Affinity", "Problem"]

@@ -1,0 +1,1 @@
+"""Elements, their features and their affinities."""

@@ -1,0 +1,119 @@
+"""A scene whose affinities the user brings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from popout.engine.arrays import Array, Sparse
+from popout.engine.jit import inlined, kernel
+from popout.engine.limits import check_edges, check_elements
+from popout.engine.sparse import canonical, entry_rows, with_entries
+from popout.engine.threads import each_chunk
+from popout.errors import InputError
+from popout.problem import Affinity
+from popout.scenes.checks import numeric
+from popout.scenes.scene import Scene
+
+
+class Graph(Scene):
+    """A square matrix S of affinities: dense, SciPy sparse, a DataFrame or a NetworkX graph.
+
+    Positive entries attract and negative ones repel; `repulsion` gives a further matrix R >= 0.
+    `names` labels the nodes in messages and files. An asymmetric S stays directed for `figure`,
+    and is averaged with its transpose otherwise.
+    """
+
+    def __init__(self, S: Any, repulsion: Any = None, *, names: Sequence[Any] | None = None) -> None:
+        if hasattr(S, "adj"):
+            names = list(S.nodes) if names is None else names
+        elif hasattr(S, "columns") and set(S.columns) == set(S.index):
+            S, names = S.loc[:, S.index], list(S.index) if names is None else names
+        matrix = square_matrix(S, "the affinity")
+        self.shape = (matrix.shape[0],)
+        if names is not None and len(names) != self.size:
+            raise InputError(f"{len(names)} names for {self.size} nodes")
+        self.names = None if names is None else tuple(names)
+        self._affinity = _affinity(matrix, None if repulsion is None else _repulsion(repulsion, matrix))
+
+    def _build(self) -> Affinity:
+        return self._affinity
+
+
+def square_matrix(given: Any, what: str) -> Sparse:
+    """A private, checked, sparse copy."""
+    if hasattr(given, "adj"):
+        import networkx
+
+        if not len(given):
+            raise InputError(f"{what} has no nodes")
+        given = networkx.to_scipy_sparse_array(given, dtype=float)
+    if not scipy.sparse.issparse(given):
+        given = numeric(given, what)
+    elif given.dtype.kind not in "biuf":
+        raise InputError(f"{what} must hold real numbers, not {given.dtype}")
+    if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.shape[0]:
+        raise InputError(f"{what} must be a square matrix, but its shape is {given.shape}")
+    check_elements(given.shape[0])
+    entries = given.nnz if scipy.sparse.issparse(given) else np.count_nonzero(given)
+    check_edges(entries, "keep only each node's strongest edges")
+    matrix = canonical(scipy.sparse.csr_array(given, dtype=np.float64, copy=True))
+    if not np.isfinite(matrix.data.sum()):
+        edge = np.argmax(np.where(np.isfinite(matrix.data), np.abs(matrix.data), np.inf))
+        place = int(entry_rows(matrix)[edge]), int(matrix.indices[edge])
+        raise InputError(f"{what} is {matrix.data[edge]} at {place}; use 0 for no edge")
+    matrix.sum_duplicates()
+    return matrix
+
+
+def is_symmetric(matrix: Sparse) -> bool:
+    """Up to rounding, as a kernel computed by matrix products is."""
+    return bool(abs(matrix - matrix.T).max() <= 1e-6 * abs(matrix).max())
+
+
+def _repulsion(given: Any, like: Sparse) -> Sparse:
+    matrix = square_matrix(given, "the repulsion")
+    if matrix.shape != like.shape:
+        raise InputError(f"the repulsion's shape is {matrix.shape}, the affinity's {like.shape}")
+    if matrix.data.min(initial=0) < 0:
+        raise InputError("the repulsion has negative entries; give its strengths as positive numbers")
+    return canonical((matrix + matrix.T) / 2)
+
+
+def _affinity(matrix: Sparse, repulsion: Sparse | None) -> Affinity:
+    arrays = matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32), matrix.data.view(np.uint64)
+    imbalances, oddities = zip(*each_chunk(_survey, matrix.shape[0], *arrays), strict=True)
+    balanced = sum(map(int, imbalances)) % 2**64 == 0
+    if balanced and not any(oddities) and repulsion is None:
+        return Affinity(matrix)
+    affinity = Affinity.signed(matrix if balanced else canonical((matrix + matrix.T) / 2))
+    if repulsion is not None:
+        own = affinity.whole_repulsion()
+        affinity = Affinity.of(affinity.whole_attraction(), repulsion if own is None else own + repulsion)
+    if balanced or is_symmetric(matrix):
+        return affinity
+    return replace(affinity, directed=with_entries(matrix, np.maximum(matrix.data, 0)))
+
+
+@inlined
+def _mixed(bits: Any) -> Any:
+    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
+    return bits ^ (bits >> np.uint64(29))
+
+
+@kernel
+def _survey(start: int, stop: int, pointers: Array, columns: Array, bits: Array) -> tuple[Any, bool]:
+    """A sum of hashes that cancels if the matrix is symmetric, and whether an entry is a loop,
+    zero or negative. One pass, where transposing takes several."""
+    imbalance, odd = np.uint64(0), False
+    for row in range(start, stop):
+        i = np.uint64(row)
+        for edge in range(pointers[row], pointers[row + 1]):
+            j = np.uint64(columns[edge])
+            pair = (min(i, j) << np.uint64(32) | max(i, j)) * np.uint64(0x9E3779B97F4A7C15)
+            digest = _mixed(_mixed(bits[edge]) + pair)
+            imbalance += digest * np.uint64(np.int64(i < j) - np.int64(i > j))
+            odd |= (i == j) | (np.int64(bits[edge]) <= 0)
+    return imbalance, odd

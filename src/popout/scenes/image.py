@@ -1,0 +1,143 @@
+"""Pictures and volumes."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.limits import check_elements
+from popout.errors import InputError
+from popout.problem import Affinity
+from popout.scenes import colour
+from popout.scenes.checks import finite, frozen, numeric, positive
+from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
+from popout.scenes.scene import Scene
+
+
+class Image(Scene):
+    """A 2-D or 3-D array of pixels, with any channels and dtype.
+
+    Parameters
+    ----------
+    channel_axis : "auto" reads 2-D as grey and a last axis of 3 or 4 as RGB(A); None means no
+        channels. Three channels are always colour; other counts are each scaled to their range.
+    spacing : the size of a pixel along each axis, in array order.
+    mask : true where pixels take part. A masked array's own mask is used too.
+    features : "colour", "dinov2", another model's name or folder, or an array (*grid, channels)
+        whose grid covers the image.
+    value_range : the black and the white level. By default white is the largest value.
+    value_scale, distance_scale : dI0 and d0 of Perona and Freeman's Eq. 12, in the units of the
+        array and of `spacing`. Giving both gives that affinity exactly.
+    radius : pixels up to this far apart are neighbours; `math.inf` joins every pair.
+    floor : added to each weight, so that no pixel is cut off; 1e-3, or 0 with `value_scale`.
+    repulsion, repulsion_scale : use the Mexican hat, in which unlike pixels repel.
+    """
+
+    def __init__(
+        self,
+        array: Any,
+        channel_axis: int | str | None = "auto",
+        spacing: Sequence[float] | None = None,
+        mask: Any = None,
+        features: Any = "colour",
+        *,
+        value_range: tuple[float, float] | None = None,
+        value_scale: float | None = None,
+        distance_scale: float | None = None,
+        radius: float | None = None,
+        floor: float | None = None,
+        repulsion: bool = False,
+        repulsion_scale: float | None = None,
+    ) -> None:
+        pixels = _channels_last(numeric(array, "the image"), channel_axis)
+        self.shape = pixels.shape[:-1]
+        check_elements(math.prod(self.shape))
+        hidden = _channels_last(np.ma.getmaskarray(array), channel_axis) if np.ma.is_masked(array) else None
+        self.mask = _mask(mask, hidden, self.shape)
+        self.is_colour = pixels.shape[-1] == 3 or (pixels.shape[-1] == 4 and channel_axis == "auto")
+        if self.mask is not None:
+            # Whatever the mask hides, NaN included, must not reach any scale or filter.
+            pixels = np.where(self.mask[..., None], pixels, pixels[np.unravel_index(self.mask.argmax(), self.shape)])
+        remedy = "; leave such pixels out with mask=np.isfinite(image), or --mask-nan"
+        finite(pixels[..., 0] if pixels.shape[-1] == 1 else pixels, "the image", remedy)
+        self.pixels = frozen(pixels)
+        self.spacing = _spacing(spacing, len(self.shape))
+        if value_range is not None and not (np.shape(value_range) == (2,) and np.diff(finite(value_range, "value_range")) > 0):
+            raise InputError(f"value_range must be (black, white), rising, not {value_range}")
+        self.value_range = value_range
+        self.scales = PixelScales(
+            positive(value_scale, "value_scale"),
+            positive(distance_scale, "distance_scale"),
+            positive(radius, "radius", may_be_infinite=True),
+            floor,
+            bool(repulsion) or repulsion_scale is not None,
+            positive(repulsion_scale, "repulsion_scale"),
+        )
+        self.features = features
+
+    @cached_property
+    def levels(self) -> tuple[Array, Array]:
+        """Each channel's black and white level."""
+        black, white = colour.levels(self.pixels.reshape(-1, self.pixels.shape[-1]), self.is_colour)
+        if self.value_range is not None:
+            shown = slice(3 if self.is_colour else None)
+            black[shown], white[shown] = self.value_range
+        return black, white
+
+    @cached_property
+    def colours(self) -> Array:
+        """(*shape, channels) in float32: Lab for colour, and 0 to 100 for any other channel."""
+        flat = self.pixels.reshape(-1, self.pixels.shape[-1])
+        return colour.features(flat, *self.levels, self.is_colour).reshape(self.pixels.shape)
+
+    @cached_property
+    def is_featureless(self) -> bool:
+        return bool((self.colours == self.colours[(0,) * len(self.shape)]).all())
+
+    def _build(self) -> Affinity:
+        by_hand = self.scales.value_scale or self.scales.repulsion_scale
+        values = self.pixels.astype(np.float64) if by_hand else self.colours
+        return pixel_affinity(values, self.mask, np.array(self.spacing), self.scales)
+
+
+def _channels_last(array: Array, channel_axis: int | str | None) -> Array:
+    shape = array.shape
+    if channel_axis == "auto":
+        if array.ndim > 2 and shape[-1] not in (3, 4):
+            raise InputError(
+                f"an array of shape {shape} could be a volume or have channels: "
+                "pass channel_axis=None for a volume, or the axis of the channels"
+            )
+        channel_axis = -1 if array.ndim > 2 else None
+    if channel_axis is None:
+        array = array[..., None]
+    elif isinstance(channel_axis, int | np.integer) and -array.ndim <= channel_axis < array.ndim:
+        array = np.moveaxis(array, channel_axis, -1)
+    else:
+        raise InputError(f"channel_axis={channel_axis!r} is not an axis of shape {shape}")
+    if array.ndim not in (3, 4) or not array.size:
+        raise InputError(f"an image has 2 or 3 non-empty axes beside its channels, not shape {shape}")
+    return array
+
+
+def _mask(given: Any, hidden: Array | None, shape: tuple[int, ...]) -> Array | None:
+    if given is None and hidden is None:
+        return None
+    mask = np.ones(shape, bool) if given is None else finite(given, "the mask") != 0
+    if mask.shape != shape:
+        raise InputError(f"the mask's shape is {mask.shape}, but the image's is {shape}")
+    if hidden is not None:
+        mask &= ~hidden.any(axis=-1)
+    if not mask.any():
+        raise InputError("the mask leaves no pixel: it should be true where pixels take part")
+    return None if mask.all() else frozen(mask)
+
+
+def _spacing(given: Sequence[float] | None, ndim: int) -> tuple[float, ...]:
+    steps = np.ones(ndim) if given is None else finite(given, "spacing")
+    if steps.shape != (ndim,) or (steps <= 0).any():
+        raise InputError(f"spacing must be {ndim} positive numbers, one for each axis, not {given}")
+    return tuple(map(float, steps))

@@ -1,0 +1,76 @@
+"""The affinity of pixels: from the data's own scales, or by the papers' formulas."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.limits import check_dense
+from popout.engine.sparse import with_entries
+from popout.errors import InputError
+from popout.problem import Affinity
+from popout.scenes import grid
+from popout.scenes.falloff import REACH, REPULSION_RATIO, mexican_hat
+
+FLOOR = 1e-3
+_REPULSION_RANGES = (1, 2, 4, 7)  # Repulsion needs range; these multiples of each step give it.
+_REPULSION_DISTANCE = 6.0
+
+
+@dataclass(frozen=True)
+class PixelScales:
+    """What the user set by hand; `Image` describes each."""
+
+    value_scale: float | None = None
+    distance_scale: float | None = None
+    radius: float | None = None
+    floor: float | None = None
+    repulsion: bool = False
+    repulsion_scale: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.floor is not None and not 0 <= self.floor <= 1:
+            raise InputError(f"floor must lie between 0 and 1, not {self.floor}")
+
+
+def pixel_affinity(values: Array, kept: Array | None, spacing: Array, given: PixelScales) -> Affinity:
+    offsets = _offsets(values.shape[:-1], kept, spacing, given)
+    squares, kinds = grid.differences(values, kept, offsets)
+    lengths = np.linalg.norm(offsets * spacing, axis=1)
+    distance = given.distance_scale
+    if distance is None and given.repulsion:
+        distance = _REPULSION_DISTANCE * spacing.min()
+    # 1/h^2 makes the graph approximate the same continuum at any spacing.
+    closeness = (spacing.min() / lengths) ** 2 if distance is None else np.exp(-((lengths / distance) ** 2))
+
+    scale = given.value_scale or math.sqrt(squares.data.sum() / max(squares.nnz, 1)) or 1.0
+    scales = {"value_scale": scale} | ({} if distance is None else {"distance_scale": distance})
+    loops = 0.0 if given.distance_scale is None else 1.0
+    if given.repulsion:
+        near = given.value_scale or scale / REPULSION_RATIO
+        far = given.repulsion_scale or REPULSION_RATIO * near
+        if far <= near:
+            raise InputError(f"repulsion_scale ({far:g}) must be above value_scale ({near:g})")
+        signed = with_entries(squares, mexican_hat(squares.data, near, far) * closeness[kinds])
+        scales |= {"value_scale": near, "repulsion_scale": far}
+        return replace(Affinity.signed(signed), loops=loops * (1 - near / far), scales=scales)
+
+    weights = squares.data
+    weights *= -1 / scale**2
+    np.exp(weights, out=weights)
+    weights += (0 if given.value_scale else FLOOR) if given.floor is None else given.floor
+    weights *= closeness.take(kinds)
+    return Affinity(with_entries(squares, weights), loops, scales=scales)
+
+
+def _offsets(shape: tuple[int, ...], kept: Array | None, spacing: Array, given: PixelScales) -> Array:
+    radius = given.radius or (given.distance_scale and REACH * given.distance_scale)
+    if radius:
+        if radius >= np.linalg.norm((np.array(shape) - 1) * spacing):
+            check_dense(math.prod(shape) if kept is None else int(kept.sum()), "give a smaller radius")
+        return grid.offsets_within(radius, spacing, shape)
+    nearest = grid.nearest_offsets(len(shape))
+    if not given.repulsion:
+        return nearest
+    return np.unique(np.concatenate([nearest * times for times in _REPULSION_RANGES]), axis=0)

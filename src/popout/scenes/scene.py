@@ -1,0 +1,96 @@
+"""What every kind of scene shares."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from popout.engine.arrays import Array, Sparse
+from popout.errors import InputError
+from popout.problem import Affinity
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a file held beside the scene, kept so that results can be written back like it."""
+
+    path: Path
+    table: Any = None  # The rows of a table, as text.
+    header: Any = None  # A NIfTI header.
+    unit: str | None = None  # Of the spacing.
+
+
+class Scene(ABC):
+    """Elements and their affinities. A scene does not change, and keeps what it has built.
+
+    Elements are laid out in `shape`. Those that are not masked out are the graph's nodes.
+    """
+
+    shape: tuple[int, ...]
+    mask: Array | None = None
+    names: tuple[Any, ...] | None = None
+    source: Source | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.__dict__:
+            raise AttributeError(f"a scene does not change: make a new one to alter {name!r}")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {' x '.join(map(str, self.shape))} elements>"
+
+    @abstractmethod
+    def _build(self) -> Affinity: ...
+
+    @cached_property
+    def graph(self) -> Affinity:
+        return self._build()
+
+    @cached_property
+    def size(self) -> int:
+        """The number of nodes."""
+        return math.prod(self.shape) if self.mask is None else int(np.count_nonzero(self.mask))
+
+    @property
+    def twins(self) -> Array | None:
+        """For each node, the first that is an exact copy of it; None if there are no copies."""
+        return None
+
+    @property
+    def is_featureless(self) -> bool:
+        """Whether nothing in the data tells any element from another."""
+        return not self.graph.attraction.nnz and self.graph.repulsion is None
+
+    def affinity(self) -> Sparse:
+        """A copy of the matrix, attraction minus repulsion, with a row for each node."""
+        graph = self.graph
+        matrix = graph.whole_attraction() if graph.directed is None else graph.directed
+        return matrix.copy() if graph.repulsion is None else matrix - graph.whole_repulsion()
+
+    def gather(self, values: Array, what: str) -> Array:
+        """The nodes' rows of an array whose leading axes are shaped like the scene."""
+        if values.shape[: len(self.shape)] != self.shape:
+            raise InputError(f"{what}: shape {values.shape}, but the scene's is {self.shape}")
+        if self.mask is None:
+            return values.reshape(self.size, *values.shape[len(self.shape) :])
+        return np.asarray(values[self.mask])
+
+    def scatter(self, values: Array) -> Array:
+        """The reverse of `gather`. Masked elements get 0."""
+        if self.mask is None:
+            return values.reshape(*self.shape, *values.shape[1:])
+        whole = np.zeros((*self.shape, *values.shape[1:]), values.dtype)
+        whole[self.mask] = values
+        return whole
+
+    def name(self, node: int) -> str:
+        if self.names is not None:
+            return f"node {self.names[node]!r}"
+        if len(self.shape) == 1:
+            return f"element {node}"
+        flat = node if self.mask is None else np.flatnonzero(self.mask)[node]
+        return f"pixel {tuple(int(k) for k in np.unravel_index(flat, self.shape))}"
