@@ -42,13 +42,20 @@ def neighbour_graph(points, count):
 
 
 def photo_crop(rng):
-    photos = [skimage.data.astronaut, skimage.data.coffee, skimage.data.chelsea, skimage.data.rocket]
+    photos = [
+        skimage.data.astronaut,
+        skimage.data.coffee,
+        skimage.data.chelsea,
+        skimage.data.rocket,
+    ]
     step = rng.integers(1, 5)
     photo = photos[rng.integers(4)]()[::step, ::step]
     height, width = rng.integers(25, 56, 2)
     top, left = rng.integers(photo.shape[0] - height), rng.integers(photo.shape[1] - width)
     crop = photo[top : top + height, left : left + width]
-    return photo_graph(crop, rng.choice([1e-2, 1e-4, 1e-6, 1e-9, 1e-12, 1e-30]), rng.choice([0.3, 1, 4]))
+    return photo_graph(
+        crop, rng.choice([1e-2, 1e-4, 1e-6, 1e-9, 1e-12, 1e-30]), rng.choice([0.3, 1, 4])
+    )
 
 
 def pieces(rng):

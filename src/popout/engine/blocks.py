@@ -6,7 +6,18 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.engine.jit import inlined, kernel
-from popout.engine.lanes import WIDTH, aligned_zeros, load, load_square, outer, store, times_square, widen, zero_row, zero_square
+from popout.engine.lanes import (
+    WIDTH,
+    aligned_zeros,
+    load,
+    load_square,
+    outer,
+    store,
+    times_square,
+    widen,
+    zero_row,
+    zero_square,
+)
 from popout.engine.laplacian import Edges, Laplacian, row_product
 from popout.engine.threads import each_chunk, sum_chunks
 
@@ -38,7 +49,9 @@ def gram(operator: Laplacian, x: Array, p: Array, w: Array) -> tuple[Array, Arra
 def recombine(x: Array, p: Array, w: Array, coefficients: Array, offsets: Array) -> None:
     """[X, P] = [X, P, W] @ coefficients + offsets, in place."""
     by_panel = coefficients.reshape(len(coefficients), -1, WIDTH).transpose(1, 0, 2)
-    each_chunk(_recombine, x.shape[1], x, p, w, np.ascontiguousarray(by_panel), offsets.reshape(-1, WIDTH))
+    each_chunk(
+        _recombine, x.shape[1], x, p, w, np.ascontiguousarray(by_panel), offsets.reshape(-1, WIDTH)
+    )
 
 
 def residual(operator: Laplacian, x: Array, values: Array, out: Array) -> Array:
@@ -87,9 +100,7 @@ def _add_square(sums: Array, index: int, square: Any) -> None:
 
 
 @inlined
-def _accumulate(
-    rows: Array, first: int, count: int, tiles: Array, sums: Array, index: int
-) -> None:
+def _accumulate(rows: Array, first: int, count: int, tiles: Array, sums: Array, index: int) -> None:
     energies, overlaps = zero_square(), zero_square()
     for k in range(count):
         energies += outer(rows, first + k, load(tiles, k))
@@ -162,7 +173,10 @@ def _recombine(
         for target in range(2 * panels):
             for q in range(panels):
                 index, row = 3 * panels * target + q, q * size + first
-                of_x, of_p = load_square(coefficients, index), load_square(coefficients, index + panels)
+                of_x, of_p = (
+                    load_square(coefficients, index),
+                    load_square(coefficients, index + panels),
+                )
                 of_w = load_square(coefficients, index + 2 * panels)
                 for k in range(count):
                     total = load(tiles, target * _TILE + k) + times_square(x, row + k, of_x)
@@ -177,7 +191,14 @@ def _recombine(
 
 @kernel
 def _residual(
-    start: int, stop: int, edges: Edges, ground: Array, mass: Array, x: Array, values: Array, out: Array
+    start: int,
+    stop: int,
+    edges: Edges,
+    ground: Array,
+    mass: Array,
+    x: Array,
+    values: Array,
+    out: Array,
 ) -> Array:
     parts, columns, weights = edges
     squares = zero_row(x)

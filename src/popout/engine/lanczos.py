@@ -30,16 +30,25 @@ def largest_pairs(
 
     size = len(start)
     operator = LinearOperator((size, size), counted, dtype=float)
-    settings = {"v0": start, "tol": tolerance, "maxiter": restarts, "ncv": min(size, 2 * count + 24)}
+    settings = {
+        "v0": start,
+        "tol": tolerance,
+        "maxiter": restarts,
+        "ncv": min(size, 2 * count + 24),
+    }
     try:
         with single_threaded_blas():
-            values, vectors = eigsh(operator, count, which="LM" if by_magnitude else "LA", **settings)
+            values, vectors = eigsh(
+                operator, count, which="LM" if by_magnitude else "LA", **settings
+            )
     except ArpackNoConvergence as stopped:
         partial = stopped.eigenvalues, stopped.eigenvectors
         raise ConvergenceError(f"Lanczos did not converge in {steps} steps", partial) from None
     order = np.argsort(-np.abs(values) if by_magnitude else -values)
     values, vectors = values[order], vectors[:, order]
-    residual = max(np.linalg.norm(multiply(v) - mu * v) for mu, v in zip(values, vectors.T, strict=True))
+    residual = max(
+        np.linalg.norm(multiply(v) - mu * v) for mu, v in zip(values, vectors.T, strict=True)
+    )
     if not residual <= 100 * tolerance * np.abs(values).max():
         raise ConvergenceError("the Lanczos vectors failed their check", (values, vectors))
     record("lanczos", steps, float(residual))

@@ -80,7 +80,9 @@ class Laplacian:
 
 
 @inlined
-def row_product(parts: Array, columns: Array, weights: Array, ground: Array, x: Array, i: int) -> Any:
+def row_product(
+    parts: Array, columns: Array, weights: Array, ground: Array, x: Array, i: int
+) -> Any:
     """(Lx)_i in float64. Differences first, so that tiny eigenvalues do not drown in rounding."""
     centre = widen(load(x, i))
     total = centre * load(ground, i)
@@ -111,7 +113,9 @@ def _multiply(start: int, stop: int, edges: Edges, ground: Array, x: Array, out:
 
 
 @kernel
-def _measure_parts(start: int, stop: int, starts: Array, counts: Array, columns: Array, sizes: Array) -> None:
+def _measure_parts(
+    start: int, stop: int, starts: Array, counts: Array, columns: Array, sizes: Array
+) -> None:
     for i in range(start, stop):
         earlier = later = 0
         edge, last = starts[i], starts[i] + counts[i]

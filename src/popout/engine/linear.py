@@ -40,7 +40,8 @@ def solve(
         residuals = _as_rows(system.inward(b) * system.scale)
         x = np.zeros_like(residuals) if start is None else _as_rows(system.inward(start).copy())
         runs = [
-            _conjugate_gradients(system, *pair, tolerance) for pair in zip(x, residuals, strict=True)
+            _conjugate_gradients(system, *pair, tolerance)
+            for pair in zip(x, residuals, strict=True)
         ]
     errors, steps = zip(*runs, strict=True)
     columns = x.T if count == 1 else blocks.to_columns(x)[:, :count]
@@ -73,7 +74,7 @@ def _conjugate_gradients(system: System, x: Array, r: Array, tolerance: float) -
         rounded[:] = r
         cycle(rounded, _SHIFT, z)
         # The preconditioned residual is the cycle's estimate of the error itself.
-        error = float(max(z.max(), -z.min()) / max(x.max(), -x.min(), 1e-300))
+        error = float(max(z.max(), -z.min())) / max(float(x.max()), -float(x.min()), 1e-200)
         if not error > tolerance / 4 or step == limit:
             break
         checkpoint(f"linear solve: step {step + 1}, error {min(error, 1):.0e}")

@@ -89,7 +89,9 @@ def _excess(state: Iterate, energies: Array, shifts: Array, wanted: int, toleran
     gaps = np.clip((values[-1] - values) / (sizes[-1] + shifts), 5e-4, 1)
     errors = np.abs(energies) / gaps / (tolerance * sizes + 0.03 * ZERO)
     guards = np.abs(energies) / (_GUARD_TOLERANCE * sizes)
-    return float(np.max([*errors[:wanted], *guards[wanted:], *state.residuals[:wanted] / tolerance]))
+    return float(
+        np.max([*errors[:wanted], *guards[wanted:], *state.residuals[:wanted] / tolerance])
+    )
 
 
 class _RitzBasis:
@@ -129,7 +131,9 @@ class _RitzBasis:
         # P spans what the old X had outside the new one (Duersch, Shao, Yang and Gu, 2018).
         turn = np.linalg.qr(ritz[: min(used, width), kept:].T)[0]
         chosen = np.hstack([ritz[:, :kept], ritz[:, kept:] @ turn])
-        self._energy = scipy.linalg.block_diag(np.diag(values[:kept]), turn.T * values[kept:] @ turn)
+        self._energy = scipy.linalg.block_diag(
+            np.diag(values[:kept]), turn.T * values[kept:] @ turn
+        )
 
         step = basis @ chosen
         of_old, of_new = step[:used], step[used:] / unit[:, None]

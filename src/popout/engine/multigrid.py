@@ -42,7 +42,10 @@ class Multigrid:
 
     def __repr__(self) -> str:
         rows = zip(self.levels, self.visits, strict=True)
-        lines = [f"{level.size:>10} {np.count_nonzero(level.edges[2]) // 2:>10} {n:>7}" for level, n in rows]
+        lines = [
+            f"{level.size:>10} {np.count_nonzero(level.edges[2]) // 2:>10} {n:>7}"
+            for level, n in rows
+        ]
         return "\n".join([f"{'nodes':>10} {'edges':>10} {'visits':>7}", *lines])
 
 
@@ -58,7 +61,10 @@ class Cycle:
         self._shift = np.zeros((1, *lanes), precision)
         # The extra row stays zero: it is the parent of nodes that have no aggregate.
         self._scratch = {
-            depth: [aligned_zeros((level.size + 1, *lanes), precision) for _ in range(1 if depth == top else 4)]
+            depth: [
+                aligned_zeros((level.size + 1, *lanes), precision)
+                for _ in range(1 if depth == top else 4)
+            ]
             for depth, level in enumerate(multigrid.levels[top:], top)
         }
 
@@ -82,7 +88,9 @@ class Cycle:
 
         each_chunk(smoother.sweep_forward, size, *sweep)
         each_chunk(smoother.sweep_residual, size, level.edges, x, out)
-        each_chunk(smoother.restrict, coarse.size, transfer.offsets, transfer.members, out, coarse_b)
+        each_chunk(
+            smoother.restrict, coarse.size, transfer.offsets, transfer.members, out, coarse_b
+        )
         self._descend(depth + 1, coarse_b, correction)
         twice = grid.visits[depth + 1] == 2
         if twice:

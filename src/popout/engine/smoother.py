@@ -12,7 +12,14 @@ from popout.engine.laplacian import Edges, add_pull, row_product
 
 @kernel
 def sweep_forward(
-    start: int, stop: int, edges: Edges, diagonal: Array, mass: Array, shift: Array, b: Array, x: Array
+    start: int,
+    stop: int,
+    edges: Edges,
+    diagonal: Array,
+    mass: Array,
+    shift: Array,
+    b: Array,
+    x: Array,
 ) -> None:
     """The first sweep, from x = 0."""
     parts, columns, weights = edges
@@ -35,7 +42,9 @@ def sweep_residual(start: int, stop: int, edges: Edges, x: Array, out: Array) ->
 
 
 @kernel
-def restrict(start: int, stop: int, offsets: Array, members: Array, fine: Array, out: Array) -> None:
+def restrict(
+    start: int, stop: int, offsets: Array, members: Array, fine: Array, out: Array
+) -> None:
     for k in range(start, stop):
         total = zero_row(fine)
         for place in range(load(offsets, k), load(offsets, k + 1)):
@@ -68,13 +77,22 @@ def sweep_backward(
         inverse = one / (shifts * diagonal.dtype.type(load(mass, i)) + load(diagonal, i))
         total = load(b, i)
         total = add_pull(total, columns, weights, x, load(parts, 3 * i), load(parts, 3 * i + 2))
-        total = add_pull(total, columns, weights, out, load(parts, 3 * i + 2), load(parts, 3 * i + 3))
+        total = add_pull(
+            total, columns, weights, out, load(parts, 3 * i + 2), load(parts, 3 * i + 3)
+        )
         store(out, i, total * inverse)
 
 
 @kernel
 def subtract_product(
-    start: int, stop: int, edges: Edges, ground: Array, mass: Array, shift: Array, x: Array, b: Array
+    start: int,
+    stop: int,
+    edges: Edges,
+    ground: Array,
+    mass: Array,
+    shift: Array,
+    x: Array,
+    b: Array,
 ) -> None:
     """b -= (L + shift M) x."""
     parts, columns, weights = edges

@@ -51,13 +51,17 @@ def split_diagonal(matrix: Sparse) -> tuple[Sparse, Array]:
     diagonal = matrix.diagonal()
     if not diagonal.any():
         return matrix, diagonal
-    return with_entries(matrix, np.where(entry_rows(matrix) == matrix.indices, 0, matrix.data)), diagonal
+    return with_entries(
+        matrix, np.where(entry_rows(matrix) == matrix.indices, 0, matrix.data)
+    ), diagonal
 
 
 def membership(owners: Array, count: int) -> Sparse:
     """The 0/1 matrix (count x elements) that sums the elements of each owner."""
     size = len(owners)
-    return canonical(scipy.sparse.csr_array((np.ones(size), owners, np.arange(size + 1)), (size, count)).T)
+    return canonical(
+        scipy.sparse.csr_array((np.ones(size), owners, np.arange(size + 1)), (size, count)).T
+    )
 
 
 def submatrix(matrix: Sparse, kept: Array) -> Sparse:
@@ -65,7 +69,13 @@ def submatrix(matrix: Sparse, kept: Array) -> Sparse:
     rows = np.flatnonzero(kept)
     numbers = np.full(len(kept), -1, np.int32)
     numbers[rows] = np.arange(len(rows))
-    source = matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32), matrix.data, rows, numbers
+    source = (
+        matrix.indptr.view(np.uint32),
+        matrix.indices.view(np.uint32),
+        matrix.data,
+        rows,
+        numbers,
+    )
     pointers = np.zeros(len(rows) + 1, np.int32)
     each_chunk(_count_kept, len(rows), *source, pointers)
     np.cumsum(pointers, out=pointers)
@@ -76,7 +86,14 @@ def submatrix(matrix: Sparse, kept: Array) -> Sparse:
 
 @kernel
 def _count_kept(
-    start: int, stop: int, pointers: Array, columns: Array, _: Array, rows: Array, numbers: Array, out: Array
+    start: int,
+    stop: int,
+    pointers: Array,
+    columns: Array,
+    _: Array,
+    rows: Array,
+    numbers: Array,
+    out: Array,
 ) -> None:
     for k in range(start, stop):
         count = 0

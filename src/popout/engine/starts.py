@@ -47,7 +47,9 @@ def coarse_start(multigrid: Multigrid, width: int) -> Array:
         values, vectors = found.values, found.vectors
     for depth in range(first - 1, 0, -1):
         start = _refine(multigrid, depth, vectors, values)
-        found = lobpcg(levels[depth], PlainSteering(multigrid, depth), start, width, None, _STEPS_PER_LEVEL)
+        found = lobpcg(
+            levels[depth], PlainSteering(multigrid, depth), start, width, None, _STEPS_PER_LEVEL
+        )
         values, vectors = found.values, found.vectors
     return _refine(multigrid, 0, vectors, values)
 
@@ -62,7 +64,9 @@ def _refine(multigrid: Multigrid, depth: int, coarse: Array, values: Array) -> A
     panels = aligned_zeros((len(coarse), level.size, WIDTH), level.precision)
     spare, nothing = aligned_zeros((2, level.size, WIDTH), level.precision)
     sweep = level.edges, level.diagonal, level.mass, nothing[:1], nothing
-    for seed, (panel, source) in enumerate(zip(panels, coarse.astype(level.precision), strict=True)):
+    for seed, (panel, source) in enumerate(
+        zip(panels, coarse.astype(level.precision), strict=True)
+    ):
         if values[-1] < 0.1 * transfer.lowest_lost:
             source += _smooth_noise(multigrid, depth + 1, values[-1], seed)
         else:

@@ -73,7 +73,9 @@ class GeneralSteering:
             attraction = self._system.multigrid.levels[0]
             pulls = [blocks.dots(v, attraction.multiply(v, o)) for v, o in zip(x, out, strict=True)]
             shifts = np.max([-values, np.ravel(pulls), shifts], axis=0)
-        for residual, shift, direction in zip(residuals, shifts.reshape(-1, WIDTH), out, strict=True):
+        for residual, shift, direction in zip(
+            residuals, shifts.reshape(-1, WIDTH), out, strict=True
+        ):
             if self._smooth is self._orthogonal:
                 self._cycle(residual, shift, direction)
             else:

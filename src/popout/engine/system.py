@@ -62,7 +62,10 @@ class System:
     def pieces(self) -> list[tuple[Array, "System"]]:
         """The nodes and the system of each component of a plain system."""
         members = [np.flatnonzero(self.components == c) for c in range(self.components.max() + 1)]
-        return [(nodes, System(canonical(self.attraction[nodes][:, nodes]), self.mass[nodes])) for nodes in members]
+        return [
+            (nodes, System(canonical(self.attraction[nodes][:, nodes]), self.mass[nodes]))
+            for nodes in members
+        ]
 
     @cached_property
     def _order(self) -> tuple[Array, Array] | None:
@@ -83,7 +86,9 @@ class System:
         columns = graph.indices if self._order is None else self._order[1].take(graph.indices)
         rows = self.inward(graph.indptr[:-1]), self.inward(np.diff(graph.indptr))
         diagonals = self.inward(ground) * self.scale, self.inward(self.mass) * self.scale
-        return Laplacian.from_rows(*rows, columns, graph.data, *diagonals, self.precision, self.scale)
+        return Laplacian.from_rows(
+            *rows, columns, graph.data, *diagonals, self.precision, self.scale
+        )
 
     @cached_property
     def multigrid(self) -> Multigrid:

@@ -8,7 +8,14 @@ import scipy.sparse
 
 from popout.engine.arrays import Array, Sparse
 from popout.engine.ordering import breadth_first
-from popout.engine.sparse import canonical, entry_rows, membership, split_diagonal, with_entries
+from popout.engine.sparse import (
+    canonical,
+    entry_rows,
+    membership,
+    split_diagonal,
+    submatrix,
+    with_entries,
+)
 from popout.engine.system import System
 
 
@@ -38,7 +45,9 @@ class Affinity:
     @classmethod
     def signed(cls, matrix: Sparse) -> "Affinity":
         """Positive entries attract and negative ones repel."""
-        return cls.of(*(with_entries(matrix, np.maximum(side, 0)) for side in (matrix.data, -matrix.data)))
+        return cls.of(
+            *(with_entries(matrix, np.maximum(side, 0)) for side in (matrix.data, -matrix.data))
+        )
 
     @property
     def size(self) -> int:
@@ -48,7 +57,9 @@ class Affinity:
         return _with_diagonal(self.attraction, self.loops)
 
     def whole_repulsion(self) -> Sparse | None:
-        return None if self.repulsion is None else _with_diagonal(self.repulsion, self.repulsion_loops)
+        return (
+            None if self.repulsion is None else _with_diagonal(self.repulsion, self.repulsion_loops)
+        )
 
     @cached_property
     def degrees(self) -> Array:
@@ -82,7 +93,17 @@ class Affinity:
         affinity = Affinity.of(sums @ self.whole_attraction() @ sums.T, merged)
         bare = self.degrees - self.whole_attraction().sum(axis=1)
         bare -= 0 if repulsion is None else repulsion.sum(axis=1)
-        return replace(affinity, loops=affinity.loops + sums @ np.where(bare > self.degrees / 2, bare, 0))
+        return replace(
+            affinity, loops=affinity.loops + sums @ np.where(bare > self.degrees / 2, bare, 0)
+        )
+
+    def part(self, kept: Array) -> "Affinity":
+        """The graph among the nodes where `kept` is true."""
+        repulsion = self.whole_repulsion()
+        return Affinity.of(
+            submatrix(self.whole_attraction(), kept),
+            None if repulsion is None else submatrix(repulsion, kept),
+        )
 
     def modulated(self, exponents: Array) -> "Affinity":
         """Each weight, scaled into [0, 1], to the mean of its two ends' exponents."""
@@ -94,8 +115,12 @@ class Affinity:
             least = min(matrix.data.min(initial=top) / top, 1e-6)
             return with_entries(matrix, top * np.maximum((matrix.data / top) ** power, least))
 
-        repulsion, directed = (m if m is None else raised(m) for m in (self.repulsion, self.directed))
-        return replace(self, attraction=raised(self.attraction), repulsion=repulsion, directed=directed)
+        repulsion, directed = (
+            m if m is None else raised(m) for m in (self.repulsion, self.directed)
+        )
+        return replace(
+            self, attraction=raised(self.attraction), repulsion=repulsion, directed=directed
+        )
 
 
 def _with_diagonal(matrix: Sparse, diagonal: Array | float) -> Sparse:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from popout.engine.arrays import Array, Sparse
-from popout.engine.sparse import from_entries
+from popout.engine.sparse import from_entries, membership
 from popout.errors import InputError
 from popout.problem.affinity import Affinity
 
@@ -28,6 +28,20 @@ class Nodes(Protocol):
     def name(self, node: int) -> str: ...
 
 
+@dataclass(frozen=True)
+class BareNodes:
+    """The nodes of a graph that no scene stands behind."""
+
+    graph: Affinity
+
+    @property
+    def size(self) -> int:
+        return self.graph.size
+
+    def name(self, node: int) -> str:
+        return f"node {node}"
+
+
 def _no_pairs() -> Array:
     return np.empty((0, 2), np.int64)
 
@@ -39,9 +53,10 @@ class Problem:
     nodes: Nodes
     class_ids: tuple[int, ...] = ()
     pins: Array | None = None  # Each node's class, or 0.
-    # Links to one dummy node a class, in units of the mean degree. Negative links repel.
+    # Links to one dummy node a class, in units of a typical degree. Negative links repel.
     preference: Array | None = None
     together: Array = field(default_factory=_no_pairs)
+    copies: Array = field(default_factory=_no_pairs)  # Tied like `together`, as the data is equal.
     apart: Array = field(default_factory=_no_pairs)
     constraints: Sparse | None = None  # M'y = 0.
     subspace: Array | Sparse | None = None  # y = Qz.
@@ -60,7 +75,11 @@ class Problem:
 
     @property
     def has_links(self) -> bool:
-        return bool(len(self.together) or len(self.apart))
+        return self.has_ties or bool(len(self.apart))
+
+    @property
+    def has_ties(self) -> bool:
+        return bool(len(self.together) or len(self.copies))
 
     @property
     def has_model(self) -> bool:
@@ -75,15 +94,16 @@ class Problem:
     @cached_property
     def owners(self) -> Array:
         """Each node's must-link set, counted from 0; a node without links is its own set."""
-        if not len(self.together):
+        if not self.has_ties:
             return np.arange(self.size)
-        links = from_entries(self.size, self.together[:, 0], self.together[:, 1], 1.0)
+        first, second = np.r_[self.together, self.copies].T
+        links = from_entries(self.size, first, second, 1.0)
         return np.asarray(connected_components(links, directed=False)[1])
 
     @cached_property
     def tied_graph(self) -> Affinity:
         """The graph with one node for each must-link set."""
-        return self.graph.contracted(self.owners) if len(self.together) else self.graph
+        return self.graph.contracted(self.owners) if self.has_ties else self.graph
 
     def with_pins(self, pins: Array) -> "Problem":
         if self.pins is not None:
@@ -99,6 +119,30 @@ class Problem:
     def with_preference(self, links: Array) -> "Problem":
         total = links if self.preference is None else self.preference + links
         return replace(self, preference=total if total.any() else None)
+
+    def on(self, nodes: Nodes, owners: Array) -> "Problem":
+        """The hints carried over to other nodes: node i becomes `owners[i]`, or is left out at -1.
+
+        Nodes that become one pool their soft hints. Constraints and subspaces do not carry over.
+        """
+        size, pins, preference, attention = nodes.size, None, None, None
+        if self.pins is not None:
+            marked = np.flatnonzero((owners >= 0) & (self.pins > 0))
+            pins = np.zeros(size, self.pins.dtype)
+            pins[owners[marked]] = self.pins[marked]
+        if self.preference is not None or self.attention is not None:
+            kept = np.flatnonzero(owners >= 0)
+            sums = membership(owners[kept], size)
+            means = sums / np.maximum(sums.sum(axis=1), 1)[:, None]
+            preference = None if self.preference is None else means @ self.preference[kept]
+            attention = None if self.attention is None else means @ self.attention[kept]
+        together, copies, apart = (
+            pairs[(pairs >= 0).all(axis=1) & (pairs[:, 0] != pairs[:, 1])]
+            for pairs in (owners[self.together], owners[self.copies], owners[self.apart])
+        )
+        return Problem(
+            nodes, self.class_ids, pins, preference, together, copies, apart, attention=attention
+        )
 
     def reconciled(self) -> "Problem":
         """Spread pins over their must-link sets, and name any hard hints that clash outright."""

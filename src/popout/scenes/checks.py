@@ -52,7 +52,9 @@ def positive(value: Any, what: str, may_be_infinite: bool = False) -> Any:
     """`value` as a float above zero. None passes."""
     if value is None:
         return None
-    if not (isinstance(value, numbers.Real) and float(value) > 0) or (math.isinf(value) and not may_be_infinite):
+    if not (isinstance(value, numbers.Real) and float(value) > 0) or (
+        math.isinf(value) and not may_be_infinite
+    ):
         raise InputError(f"{what} must be a positive number, not {value!r}")
     return float(value)
 

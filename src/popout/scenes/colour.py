@@ -7,7 +7,11 @@ from popout.engine.threads import in_parallel
 
 # Linear sRGB to CIE XYZ, each row divided by the D65 white point.
 _TO_XYZ = np.array(
-    [[0.433953, 0.376219, 0.189828], [0.212671, 0.715160, 0.072169], [0.017758, 0.109477, 0.872765]],
+    [
+        [0.433953, 0.376219, 0.189828],
+        [0.212671, 0.715160, 0.072169],
+        [0.017758, 0.109477, 0.872765],
+    ],
     np.float32,
 )
 _BATCH = 16_384

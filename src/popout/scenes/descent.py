@@ -32,7 +32,10 @@ def approximate_neighbours(points: Array, count: int) -> Array:
         checkpoint(f"neighbours: round {step + 1}")
         around, is_new = _both_ways(indices, fresh)
         before = indices.copy()
-        if sum_chunks(_search_around, size, padded, around, is_new, indices, squares) < _SETTLED * indices.size:
+        if (
+            sum_chunks(_search_around, size, padded, around, is_new, indices, squares)
+            < _SETTLED * indices.size
+        ):
             break
         fresh = (indices[:, :, None] != before[:, None, :]).all(axis=2)
     result = np.empty((size, count), np.int32)
@@ -89,7 +92,9 @@ def _tree_order(points: Array, leaf: int, seed: int) -> Array:
 
 
 @kernel
-def _search_line(start: int, stop: int, points: Array, line: Array, indices: Array, squares: Array) -> None:
+def _search_line(
+    start: int, stop: int, points: Array, line: Array, indices: Array, squares: Array
+) -> None:
     reach = indices.shape[1]
     for place in range(start, stop):
         i = line[place]
@@ -102,7 +107,10 @@ def _search_line(start: int, stop: int, points: Array, line: Array, indices: Arr
 def _both_ways(indices: Array, fresh: Array) -> tuple[Array, Array]:
     """Each point's neighbours, then as many that list it; -1 fills the rest."""
     size, listed = indices.shape
-    around, is_new = np.full((size, 2 * listed), -1, np.int32), np.zeros((size, 2 * listed), np.bool_)
+    around, is_new = (
+        np.full((size, 2 * listed), -1, np.int32),
+        np.zeros((size, 2 * listed), np.bool_),
+    )
     filled = np.full(size, listed)
     for k in range(listed):
         for i in range(size):
@@ -116,7 +124,13 @@ def _both_ways(indices: Array, fresh: Array) -> tuple[Array, Array]:
 
 @kernel
 def _search_around(
-    start: int, stop: int, points: Array, around: Array, is_new: Array, indices: Array, squares: Array
+    start: int,
+    stop: int,
+    points: Array,
+    around: Array,
+    is_new: Array,
+    indices: Array,
+    squares: Array,
 ) -> int:
     seen = np.full(len(points), -1, np.int32)
     changes = 0

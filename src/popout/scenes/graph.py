@@ -26,7 +26,9 @@ class Graph(Scene):
     and is averaged with its transpose otherwise.
     """
 
-    def __init__(self, S: Any, repulsion: Any = None, *, names: Sequence[Any] | None = None) -> None:
+    def __init__(
+        self, S: Any, repulsion: Any = None, *, names: Sequence[Any] | None = None
+    ) -> None:
         if hasattr(S, "adj"):
             names = list(S.nodes) if names is None else names
         elif hasattr(S, "columns") and set(S.columns) == set(S.index):
@@ -36,7 +38,9 @@ class Graph(Scene):
         if names is not None and len(names) != self.size:
             raise InputError(f"{len(names)} names for {self.size} nodes")
         self.names = None if names is None else tuple(names)
-        self._affinity = _affinity(matrix, None if repulsion is None else _repulsion(repulsion, matrix))
+        self._affinity = _affinity(
+            matrix, None if repulsion is None else _repulsion(repulsion, matrix)
+        )
 
     def _build(self) -> Affinity:
         return self._affinity
@@ -78,12 +82,18 @@ def _repulsion(given: Any, like: Sparse) -> Sparse:
     if matrix.shape != like.shape:
         raise InputError(f"the repulsion's shape is {matrix.shape}, the affinity's {like.shape}")
     if matrix.data.min(initial=0) < 0:
-        raise InputError("the repulsion has negative entries; give its strengths as positive numbers")
+        raise InputError(
+            "the repulsion has negative entries; give its strengths as positive numbers"
+        )
     return canonical((matrix + matrix.T) / 2)
 
 
 def _affinity(matrix: Sparse, repulsion: Sparse | None) -> Affinity:
-    arrays = matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32), matrix.data.view(np.uint64)
+    arrays = (
+        matrix.indptr.view(np.uint32),
+        matrix.indices.view(np.uint32),
+        matrix.data.view(np.uint64),
+    )
     imbalances, oddities = zip(*each_chunk(_survey, matrix.shape[0], *arrays), strict=True)
     balanced = sum(map(int, imbalances)) % 2**64 == 0
     if balanced and not any(oddities) and repulsion is None:
@@ -91,7 +101,9 @@ def _affinity(matrix: Sparse, repulsion: Sparse | None) -> Affinity:
     affinity = Affinity.signed(matrix if balanced else canonical((matrix + matrix.T) / 2))
     if repulsion is not None:
         own = affinity.whole_repulsion()
-        affinity = Affinity.of(affinity.whole_attraction(), repulsion if own is None else own + repulsion)
+        affinity = Affinity.of(
+            affinity.whole_attraction(), repulsion if own is None else own + repulsion
+        )
     if balanced or is_symmetric(matrix):
         return affinity
     return replace(affinity, directed=with_entries(matrix, np.maximum(matrix.data, 0)))
@@ -104,7 +116,9 @@ def _mixed(bits: Any) -> Any:
 
 
 @kernel
-def _survey(start: int, stop: int, pointers: Array, columns: Array, bits: Array) -> tuple[Any, bool]:
+def _survey(
+    start: int, stop: int, pointers: Array, columns: Array, bits: Array
+) -> tuple[Any, bool]:
     """A sum of hashes that cancels if the matrix is symmetric, and whether an entry is a loop,
     zero or negative. One pass, where transposing takes several."""
     imbalance, odd = np.uint64(0), False

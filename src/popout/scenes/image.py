@@ -6,14 +6,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.engine.limits import check_elements
 from popout.errors import InputError
 from popout.problem import Affinity
 from popout.scenes import colour
+from popout.scenes.cells import Cells
 from popout.scenes.checks import finite, frozen, numeric, positive
-from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
+from popout.scenes.features import checked_features, network_features, unit_features
+from popout.scenes.pixel_affinity import PixelScales, pixel_affinity, with_features
 from popout.scenes.scene import Scene
 
 
@@ -55,17 +58,27 @@ class Image(Scene):
         pixels = _channels_last(numeric(array, "the image"), channel_axis)
         self.shape = pixels.shape[:-1]
         check_elements(math.prod(self.shape))
-        hidden = _channels_last(np.ma.getmaskarray(array), channel_axis) if np.ma.is_masked(array) else None
+        hidden = (
+            _channels_last(np.ma.getmaskarray(array), channel_axis)
+            if np.ma.is_masked(array)
+            else None
+        )
         self.mask = _mask(mask, hidden, self.shape)
         self.is_colour = pixels.shape[-1] == 3 or (pixels.shape[-1] == 4 and channel_axis == "auto")
         if self.mask is not None:
             # Whatever the mask hides, NaN included, must not reach any scale or filter.
-            pixels = np.where(self.mask[..., None], pixels, pixels[np.unravel_index(self.mask.argmax(), self.shape)])
+            pixels = np.where(
+                self.mask[..., None],
+                pixels,
+                pixels[np.unravel_index(self.mask.argmax(), self.shape)],
+            )
         remedy = "; leave such pixels out with mask=np.isfinite(image), or --mask-nan"
         finite(pixels[..., 0] if pixels.shape[-1] == 1 else pixels, "the image", remedy)
         self.pixels = frozen(pixels)
         self.spacing = _spacing(spacing, len(self.shape))
-        if value_range is not None and not (np.shape(value_range) == (2,) and np.diff(finite(value_range, "value_range")) > 0):
+        if value_range is not None and not (
+            np.shape(value_range) == (2,) and np.diff(finite(value_range, "value_range")) > 0
+        ):
             raise InputError(f"value_range must be (black, white), rising, not {value_range}")
         self.value_range = value_range
         self.scales = PixelScales(
@@ -76,7 +89,7 @@ class Image(Scene):
             bool(repulsion) or repulsion_scale is not None,
             positive(repulsion_scale, "repulsion_scale"),
         )
-        self.features = features
+        self._features = checked_features(features, self.shape)
 
     @cached_property
     def levels(self) -> tuple[Array, Array]:
@@ -95,12 +108,69 @@ class Image(Scene):
 
     @cached_property
     def is_featureless(self) -> bool:
-        return bool((self.colours == self.colours[(0,) * len(self.shape)]).all())
+        return not self.has_features and bool(
+            (self.colours == self.colours[(0,) * len(self.shape)]).all()
+        )
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells(self.colours, self.mask, self.spacing)
+
+    @property
+    def has_features(self) -> bool:
+        """Whether there are features beside colour."""
+        return self._features is not None
+
+    @cached_property
+    def features(self) -> Array | None:
+        """(*grid, channels) on a grid that covers the image, computed once; None for colour alone."""
+        if isinstance(self._features, str):
+            return frozen(network_features(self.picture(), self._features))
+        return self._features
+
+    @cached_property
+    def cell_features(self) -> Array | None:
+        """Each cell's mean features, as a unit vector."""
+        if self.features is None:
+            return None
+        samples = unit_features(self.features).reshape(math.prod(self.features.shape[:-1]), -1)
+        means = (self.cells.weights_of(self.features.shape[:-1]) @ samples).astype(np.float32)
+        return means / (np.linalg.norm(means, axis=1, keepdims=True) + 1e-30)
+
+    @cached_property
+    def cell_cosines(self) -> Array | None:
+        return None if self.cell_features is None else self.cell_features @ self.cell_features.T
+
+    def picture(self) -> Array:
+        """(*shape, 3) in 8-bit RGB, for showing: transparency over white, other channels as grey."""
+        rows = self.pixels.reshape(-1, self.pixels.shape[-1])
+        shown = np.empty((len(rows), 3), np.uint8)
+        for first in range(0, len(rows), 1 << 18):
+            unit = colour.to_unit(rows[first : first + (1 << 18)], *self.levels)
+            rgb = unit[:, :3] if self.is_colour else unit.mean(axis=1, keepdims=True)
+            if self.is_colour and unit.shape[1] == 4:
+                rgb = 1 + (rgb - 1) * unit[:, 3:]
+            shown[first : first + (1 << 18)] = 255 * rgb + 0.5
+        return shown.reshape(*self.shape, 3)
+
+    @property
+    def has_set_affinity(self) -> bool:
+        return self.scales != PixelScales()
+
+    def parts(self, chosen: Array) -> Array:
+        touching = np.ones((3, 3)) if len(self.shape) == 2 else None
+        return self.gather(ndimage.label(self.scatter(chosen), touching)[0], "the parts") - 1
+
+    def plane(self, what: str) -> tuple[Array, Array]:
+        return np.arange(self.shape[-1]), np.arange(self.shape[-2])[:, None]
 
     def _build(self) -> Affinity:
         by_hand = self.scales.value_scale or self.scales.repulsion_scale
         values = self.pixels.astype(np.float64) if by_hand else self.colours
-        return pixel_affinity(values, self.mask, np.array(self.spacing), self.scales)
+        graph = pixel_affinity(values, self.mask, np.array(self.spacing), self.scales)
+        if self.features is None:
+            return graph
+        return with_features(graph, unit_features(self.features), self.shape, self.mask)
 
 
 def _channels_last(array: Array, channel_axis: int | str | None) -> Array:
@@ -119,7 +189,9 @@ def _channels_last(array: Array, channel_axis: int | str | None) -> Array:
     else:
         raise InputError(f"channel_axis={channel_axis!r} is not an axis of shape {shape}")
     if array.ndim not in (3, 4) or not array.size:
-        raise InputError(f"an image has 2 or 3 non-empty axes beside its channels, not shape {shape}")
+        raise InputError(
+            f"an image has 2 or 3 non-empty axes beside its channels, not shape {shape}"
+        )
     return array
 
 

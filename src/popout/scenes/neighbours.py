@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
+from popout.engine.limits import check_dense, check_edges
 from popout.engine.threads import in_parallel, single_threaded_blas, thread_count
 from popout.scenes.descent import approximate_neighbours
 
@@ -26,7 +27,9 @@ def nearest(points: Array, count: int) -> tuple[Array, Array]:
     with single_threaded_blas():
         search = _exhaustively if size <= _EXHAUSTIVE_POINTS else approximate_neighbours
         indices = search(centred, count)
-    distances = np.column_stack([np.linalg.norm(points - points[column], axis=1) for column in indices.T])
+    distances = np.column_stack(
+        [np.linalg.norm(points - points[column], axis=1) for column in indices.T]
+    )
     order = np.argsort(distances, axis=1, kind="stable")
     return np.take_along_axis(distances, order, 1), np.take_along_axis(indices, order, 1)
 
@@ -66,3 +69,46 @@ def _exhaustively(points: Array, count: int) -> Array:
         return np.argpartition(scores, count - 1, axis=1)[:, :count].astype(np.int32)
 
     return np.concatenate(in_parallel(search, [(first,) for first in range(0, len(points), 256)]))
+
+
+def pairs_within(
+    points: Array, radius: float, most: int | None = None
+) -> tuple[Array, Array, Array]:
+    """Pairs no further apart than `radius`, each once, with their squared distances.
+
+    With `most`, only pairs in which one point is among that many nearest to the other.
+    """
+    size = len(points)
+    tree = KDTree(points)
+    if most is not None:
+        check_edges(2 * most * size, "use fewer neighbours")
+        found = tree.query(points, min(most + 1, size), workers=thread_count())[1].reshape(size, -1)
+        rows, columns = np.repeat(np.arange(size), found.shape[1]), found.ravel()
+        keys = np.unique(
+            (np.minimum(rows, columns) * size + np.maximum(rows, columns))[rows != columns]
+        )
+        first, second = np.divmod(keys, size)
+    else:
+        step = 1 + size // 200
+        around = tree.query_ball_point(points[::step], radius, return_length=True).mean()
+        if around == size:
+            check_dense(size, "give a smaller scale or radius, or neighbours")
+        check_edges(int(around * size), "give a smaller scale or radius, or neighbours")
+        first, second = tree.query_pairs(radius, output_type="ndarray").T
+    squares = sum((column[first] - column[second]) ** 2 for column in points.T)
+    return first, second, np.asarray(squares)
+
+
+def distances_from(probes: Array, points: Array, count: int) -> Array:
+    """From each of a few probes to its `count` nearest points."""
+    if points.shape[1] <= _TREE_DIMENSIONS:
+        tree = KDTree(points, 256, balanced_tree=False, compact_nodes=False)
+        return tree.query(probes, count)[0].reshape(len(probes), -1)
+    centre = points.mean(axis=0)
+    points, probes = points - centre, probes[:256] - centre
+    lengths = (points**2).sum(axis=1)
+    squares = [
+        np.partition(lengths - 2 * (points @ probe), count - 1)[:count] + probe @ probe
+        for probe in probes
+    ]
+    return np.sqrt(np.maximum(squares, 0))

@@ -4,16 +4,18 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.engine.limits import check_dense
-from popout.engine.sparse import with_entries
+from popout.engine.sparse import entry_rows, with_entries
 from popout.errors import InputError
 from popout.problem import Affinity
 from popout.scenes import grid
 from popout.scenes.falloff import REACH, REPULSION_RATIO, mexican_hat
 
 FLOOR = 1e-3
+_FEATURE_AXES = 12
 _REPULSION_RANGES = (1, 2, 4, 7)  # Repulsion needs range; these multiples of each step give it.
 _REPULSION_DISTANCE = 6.0
 
@@ -34,7 +36,9 @@ class PixelScales:
             raise InputError(f"floor must lie between 0 and 1, not {self.floor}")
 
 
-def pixel_affinity(values: Array, kept: Array | None, spacing: Array, given: PixelScales) -> Affinity:
+def pixel_affinity(
+    values: Array, kept: Array | None, spacing: Array, given: PixelScales
+) -> Affinity:
     offsets = _offsets(values.shape[:-1], kept, spacing, given)
     squares, kinds = grid.differences(values, kept, offsets)
     lengths = np.linalg.norm(offsets * spacing, axis=1)
@@ -42,7 +46,9 @@ def pixel_affinity(values: Array, kept: Array | None, spacing: Array, given: Pix
     if distance is None and given.repulsion:
         distance = _REPULSION_DISTANCE * spacing.min()
     # 1/h^2 makes the graph approximate the same continuum at any spacing.
-    closeness = (spacing.min() / lengths) ** 2 if distance is None else np.exp(-((lengths / distance) ** 2))
+    closeness = (
+        (spacing.min() / lengths) ** 2 if distance is None else np.exp(-((lengths / distance) ** 2))
+    )
 
     scale = given.value_scale or math.sqrt(squares.data.sum() / max(squares.nnz, 1)) or 1.0
     scales = {"value_scale": scale} | ({} if distance is None else {"distance_scale": distance})
@@ -64,11 +70,37 @@ def pixel_affinity(values: Array, kept: Array | None, spacing: Array, given: Pix
     return Affinity(with_entries(squares, weights), loops, scales=scales)
 
 
-def _offsets(shape: tuple[int, ...], kept: Array | None, spacing: Array, given: PixelScales) -> Array:
+def with_features(
+    graph: Affinity, features: Array, shape: tuple[int, ...], kept: Array | None
+) -> Affinity:
+    """Attraction that also weakens where the features change."""
+    rows = features.reshape(-1, features.shape[-1])
+    axes = np.linalg.eigh(np.cov(rows[:: 1 + len(rows) // 20_000].T, bias=True))[1][
+        :, -_FEATURE_AXES:
+    ]
+    planes = (features @ axes).astype(np.float32)
+    zoom = (*np.divide(shape, features.shape[:-1]), 1)
+    values = ndimage.zoom(planes, zoom, order=1, mode="nearest", grid_mode=True).reshape(
+        -1, planes.shape[-1]
+    )
+    values = values if kept is None else values[kept.ravel()]
+    edges, starts = graph.attraction, entry_rows(graph.attraction)
+    squares = np.sum(
+        [(plane[starts] - plane[edges.indices]) ** 2 for plane in values.T.copy()], axis=0
+    )
+    gains = np.exp(-squares / (squares.sum() / max(edges.nnz, 1) or 1)) + 0.01
+    return replace(graph, attraction=with_entries(edges, edges.data * gains))
+
+
+def _offsets(
+    shape: tuple[int, ...], kept: Array | None, spacing: Array, given: PixelScales
+) -> Array:
     radius = given.radius or (given.distance_scale and REACH * given.distance_scale)
     if radius:
         if radius >= np.linalg.norm((np.array(shape) - 1) * spacing):
-            check_dense(math.prod(shape) if kept is None else int(kept.sum()), "give a smaller radius")
+            check_dense(
+                math.prod(shape) if kept is None else int(kept.sum()), "give a smaller radius"
+            )
         return grid.offsets_within(radius, spacing, shape)
     nearest = grid.nearest_offsets(len(shape))
     if not given.repulsion:

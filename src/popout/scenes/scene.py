@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from popout.engine.arrays import Array, Sparse
+from popout.engine.ordering import breadth_first
+from popout.engine.sparse import submatrix
 from popout.errors import InputError
 from popout.problem import Affinity
 
@@ -22,6 +24,7 @@ class Source:
     table: Any = None  # The rows of a table, as text.
     header: Any = None  # A NIfTI header.
     unit: str | None = None  # Of the spacing.
+    notes: tuple[str, ...] = ()  # How the file was read, where there was a choice.
 
 
 class Scene(ABC):
@@ -86,6 +89,22 @@ class Scene(ABC):
         whole = np.zeros((*self.shape, *values.shape[1:]), values.dtype)
         whole[self.mask] = values
         return whole
+
+    @property
+    def has_set_affinity(self) -> bool:
+        """Whether the user chose the affinity, which recipes with their own must then not replace."""
+        return True
+
+    def parts(self, chosen: Array) -> Array:
+        """For each chosen node, its connected part among the chosen; -1 for the others."""
+        parts = np.full(self.size, -1)
+        if chosen.any():
+            parts[chosen] = breadth_first(submatrix(self.graph.attraction, chosen))[1]
+        return parts
+
+    def plane(self, what: str) -> tuple[Array, Array]:
+        """The elements' x and y, in shapes that broadcast to the scene's."""
+        raise InputError(f"{what} needs a scene with x and y: an image, points or edgels")
 
     def name(self, node: int) -> str:
         if self.names is not None:

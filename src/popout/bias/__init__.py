@@ -1,0 +1,1 @@
+"""What the user knows. Each bias is one change to the problem."""

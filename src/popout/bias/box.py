@@ -1,0 +1,37 @@
+"""A box around the figure."""
+
+import numpy as np
+
+from popout.bias.bias import Bias, Verb
+from popout.errors import InputError
+from popout.problem import GROUND, Problem
+from popout.scenes.checks import finite
+from popout.scenes.scene import Scene
+
+
+class Box(Bias):
+    """Everything outside is ground. x is the column and y the row; the ends are exclusive.
+
+    For points and edgels, x and y are the first two coordinates. A volume's box spans its slices.
+    """
+
+    verbs = ("figure",)
+
+    def __init__(self, x0: float, y0: float, x1: float, y1: float) -> None:
+        self.x0, self.y0, self.x1, self.y1 = map(float, finite([x0, y0, x1, y1], "the box"))
+        if not (x0 < x1 and y0 < y1):
+            raise InputError(f"{self} is empty: give x0, y0, x1, y1, not a width and height")
+
+    def __repr__(self) -> str:
+        return f"Box({self.x0:g}, {self.y0:g}, {self.x1:g}, {self.y1:g})"
+
+    def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
+        x, y = scene.plane("a box")
+        inside = (self.x0 <= x) & (x < self.x1) & (self.y0 <= y) & (y < self.y1)
+        inside = scene.gather(np.broadcast_to(inside, scene.shape), "the box")
+        if not inside.any():
+            raise InputError(
+                f"{self} holds nothing: x runs from {x.min():g} to {x.max():g}, "
+                f"and y from {y.min():g} to {y.max():g}"
+            )
+        return problem.with_pins(~inside * np.uint8(GROUND))

@@ -1,0 +1,120 @@
+"""A preference from colour: the slides' "red foreground"."""
+
+from typing import Any
+
+import numpy as np
+from PIL import ImageColor
+from scipy import ndimage
+
+from popout.bias.bias import Bias, Verb
+from popout.bias.preference import Preference
+from popout.engine.arrays import Array
+from popout.errors import InputError
+from popout.problem import Problem
+from popout.scenes import colour
+from popout.scenes.checks import finite, positive
+from popout.scenes.image import Image
+from popout.scenes.scene import Scene
+
+_BINS = 32
+_SHADE = 0.35  # Beside hue, lightness says little about whether something is "red".
+
+
+class ColourModel(Bias):
+    """The figure has these colours, and the ground those; with neither, each class has the colours
+    of its marks.
+
+    A colour is a name or "#rrggbb", or one value a channel in the image's own units. Each side
+    takes one colour or a list. Without `ground`, the ground is whatever is unlike the figure.
+    """
+
+    reads_pins = True
+
+    def __init__(self, figure: Any = None, ground: Any = None, weight: float = 1.0) -> None:
+        self.figure, self.ground, self.weight = figure, ground, positive(weight, "weight")
+
+    def class_count(self, scene: Scene) -> int:
+        return 0 if self.figure is None and self.ground is None else 2
+
+    def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
+        if not isinstance(scene, Image):
+            raise InputError("a ColourModel needs an image")
+        values = self._named(scene) if self.class_count(scene) else _learned(scene, problem)
+        return Preference(values, self.weight).apply(problem, scene, verb)
+
+    def _named(self, scene: Image) -> Array:
+        figure, ground = (
+            None if side is None else _distances(scene, side) for side in (self.figure, self.ground)
+        )
+        if figure is not None and ground is not None:
+            return (ground - figure) / (ground + figure + 1e-9)
+        distances = figure if figure is not None else ground
+        assert distances is not None
+        # Halfway between the best match and the typical pixel, or the worst if most pixels match.
+        nearest, typical, worst = np.quantile(
+            scene.gather(distances, "colours"), [0.002, 0.5, 0.98]
+        )
+        reach = (max(typical, (nearest + worst) / 2) - nearest) / 2 + 1e-9
+        return np.tanh(2 * (1 - (distances - nearest) / reach)) * (1 if figure is not None else -1)
+
+
+def _distances(scene: Image, given: Any) -> Array:
+    """From each pixel to the nearest of some colours."""
+    channels = scene.pixels.shape[-1]
+    names = [given] if isinstance(given, str) else given
+    if isinstance(names, list | tuple) and names and all(isinstance(name, str) for name in names):
+        try:
+            units = np.array([ImageColor.getrgb(name)[:3] for name in names]) / 255
+        except ValueError as error:
+            raise InputError(f"{error}; give a name such as 'red', or '#rrggbb'") from None
+        units = (
+            np.pad(units, ((0, 0), (0, channels - 3)), constant_values=1)
+            if scene.is_colour
+            else units.mean(axis=1, keepdims=True).repeat(channels, 1)
+        )
+        targets = colour.features(units, np.zeros(channels), np.ones(channels), scene.is_colour)
+    else:
+        values = finite(given, "the colours")
+        if not values.size or values.size % channels:
+            raise InputError(
+                f"a colour of this image has {channels} values, not shape {values.shape}"
+            )
+        targets = colour.features(values.reshape(-1, channels), *scene.levels, scene.is_colour)
+    weights = np.array([_SHADE if scene.is_colour else 1, *[1] * (channels - 1)], np.float32)
+    return np.min(
+        [np.linalg.norm((scene.colours - target) * weights, axis=-1) for target in targets], axis=0
+    )
+
+
+def _learned(scene: Image, problem: Problem) -> Array:
+    """Each class's lead in smoothed histograms. A class without marks learns from the unmarked."""
+    if problem.pins is None:
+        raise InputError("a ColourModel needs colours, or marks or a box to learn them from")
+    colours = scene.gather(scene.colours, "colours")
+    axes = np.linalg.eigh(
+        np.atleast_2d(np.cov(colours[:: 1 + len(colours) // 20_000].T, bias=True))
+    )[1][:, -3:]
+    places = colours @ axes.astype(np.float32)
+    places = (
+        (places - places.min(axis=0))
+        * (_BINS - 1)
+        / (np.ptp(places, axis=0) + 0.2 * np.ptp(places) + 1e-9)
+    )
+    shape = (_BINS,) * places.shape[1]
+    bins = np.ravel_multi_index(np.round(places.T).astype(int), shape)
+    likelihoods = []
+    for label in range(1, len(problem.class_ids) + 1):
+        marked = problem.pins == label
+        counts = np.bincount(
+            bins[marked if marked.any() else problem.pins == 0], minlength=np.prod(shape)
+        )
+        histogram = counts.reshape(shape) / max(counts.sum(), 1)
+        likelihoods.append(
+            (
+                ndimage.gaussian_filter(histogram, 0.8)
+                + 0.1 * ndimage.gaussian_filter(histogram, 3)
+            ).ravel()
+            + 1e-6
+        )
+    shares = np.transpose(likelihoods) / np.sum(likelihoods, axis=0)[:, None]
+    return scene.scatter(np.maximum(2 * shares - 1, 0).astype(np.float32)[bins])

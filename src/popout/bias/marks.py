@@ -1,0 +1,59 @@
+"""Labelled elements."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from popout.bias.bias import Bias, Verb
+from popout.errors import InputError
+from popout.problem import Problem
+from popout.scenes.checks import frozen, whole
+from popout.scenes.scene import Scene
+
+
+class Marks(Bias):
+    """Integers shaped like the scene; 0 is unmarked. They always hold in the result.
+
+    For `figure`, 1 is figure and 2 is ground, and either may be absent. For `groups`, any positive
+    ids, which the result keeps. For `embed`, each id is a must-link set.
+    """
+
+    description = ""  # How they were read, if they came from a file.
+
+    def __init__(self, labels: Any) -> None:
+        self.labels = frozen(whole(labels, "the marks"))
+        if self.labels.min(initial=0) < 0:
+            raise InputError(
+                f"the marks hold {self.labels.min()}: use 0 for unmarked, and positive ids"
+            )
+        self._ids = np.unique(self.labels[self.labels > 0])
+        if not len(self._ids):
+            raise InputError("the marks are all 0, so nothing is marked")
+
+    def marked_ids(self) -> set[int]:
+        return set(self._ids.tolist())
+
+    def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
+        if self.labels.shape != scene.shape:
+            raise InputError(
+                f"the marks' shape is {self.labels.shape}, but the scene's is {scene.shape}"
+            )
+        labels = scene.gather(self.labels, "the marks")
+        nodes = np.flatnonzero(labels)
+        ids, first, place = np.unique(labels[nodes], return_index=True, return_inverse=True)
+        if len(ids) < len(self._ids):
+            raise InputError(
+                f"every mark with id {np.setdiff1d(self._ids, ids)[0]} lies outside the mask"
+            )
+        if verb == "embed":
+            pairs = np.column_stack([nodes, nodes[first[place]]])
+            return replace(problem, together=np.r_[problem.together, pairs])
+        if verb == "figure" and ids[-1] > 2:
+            raise InputError(
+                f"for figure, marks are 1 (figure) and 2 (ground), but these hold {ids[:8].tolist()}; "
+                "use groups for other ids"
+            )
+        pins = np.zeros(scene.size, np.min_scalar_type(len(problem.class_ids)))
+        pins[nodes] = np.searchsorted(problem.class_ids, ids)[place] + 1
+        return problem.with_pins(pins)

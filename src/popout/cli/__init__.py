@@ -1,0 +1,156 @@
+"""The command line."""
+
+import functools
+import inspect
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from popout.cli.options import Options
+from popout.errors import InputError
+
+app = typer.Typer(
+    help="Find what stands out from clutter, and divide scenes into groups.",
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+Inputs = Annotated[
+    list[Path], Argument(metavar="INPUT...", help="Images, volumes, tables or matrices.")
+]
+Labels = Annotated[
+    list[str] | None,
+    Option(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="Labels, as png, tif, nii, npy, csv, xlsx or json (COCO).",
+    ),
+]
+Overlay = Annotated[
+    str | None, Option(metavar="FILE", help="A picture of the result on the scene.")
+]
+Cutout = Annotated[str | None, Option(metavar="FILE", help="The image without its ground.")]
+Method = Annotated[str | None, Option(metavar="NAME", help="An algorithm in place of the default.")]
+
+
+def _verb(command: Callable[..., None]) -> None:
+    """Register a command whose `options` parameter stands for all the shared options."""
+    shared = inspect.signature(Options).parameters
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+
+    @functools.wraps(command)
+    def expanded(**given: Any) -> None:
+        command(options=Options(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [*own, *shared.values()]
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command()(expanded)
+
+
+def _run(
+    verb: str,
+    inputs: list[Path],
+    labels: list[str] | None,
+    overlay: str | None,
+    cutout: str | None,
+    options: Options,
+    **settings: Any,
+) -> None:
+    from popout.cli.run import run
+
+    outputs = [
+        *(("labels", path) for path in labels or []),
+        ("overlay", overlay),
+        ("cutout", cutout),
+    ]
+    run(verb, inputs, outputs, options, **settings)
+
+
+@_verb
+def figure(
+    inputs: Inputs,
+    options: Options,
+    output: Labels = None,
+    overlay: Overlay = None,
+    cutout: Cutout = None,
+    method: Method = None,
+    prior: Annotated[
+        str, Option(metavar="auto|centre|none", help="Where an image's figure is expected.")
+    ] = "auto",
+) -> None:
+    """Find what stands out from the ground."""
+    _run("figure", inputs, output, overlay, cutout, options, method=method, prior=prior)
+
+
+@_verb
+def groups(
+    inputs: Inputs,
+    options: Options,
+    output: Labels = None,
+    k: Annotated[
+        int | None, Option("-k", metavar="K", help="The number of groups; chosen if left out.")
+    ] = None,
+    min_size: Annotated[int, Option(metavar="N", help="The fewest elements in a group.")] = 1,
+    overlay: Overlay = None,
+    cutout: Cutout = None,
+    method: Method = None,
+) -> None:
+    """Divide a scene into groups."""
+    _run("groups", inputs, output, overlay, cutout, options, k=k, min_size=min_size, method=method)
+
+
+@_verb
+def embed(
+    source: Annotated[Path, Argument(metavar="INPUT", help="An image, volume, table or matrix.")],
+    options: Options,
+    output: Annotated[
+        list[str],
+        Option(
+            "-o",
+            "--output",
+            metavar="OUT",
+            help="Vectors, as npy, npz, tif, nii or csv; png draws them.",
+        ),
+    ],
+    n: Annotated[int, Option("-n", metavar="N", help="The number of eigenvectors.")] = 6,
+    overlay: Annotated[str | None, Option(metavar="FILE", help="A picture of the vectors.")] = None,
+) -> None:
+    """Compute the spectral coordinates."""
+    from popout.cli.run import run
+
+    run("embed", [source], [("vectors", path) for path in (*output, overlay)], options, n=n)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 on success, 2 for bad input and 1 otherwise, with one line and no traceback."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # As Ctrl-C does, so that drafts of outputs are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status = typer.main.get_command(app).main(
+            arguments or ["--help"], "popout", standalone_mode=False
+        )
+        message = "interrupted" if status == 130 else ""
+    except (KeyboardInterrupt, typer.Abort):
+        status, message = 1, "interrupted"
+    except MemoryError:
+        status, message = 1, "out of memory"
+    except Exception as error:
+        is_usage = hasattr(error, "format_message")
+        status = 2 if is_usage or isinstance(error, InputError) else 1
+        message = (
+            error.format_message()
+            if hasattr(error, "format_message")
+            else str(error) or type(error).__name__
+        )
+    if message:
+        print(f"popout: {' '.join(message.split())}", file=sys.stderr)
+    sys.exit(min(status or 0, 2) if status != 130 else 1)

@@ -1,0 +1,122 @@
+"""From the command line's options to a scene and its biases."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PIL import ImageColor
+
+import popout as po
+from popout.bias.bias import Bias
+from popout.cli.options import Options
+from popout.errors import InputError
+from popout.files.hints import picture_files, read_pairs, read_preference, read_silhouette
+from popout.files.rasters import reading, suffix_of
+from popout.files.read import ARRAYS, read_array
+from popout.scenes.image import Image
+from popout.scenes.scene import Scene
+
+
+def files_named(options: Options) -> list[Path]:
+    """Every file that the options read, so that none is overwritten."""
+    given = [
+        options.marks,
+        options.prefer,
+        options.background,
+        options.features,
+        options.mask,
+        options.shape,
+    ]
+    named = [
+        Path(each)
+        for each in (*given, *(options.must_link or []), *(options.cannot_link or []))
+        if each
+    ]
+    return named + (
+        picture_files(options.shape) if options.shape and options.shape.is_dir() else []
+    )
+
+
+def read_scene(path: Path, options: Options) -> Scene:
+    extras: dict[str, Any] = {"repulsion": True} if options.repulsion else {}
+    for setting in options.scale or []:
+        name, _, value = setting.partition("=")
+        number = _numbers(value, 1, "--scale", f"{name}=VALUE")[0]
+        extras[name.replace("-", "_")] = int(number) if name == "neighbours" else number
+    if options.features is not None:
+        extras["features"] = (
+            _array(Path(options.features))
+            if suffix_of(Path(options.features)) in ARRAYS
+            else options.features
+        )
+    if options.spacing is not None:
+        extras["spacing"] = _numbers(options.spacing, None, "--spacing", "Y,X or Z,Y,X")
+    if options.channel_axis is not None:
+        none = options.channel_axis.lower() == "none"
+        extras["channel_axis"] = (
+            None
+            if none
+            else int(_numbers(options.channel_axis, 1, "--channel-axis", "an axis or none")[0])
+        )
+    if options.mask is not None:
+        pixels = po.read(options.mask, "image").pixels
+        extras["mask"] = pixels[..., 3] if pixels.shape[-1] == 4 else pixels.any(axis=-1)
+    table = {
+        "columns": options.columns,
+        "decimal": options.decimal,
+        "directed": options.directed or None,
+    }
+    return po.read(
+        path, options.kind, page=options.page, mask_nan=options.mask_nan, **table, **extras
+    )
+
+
+def read_biases(
+    scene: Scene, options: Options, verb: str, say: Callable[[str], None]
+) -> list[Bias]:
+    biases: list[Bias] = []
+    if options.marks is not None:
+        marks = po.read_marks(options.marks, scene, verb, options.figure_colour)
+        say(f"{options.marks}: {marks.description}")
+        biases.append(marks)
+    elif options.figure_colour is not None:
+        raise InputError(
+            "--figure-colour goes with --marks; --prefer takes the figure's own colour"
+        )
+    if options.box is not None:
+        biases.append(po.Box(*_numbers(options.box, 4, "--box", "X0,Y0,X1,Y1")))
+    biases += [po.MustLink(read_pairs(given, scene)) for given in options.must_link or []]
+    biases += [po.CannotLink(read_pairs(given, scene)) for given in options.cannot_link or []]
+    if options.prefer is not None:
+        is_colour = options.prefer.lower() in ImageColor.colormap or options.prefer.startswith("#")
+        biases.append(
+            po.ColourModel(options.prefer)
+            if is_colour
+            else po.Preference(read_preference(Path(options.prefer), scene))
+        )
+    if options.background is not None:
+        frame = po.read(options.background, "image", mask_nan=options.mask_nan)
+        assert isinstance(frame, Image)
+        biases.append(po.Background(frame))
+    if options.shape is not None:
+        files = picture_files(options.shape) if options.shape.is_dir() else [options.shape]
+        biases.append(po.Shape(list(map(read_silhouette, files))))
+    return biases + [
+        po.Attention.spot(scene, *_numbers(spot, 3, "--attend", "X,Y,RADIUS"))
+        for spot in options.attend or []
+    ]
+
+
+def _array(path: Path) -> Any:
+    with reading(path):
+        return read_array(path)
+
+
+def _numbers(text: str, count: int | None, option: str, form: str) -> list[float]:
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    if not numbers or len(numbers) != (count or len(numbers)):
+        raise InputError(f"{option} takes {form}, not {text!r}")
+    return numbers

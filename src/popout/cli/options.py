@@ -1,0 +1,59 @@
+"""The options that the verbs share. Nothing heavy is imported here, so that --help is quick."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+
+def _option(metavar: str | None, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+@dataclass(frozen=True)
+class Options:
+    marks: Annotated[
+        Path | None, _option("FILE", "Labels, coloured strokes, a trimap or a table.")
+    ] = None
+    figure_colour: Annotated[str | None, _option("COLOUR", "Which strokes are the figure.")] = None
+    box: Annotated[str | None, _option("X0,Y0,X1,Y1", "Everything outside is ground.")] = None
+    must_link: Annotated[
+        list[str] | None, _option("FILE|PAIR", "A,B or X1,Y1,X2,Y2 share a group.")
+    ] = None
+    cannot_link: Annotated[
+        list[str] | None, _option("FILE|PAIR", "These do not share a group.")
+    ] = None
+    prefer: Annotated[
+        str | None, _option("FILE|COLOUR", "A map from ground to figure, or the figure's colour.")
+    ] = None
+    background: Annotated[Path | None, _option("FRAME", "The same view with nothing in it.")] = None
+    shape: Annotated[Path | None, _option("DIR", "A folder of silhouettes like the figure.")] = None
+    attend: Annotated[list[str] | None, _option("X,Y,RADIUS", "Where to look.")] = None
+    features: Annotated[
+        str | None, _option("NAME|FILE", "colour, dinov2, another model, or an npy file.")
+    ] = None
+    kind: Annotated[
+        str | None, _option("KIND", "Read as image, points, edgels or graph.", "--as")
+    ] = None
+    columns: Annotated[str | None, _option("A,B,...", "A table's columns, by name or number.")] = (
+        None
+    )
+    decimal: Annotated[
+        str | None, _option("MARK", "A table's decimal mark, where it is ambiguous.")
+    ] = None
+    page: Annotated[int | None, _option("N", "One page, frame or sheet, from 1.")] = None
+    directed: Annotated[
+        bool, _option(None, "Edges run from source to target only.", "--directed")
+    ] = False
+    channel_axis: Annotated[str | None, _option("AXIS|none", "An array's axis of channels.")] = None
+    spacing: Annotated[
+        str | None, _option("[Z,]Y,X", "The size of a pixel, in place of the file's.")
+    ] = None
+    mask: Annotated[Path | None, _option("FILE", "Non-zero where pixels take part.")] = None
+    mask_nan: Annotated[bool, _option(None, "Leave out pixels that are NaN.", "--mask-nan")] = False
+    repulsion: Annotated[bool, _option(None, "Let unlike elements repel.", "--repulsion")] = False
+    scale: Annotated[
+        list[str] | None, _option("NAME=VALUE", "Set one of the affinity's scales by hand.")
+    ] = None
+    quiet: Annotated[bool, _option(None, "Print errors only.", "--quiet", "-q")] = False

@@ -1,0 +1,1 @@
+"""Files to scenes and hints, and results to files."""

@@ -1,0 +1,204 @@
+"""Hints other than marks from files: values by element, pairs of elements, and silhouettes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.errors import InputError
+from popout.files.rasters import Raster, nibabel_module, read_raster, reading, suffix_of
+from popout.files.read import ARRAYS, read_array
+from popout.files.table import TABLES, Table, read_table
+from popout.scenes.checks import whole
+from popout.scenes.image import Image
+from popout.scenes.scene import Scene
+
+PICTURES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".gif",
+    ".webp",
+    ".pgm",
+    ".ppm",
+    ".pbm",
+)
+
+
+def matching_raster(path: Path, scene: Scene) -> Raster:
+    """An image file that lines up with the scene."""
+    if not isinstance(scene, Image):
+        raise InputError("a picture cannot hold hints for points or a graph; use a table")
+    raster = read_raster(path)
+    if raster.header is not None and scene.source is not None and scene.source.header is not None:
+        turns = nibabel_module().orientations
+        own, wanted = (
+            turns.io_orientation(header.get_best_affine())
+            for header in (raster.header, scene.source.header)
+        )
+        if len(scene.shape) == 3 and raster.pixels.ndim == 4:
+            raster = replace(
+                raster,
+                pixels=turns.apply_orientation(raster.pixels, turns.ornt_transform(own, wanted)),
+            )
+    has_channels = raster.channel_axis == -1 or (
+        raster.channel_axis == "auto" and raster.pixels.ndim > 2
+    )
+    shape = raster.pixels.shape[: -1 if has_channels else None]
+    if shape != scene.shape:
+        sizes = [" x ".join(map(str, each[::-1])) for each in (shape, scene.shape)]
+        raise InputError(f"it is {sizes[0]} pixels, but the image is {sizes[1]}")
+    return raster
+
+
+def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
+    """From an array; from a table with a row for each element; or from one that names elements."""
+    if suffix_of(path) in ARRAYS:
+        return np.asarray(read_array(path))
+    table = read_table(path)
+    column = table.find(*names)
+    column = len(table.names) - 1 if column is None else column
+    values, others = (
+        table.numbers(column, blank=0),
+        [k for k in range(len(table.names)) if k != column],
+    )
+    if isinstance(scene, Image):
+        axes = [table.find(axis) for axis in "zyx"[-len(scene.shape) :]]
+        if None in axes:
+            raise InputError(f"a table of hints for an image needs the columns x, y and {names[0]}")
+        elements = _pixels(table, [axis for axis in axes if axis is not None], scene)
+    elif others and (
+        scene.names is not None
+        or len(values) != scene.size
+        or table.find("index", "row", "node") is not None
+        or len(others) == 1
+    ):
+        key = table.find("node", "name", "index", "row")
+        elements = _elements(table, others[0] if key is None else key, scene)
+    elif len(values) == scene.size:
+        return values
+    else:
+        raise InputError(
+            f"it has {len(values)} values for {scene.size} elements; write 0 for those without one"
+        )
+    result = np.zeros(scene.shape)
+    result.flat[elements] = values
+    for row in np.flatnonzero(result.flat[elements] != values)[:1]:
+        raise InputError(
+            f"line {table.cells.index[row]} is contradicted by a later line for the same element"
+        )
+    return result
+
+
+def read_preference(path: Path, scene: Scene) -> Array:
+    """In a picture of whole numbers, black is -1, mid-grey and transparent 0, and white 1."""
+    with reading(path):
+        if suffix_of(path) in TABLES + ARRAYS:
+            return element_values(path, scene, ("preference", "value", "weight"))
+        pixels = matching_raster(path, scene).pixels.reshape(*scene.shape, -1)
+        if pixels.dtype.kind == "f":
+            return pixels[..., :3].mean(axis=-1)
+        unit = pixels / (1 if pixels.max() <= 1 else 255 if pixels.max() <= 255 else 65535)
+        values = (2 * unit[..., :3].mean(axis=-1) - 1) * (
+            unit[..., 3] if unit.shape[-1] == 4 else 1
+        )
+        return np.where(np.abs(values) < 0.01, 0, values)
+
+
+def read_pairs(given: str, scene: Scene) -> Array:
+    """Flat indices, (m, 2), from a file or from one pair written out.
+
+    A pair is two names or indices from 0, or for an image x1,y1,x2,y2 (with z after y in a volume).
+    """
+    path = Path(given)
+    if suffix_of(path) not in TABLES + ARRAYS and "," in given:
+        return _pairs(Table.of_row(given.split(",")), scene)
+    with reading(path):
+        return read_array(path) if suffix_of(path) in ARRAYS else _pairs(read_table(path), scene)
+
+
+def _pairs(table: Table, scene: Scene) -> Array:
+    width, ndim = len(table.names), len(scene.shape)
+    if width == 2:
+        return np.column_stack([_elements(table, column, scene) for column in (0, 1)])
+    if width != 2 * ndim:
+        wanted = {1: "two elements", 2: "x1,y1,x2,y2", 3: "x1,y1,z1,x2,y2,z2"}[ndim]
+        raise InputError(f"a link is {wanted}, but {width} values were given")
+    named = [table.find(f"{axis}{end}") for end in (1, 2) for axis in "xyz"[:ndim]]
+    columns = (
+        list(range(width)) if None in named else [column for column in named if column is not None]
+    )
+    return np.column_stack(
+        [_pixels(table, columns[end : end + ndim][::-1], scene) for end in (0, ndim)]
+    )
+
+
+def _pixels(table: Table, columns: list[int], scene: Scene) -> Array:
+    places = np.round([table.numbers(column) for column in columns])
+    for row in np.flatnonzero(((places.T < 0) | (places.T >= scene.shape)).any(axis=1))[:1]:
+        raise InputError(
+            f"the point {places[::-1, row].tolist()} is outside the image of {' x '.join(map(str, scene.shape[::-1]))}"
+        )
+    return np.ravel_multi_index(places.astype(int), scene.shape)
+
+
+def _elements(table: Table, column: int, scene: Scene) -> Array:
+    """By node name, by a column that the scene's own table shares, or by index from 0."""
+    names, own = scene.names, scene.source and scene.source.table
+    if (
+        own
+        and table.has_header
+        and own.has_header
+        and (shared := own.find(table.names[column])) is not None
+    ):
+        names = tuple(own.cells[shared])
+    if names is None:
+        indices = whole(table.numbers(column), "element indices")
+        unknown = (indices < 0) | (indices >= np.prod(scene.shape))
+    else:
+        numbers = {str(name): k for k, name in enumerate(names)}
+        if len(numbers) < len(names):
+            raise InputError(f"the column {table.names[column]!r} does not tell the elements apart")
+        indices = np.array(
+            [
+                numbers.get(cell, numbers.get(cell.removeprefix("'"), -1))
+                for cell in table.cells[column]
+            ]
+        )
+        unknown = indices < 0
+    for row in np.flatnonzero(unknown)[:1]:
+        raise InputError(f"there is no element {table.cells[column].iloc[row]!r} in the scene")
+    return indices
+
+
+def picture_files(folder: Path) -> list[Path]:
+    files = sorted(
+        path
+        for path in folder.iterdir()
+        if suffix_of(path) in PICTURES and not path.name.startswith(".")
+    )
+    if not files:
+        raise InputError(f"{folder} holds no pictures")
+    return files
+
+
+def read_silhouette(path: Path) -> Array:
+    """The opaque part, or else the tone that the frame mostly lacks."""
+    with reading(path):
+        pixels = read_raster(path).pixels
+        grey = (
+            pixels
+            if pixels.ndim == 2
+            else pixels[..., 3]
+            if pixels.shape[-1] == 4
+            else pixels.max(axis=-1)
+        )
+        bright = grey > (float(grey.min()) + float(grey.max())) / 2
+        if not bright.any():
+            raise InputError("it is blank")
+    frame = np.r_[bright[0], bright[-1], bright[:, 0], bright[:, -1]]
+    return ~bright if frame.mean() > 0.7 else bright

@@ -1,0 +1,252 @@
+"""Tables as people save them: text cells under a header, and numbers in either convention."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from popout.engine.arrays import Array
+from popout.errors import InputError
+
+TABLES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".edges", ".edgelist")
+_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\s]*|[.,]\d+)([eE][-+]?\d+)?")
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "-", "?"}
+_KNOWN_HEADERS = {"source", "target", "from", "to", "node", "name", "label", "first", "second"}
+_TOTALS = {"total", "totals", "sum", "grand total", "average"}
+_SAMPLE = 200
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _grouped(mark: str, decimal: str) -> str:
+    """A number whose thousands are set off by `mark`."""
+    return rf"[-+]?[1-9]\d{{0,2}}(?:{re.escape(mark)}\d{{3}})+(?:{re.escape(decimal)}\d*)?"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` holds stripped text, indexed by line number. Without a header, names are 1, 2, ..."""
+
+    names: list[str]
+    cells: pd.DataFrame
+    has_header: bool
+    decimal: str | None = None
+
+    @classmethod
+    def of_row(cls, cells: list[str]) -> "Table":
+        return cls(
+            [str(k + 1) for k in range(len(cells))],
+            pd.DataFrame([[cell.strip() for cell in cells]], [1]),
+            False,
+        )
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of `names` that there is, in any case and with any unit."""
+        keys = [re.sub(r"\s*[(\[].*[)\]]$", "", name).casefold() for name in self.names]
+        for name in names:
+            if self.names.count(name) == 1:
+                return self.names.index(name)
+            if keys.count(name.casefold()) > 1:
+                raise InputError(f"two columns are named {name!r}; pick columns by number")
+            if name.casefold() in keys:
+                return keys.index(name.casefold())
+        return None
+
+    def pick(self, name: str | int) -> int:
+        """A column by name, or by number from 1."""
+        text = str(name).strip()
+        found = self.find(text)
+        if found is None and not (text.isdigit() and 1 <= int(text) <= len(self.names)):
+            raise InputError(
+                f"there is no column {text!r}; the columns are {', '.join(self.names[:20])}"
+            )
+        return int(text) - 1 if found is None else found
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether most filled cells begin like numbers; `numbers` then names any that are not."""
+        filled = [
+            cell
+            for cell in self.cells[column].iloc[:: 1 + len(self.cells) // _SAMPLE]
+            if cell.casefold() not in _MISSING
+        ]
+        return 2 * sum(is_number(cell.strip("$€£%() ")) for cell in filled) > len(filled)
+
+    def numbers(self, column: int, blank: float | None = None) -> Array:
+        text = self.cells[column] if blank is None else self.cells[column].replace("", str(blank))
+        values = pd.to_numeric(text, errors="coerce") if self._decimal == "." else None
+        if values is None or values.isna().any():
+            mark = "," if self._decimal == "." else "."
+            text = text.str.replace("\u2212", "-").str.replace(
+                r"(?<=\d)['\s\u00a0\u202f](?=\d{3})", "", regex=True
+            )
+            text = text.mask(
+                text.str.fullmatch(_grouped(mark, self._decimal)), text.str.replace(mark, "")
+            )
+            text = text.mask(text.str.contains(mark, regex=False), "").str.replace(",", ".")
+            values = pd.to_numeric(text, errors="coerce")
+        result = values.to_numpy(float)
+        for row in np.flatnonzero(~np.isfinite(result))[:1]:
+            cell = self.cells[column].iloc[row]
+            problem = f"holds {cell!r}, which is not a finite number" if cell else "is empty"
+            raise InputError(
+                f"line {self.cells.index[row]}, column {self.names[column]!r} {problem}; fix or remove that row"
+            )
+        return result
+
+    @cached_property
+    def _decimal(self) -> str:
+        """Told by the numbers that only one convention can explain."""
+        if self.decimal is not None:
+            return self.decimal
+        numeric = [self.cells[column] for column in self.cells if self.is_numeric(column)]
+        commas = [text[text.str.contains(",", regex=False)] for text in numeric]
+        if not any(map(len, commas)):
+            return "."
+        if any((~text.str.fullmatch(_grouped(",", "."))).any() for text in commas):
+            return ","
+        if any(
+            (text.str.contains(".", regex=False) & ~text.str.fullmatch(_grouped(".", ","))).any()
+            for text in numeric
+        ):
+            return "."
+        text = next(text for text in commas if len(text))
+        raise InputError(
+            f"line {text.index[0]} holds {text.iloc[0]!r}: is the comma a decimal mark? Say so with --decimal , or --decimal ."
+        )
+
+
+def read_table(path: Path, sheet: int | None = None, decimal: str | None = None) -> Table:
+    if decimal not in (None, ".", ","):
+        raise InputError(f"the decimal mark is '.' or ',', not {decimal!r}")
+    rows = _sheet_rows(path, sheet) if path.suffix.lower() == ".xlsx" else _text_rows(path)
+    cells = (
+        pd.DataFrame(rows.values(), rows.keys(), dtype=object)
+        .fillna("")
+        .apply(lambda column: column.str.strip())
+    )
+    filled = cells != ""
+    cells = cells.loc[filled.any(axis=1), filled.any()]
+    if cells.empty:
+        raise InputError("the table is empty")
+    cells = _below_titles(cells).set_axis(range(cells.shape[1]), axis=1)
+    cells = cells.loc[:, (cells != "").any()]
+    cells = cells.set_axis(range(cells.shape[1]), axis=1)
+    has_header = _is_header(cells)
+    names = list(cells.iloc[0]) if has_header else [str(k + 1) for k in cells.columns]
+    if has_header:
+        cells = cells.iloc[1:]
+        cells = cells[(cells != names).any(axis=1)]  # Pasted exports repeat their header.
+        names[0] = names[0].lstrip("#% ") or names[0]
+    if cells.empty:
+        raise InputError("the table has a header but no rows")
+    if _TOTALS & {cell.casefold().rstrip(":") for cell in cells.iloc[-1]}:
+        raise InputError(f"line {cells.index[-1]} looks like a row of totals; remove it")
+    return Table(names, cells, has_header, decimal)
+
+
+def _text_rows(path: Path) -> dict[int, list[str]]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("it is not UTF-8 text; save it as CSV UTF-8") from None
+    if "\0" in text:
+        raise InputError("it is not UTF-8 text; save it as CSV UTF-8")
+    sample = [
+        line
+        for line in text[:200_000].splitlines()[:_SAMPLE]
+        if line.strip() and line[0] not in "#%"
+    ]
+    separator = _separator(sample)
+    reader = csv.reader(
+        io.StringIO(text.expandtabs(1) if separator == " " else text),
+        delimiter=separator,
+        skipinitialspace=True,
+    )
+    rows = {reader.line_num: row for row in reader if row}
+    # A line that starts with # is a comment, unless it is laid out like the rows are.
+    width = (
+        Counter(len(row) for row in list(rows.values())[-_SAMPLE:]).most_common(1)[0][0]
+        if rows
+        else 0
+    )
+    for line in [line for line, row in rows.items() if row[0][:1] in ("#", "%")]:
+        rows[line] = rows[line][1:] if rows[line][0] in "#%" and separator == " " else rows[line]
+        if len(rows[line]) != width or (
+            separator == " " and not _KNOWN_HEADERS.union("xy") & set(rows[line][:1])
+        ):
+            del rows[line]
+    return rows
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that splits most lines alike. Commas yield to others, as they may be decimal marks."""
+    for separator in "\t;|, ":
+        split = csv.reader(
+            (line.strip(" ") for line in lines), delimiter=separator, skipinitialspace=True
+        )
+        widths = [len(row) for row in split]
+        if 2 * sum(width > 1 for width in widths) > len(widths):
+            below = widths[len(widths) // 2 :]
+            # One column of decimal commas under a one-word header is not two columns.
+            if (
+                separator == ","
+                and widths[0] == 1
+                and max(below) == 2
+                and all(map(is_number, lines[1:]))
+            ):
+                return ";"
+            return separator
+    return ","
+
+
+def _sheet_rows(path: Path, sheet: int | None) -> dict[int, list[str]]:
+    sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False)
+    filled = [name for name, frame in sheets.items() if not frame.empty] or list(sheets)
+    if (sheet is None and len(filled) > 1) or (sheet is not None and not 1 <= sheet <= len(sheets)):
+        raise InputError(
+            f"it has the sheets {', '.join(map(repr, sheets))}; pick one by number with --page"
+        )
+    frame = sheets[filled[0] if sheet is None else list(sheets)[sheet - 1]]
+    return dict(enumerate(frame.to_numpy().tolist(), 1))
+
+
+def _below_titles(cells: pd.DataFrame) -> pd.DataFrame:
+    """From the last line of text before the data, or from the data if that line is only a title."""
+    top = cells.iloc[:_SAMPLE].to_numpy()
+    widths = (top != "").sum(axis=1)
+    usual = np.median(widths[len(widths) // 2 :])
+    numeric = np.array([sum(map(is_number, row)) for row in top])
+    typical = np.median(numeric[len(numeric) // 2 :])
+    data = int(np.argmax((numeric >= typical) & (widths >= usual)))
+    # Short rows with numbers are data with gaps, which must be reported and not skipped.
+    while data and numeric[data - 1] and is_number(next(cell for cell in top[data - 1] if cell)):
+        data -= 1
+    named = data > 0 and widths[data - 1] >= max(usual - 1, min(usual, 2))
+    return cells.iloc[data - named :]
+
+
+def _is_header(cells: pd.DataFrame) -> bool:
+    first = list(cells.iloc[0])
+    if len(cells) == 1:
+        return not any(map(is_number, first))
+    below = cells.iloc[1:_SAMPLE].to_numpy().T
+    numeric = [2 * sum(map(is_number, column)) > len(column) for column in below]
+    if any(
+        under and not is_number(cell) and cell.casefold() not in _MISSING
+        for cell, under in zip(first, numeric, strict=True)
+    ):
+        return True
+    # pandas names columns 0, 1, ... unless told otherwise.
+    counted = [cell for cell in first if cell] == [
+        str(k) for k in range(len(first) - (first[0] == ""))
+    ]
+    fractional = all(any("." in cell for cell in column) for column in below[int(first[0] == "") :])
+    return (counted and fractional) or sum(cell.casefold() in _KNOWN_HEADERS for cell in first) >= 2

@@ -1,0 +1,1 @@
+"""One criterion a file. Each takes a problem, or a matrix, and solves it once."""

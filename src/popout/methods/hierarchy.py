@@ -1,0 +1,130 @@
+"""A hierarchy of regions, by merging across the faintest border again and again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.jit import inlined, kernel
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Merge m joins region `merges[m, 1]` to `merges[m, 0]`, at the rising `levels[m]`."""
+
+    merges: Array
+    levels: Array
+
+    def count(self, level: float) -> int:
+        return 1 + int(np.count_nonzero(self.levels > level))
+
+    def regions(self, count: int) -> Array:
+        """Each leaf's region, from 0."""
+        hosts = np.arange(len(self.levels) + 1)
+        for keep, drop in self.merges[: len(hosts) - count][::-1]:
+            hosts[drop] = hosts[keep]
+        return np.unique(hosts, return_inverse=True)[1]
+
+
+def build_hierarchy(
+    ends: Array,
+    lengths: Array,
+    strengths: Array,
+    areas: Array,
+    histograms: Array,
+    vectors: Array,
+    size_power: float,
+    wrap_power: float,
+) -> Hierarchy:
+    """A border's level is its mean strength plus the two regions' differences: chi-squared between
+    `histograms` and distance between mean `vectors`. It is lower for small regions, by `size_power`,
+    and for a border that is long beside the smaller region, by `wrap_power`."""
+    arrays = (
+        np.array(a, float, order="C") for a in (lengths, strengths, areas, histograms, vectors)
+    )
+    merges, levels = _merge_all(
+        np.array(ends, np.int64, order="C"), *arrays, size_power, wrap_power
+    )
+    return Hierarchy(merges, np.maximum.accumulate(levels))
+
+
+@inlined
+def _difference(histograms: Array, vectors: Array, a: int, b: int) -> float:
+    chi = square = 0.0
+    for k in range(histograms.shape[1]):
+        chi += (histograms[a, k] - histograms[b, k]) ** 2 / (
+            histograms[a, k] + histograms[b, k] + 1e-12
+        )
+    for k in range(vectors.shape[1]):
+        square += (vectors[a, k] - vectors[b, k]) ** 2
+    return chi / 2 + square**0.5
+
+
+@kernel
+def _merge_all(
+    ends: Array,
+    lengths: Array,
+    strengths: Array,
+    areas: Array,
+    histograms: Array,
+    vectors: Array,
+    size_power: float,
+    wrap_power: float,
+) -> tuple[Array, Array]:
+    count, live = len(areas), len(ends)
+    merges, levels = np.zeros((count - 1, 2), np.int64), np.full(count - 1, np.inf)
+    costs, seen = np.full(live, -1.0), np.full(count, -1)
+    outlines = np.zeros(count)
+    for edge in range(live):
+        outlines[ends[edge]] += lengths[edge]
+    for step in range(count - 1):
+        if not live:  # A mask has left islands: they join last, the smallest first.
+            drop, keep = np.argsort(np.where(areas > 0, areas, np.inf))[:2]
+            merges[step], areas[keep], areas[drop] = (keep, drop), areas[keep] + areas[drop], 0
+            continue
+        best = 0
+        for edge in range(live):
+            if costs[edge] < 0:
+                a, b = ends[edge, 0], ends[edge, 1]
+                size = areas[a] * areas[b] / (areas[a] + areas[b])
+                wrap = lengths[edge] / min(outlines[a], outlines[b])
+                costs[edge] = (
+                    (strengths[edge] + _difference(histograms, vectors, a, b))
+                    * size**size_power
+                    / wrap**wrap_power
+                )
+            best = edge if costs[edge] < costs[best] else best
+        keep, drop = ends[best, 0], ends[best, 1]
+        merges[step], levels[step] = (keep, drop), costs[best]
+        share = areas[drop] / (areas[keep] + areas[drop])
+        for table in (histograms, vectors):
+            for k in range(table.shape[1]):
+                table[keep, k] += share * (table[drop, k] - table[keep, k])
+        areas[keep], areas[drop] = areas[keep] + areas[drop], 0
+        outlines[keep] += outlines[drop] - 2 * lengths[best]
+
+        kept = 0
+        for edge in range(live):
+            a, b = ends[edge, 0], ends[edge, 1]
+            a, b = keep if a == drop else a, keep if b == drop else b
+            if a == keep or b == keep:
+                other = a + b - keep
+                twin = seen[other]
+                if other == keep:
+                    continue
+                if 0 <= twin < kept and ends[twin, 0] == keep and ends[twin, 1] == other:
+                    lengths[twin] += lengths[edge]
+                    strengths[twin] += (
+                        (strengths[edge] - strengths[twin]) * lengths[edge] / lengths[twin]
+                    )
+                    continue
+                a, b, seen[other], costs[edge] = keep, other, kept, -1.0
+            ends[kept, 0], ends[kept, 1] = a, b
+            lengths[kept], strengths[kept], costs[kept] = (
+                lengths[edge],
+                strengths[edge],
+                costs[edge],
+            )
+            kept += 1
+        live = kept
+    return merges, levels

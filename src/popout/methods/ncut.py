@@ -1,0 +1,102 @@
+"""Normalized cuts: two-way by a threshold sweep, and k-way by rounding k - 1 eigenvectors."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from popout.engine.arrays import Array
+from popout.errors import InputError
+from popout.methods.outcome import Outcome
+from popout.methods.rounding import group_scores
+from popout.methods.spectrum import spectrum
+from popout.methods.sweep import best_threshold
+from popout.problem import Problem
+from popout.scenes.graph import Graph
+
+_SPARE_VECTORS = 6  # One block finds this many at little more than the cost of one.
+
+
+def normalized_cut(A: Any) -> Array:
+    """Shi and Malik's two-way cut of a matrix: true on the side of smaller volume."""
+    return two_way(Problem(Graph(A))).labels > 0
+
+
+def two_way(problem: Problem, start: Array | None = None) -> Outcome:
+    """The figure is the side that hints call so, or that is attended, or else the smaller."""
+    vectors = spectrum(problem, 1, start).vectors
+    if not vectors.shape[1]:
+        _require_freedom(problem, 0, 1)
+        return Outcome.of_saliency(np.zeros(problem.size), 0.0)
+    y, dummies = vectors[: problem.size, 0], vectors[problem.size :, 0]
+    level = best_threshold(problem.graph, y)[0]
+    above = y > level
+    if problem.is_labelled:
+        is_figure = dummies[0] >= dummies[1]
+        # The sweep does not see the dummies, so it may not leave them both on one side.
+        if problem.preference is not None or not dummies.min() < level < dummies.max():
+            level = _between_classes(y, dummies)
+    elif problem.attention is not None and np.ptp(problem.attention) > 0 and above.any():
+        is_figure = problem.attention[above].mean() >= problem.attention[~above].mean()
+    else:
+        is_figure = problem.graph.degrees @ above <= problem.graph.degrees.sum() / 2
+    sign = 1 if is_figure else -1
+    return replace(Outcome.of_saliency(sign * y, sign * level), warm=vectors)
+
+
+def _between_classes(y: Array, dummies: Array) -> float:
+    """Two-means on y, from halfway between the dummies."""
+    level = float(np.clip(dummies.mean(), *np.quantile(y, [0.01, 0.99])))
+    for _ in range(20):
+        if not (y > level).any() or (y > level).all():
+            break
+        level = float(y[y > level].mean() + y[y <= level].mean()) / 2
+    return level
+
+
+def _require_freedom(problem: Problem, found: int, needed: int) -> None:
+    if found < needed and problem.has_model:
+        raise InputError(f"the constraints leave {found} free directions, and {needed} are needed")
+
+
+class FlatCuts:
+    """k-way cuts of one problem, for any k. It keeps its eigenvectors, and adds to them at need."""
+
+    def __init__(self, problem: Problem, start: Array | None = None) -> None:
+        self.problem = problem
+        self.values, self.vectors = np.zeros(0), start
+        self._asked = 0
+
+    def solve(self, count: int) -> Array:
+        """At least the `count` lowest eigenvalues, if there are as many."""
+        problem = self.problem
+        if count > self._asked:
+            plain = (
+                not (problem.is_labelled or problem.has_model) and problem.graph.repulsion is None
+            )
+            self._asked = max(count + 1, _SPARE_VECTORS) if plain else count
+            found = spectrum(problem, self._asked, None if len(self.values) else self.vectors)
+            self.values, self.vectors = found.values, found.vectors
+        return self.values
+
+    def cut(self, k: int) -> Outcome:
+        problem, size = self.problem, self.problem.size
+        if k == 1:
+            return Outcome.of_scores(np.ones((size, 1)))
+        _require_freedom(problem, len(self.solve(k - 1)), k - 1)
+        assert self.vectors is not None
+        vectors = self.vectors[:, : k - 1]
+        if k == 2 and vectors.shape[1] and not problem.is_labelled:
+            halves = Outcome.of_saliency(
+                vectors[:, 0], best_threshold(problem.graph, vectors[:, 0])[0]
+            )
+            scores = np.eye(2)[halves.labels] * (halves.confidence[:, None] + 1e-12)
+        else:
+            degrees = np.pad(problem.graph.degrees, (0, len(vectors) - size), "minimum")
+            scores = group_scores(vectors, degrees)
+            scores = np.pad(scores, ((0, 0), (0, k - scores.shape[1])), constant_values=-1)
+        if problem.is_labelled:
+            named = linear_sum_assignment(scores[size:], maximize=True)[1]
+            scores = scores[:size, np.r_[named, np.setdiff1d(np.arange(k), named)]]
+        return replace(Outcome.of_scores(scores), warm=self.vectors)

@@ -1,0 +1,192 @@
+"""Pictures of groups and of eigenvectors. Matplotlib is imported only to draw on axes."""
+
+import colorsys
+import math
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+from popout.scenes.edgels import Edgels
+from popout.scenes.image import Image
+from popout.scenes.points import Points
+from popout.scenes.scene import Scene
+
+# Golden-ratio steps in hue keep neighbouring ids apart.
+_PALETTE = np.array(
+    [
+        colorsys.hsv_to_rgb(
+            (0.06 + k * 0.618034) % 1, (0.9, 0.75, 0.55)[k // 5 % 3], (255, 205)[k // 3 % 2]
+        )
+        for k in range(255)
+    ]
+).astype(np.uint8)
+_GROUND = 0.78
+_MOST_DRAWN = 100_000
+_MOST_NAMED = 60
+
+
+def colours_of(labels: Array) -> Array:
+    """8-bit RGB for each label, with black for 0."""
+    return _PALETTE[(labels.astype(np.int64) - 1) % len(_PALETTE)] * (labels > 0)[..., None]
+
+
+def shown(scene: Image) -> Array:
+    """8-bit RGB: the pixels themselves where they are that already."""
+    if scene.pixels.dtype == np.uint8 and scene.pixels.shape[-1] in (1, 3):
+        return np.broadcast_to(scene.pixels, (*scene.shape, 3))
+    return scene.picture()
+
+
+def overlay(picture: Array, labels: Array) -> Array:
+    """Groups tinted and outlined, and the ground dimmed."""
+    width = 1 + 2 * max(1, round(max(labels.shape) / 900))
+    outline = (ndimage.maximum_filter(labels, width) != ndimage.minimum_filter(labels, width)) & (
+        labels > 0
+    )
+    result = picture // 5 * np.uint8(2)
+    inside = labels > 0
+    tint = 0.1 if labels.max() == 1 else 0.35
+    result[inside] = picture[inside] * np.float32(1 - tint) + colours_of(
+        labels[inside]
+    ) * np.float32(tint)
+    result[outline] = colours_of(labels[outline])
+    return result
+
+
+def new_figure() -> Any:
+    """A figure that needs no display and leaves pyplot's state alone."""
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(7, 7), dpi=120, layout="constrained")
+
+
+def draw_groups(scene: Scene, labels: Array, ax: Any = None) -> Any:
+    if ax is None:
+        import matplotlib.pyplot
+
+        ax = matplotlib.pyplot.subplots(layout="constrained")[1]
+    if isinstance(scene, Image):
+        ax.imshow(
+            overlay(_sheet(scene, shown(scene)), _sheet(scene, labels)), aspect=_aspect(scene)
+        )
+    else:
+        colours = np.where(labels[:, None] > 0, colours_of(labels) / 255, _GROUND)
+        _draw_elements(ax, scene, colours, labels)
+    ax.set(xticks=[], yticks=[])
+    return ax
+
+
+def draw_vectors(scene: Scene, values: Array, vectors: Array, figure: Any = None) -> Any:
+    import matplotlib
+
+    if figure is None:
+        import matplotlib.pyplot
+
+        figure = matplotlib.pyplot.figure(layout="constrained")
+    columns = math.ceil(math.sqrt(len(values)))
+    rows = math.ceil(len(values) / columns)
+    tall = np.clip(scene.shape[0] / scene.shape[1], 0.3, 2) if len(scene.shape) == 2 else 1
+    figure.set_size_inches(3.4 * columns, (3.3 * tall + 0.35) * rows)
+    for k, vector in enumerate(vectors.T):
+        ax = figure.add_subplot(
+            rows,
+            columns,
+            k + 1,
+            xticks=[],
+            yticks=[],
+            title=f"$\\mu_{{{k + 1}}}$ = {values[k]:.3g}",
+        )
+        # A few extreme entries would otherwise take the whole colour range.
+        unit = np.clip(0.5 + vector / (2 * np.quantile(np.abs(vector), 0.995) or 1), 0, 1)
+        if isinstance(scene, Image):
+            ax.imshow(
+                _sheet(scene, unit.reshape(scene.shape)),
+                cmap="coolwarm",
+                vmin=0,
+                vmax=1,
+                aspect=_aspect(scene),
+            )
+        else:
+            _draw_elements(ax, scene, matplotlib.colormaps["coolwarm"](unit), vectors[:, 0])
+    return figure
+
+
+def _aspect(scene: Image) -> float:
+    rows, columns = (
+        np.delete(scene.spacing, np.argmin(scene.shape)) if len(scene.shape) == 3 else scene.spacing
+    )
+    return float(rows / columns)
+
+
+def _sheet(scene: Image, values: Array) -> Array:
+    """A picture as it is; of a volume, four slices along its shortest axis, two by two."""
+    if len(scene.shape) == 2:
+        return values
+    slices = np.moveaxis(values, int(np.argmin(scene.shape)), 0)
+    chosen = slices[np.arange(1, 5) * len(slices) // 5]
+    chosen = np.pad(chosen, [(0, 0), (1, 1), (1, 1)] + [(0, 0)] * (chosen.ndim - 3))
+    return np.concatenate([np.concatenate(pair, axis=1) for pair in (chosen[:2], chosen[2:])])
+
+
+def _draw_elements(ax: Any, scene: Scene, colours: Array, keys: Array) -> None:
+    """Elements with higher `keys` are drawn on top; a graph's nodes go round a circle by key."""
+    from matplotlib.collections import LineCollection
+
+    order = np.argsort(keys, kind="stable")
+    drawn = order[:: 1 + len(order) // _MOST_DRAWN]
+    ax.set_aspect("equal", adjustable="box" if isinstance(scene, Edgels) else "datalim")
+    if isinstance(scene, Edgels):
+        if scene.backdrop is not None:
+            ax.imshow(shown(scene.backdrop) // 3)
+            drawn = drawn[keys[drawn] != 0]
+        half = 0.5 * scene.spacing * np.column_stack([np.cos(scene.angles), np.sin(scene.angles)])
+        ends = np.stack([scene.coordinates - half, scene.coordinates + half], axis=1)
+        ax.add_collection(LineCollection(list(ends[drawn]), colors=colours[drawn], linewidths=1.5))
+        return ax.autoscale_view()
+    places = (
+        _in_plane(scene.coordinates) if isinstance(scene, Points) else _draw_edges(ax, scene, order)
+    )
+    ax.scatter(
+        *places[drawn].T,
+        s=np.clip(9000 / len(drawn), 1, 40),
+        c=colours[drawn],
+        linewidths=0,
+        zorder=2,
+    )
+
+
+def _in_plane(points: Array) -> Array:
+    if points.shape[1] == 1:
+        return np.column_stack([points, np.zeros(len(points))])
+    return (
+        points
+        if points.shape[1] == 2
+        else points @ np.linalg.eigh(np.cov(points.T, bias=True))[1][:, :-3:-1]
+    )
+
+
+def _draw_edges(ax: Any, scene: Scene, order: Array) -> Array:
+    from matplotlib.collections import LineCollection
+
+    turns = np.argsort(order) * 2 * np.pi / len(order)
+    places = np.column_stack([np.cos(turns), np.sin(turns)])
+    edges = scene.affinity().tocoo()
+    some = slice(None, None, 1 + edges.nnz // 10_000)
+    ends = np.stack([places[edges.row[some]], places[edges.col[some]]], axis=1)
+    colours = np.where(edges.data[some] > 0, "#555555", "#d62728")
+    ax.add_collection(
+        LineCollection(
+            list(ends),
+            colors=colours,
+            linewidths=0.6,
+            alpha=min(0.4, 0.02 + 80 / max(len(ends), 1)),
+        )
+    )
+    for name, place in (
+        zip(scene.names or (), 1.1 * places, strict=False) if scene.size <= _MOST_NAMED else ()
+    ):
+        ax.text(*place, str(name)[:20], ha="center", va="center", fontsize=8, parse_math=False)
+    ax.update_datalim([(-1.15, -1.15), (1.15, 1.15)])
+    return places

@@ -1,0 +1,148 @@
+"""Groups without a hint for each of them: choosing k, and cutting at any k."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.control import note
+from popout.errors import InputError
+from popout.methods.eigengap import count_by_gap, is_tight
+from popout.methods.hard_hints import enforce
+from popout.methods.ncut import FlatCuts
+from popout.methods.outcome import Outcome
+from popout.methods.regroup import Regrouping
+from popout.methods.separation import SIGNIFICANT, Merges, merge_pieces
+from popout.problem import BareNodes, Problem
+from popout.scenes.points import Points
+
+_FIRST_COUNT, _MOST_COUNT = 22, 100
+_PIECE_SIZE = 15
+
+
+class Cutter(Protocol):
+    def count(self) -> int:
+        """The number of groups that the scene shows."""
+
+    def cut(self, k: int) -> Outcome: ...
+
+
+class GraphCutter:
+    """Flat normalized cuts."""
+
+    def __init__(self, problem: Problem, start: Array | None) -> None:
+        self.cuts = FlatCuts(problem, start)
+        self.cut = self.cuts.cut
+
+    def count(self) -> int:
+        problem = self.cuts.problem
+        if problem.nonlinear:
+            raise InputError("give k: it cannot be chosen under a non-linear constraint")
+        components = int(problem.tied_graph.components.max()) + 1
+        if components >= _MOST_COUNT and problem.graph.repulsion is None:
+            return components
+        count = count_by_gap(self.cuts, components + _FIRST_COUNT - 1)
+        return (
+            count_by_gap(self.cuts, _MOST_COUNT + 10)
+            if count > components + _FIRST_COUNT - 4
+            else count
+        )
+
+
+class PointCutter:
+    """Normalized cuts into many pieces, merged until what is left is truly apart."""
+
+    def __init__(self, points: Points, problem: Problem, start: Array | None) -> None:
+        self.cuts = FlatCuts(problem, start)
+        self._points, self._most = points, len(points.distinct[0]) // _PIECE_SIZE
+        self._merges: dict[int, Merges] = {}
+
+    @cached_property
+    def _on_curve(self) -> Array:
+        return self._points.neighbourhoods.curves[0][self._points.distinct[1]]
+
+    def _merged(self, pieces: int) -> Merges:
+        pieces = max(min(pieces, self._most), 2)
+        if pieces not in self._merges:
+            spacing = self._points.neighbourhoods.spacing[self._points.distinct[1]]
+            labels = self.cuts.cut(pieces).labels
+            self._merges[pieces] = merge_pieces(
+                self.cuts.problem.graph, spacing, self._on_curve, labels
+            )
+        return self._merges[pieces]
+
+    def count(self) -> int:
+        pieces = _FIRST_COUNT
+        while (count := self._merged(pieces).significant_count()) > pieces / 2 and pieces < min(
+            _MOST_COUNT, self._most
+        ):
+            pieces *= 2
+        if self._on_curve.mean() > 0.3:
+            return count
+        # Round clumps that overlap have no neck to speak of, but they do leave a gap in the spectrum.
+        return max(count, count_by_gap(self.cuts, min(pieces - 1, len(self._on_curve) // 7)))
+
+    def cut(self, k: int) -> Outcome:
+        flat = self.cuts.cut(k)
+        if (
+            k == 1
+            or k >= self._most
+            or is_tight(self.cuts, flat.labels - 1, self.cuts.solve(k)[k - 1])
+        ):
+            return flat
+        # Ncut would rather halve a long group than part two at a neck. Prefer k real separations.
+        merges = self._merged(max(_FIRST_COUNT, k + k // 2 + 4, *self._merges))
+        if k > len(merges.hosts) or merges.separation(k) <= SIGNIFICANT:
+            return flat
+        return self.with_margins(merges.labels(k))
+
+    def with_margins(self, labels: Array) -> Outcome:
+        graph = self.cuts.problem.graph
+        shares = graph.attraction @ np.eye(labels.max())[labels - 1] / graph.degrees[:, None]
+        return replace(Outcome.of_scores(shares), labels=labels, warm=self.cuts.vectors)
+
+
+class Division:
+    """A cutter's groups under the problem's links, marks and minimum size."""
+
+    def __init__(self, problem: Problem, cutter: Cutter, min_size: int) -> None:
+        self._problem, self._cutter = problem, cutter
+        self._regrouping = Regrouping(problem, cutter.cut, min_size)
+        hinted = len(problem.together) or len(problem.apart) or problem.pins is not None
+        self._is_plain = not hinted and min_size == 1
+
+    def count(self) -> int:
+        count = self._cutter.count()
+        if self._is_plain:
+            return count
+        merged = self._regrouping.merge(self._cutter.cut(count).labels, None)
+        count, blank = int(merged.max()), Outcome(merged, np.zeros(len(merged)))
+        while len(self._problem.apart):
+            try:
+                enforce(self._problem, blank, count)
+                break
+            except InputError:
+                count += 1
+        return count
+
+    def cut(self, k: int) -> Outcome:
+        return self._cutter.cut(k) if self._is_plain else self._regrouping.cut(k)
+
+
+def without_strays(problem: Problem, min_size: int) -> tuple[Problem, Array | None]:
+    """The problem less its unhinted components that are too small to be a group, and what is kept."""
+    components = problem.tied_graph.components[problem.owners]
+    hinted = np.zeros(problem.size, bool) if problem.pins is None else problem.pins > 0
+    hinted[np.r_[problem.together, problem.apart]] = True
+    kept = ((np.bincount(components) >= min_size) | (np.bincount(components, hinted) > 0))[
+        components
+    ]
+    if kept.all() or not kept.any() or problem.has_model:
+        return problem, None
+    note(
+        f"{problem.listed(np.flatnonzero(~kept))} in components below the minimum size, and labelled 0"
+    )
+    owners = np.where(kept, np.cumsum(kept) - 1, -1)
+    return replace(problem, attention=None).on(BareNodes(problem.graph.part(kept)), owners), kept

@@ -1,0 +1,144 @@
+"""The regions of an image: a hierarchy from local colour and texture and from the eigenvectors'
+boundaries, in the manner of gPb (Arbelaez, Maire, Fowlkes and Malik, 2011)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.control import checkpoint
+from popout.engine.eigen import eigenpairs
+from popout.engine.sparse import from_pairs
+from popout.engine.system import System
+from popout.errors import InputError
+from popout.methods.hierarchy import Hierarchy, build_hierarchy
+from popout.methods.outcome import Outcome
+from popout.problem import Problem
+from popout.recipes.cell_hints import CellHints
+from popout.recipes.to_pixels import straightened
+from popout.scenes import cues
+from popout.scenes.image import Image
+
+_EIGENVECTORS = 14
+
+
+@dataclass(frozen=True)
+class _Weights:
+    # The local boundary: the step across it; lightness and chroma, each at two blurs; features.
+    gradients: tuple[float, ...] = (0.3, 1.0, 0.5, 1.0, 1.0)
+    gradient_power: float = 1.0
+    feature_step: float = 0.0
+    # The graph whose eigenvectors complete the boundaries.
+    colour_cut: float = 0.3
+    texture_cut: float = 0.2
+    sharpness: float = 3.0
+    damping: float = 0.05
+    # A merge's level: along the border, and between the regions beside their colour words.
+    local: float = 0.3
+    spectral: float = 0.15
+    spectral_power: float = 0.7
+    lightness: float = 0.1
+    chroma: float = 0.3
+    embedding: float = 0.2
+    texture: float = 0.7
+    features: float = 0.0
+    size_power: float = 0.3
+    wrap_power: float = 0.1
+    unit: float = 0.56  # The level at which the hierarchy is cut when k is not given.
+
+
+_COLOUR = _Weights()
+_FEATURES = replace(_COLOUR, feature_step=1.0, features=1.5, unit=0.9)
+
+
+class RegionCutter:
+    """Levels are scaled so that 1 is the default."""
+
+    def __init__(self, scene: Image, problem: Problem) -> None:
+        self._scene, self._hints = scene, CellHints.of(scene, problem, has_ground=False)
+        self._hierarchy = _hierarchy(scene, self._hints)
+
+    def count(self, level: float = 1.0) -> int:
+        return self._hierarchy.count(level)
+
+    def level(self, k: int) -> float:
+        levels = self._hierarchy.levels
+        return float(levels[-k]) if k <= len(levels) else 0.0
+
+    def cut(self, k: int) -> Outcome:
+        cells = self._scene.cells
+        if k > cells.count:
+            raise InputError(
+                f"the hierarchy has {cells.count} regions at most; method='ncut' can make more"
+            )
+        return straightened(self._scene, self._hints, self._hierarchy.regions(k) + 1)
+
+
+def _hierarchy(scene: Image, hints: CellHints) -> Hierarchy:
+    cells, features = scene.cells, scene.cell_features
+    weights = _COLOUR if features is None else _FEATURES
+    borders, relative = cells.borders, cells.borders.relative
+    a, b = borders.first, borders.second
+    if not len(a):
+        return Hierarchy(
+            np.column_stack([np.zeros(cells.count - 1, int), np.arange(1, cells.count)]),
+            np.full(cells.count - 1, np.inf),
+        )
+    checkpoint("colour and texture")
+    colours, textures = cues.colour_words(cells), cues.texture_words(cells)
+    steps = np.column_stack([relative(borders.contrasts), cues.gradients(cells)])
+    local = relative(steps**weights.gradient_power @ weights.gradients)
+    if features is not None:
+        features = _leading_axes(features)
+        local = relative(
+            local
+            + weights.feature_step * relative(np.linalg.norm(features[a] - features[b], axis=1))
+        )
+    if (attention := hints.soft.attention) is not None:
+        local = relative(local * (attention[a] + attention[b]))
+
+    def unlike(words: Array) -> Array:
+        return relative(((words[a] - words[b]) ** 2 / (words[a] + words[b] + 1e-12)).sum(axis=1))
+
+    edges = relative(
+        local + weights.colour_cut * unlike(colours) + weights.texture_cut * unlike(textures)
+    )
+    graph = from_pairs(
+        cells.count, a, b, borders.lengths * (np.exp(-weights.sharpness * edges) + 1e-5)
+    )
+    found = eigenpairs(System(graph, 4 * graph.sum() * cells.areas), _EIGENVECTORS, tolerance=1e-2)
+    embedding = found.vectors / np.sqrt(found.values + weights.damping * found.values[-1] + 1e-12)
+    embedding /= np.sqrt(cells.areas @ (embedding**2).sum(axis=1))
+    spectral = relative(np.linalg.norm(embedding[a] - embedding[b], axis=1))
+
+    checkpoint("merging regions")
+    tints = (
+        cells.colours * [weights.lightness, *[weights.chroma] * (cells.colours.shape[1] - 1)] / 30
+    )
+    vectors = [
+        tints,
+        weights.embedding * embedding,
+        *([] if features is None else [weights.features * features]),
+    ]
+    strengths = weights.local * local + weights.spectral * spectral**weights.spectral_power
+    # Attended regions count as larger, so that they are kept apart longer.
+    areas = (
+        cells.areas if attention is None else cells.areas * attention / (cells.areas @ attention)
+    )
+    words = np.hstack([colours, weights.texture * textures])
+    built = build_hierarchy(
+        np.column_stack([a, b]),
+        borders.lengths,
+        strengths,
+        areas,
+        words,
+        np.hstack(vectors),
+        weights.size_power,
+        weights.wrap_power,
+    )
+    return replace(built, levels=built.levels / weights.unit)
+
+
+def _leading_axes(features: Array) -> Array:
+    centred = features - features.mean(axis=0)
+    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -40:]

@@ -1,0 +1,142 @@
+"""Points in any dimension."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.limits import check_edges, check_elements
+from popout.engine.sparse import from_pairs
+from popout.errors import InputError
+from popout.problem import Affinity
+from popout.scenes.checks import counting, finite, frozen, positive
+from popout.scenes.falloff import REACH, REPULSION_RATIO, mexican_hat
+from popout.scenes.neighbourhoods import Neighbourhoods
+from popout.scenes.neighbours import first_copies, pairs_within
+from popout.scenes.scene import Scene
+
+_NEIGHBOURS = 20
+
+
+class Points(Scene):
+    """An (n, d) array or DataFrame of coordinates, with Euclidean distances.
+
+    By default each point's scale is the spacing around it, so units and density do not matter.
+
+    Parameters
+    ----------
+    neighbours : how many nearest points each is linked to; 20, or fewer in a small set.
+    scale : d0 of Perona and Freeman's Eq. 1, which then gives the affinity exactly.
+    radius : with `scale`, how far apart linked points may be; `math.inf` joins every pair.
+    repulsion, repulsion_scale : use the Mexican hat, in which points a little way off repel.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        *,
+        neighbours: int | None = None,
+        scale: float | None = None,
+        radius: float | None = None,
+        repulsion: bool = False,
+        repulsion_scale: float | None = None,
+    ) -> None:
+        self.coordinates = coordinate_array(X, "the points")
+        self.shape = (len(self.coordinates),)
+        self.neighbours = counting(neighbours, "neighbours")
+        self.scale = positive(scale, "scale")
+        self.radius = positive(radius, "radius", may_be_infinite=True)
+        self.repulsion_scale = positive(repulsion_scale, "repulsion_scale")
+        self.repulsion = bool(repulsion) or repulsion_scale is not None
+        if radius is not None and (
+            neighbours is not None or (scale is None and not self.repulsion)
+        ):
+            raise InputError("radius goes with scale or repulsion, and in place of neighbours")
+
+    @cached_property
+    def twins(self) -> Array | None:
+        firsts = first_copies(self.coordinates)
+        return None if (firsts == np.arange(self.size)).all() else firsts
+
+    @cached_property
+    def distinct(self) -> tuple[Array, Array]:
+        """The first node at each distinct place, and each node's place."""
+        if self.twins is None:
+            return np.arange(self.size), np.arange(self.size)
+        firsts, places = np.unique(self.twins, return_inverse=True)
+        return firsts, places
+
+    @property
+    def is_featureless(self) -> bool:
+        return len(self.distinct[0]) == 1
+
+    @cached_property
+    def neighbourhoods(self) -> Neighbourhoods:
+        """Of the distinct places, of which there have to be two."""
+        places = self.coordinates if self.twins is None else self.coordinates[self.distinct[0]]
+        count = min(self.neighbours or min(_NEIGHBOURS, max(3, len(places) // 4)), len(places) - 1)
+        check_edges(2 * count * len(places), "use fewer neighbours")
+        return Neighbourhoods(places, count)
+
+    @property
+    def has_set_affinity(self) -> bool:
+        return self.scale is not None or self.repulsion
+
+    def plane(self, what: str) -> tuple[Array, Array]:
+        if self.coordinates.shape[1] < 2:
+            return super().plane(what)
+        return self.coordinates[:, 0], self.coordinates[:, 1]
+
+    def _build(self) -> Affinity:
+        if self.is_featureless:
+            return Affinity(from_pairs(self.size, *self._copy_links(), 1.0))
+        if self.scale is not None or self.repulsion:
+            return self._by_formula()
+        near = self.neighbourhoods
+        graph = near.graph()
+        if self.twins is not None:
+            firsts, edges = self.distinct[0], graph.tocoo()
+            links = from_pairs(self.size, firsts[edges.row], firsts[edges.col], edges.data / 2)
+            graph = links + from_pairs(self.size, *self._copy_links(), 2.0)
+        return Affinity(
+            graph, scales={"neighbours": near.count, "spacing": float(np.median(near.spacing))}
+        )
+
+    def _copy_links(self) -> tuple[Array, Array]:
+        firsts, places = self.distinct
+        copies = np.flatnonzero(firsts[places] != np.arange(self.size))
+        return copies, firsts[places[copies]]
+
+    def _by_formula(self) -> Affinity:
+        near = self.scale or 2 * float(np.median(self.neighbourhoods.spacing))
+        far = self.repulsion_scale or REPULSION_RATIO * near
+        if far <= near:
+            raise InputError(f"repulsion_scale ({far:g}) must be above scale ({near:g})")
+        radius = self.radius or (2.5 * far if self.repulsion else REACH * near)
+        first, second, squares = pairs_within(self.coordinates, radius, self.neighbours)
+        if not self.repulsion:
+            return Affinity(
+                from_pairs(self.size, first, second, np.exp(-squares / near**2)),
+                1.0,
+                scales={"scale": near},
+            )
+        signed = Affinity.signed(
+            from_pairs(self.size, first, second, mexican_hat(squares, near, far))
+        )
+        return replace(signed, loops=1 - near / far, scales={"scale": near, "repulsion_scale": far})
+
+
+def coordinate_array(given: Any, what: str) -> Array:
+    if hasattr(given, "select_dtypes"):
+        for name in given.select_dtypes(exclude=["number", "bool"]).columns:
+            raise InputError(f"{what}: the column {name!r} is not numeric; select the coordinates")
+    array = finite(given, what, "; drop or fill those rows")
+    array = array[:, None] if array.ndim == 1 else array
+    if array.ndim != 2 or not array.size:
+        raise InputError(f"{what} must be a non-empty (n, d) array, not of shape {array.shape}")
+    check_elements(len(array))
+    if (extent := float(np.ptp(array.astype(float), axis=0).max())) and not 1e-100 < extent < 1e100:
+        raise InputError(f"{what} span {extent:g}, which cannot be squared; rescale them")
+    return frozen(array, np.float64)

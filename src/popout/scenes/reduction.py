@@ -1,0 +1,56 @@
+"""Moving between an image and a grid of its blocks."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from popout.engine.arrays import Array
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """Blocks of `factors` pixels tile an image of `shape`; the last on each axis may be short."""
+
+    shape: tuple[int, ...]
+    factors: tuple[int, ...]
+
+    @classmethod
+    def to_fit(cls, shape: tuple[int, ...], spacing: tuple[float, ...], most: int) -> "Reduction":
+        """Blocks, as near to cubes as the spacing allows, of which there are at most `most`."""
+        factors = [1] * len(shape)
+        while math.prod(-(-n // f) for n, f in zip(shape, factors, strict=True)) > most:
+            sides = [
+                f * s if f < n else math.inf
+                for f, s, n in zip(factors, spacing, shape, strict=True)
+            ]
+            factors = [
+                f + (side <= 1.001 * min(sides)) for f, side in zip(factors, sides, strict=True)
+            ]
+        return cls(shape, tuple(factors))
+
+    def sums(self, values: Array) -> Array:
+        """Each block's sum, in float32. Axes after the image's are kept."""
+        for axis, factor in enumerate(self.factors):
+            if factor > 1:
+                lines = np.moveaxis(values, axis, 0)
+                total = lines[::factor].astype(np.float32)
+                for offset in range(1, factor):
+                    total[: len(lines[offset::factor])] += lines[offset::factor]
+                values = np.moveaxis(total, 0, axis)
+        return np.ascontiguousarray(values, np.float32)
+
+    def masked_means(self, values: Array, mask: Array | None) -> tuple[Array, Array]:
+        """Each block's mean of (*shape, channels) within the mask, and which blocks have one."""
+        counts = self.sums(np.ones(self.shape, bool) if mask is None else mask)
+        if max(self.factors) == 1:
+            return values, counts > 0
+        sums = self.sums(values if mask is None else values * mask[..., None])
+        return sums / np.maximum(counts, 1)[..., None], counts > 0
+
+    def expand(self, blocks: Array) -> Array:
+        """Each block's value on all its pixels."""
+        for axis in reversed(range(len(self.shape))):
+            if self.factors[axis] > 1:
+                blocks = blocks.take(np.arange(self.shape[axis]) // self.factors[axis], axis)
+        return blocks

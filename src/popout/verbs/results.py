@@ -1,0 +1,124 @@
+"""What the verbs return."""
+
+import os
+import pathlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from popout.engine.arrays import Array
+from popout.errors import InputError
+from popout.scenes.scene import Scene
+from popout.verbs.report import Report
+
+Path = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grouping:
+    """The result of `figure` or `groups`. Arrays are shaped like the scene.
+
+    Attributes
+    ----------
+    labels : 0 is ground, masked out or unassigned; groups count from 1.
+    confidence : a margin in [0, 1], not a probability.
+    saliency : the continuous solution that `figure` cut at `level`; None for `groups`.
+    strengths : each figure's saliency as a whole, in the order of their ids.
+    """
+
+    scene: Scene
+    labels: Array
+    confidence: Array
+    report: Report
+    saliency: Array | None = None
+    level: float | None = None
+    strengths: Array | None = None
+    _recut: Callable[[int | None, float | None], "Grouping"] | None = None
+    _warm: Array | None = None
+
+    def __repr__(self) -> str:
+        return f"<Grouping of {self.scene!r} by {self.report.method}>"
+
+    def cut(self, k: int | None = None, level: float | None = None) -> "Grouping":
+        """Round the same solution again: into `k` groups or figures, or at another `level`."""
+        if (k is None) == (level is None):
+            raise InputError("cut takes either k or level")
+        if self._recut is None:
+            raise InputError(
+                f"the hints fix the groups of method {self.report.method!r}, so it has no other cut"
+            )
+        return self._recut(k, level)
+
+    def save(self, path: Path) -> None:
+        """Write the labels; the suffix picks the format."""
+        from popout.files.write import write_labels
+
+        _save(
+            self.scene,
+            "labels",
+            path,
+            partial(write_labels, self.scene, self.labels, self.confidence),
+        )
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the groups over the scene, and return the Matplotlib axes."""
+        from popout.plot import draw_groups
+
+        return draw_groups(self.scene, self.labels, ax)
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """The result of `embed`.
+
+    Attributes
+    ----------
+    values : the mu of (D - W) y = mu D y, ascending, with the constant vector left out.
+    vectors : (elements, n), D-orthonormal; masked elements hold 0.
+    residuals : |(D - W) y - mu D y| in the norm of 1/D.
+    """
+
+    values: Array
+    vectors: Array = field(repr=False)
+    residuals: Array
+    scene: Scene
+    report: Report = field(repr=False)
+    _warm: Array | None = field(default=None, repr=False)
+
+    def save(self, path: Path) -> None:
+        """Write the vectors; the suffix picks the format, and .png draws them."""
+        from popout.files.write import write_vectors
+
+        _save(
+            self.scene,
+            "vectors",
+            path,
+            partial(write_vectors, self.scene, self.values, self.vectors),
+        )
+
+    def plot(self, figure: Any = None) -> Any:
+        """Draw each vector on the scene, and return the Matplotlib figure."""
+        from popout.plot import draw_vectors
+
+        return draw_vectors(self.scene, self.values, self.vectors, figure)
+
+
+def _save(scene: Scene, what: str, path: Path, writer: Callable[[pathlib.Path], None]) -> None:
+    from popout.files.outputs import write_all
+    from popout.files.write import check_format
+
+    check_format(what, scene, pathlib.Path(path))
+    write_all({pathlib.Path(path): writer}, [scene.source.path] if scene.source else [])
+
+
+def warm_start(start: Any, scene: Scene) -> Array | None:
+    if start is None:
+        return None
+    if not isinstance(start, Grouping | Embedding):
+        raise InputError(f"start must be an earlier result, not {type(start).__name__}")
+    if start.scene.shape != scene.shape:
+        raise InputError(
+            f"start is a result for shape {start.scene.shape}, but the scene's is {scene.shape}"
+        )
+    return start._warm
