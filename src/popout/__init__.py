@@ -35,6 +35,7 @@ _HOMES = {
     "verbs.figure": ["figure"],
     "verbs.groups": ["groups"],
     "verbs.embed": ["embed"],
+    "skimage": ["random_walker"],
     "verbs.report": ["Report"],
     "verbs.results": ["Embedding", "Grouping"],
 }
@@ -43,6 +44,8 @@ __all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("examples", "sklearn", "skimage"):
+        return importlib.import_module(f"popout.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'popout' has no attribute {name!r}")
     return getattr(importlib.import_module(f"popout.{_MODULES[name]}"), name)

@@ -150,7 +150,7 @@ def _draw_elements(ax: Any, scene: Scene, colours: Array, keys: Array) -> None:
     )
     ax.scatter(
         *places[drawn].T,
-        s=np.clip(9000 / len(drawn), 1, 40),
+        s=np.clip(ax.bbox.width**2 / 70 / len(drawn), 1.5, 40),
         c=colours[drawn],
         linewidths=0,
         zorder=2,

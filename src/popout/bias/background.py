@@ -17,9 +17,10 @@ from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
 _NOISE_MULTIPLE = 3.0
-_OTSU_SHARE = 0.35
-_SHADOW = 0.4  # Darkening that keeps the hue counts this much.
-_WEIGHT = 0.5
+_OTSU_SHARE = 0.27
+_SHADOW = 0.5  # Darkening that keeps the hue counts this much.
+_WEIGHT = 0.06
+_WINDOW = 5
 
 
 class Background(Bias):
@@ -75,4 +76,7 @@ def _differences(scene: Image, empty: Array) -> Array:
     steps = ndimage.gaussian_filter(steps, 0.7, axes=range(len(scene.shape)))
     if scene.is_colour:
         steps[..., 0] *= np.where(steps[..., 0] < 0, _SHADOW, 1)
-    return np.linalg.norm(steps, axis=-1)
+    # Flicker at edges and specks of noise fill less than half of a small window; objects fill it.
+    return ndimage.median_filter(
+        np.linalg.norm(steps, axis=-1), _WINDOW if len(scene.shape) == 2 else 3
+    )

@@ -129,6 +129,16 @@ def embed(
     run("embed", [source], [("vectors", path) for path in (*output, overlay)], options, n=n)
 
 
+@app.command()
+def demo(output: Annotated[Path, Option("-o", "--output", metavar="DIR")] = Path("demo")) -> None:
+    """Recompute the two papers' experiments as a picture gallery."""
+    from popout.cli.progress import showing_progress
+    from popout.demo.page import write_gallery
+
+    with showing_progress(quiet=False) as say:
+        say(str(write_gallery(output, say)))
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 on success, 2 for bad input and 1 otherwise, with one line and no traceback."""
     arguments = sys.argv[1:] if arguments is None else arguments

@@ -54,14 +54,19 @@ def write_labels(scene: Scene, labels: Array, confidence: Array, path: Path) -> 
             json.dumps(coco_document(labels, scene.source.path.name if scene.source else "image"))
         )
     elif suffix == ".png":
-        if compact.itemsize > 2:
-            raise InputError(f"a PNG cannot hold the label {labels.max():,}; write a .tif or .npy")
-        picture = PIL.Image.fromarray(compact)
-        if compact.itemsize == 1:
-            picture.putpalette(plot.colours_of(np.arange(256)).tobytes())
-        picture.save(path)
+        palette_picture(labels).save(path)
     else:
         _write_raster(scene, compact, path)
+
+
+def palette_picture(labels: Array) -> PIL.Image.Image:
+    """The labels as palette indices, or as 16-bit grey past 255."""
+    if labels.max() > 65535:
+        raise InputError(f"a PNG cannot hold the label {labels.max():,}; write a .tif or .npy")
+    picture = PIL.Image.fromarray(labels.astype(np.min_scalar_type(labels.max())))
+    if labels.max() < 256:
+        picture.putpalette(plot.colours_of(np.arange(256)).tobytes())
+    return picture
 
 
 def write_vectors(scene: Scene, values: Array, vectors: Array, path: Path) -> None:

@@ -16,8 +16,9 @@ _TRIM, _HIGHEST_TRIM = 0.55, 1.4  # A figure ends at this share of its height, o
 _VALLEY = 0.52
 _SPLIT_MASS, _LEAST_MASS, _LEAST_SHARE = 16.0, 12.0, 0.005
 _LINKS, _LINK_REACH = 12, 0.85
-_CLOSING = 0.3
 _PROBES = 1500
+_EMPTINESS = 0.92
+_NEAR_SHARE = 0.3
 
 
 def find_dense_figures(points: Points) -> tuple[Array, Array, Array]:
@@ -33,6 +34,9 @@ def find_dense_figures(points: Points) -> tuple[Array, Array, Array]:
     note_scales(ground_spacing=ground)
     copies = np.bincount(places)
     own = np.log(ground / spacing) * dimensions / 2 + np.log(copies / np.median(copies)) / 2
+    # The nearest few tell a thin figure's own points from the clutter just beside it.
+    few = distances[:, :4].mean(axis=1) / spacing
+    own -= _NEAR_SHARE * np.clip(np.log(few / np.median(few)), 0, None) * dimensions / 2
     around, total = np.zeros((2, len(own)))
     for distance, index in zip(distances.T, indices.T, strict=True):
         weight = np.exp(-((distance / spacing) ** 2))
@@ -40,13 +44,9 @@ def find_dense_figures(points: Points) -> tuple[Array, Array, Array]:
         total += weight
     heights = _OWN_SHARE * own + (1 - _OWN_SHARE) * around / total - _SHORE
 
-    # Chance dips along a thin figure are partly filled before it is judged to be broken.
-    filled = heights + _CLOSING * np.maximum(heights[indices[:, :6]].max(axis=1) - heights, 0) * (
-        heights > 0
-    )
     links = np.ascontiguousarray(indices[:, :_LINKS])
     passes = np.log(_LINK_REACH * ground / distances[:, :_LINKS]) * dimensions / 2 - _SHORE
-    passes = np.minimum(passes, np.minimum(filled[:, None], filled[links]), out=passes)
+    passes = np.minimum(passes, np.minimum(heights[:, None], heights[links]), out=passes)
     basin = basins(heights, links, passes, _VALLEY, _SPLIT_MASS) + 1
 
     above = np.maximum(heights, 0)
@@ -73,4 +73,9 @@ def _ground_spacing(points: Array, count: int) -> float:
         except QhullError:  # The points are flat, so there is no hull to stay within.
             inside = np.zeros(_PROBES, bool)
         probes = probes[inside] if inside.sum() > 20 else probes
-    return float(np.quantile(distances_from(probes, points, count).mean(axis=1), 0.9))
+    return float(
+        np.quantile(
+            distances_from(probes, points, count).mean(axis=1),
+            _EMPTINESS if points.shape[1] <= 3 else 0.6,
+        )
+    )

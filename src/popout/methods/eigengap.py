@@ -6,12 +6,11 @@ from popout.engine.arrays import Array
 from popout.methods.ncut import FlatCuts
 from popout.methods.sweep import between_groups, conductances
 
-_LEAST_GAP = 1.4
 _LEAK = 0.75
 _ZERO = 1e-10
 
 
-def count_by_gap(cuts: FlatCuts, most: int) -> int:
+def count_by_gap(cuts: FlatCuts, most: int, least_size: int = 2, least_gap: float = 1.4) -> int:
     """The largest k whose groups all leak more slowly than any of them mixes.
 
     A gap in the spectrum alone is no proof: a path's eigenvalues grow fourfold. But cutting a
@@ -23,11 +22,13 @@ def count_by_gap(cuts: FlatCuts, most: int) -> int:
     values = cuts.solve(most)[:most]
     for k in range(len(values), 1, -1):
         inside, beyond = values[k - 2], values[k - 1]
-        if inside < 0.6 and beyond > _LEAST_GAP * inside + _ZERO:
+        if inside < 0.6 and beyond > least_gap * inside + _ZERO:
             groups = cuts.cut(k).labels - 1
-            if np.bincount(groups, minlength=k).min() > 1 and is_tight(cuts, groups, beyond):
+            if np.bincount(groups, minlength=k).min() >= least_size and is_tight(
+                cuts, groups, beyond
+            ):
                 return k
-    return 1 + int(np.count_nonzero(values < _ZERO)) if graph.components.any() else 1
+    return int(cuts.problem.tied_graph.components.max()) + 1
 
 
 def is_tight(cuts: FlatCuts, groups: Array, next_value: float) -> bool:

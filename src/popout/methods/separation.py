@@ -16,7 +16,8 @@ from popout.engine.system import System
 from popout.methods.sweep import between_groups, cuts_along
 from popout.problem import Affinity
 
-SIGNIFICANT = 3.3
+SIGNIFICANT = 3.1
+_WIDTH_POWER = 0.65
 _FULL_SIZE = 30  # The evidence of a smaller piece counts in proportion.
 _CURVE_DOUBT = 2.0  # Random points along a curve leave wide gaps by chance.
 
@@ -58,7 +59,7 @@ def merge_pieces(graph: Affinity, spacing: Array, on_curve: Array, labels: Array
         alive = hosts[-1] == hosts[0]
         a, b = np.nonzero(np.triu(np.outer(alive, alive), 1))
         weakness = np.log(np.minimum(capacities[a], capacities[b])) - np.log(borders[a, b] + 1e-300)
-        sureness = np.maximum(np.minimum(widths[a], widths[b]), 0.05) ** 0.65
+        sureness = np.maximum(np.minimum(widths[a], widths[b]), 0.05) ** _WIDTH_POWER
         sureness *= np.minimum(np.minimum(sizes[a], sizes[b]) / _FULL_SIZE, 1)
         sureness /= 1 + _CURVE_DOUBT * np.minimum(curves[a] / sizes[a], curves[b] / sizes[b])
         scores = np.where(weakness > 0, weakness * sureness, weakness)

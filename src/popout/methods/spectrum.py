@@ -14,6 +14,7 @@ from popout.methods.linearise import nonlinear_eigenpairs
 from popout.problem import Affinity, Problem
 
 _DUMMY_REPULSION = 0.1  # r over sum(B). Much more collapses the solution onto the dummies.
+_PINS_ALONE = 5.0  # Stands in for sum(B), in mean degrees: enough to keep the dummies apart.
 _PIN_AS_PREFERENCE = 4.0
 
 
@@ -105,7 +106,7 @@ def _with_dummies(problem: Problem) -> tuple[Affinity, Array]:
         # Equal values on every marked element would leave a small subspace no freedom.
         links[pinned, pins[pinned] - 1] += _PIN_AS_PREFERENCE
     links *= graph.degrees.mean()
-    bias = np.abs(links).sum() or graph.degrees[pinned].sum()
+    bias = np.abs(links).sum() or _PINS_ALONE * graph.degrees.mean()
     between = _DUMMY_REPULSION * bias * (1 - np.eye(classes))
     note_scales(gamma=bias / (bias + graph.degrees.sum()), r=_DUMMY_REPULSION * bias)
 

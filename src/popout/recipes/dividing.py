@@ -20,6 +20,7 @@ from popout.scenes.points import Points
 
 _FIRST_COUNT, _MOST_COUNT = 22, 100
 _PIECE_SIZE = 15
+_CLUMP_GAP = 2.0
 
 
 class Cutter(Protocol):
@@ -82,7 +83,9 @@ class PointCutter:
         if self._on_curve.mean() > 0.3:
             return count
         # Round clumps that overlap have no neck to speak of, but they do leave a gap in the spectrum.
-        return max(count, count_by_gap(self.cuts, min(pieces - 1, len(self._on_curve) // 7)))
+        size = len(self._on_curve)
+        by_gap = count_by_gap(self.cuts, min(pieces - 1, size // 7), min(30, size // 4), _CLUMP_GAP)
+        return max(count, by_gap)
 
     def cut(self, k: int) -> Outcome:
         flat = self.cuts.cut(k)
@@ -94,7 +97,7 @@ class PointCutter:
             return flat
         # Ncut would rather halve a long group than part two at a neck. Prefer k real separations.
         merges = self._merged(max(_FIRST_COUNT, k + k // 2 + 4, *self._merges))
-        if k > len(merges.hosts) or merges.separation(k) <= SIGNIFICANT:
+        if k > len(merges.hosts) or merges.separation(k) <= 0.75 * SIGNIFICANT:
             return flat
         return self.with_margins(merges.labels(k))
 

@@ -13,6 +13,7 @@ from popout.methods.pinned import pinned
 from popout.problem import GROUND, Problem
 from popout.scenes.image import Image
 
+_BLUR = 3.0  # In pixels, where the noise is as large as the threshold.
 _MANY = 6
 _STRENGTH = 1.0
 _HEIGHT = 0.45  # An object ends at this share of its own height over the ground.
@@ -51,7 +52,7 @@ def objects_anywhere(scene: Image, problem: Problem) -> Outcome:
     noise = _noise(scene.colours)
     heights, level = _heights(scene.colours, kept)
     # Blur only as far as the noise demands: one-pixel objects are real in a clean image.
-    blur = float(np.clip(3 * noise / (level or 1), 0, 2))
+    blur = float(np.clip(_BLUR * noise / (level or 1), 0, 2))
     smooth = ndimage.gaussian_filter(scene.colours, blur * pixel, axes=range(len(pixel)))
     heights, level = _heights(smooth, kept)
     above = (heights > level) & kept
@@ -74,10 +75,13 @@ def objects_anywhere(scene: Image, problem: Problem) -> Outcome:
     )
     window = 2 * np.ceil(np.minimum(0.75 * radius * pixel, scene.shape)).astype(int) + 1
     peaks = ndimage.uniform_filter(ndimage.maximum_filter(heights, window), window)
-    lowest = max(_FAINTEST * level, min(level, 3 * _noise_left(noise, blur * pixel)))
-    levels = np.maximum(_HEIGHT * peaks, lowest)
+    # Haze and uneven light move the ground; inside a large object, though, there is none to see.
+    troughs = np.minimum(ndimage.uniform_filter(ndimage.minimum_filter(heights, window), window), 0)
+    rises = np.maximum(
+        _HEIGHT * (peaks - troughs), max(_FAINTEST * level, 5 * _noise_left(noise, blur * pixel))
+    )
     note_scales(blur=blur, radius=radius)
-    leaning = scene.gather(np.clip(3 * (heights - levels) / levels, -1, 1), "heights")
+    leaning = scene.gather(np.clip(3 * (heights - troughs - rises) / rises, -1, 1), "heights")
     if problem.attention is not None:
         leaning = np.minimum(leaning, 4 * problem.attention / problem.attention.max() - 1)
     outcome = pinned(

@@ -13,11 +13,11 @@ from popout.scenes.cells import Cells
 from popout.scenes.reduction import Reduction
 
 _SEARCH_PIXELS = 9000
-_SCALE_STEP = 1.12
+_SCALE_STEP = 1.14
 _SMALLEST = 0.15  # Of the largest size that fits.
 _WORDS = 10
-_EDGE_WEIGHT = 0.5
-_SIZE_POWER = 0.25
+_EDGE_WEIGHT = 1.3
+_SIZE_POWER = 0.3
 _TEMPLATES = 3
 
 
@@ -97,7 +97,7 @@ def best_placements(cells: Cells, shape: Shape, leaning: Array, count: int) -> l
                 scores = (
                     (unlike + _EDGE_WEIGHT * on_edges)
                     * seen**3
-                    * (area / size.prod()) ** (_SIZE_POWER / 2)
+                    * (area / size.prod()) ** _SIZE_POWER
                 )
                 if leaning.any():
                     scores = scores + correlated(spectra[-1], inside) / (area + 1e-9)

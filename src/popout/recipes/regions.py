@@ -25,30 +25,68 @@ _EIGENVECTORS = 14
 @dataclass(frozen=True)
 class _Weights:
     # The local boundary: the step across it; lightness and chroma, each at two blurs; features.
-    gradients: tuple[float, ...] = (0.3, 1.0, 0.5, 1.0, 1.0)
-    gradient_power: float = 1.0
-    feature_step: float = 0.0
+    gradients: tuple[float, ...]
+    gradient_power: float
+    feature_step: float
     # The graph whose eigenvectors complete the boundaries.
-    colour_cut: float = 0.3
-    texture_cut: float = 0.2
-    sharpness: float = 3.0
-    damping: float = 0.05
+    colour_cut: float
+    texture_cut: float
+    sharpness: float
+    damping: float
     # A merge's level: along the border, and between the regions beside their colour words.
-    local: float = 0.3
-    spectral: float = 0.15
-    spectral_power: float = 0.7
-    lightness: float = 0.1
-    chroma: float = 0.3
-    embedding: float = 0.2
-    texture: float = 0.7
-    features: float = 0.0
-    size_power: float = 0.3
-    wrap_power: float = 0.1
-    unit: float = 0.56  # The level at which the hierarchy is cut when k is not given.
+    local: float
+    spectral: float
+    spectral_power: float
+    lightness: float
+    chroma: float
+    embedding: float
+    texture: float
+    features: float
+    size_power: float
+    wrap_power: float
+    unit: float  # The level at which the hierarchy is cut when k is not given.
 
 
-_COLOUR = _Weights()
-_FEATURES = replace(_COLOUR, feature_step=1.0, features=1.5, unit=0.9)
+_COLOUR = _Weights(
+    gradients=(0.55, 0.61, 0.7, 0.73, 0.43),
+    gradient_power=0.68,
+    feature_step=0.0,
+    colour_cut=0.66,
+    texture_cut=0.38,
+    sharpness=1.5,
+    damping=0.036,
+    local=0.32,
+    spectral=0.44,
+    spectral_power=0.75,
+    lightness=0.057,
+    chroma=0.66,
+    embedding=0.032,
+    texture=0.73,
+    features=0.0,
+    size_power=0.19,
+    wrap_power=0.037,
+    unit=1.13,
+)
+_FEATURES = _Weights(
+    gradients=(0.54, 0.43, 0.67, 0.63, 0.46),
+    gradient_power=0.7,
+    feature_step=0.9,
+    colour_cut=0.57,
+    texture_cut=0.32,
+    sharpness=2.1,
+    damping=0.029,
+    local=0.34,
+    spectral=0.35,
+    spectral_power=0.62,
+    lightness=0.061,
+    chroma=0.42,
+    embedding=0.029,
+    texture=0.59,
+    features=2.1,
+    size_power=0.15,
+    wrap_power=0.032,
+    unit=1.8,
+)
 
 
 class RegionCutter:

@@ -19,8 +19,8 @@ from popout.recipes.placement import Placement, best_placements
 from popout.recipes.to_pixels import to_pixels
 from popout.scenes.image import Image
 
-_CANDIDATES = 4
-_SHAPE_WEIGHT = 0.25
+_CANDIDATES = 3
+_SHAPE_WEIGHT = 0.2
 _FITTED_SHARE = 0.6
 _PULL = 1.0
 

@@ -13,9 +13,9 @@ from popout.recipes.cell_hints import CellHints
 from popout.scenes.image import Image
 
 _NEAR_THE_BOX = 0.13  # In half-widths of the box: ground samples count most this close to it.
-_BOTTOM = 0.5  # Subjects often stand on the bottom of the frame.
+_BOTTOM = 0.3  # Subjects often stand on the bottom of the frame.
 _DOUBT_POWER = 0.5
-_SEED_SHARE = 0.3
+_SEED_SHARE = 0.14
 
 
 def boxed_cells(scene: Image, hints: CellHints, prior: Array | float = 0.0) -> Array:

@@ -1,0 +1,140 @@
+"""Photos with no hints, by colour alone and with DINOv2."""
+
+import numpy as np
+import scipy.io
+import scipy.linalg
+from common import compare, picture, table, timed
+from eigenvectors import by_sklearn
+from hard_graphs import photo_graph
+from hints import score, scribbled, with_marks
+from scipy import ndimage
+from skimage.segmentation import felzenszwalb
+from sklearn.metrics.cluster import contingency_matrix
+
+import popout as po
+
+REGION_SCORES = ("Covering", "PRI", "VI")
+
+
+def salient_cases(data):
+    folder = data / "salient"
+    return [
+        {"image": picture(path), "truth": picture(folder / "truth" / f"{path.stem}.png", "L")}
+        for path in sorted((folder / "images").iterdir())
+    ]
+
+
+def region_cases(data):
+    folder = data / "regions"
+    return [
+        {
+            "image": picture(path),
+            "people": [
+                each["Segmentation"][0, 0]
+                for each in scipy.io.loadmat(folder / "truth" / f"{path.stem}.mat")["groundTruth"][
+                    0
+                ]
+            ],
+        }
+        for path in sorted((folder / "images").iterdir())
+    ]
+
+
+def region_scores(labels, case):
+    """Covering, the probabilistic Rand index, and variation of information in bits."""
+    scores = []
+    for person in case["people"]:
+        joint = (
+            contingency_matrix(labels.ravel(), person.ravel(), sparse=True).toarray() / labels.size
+        )
+        ours, theirs = joint.sum(axis=1), joint.sum(axis=0)
+        covering = (joint / (ours[:, None] + theirs - joint)).max(axis=0) @ theirs
+        entropies = [-(p[p > 0] @ np.log2(p[p > 0])) for p in (joint, ours, theirs)]
+        scores.append(
+            [
+                covering,
+                1 - ours @ ours - theirs @ theirs + 2 * (joint**2).sum(),
+                np.dot(entropies, (2, -1, -1)),
+            ]
+        )
+    return np.mean(scores, axis=0)
+
+
+def colour(data):
+    compare(
+        "The salient object by colour",
+        salient_cases(data),
+        {"popout": lambda case: po.figure(po.Image(case["image"])).labels},
+        score,
+    )
+    cases = region_cases(data)
+    methods = {"popout": lambda case: po.groups(po.Image(case["image"])).labels}
+    for scale in (200, 350, 500, 800):
+        methods[f"Felzenszwalb, scale {scale}"] = lambda case, scale=scale: felzenszwalb(
+            case["image"], scale, 0.8, 500
+        )
+    compare("Regions by colour", cases, methods, region_scores, REGION_SCORES)
+    seconds = [timed(by_sklearn, photo_graph(case["image"]), "arpack")[1] for case in cases[:3]]
+    print(f"\nARPACK needs {np.mean(seconds):.2f} s for six eigenvectors of such a photo.")
+
+
+def tokencut(case):
+    """Wang et al., 2022: a graph of cosines above 0.2, cut at the second eigenvector's mean."""
+    grid = case["features"].shape[:2]
+    tokens = case["features"].reshape(np.prod(grid), -1)
+    tokens = tokens / np.linalg.norm(tokens, axis=1, keepdims=True)
+    graph = np.where(tokens @ tokens.T > 0.2, 1, 1e-5)
+    degrees = np.diag(graph.sum(axis=1))
+    y = scipy.linalg.eigh(degrees - graph, degrees, subset_by_index=(1, 1))[1][:, 0]
+    seed = np.abs(y).argmax()
+    parts = ndimage.label(((y > y.mean()) == (y[seed] > y.mean())).reshape(grid))[0]
+    return ndimage.zoom(
+        parts == parts.flat[seed],
+        np.divide(case["truth"].shape, grid),
+        order=0,
+        mode="nearest",
+        grid_mode=True,
+    )
+
+
+def deep(data):
+    """The network runs once a photo and is timed apart, so the tables show popout's own share."""
+    seconds = []
+
+    def with_features(cases):
+        for case in cases:
+            case["features"], took = timed(
+                lambda case=case: po.Image(case["image"], features="dinov2").features
+            )
+            seconds.append(took)
+        return cases
+
+    def scene(case):
+        return po.Image(case["image"], features=case["features"])
+
+    methods = {"popout": lambda case: po.figure(scene(case)).labels, "TokenCut's recipe": tokencut}
+    compare("The salient object with DINOv2", with_features(salient_cases(data)), methods, score)
+    sparse = with_features(scribbled(data, "sparse"))
+    dense = [
+        case | {"features": same["features"]}
+        for case, same in zip(scribbled(data, "dense"), sparse, strict=True)
+    ]
+    for kind, cases in (("Sparse", sparse), ("Dense", dense)):
+        compare(
+            f"{kind} marks with DINOv2",
+            cases,
+            {"popout": lambda case: with_marks(case, features=case["features"])},
+            score,
+        )
+    compare(
+        "Regions with DINOv2",
+        with_features(region_cases(data)),
+        {"popout": lambda case: po.groups(scene(case)).labels},
+        region_scores,
+        REGION_SCORES,
+    )
+    table(
+        "The network",
+        ["Model", "Seconds each"],
+        [["facebook/dinov2-small", float(np.median(seconds))]],
+    )

@@ -1,0 +1,38 @@
+"""Run popout beside its peers: python benchmarks/run.py [--data FOLDER] [NAME ...]"""
+
+import argparse
+import importlib
+from pathlib import Path
+
+# Each benchmark's module, and whether it needs the data folder.
+BENCHMARKS = {
+    "speed": ("eigenvectors", False),
+    "hard": ("eigenvectors", False),
+    "marks": ("hints", True),
+    "walker": ("hints", True),
+    "box": ("hints", True),
+    "background": ("hints", True),
+    "shape": ("hints", True),
+    "random_field": ("hints", True),
+    "points": ("clutter", True),
+    "contours": ("clutter", False),
+    "nuclei": ("clutter", True),
+    "scaling": ("clutter", False),
+    "colour": ("photos", True),
+    "deep": ("photos", True),
+    "start_up": ("start_up", False),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--data", type=Path, help="laid out as docs/benchmarks.md says")
+    given = parser.parse_args()
+    for name in given.names or [
+        name for name, (_, needs) in BENCHMARKS.items() if given.data or not needs
+    ]:
+        if name not in BENCHMARKS or (BENCHMARKS[name][1] and not given.data):
+            parser.error(
+                f"{name} needs --data" if name in BENCHMARKS else f"there is no benchmark {name}"
+            )
+        getattr(importlib.import_module(BENCHMARKS[name][0]), name)(given.data)

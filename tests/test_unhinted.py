@@ -1,0 +1,180 @@
+"""Figures and groups with nothing given, against planted truth."""
+
+import numpy as np
+import pytest
+import skimage.data
+from answers import agreement, cliques, rough_grid
+from scipy import ndimage
+from sklearn.datasets import make_blobs, make_moons
+
+import popout as po
+from popout import examples
+from popout.engine.control import logging
+from popout.examples import iou
+
+
+def test_every_dense_figure_comes_whole_and_strongest_first():
+    random = np.random.default_rng(0)
+    turns = 2 * np.pi * random.random(1500)
+    ring = (
+        0.5
+        + 0.35 * np.column_stack([np.cos(turns), np.sin(turns)])
+        + random.normal(0, 0.008, (1500, 2))
+    )
+    truth = np.repeat([1, 2, 0], [1500, 200, 600])
+    found = po.figure(
+        po.Points(np.r_[ring, random.normal(0.5, 0.025, (200, 2)), random.random((600, 2))])
+    )
+    assert (found.labels == truth).mean() > 0.93 and found.labels.max() == 2
+    assert found.strengths[0] > found.strengths[1] > 0
+    np.testing.assert_array_equal(found.cut(k=1).labels, found.labels == 1)
+    np.testing.assert_array_equal(found.cut(level=0.3).labels > 0, found.saliency > 0.3)
+
+
+@pytest.mark.parametrize(
+    ("length", "times", "closed"),
+    [(20, 20, False), (20, 10, True), (200, 20, True), (500, 5, False)],
+)
+def test_a_contour_comes_whole(length, times, closed):
+    edgels, truth = examples.contour_in_clutter(3, length, length * times, closed)
+    labels = po.figure(po.Edgels(edgels[:, :2], edgels[:, 2])).labels
+    assert iou(labels, truth) > 0.85 and labels.max() == 1
+
+
+def test_a_picture_s_contour_lies_on_its_object():
+    scene = po.Edgels.from_image(examples.discs(0, ((60, 50, 30, 1),), (100, 120), 0.2).data)
+    on = scene.coordinates[po.figure(scene).labels == 1] - (60, 50)
+    assert np.abs(np.hypot(*on.T) - 30).max() < 2
+    assert np.histogram(np.arctan2(*on.T), 12, (-np.pi, np.pi))[0].all()
+
+
+def test_dense_blocks_stand_out_of_a_sparse_graph():
+    truth = np.repeat([1, 2, 0], [40, 25, 435])
+    chances = np.where((truth == truth[:, None]) & (truth > 0), 0.8, 0.01)
+    upper = np.triu(np.random.default_rng(0).random((500, 500)) < chances, 1)
+    np.testing.assert_array_equal(po.figure(po.Graph(upper | upper.T)).labels, truth)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "kind", ["points", "disc", "edgels", "graph", "grey", "colour", "volume", "ramp"]
+)
+def test_a_scene_with_nothing_in_it_has_no_figure(kind, seed):
+    random, size = np.random.default_rng(seed), 150 * 2**seed
+    square, upper = (
+        random.uniform(-1, 1, (size, 2)),
+        np.triu(random.random((size, size)) < 8 / size, 1),
+    )
+    scene = {
+        "points": lambda: po.Points(square),
+        "disc": lambda: po.Points(square[np.hypot(*square.T) < 1]),
+        "edgels": lambda: po.Edgels(square, np.pi * random.random(size)),
+        "graph": lambda: po.Graph(upper | upper.T),
+        "grey": lambda: po.Image(random.normal(size=(40 + size // 8, 90))),
+        "colour": lambda: po.Image(random.random((40 + size // 8, 90, 3))),
+        "volume": lambda: po.Image(random.normal(size=(20, 30, 30)), None),
+        "ramp": lambda: po.Image(np.add.outer(seed * np.arange(60.0), np.arange(80))),
+    }[kind]()
+    assert not po.figure(scene).labels.any()
+
+
+@pytest.mark.parametrize(
+    ("points", "truth"),
+    [
+        make_moons(500, noise=0.05, random_state=0),
+        make_blobs([600, 150, 60, 60], centers=[(0, 0), (9, 0), (0, 9), (9, 9)], random_state=0),
+        make_blobs(900, 30, centers=5, random_state=0),
+        make_blobs(1800, centers=12 * np.indices((6, 5)).reshape(2, -1).T, random_state=0),
+    ],
+    ids=["moons", "unequal", "30-D", "thirty"],
+)
+def test_k_is_chosen_for_points(points, truth):
+    found = po.groups(po.Points(points))
+    assert agreement(found.labels, truth) > 0.98
+    assert (np.diff(np.bincount(found.labels)[1:]) <= 0).all()
+    assert set(found.cut(k=7).labels) == set(range(1, 8))
+
+
+def test_k_is_chosen_for_graphs():
+    assert (
+        po.groups(po.Graph(cliques(8, 7, 6, 5, link=1))).labels.tolist()
+        == [1] * 8 + [2] * 7 + [3] * 6 + [4] * 5
+    )
+    assert po.groups(po.Graph(rough_grid(20, 30, spread=0.2))).labels.max() == 1
+
+
+def test_a_minimum_size_holds_even_against_the_data():
+    points = make_blobs([170, 30], centers=[(0, 0), (12, 0)], random_state=0)[0]
+    assert np.bincount(po.groups(po.Points(points), k=2, min_size=90).labels)[1:].min() >= 90
+    assert po.groups(po.Points(points), min_size=40).labels.max() == 1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("shape", [(120, 150), (30, 50, 50)])
+def test_nuclei_of_unequal_brightness(shape, sign):
+    random = np.random.default_rng(0)
+    distances, nearest = ndimage.distance_transform_edt(
+        random.random(shape) > 30 / np.prod(shape), return_indices=True
+    )
+    image = (distances < 6) * random.uniform(0.45, 1, shape)[tuple(nearest)]
+    found = po.figure(
+        po.Image(sign * ndimage.gaussian_filter(image, 0.8) + random.normal(0, 0.05, shape), None)
+    )
+    assert (
+        found.report.prior == "none"
+        and iou(found.labels, distances < 6) > 0.85
+        and found.labels.max() > 8
+    )
+
+
+def test_several_objects_get_several_ids():
+    truth = examples.discs(
+        0, ((70, 60, 28, 1), (135, 40, 17, 1), (30, 95, 13, 1)), (120, 170)
+    ).truth
+    colours = np.array([[0.3, 0.5, 0.3], [0.9, 0.2, 0.1], [0.2, 0.2, 0.9], [0.9, 0.9, 0.2]])
+    found = po.figure(
+        po.Image(colours[truth] + np.random.default_rng(0).normal(0, 0.03, (120, 170, 3)))
+    )
+    assert found.report.prior == "centre" and (found.labels == truth).mean() > 0.99
+
+
+def patchwork():
+    """Sky with a gradient, grass, bricks and a disc."""
+    truth = np.repeat([0, 1], 80)[:, None] + np.zeros(200, int)
+    truth[80:, 110:] = 2
+    truth[examples.discs(0, ((60, 40, 24, 1),), truth.shape).truth > 0] = 3
+    shades = [
+        np.linspace(0.7, 1, 200) + 0 * truth,
+        skimage.data.grass()[:160, :200] / 200,
+        skimage.data.brick()[:160, :200] / 160,
+        1 + 0 * truth,
+    ]
+    return np.choose(truth, shades)[..., None] * np.array(
+        [[0.5, 0.7, 1], [0.3, 0.7, 0.2], [0.8, 0.4, 0.3], [1, 0.9, 0.3]]
+    )[truth], truth
+
+
+def test_regions_keep_a_wide_sky_and_textures_whole():
+    image, truth = patchwork()
+    assert agreement(po.groups(po.Image(image)).labels, truth) > 0.95
+
+
+def test_the_hierarchy_is_nested_and_needs_no_new_solve():
+    found = po.groups(po.Image(skimage.data.chelsea()[::2, ::2]), k=12)
+    with logging() as log:
+        cuts = [found.cut(k=k).labels for k in (3, 12, 40)]
+        np.testing.assert_array_equal(found.cut(level=found.level).labels, found.labels)
+    assert not log.solves and [labels.max() for labels in cuts] == [3, 12, 40]
+    assert len(np.unique(cuts[0] * 10_000 + cuts[1] * 100 + cuts[2])) == 40
+
+
+def test_the_user_s_features_part_what_colour_cannot():
+    random = np.random.default_rng(0)
+    coarse = examples.discs(0, ((10, 8, 5, 1),), (16, 20)).truth
+    features = random.normal(size=(2, 32))[coarse] + random.normal(0, 0.2, (16, 20, 32))
+    image, truth = random.normal(size=(64, 80)), np.kron(coarse, np.ones((4, 4)))
+    assert iou(po.figure(po.Image(image)).labels, truth) < 0.3
+    scene = po.Image(image, features=features)
+    assert iou(po.figure(scene).labels, truth) > 0.8
+    assert agreement(po.groups(scene, k=2).labels, truth) > 0.75
+    assert iou(po.figure(scene, method="ncut").labels, truth) > 0.75
