@@ -106,7 +106,8 @@ def speed(data):
         rows,
     )
     print(
-        f"\nTen times the pixels take {own['1M-pixel photo'] / own['100k-pixel photo']:.1f} times as long."
+        f"\nTen times the pixels take {own['1M-pixel photo'] / own['100k-pixel photo']:.1f} times "
+        "as long."
     )
     if len(solvers) < len(SOLVERS):
         print("CHOLMOD was left out: it needs SuiteSparse and scikit-sparse below 0.5.")

@@ -1,3 +1,4 @@
+import logging
 import signal
 
 import pytest
@@ -10,6 +11,8 @@ def cli(capsys, tmp_path, monkeypatch):
     """Runs the command line in a scratch folder; gives its status, output and errors."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    monkeypatch.setattr(logging, "disable", lambda *_: None)
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:

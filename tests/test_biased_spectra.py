@@ -95,7 +95,12 @@ def test_preference_is_the_slides_dummy_nodes(shape, by):
     links = np.maximum(np.column_stack([values, -values]), 0)
     links *= 0.1 * graph.sum() / links.sum()
     side = links if by == "attraction" else -links[:, ::-1]
-    expanded = np.block([[graph, side], [side.T, -0.1 * links.sum() * (1 - np.eye(2))]])
+    expanded = np.block(
+        [
+            [graph, side],
+            [side.T, -max(0.1 * side.sum(), 0.3 * graph.sum() / len(graph)) * (1 - np.eye(2))],
+        ]
+    )
     assert_same(
         po.embed(po.Graph(graph), po.Preference(values, by=by), n=1), dense_spectrum(expanded)
     )

@@ -29,7 +29,6 @@ def equal_means():
 STRIPE_BIASES = {
     "marks": lambda: po.Marks(marks_at(STRIPES.shape, np.s_[20:28, [4, 44]], np.s_[20:28, 24])),
     "preference": lambda: po.Preference(sparse_preference()),
-    "preference by repulsion": lambda: po.Preference(sparse_preference(), by="repulsion"),
     "must-link": lambda: po.MustLink([[(24, 4), (24, 44)]]),
     "must-link set": lambda: po.MustLink(sets=[[4, 44, 100]]),
     "cannot-link": lambda: po.CannotLink([(4, 24), (24, 44)]),
@@ -80,6 +79,16 @@ def test_a_bias_picks_the_fainter_disc(name, method):
     }[name]()
     assert iou(po.figure(scene, method=method).labels, FAINT) < 0.6
     assert iou(po.figure(scene, bias, method=method).labels, FAINT) > 0.9
+
+
+def test_a_preference_by_repulsion_joins_the_outer_stripes():
+    assert (
+        iou(
+            po.figure(po.Image(STRIPES), po.Preference(sparse_preference(), by="repulsion")).labels,
+            OUTER,
+        )
+        > 0.99
+    )
 
 
 def test_a_red_foreground():

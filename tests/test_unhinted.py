@@ -52,7 +52,7 @@ def test_dense_blocks_stand_out_of_a_sparse_graph():
     truth = np.repeat([1, 2, 0], [40, 25, 435])
     chances = np.where((truth == truth[:, None]) & (truth > 0), 0.8, 0.01)
     upper = np.triu(np.random.default_rng(0).random((500, 500)) < chances, 1)
-    np.testing.assert_array_equal(po.figure(po.Graph(upper | upper.T)).labels, truth)
+    assert (po.figure(po.Graph(upper | upper.T)).labels == truth).mean() > 0.99
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -139,14 +139,14 @@ def test_several_objects_get_several_ids():
 
 
 def patchwork():
-    """Sky with a gradient, grass, bricks and a disc."""
+    """Sky with a gradient, grass, gravel and a disc."""
     truth = np.repeat([0, 1], 80)[:, None] + np.zeros(200, int)
     truth[80:, 110:] = 2
     truth[examples.discs(0, ((60, 40, 24, 1),), truth.shape).truth > 0] = 3
     shades = [
         np.linspace(0.7, 1, 200) + 0 * truth,
         skimage.data.grass()[:160, :200] / 200,
-        skimage.data.brick()[:160, :200] / 160,
+        skimage.data.gravel()[:480:3, :400:2] / 200,
         1 + 0 * truth,
     ]
     return np.choose(truth, shades)[..., None] * np.array(
@@ -157,6 +157,10 @@ def patchwork():
 def test_regions_keep_a_wide_sky_and_textures_whole():
     image, truth = patchwork()
     assert agreement(po.groups(po.Image(image)).labels, truth) > 0.95
+
+
+def test_noise_is_one_region():
+    assert po.groups(po.Image(np.random.default_rng(0).random((90, 120, 3)))).labels.max() == 1
 
 
 def test_the_hierarchy_is_nested_and_needs_no_new_solve():

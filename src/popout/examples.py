@@ -10,7 +10,7 @@ from popout.engine.arrays import Array, Sparse
 
 
 class Example(NamedTuple):
-    """`data` is an image, points, a matrix, or edgels as columns x, y, angle. 0 in `truth` is ground."""
+    """`data` is an image, points, a matrix, or edgels as x, y, angle. 0 in `truth` is ground."""
 
     data: Array
     truth: Array
@@ -134,8 +134,8 @@ def visitor(seed: int = 0) -> tuple[Example, Array]:
     frame = np.where(
         truth[..., None], np.where(y[..., None] < 58, (0.85, 0.6, 0.45), (0.15, 0.2, 0.5)), wall
     )
-    frame, wall = (each + random.normal(0, 0.02, wall.shape) for each in (frame, wall))
-    return Example(frame, truth.astype(int)), wall
+    frame, empty = (each + random.normal(0, 0.02, wall.shape) for each in (frame, wall))
+    return Example(frame, truth.astype(int)), empty
 
 
 def shape_beside_distractor(seed: int = 0, noise: float = 0.15) -> tuple[Example, list[Array]]:

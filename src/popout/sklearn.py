@@ -129,7 +129,8 @@ class SpectralGrouping(
             return Points(X, scale=1 / math.sqrt(positive(self.gamma, "gamma") or 1))
         if self.affinity not in ("auto", "nearest_neighbors"):
             raise InputError(
-                f"affinity must be 'auto', 'nearest_neighbors', 'rbf' or 'precomputed', not {self.affinity!r}"
+                "affinity must be 'auto', 'nearest_neighbors', 'rbf' or 'precomputed', not "
+                f"{self.affinity!r}"
             )
         return Points(X, neighbours=self.n_neighbors)
 

@@ -53,7 +53,8 @@ class Background(Bias):
             frame = Image(frame, axis, mask=scene.mask if fits else None)
         if frame.pixels.shape != scene.pixels.shape:
             raise InputError(
-                f"the background's shape is {frame.pixels.shape}, but the image's is {scene.pixels.shape}"
+                f"the background's shape is {frame.pixels.shape}, but the image's is "
+                f"{scene.pixels.shape}"
             )
         return frame.pixels
 
@@ -69,7 +70,7 @@ def _differences(scene: Image, empty: Array) -> Array:
         np.median(now[rows, c] / before[rows, c]) if rows.any() else 1.0
         for c, rows in enumerate(lit)
     ]
-    matched = empty.reshape(-1, channels) * np.float32(gains)
+    matched = empty.reshape(-1, channels) * np.array(gains, np.float32)
     steps = scene.colours - colour.features(matched, *scene.levels, scene.is_colour).reshape(
         empty.shape
     )

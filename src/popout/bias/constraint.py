@@ -16,7 +16,8 @@ from popout.scenes.scene import Scene
 
 
 class Constraint(Bias):
-    """M'y = 0, for a dense or sparse M with a row for each element and a column for each constraint.
+    """M'y = 0, for a dense or sparse M with a row for each element and a column for each
+    constraint.
 
     For the general form Psi(y) = 0, pass a function in place of M. It takes the flat vector y,
     with y'Dy = 1, and returns Psi(y) and its gradients, shaped as M would be.

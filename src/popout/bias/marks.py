@@ -51,7 +51,8 @@ class Marks(Bias):
             return replace(problem, together=np.r_[problem.together, pairs])
         if verb == "figure" and ids[-1] > 2:
             raise InputError(
-                f"for figure, marks are 1 (figure) and 2 (ground), but these hold {ids[:8].tolist()}; "
+                "for figure, marks are 1 (figure) and 2 (ground), but these hold "
+                f"{ids[:8].tolist()}; "
                 "use groups for other ids"
             )
         pins = np.zeros(scene.size, np.min_scalar_type(len(problem.class_ids)))

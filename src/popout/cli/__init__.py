@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import logging
 import signal
 import sys
 from collections.abc import Callable
@@ -142,6 +143,7 @@ def demo(output: Annotated[Path, Option("-o", "--output", metavar="DIR")] = Path
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 on success, 2 for bad input and 1 otherwise, with one line and no traceback."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    logging.disable(logging.WARNING)  # The image libraries log what their errors then repeat.
     # As Ctrl-C does, so that drafts of outputs are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

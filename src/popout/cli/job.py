@@ -48,7 +48,8 @@ class Job:
         if not len(sizes):
             return f"no {noun}"
         listed = ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
-        return f"{len(sizes)} {noun}{'s' * (len(sizes) > 1)} with {listed} of {result.labels.size} elements"
+        noun += "s" * (len(sizes) > 1)
+        return f"{len(sizes)} {noun} with {listed} of {result.labels.size} elements"
 
 
 def _described(scene: Scene) -> str:

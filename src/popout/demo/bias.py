@@ -53,7 +53,8 @@ def exhibits() -> Iterator[Exhibit]:
     attracting = po.Image(image, value_scale=0.2 * 2**0.5, distance_scale=4 * 2**0.5, radius=12)
     yield Exhibit(
         "Repulsion",
-        "The ground has two kinds of pixel that do not attract each other. Under the Mexican hat, both repel the figure, and that binds them. "
+        "The ground has two kinds of pixel that do not attract each other. Under the Mexican "
+        "hat, both repel the figure, and that binds them. "
         "This holds when the hat has range: between adjacent pixels alone it does little.",
         [
             picture("Image", image),
@@ -69,7 +70,8 @@ def exhibits() -> Iterator[Exhibit]:
     linked = po.groups(scene, po.MustLink([[(24, 4), (24, 44)]]), k=2, method="ncut").labels
     yield Exhibit(
         "Three stripes",
-        "Nothing in the image joins the outer stripes. A preference on 18 pixels does, through the dummy nodes, and so does one must-link.",
+        "Nothing in the image joins the outer stripes. A preference on 18 pixels does, through "
+        "the dummy nodes, and so does one must-link.",
         [
             picture("Image", image),
             scored("Preference", scene, dummies, truth),
@@ -84,7 +86,8 @@ def exhibits() -> Iterator[Exhibit]:
     scene = po.Image(frame)
     yield Exhibit(
         "Background difference",
-        "The wall's patches are stronger groups than the visitor. The difference from an empty frame, as a preference, makes the visitor one figure.",
+        "The wall's patches are stronger groups than the visitor. The difference from an empty "
+        "frame, as a preference, makes the visitor one figure.",
         [
             picture("Empty frame", wall.clip(0, 1)),
             scored("Background", scene, po.figure(scene, po.Background(wall)).labels, truth),
@@ -96,7 +99,8 @@ def exhibits() -> Iterator[Exhibit]:
     scene = po.Image(image)
     yield Exhibit(
         "Shape",
-        "The slides span all translations with one subspace, which then holds nearly every image. Here the placement is searched first, and y = Qz holds around it.",
+        "The slides span all translations with one subspace, which then holds nearly every "
+        "image. Here the placement is searched first, and y = Qz holds around it.",
         [
             picture("Image", image),
             picture("A silhouette", silhouettes[0]),
@@ -110,7 +114,8 @@ def exhibits() -> Iterator[Exhibit]:
     attention, faint = po.Attention.spot(scene, 26, 32, 16), (truth == 1).astype(int)
     yield Exhibit(
         "Attention",
-        "Attention moves the cut to the fainter disc. That holds when it raises the affinities to a power; multiplying them by it does not.",
+        "Attention moves the cut to the fainter disc. That holds when it raises the affinities "
+        "to a power; multiplying them by it does not.",
         [
             picture("Image", image),
             picture("Attention", attention.values, cmap="magma"),
@@ -135,8 +140,10 @@ def _photo() -> Exhibit:
     }
     return Exhibit(
         "Partial grouping on a photo",
-        "The slides' constrained eigenvector needs marks that cover each part of the object. The default also learns their colours. "
-        "Scores are on a second, model-labelled set of strokes. Photo by Rachel Michetti, CC0, as shipped with scikit-image.",
+        "The slides' constrained eigenvector needs marks that cover each part of the object. The "
+        "default also learns their colours. "
+        "Scores are on a second, model-labelled set of strokes. Photo by Rachel Michetti, CC0, "
+        "as shipped with scikit-image.",
         [
             picture("Marks", np.where(marks[..., None] > 0, colours_of(marks + 1), photo)),
             *(

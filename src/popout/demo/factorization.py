@@ -38,7 +38,8 @@ def _points() -> Iterator[Exhibit]:
     }
     yield Exhibit(
         "Point clusters",
-        "Where every point is in a cluster, normalized cuts do well. Factorization finds one cluster, the most coherent.",
+        "Where every point is in a cluster, normalized cuts do well. Factorization finds one "
+        "cluster, the most coherent.",
         [
             labelled("Truth", scene, truth),
             *(
@@ -53,7 +54,8 @@ def _points() -> Iterator[Exhibit]:
     scene = po.Points(points, scale=0.03)
     yield Exhibit(
         "A blob in clutter",
-        "Normalized cuts need both sides to be groups, and clutter is not one. The paper's scale is set by hand here; the default finds its own.",
+        "Normalized cuts need both sides to be groups, and clutter is not one. The paper's scale "
+        "is set by hand here; the default finds its own.",
         _both(scene, truth, po.Points(points)),
     )
     matrix = scene.affinity().toarray()
@@ -64,7 +66,8 @@ def _points() -> Iterator[Exhibit]:
     style = {"vmin": 0, "vmax": 1}
     yield Exhibit(
         "The sorted A beside pp'",
-        f"For the same scene, pp' accounts for {1 - ((matrix - fit) ** 2).sum() / (matrix**2).sum():.0%} of the sum of squares of A. "
+        "For the same scene, pp' accounts for "
+        f"{1 - ((matrix - fit) ** 2).sum() / (matrix**2).sum():.0%} of the sum of squares of A. "
         "It fits the foreground's block, and leaves the clutter's own affinities out.",
         [
             picture("A, sorted by p", matrix[order][:, order], **style),
@@ -89,7 +92,8 @@ def _lines() -> Iterator[Exhibit]:
             150,
             1500,
             True,
-            "The paper's claim holds for short contours only: on a long one, p gathers in one stretch. The default's iteration saturates, and keeps it whole.",
+            "The paper's claim holds for short contours only: on a long one, p gathers in one "
+            "stretch. The default's iteration saturates, and keeps it whole.",
         ),
     ):
         edgels, truth = examples.contour_in_clutter(0, length, clutter, closed)
@@ -111,19 +115,22 @@ def _mondrians() -> Iterator[Exhibit]:
             "Mondrian on quiet ground",
             False,
             False,
-            "With Eq. 12, p fades towards the rectangle's edges, but log p is sharp. The truth is the larger rectangle.",
+            "With Eq. 12, p fades towards the rectangle's edges, but log p is sharp. The truth "
+            "is the larger rectangle.",
         ),
         (
             "Mondrian on noisy ground",
             True,
             False,
-            "Normalized cuts split off a few stray pixels; factorization keeps to the larger rectangle.",
+            "Normalized cuts split off a few stray pixels; factorization keeps to the larger "
+            "rectangle.",
         ),
         (
             "Mondrian with small rectangles",
             False,
             True,
-            "Factorization finds the most coherent group, which need not be an object. With small rectangles on quiet ground, it is the ground.",
+            "Factorization finds the most coherent group, which need not be an object. With "
+            "small rectangles on quiet ground, it is the ground.",
         ),
     ):
         image, truth = examples.mondrian(0, noisy, small)

@@ -20,11 +20,14 @@ from popout.plot import new_figure
 _TITLE = "<title>popout gallery</title>"
 _HEAD = f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">{_TITLE}
-<style>body {{font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem}}
-img {{max-width: 100%}} h2 {{margin-top: 3rem; border-bottom: 1px solid #ccc}} h3 {{margin-bottom: 0}}</style>
+<style>
+body {{font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem}}
+img {{max-width: 100%}} h2 {{margin-top: 3rem; border-bottom: 1px solid #ccc}}
+</style>
 <h1>popout gallery</h1>
-<p>Every picture and score was computed when this page was made, on scenes from <code>popout.examples</code>.
-Two-way normalized cuts are credited with the better of their two sides.</p>"""
+<p>Every picture and score was computed when this page was made, on scenes from
+<code>popout.examples</code>. Two-way normalized cuts are credited with the better of their sides.
+</p>"""
 _PAPERS = {
     "Perona and Freeman: A Factorization Approach to Grouping": factorization,
     "Yu and Shi: Grouping with Bias": bias,
@@ -59,7 +62,8 @@ def write_gallery(folder: Path, say: Callable[[str], None]) -> Path:
             say(f"{exhibit.title}. {summary}")
             title, text, summary = map(html.escape, (exhibit.title, exhibit.text, summary))
             parts.append(
-                f'<h3>{title}</h3><p>{text}</p><img src="{name}" alt="{title}"><p><small>{summary}</small></p>'
+                f'<h3>{title}</h3><p>{text}</p><img src="{name}" alt="{title}">'
+                f"<p><small>{summary}</small></p>"
             )
             writers[folder / name] = partial(_draw, exhibit)
     writers[page] = lambda path: path.write_text("\n".join([*parts, "</html>\n"]), "utf-8")

@@ -1,5 +1,7 @@
 """Which nodes merge into one node of the next coarser level."""
 
+from typing import Any
+
 import numpy as np
 
 from popout.engine.arrays import Array
@@ -63,7 +65,8 @@ def _grow(
     for seed in range(start, stop):
         if seeds[seed] != _FREE:
             continue
-        newest, listed = seed, 0
+        newest: Any = seed
+        listed = 0
         strength, weight = np.float64(strongest[seed]), mass[seed]
         for _ in range(_AGGREGATE_SIZE - 1):
             for edge in range(parts[3 * newest], parts[3 * newest + 3]):
@@ -98,13 +101,14 @@ def _grow(
 def _adopt_and_number(
     edges: Edges, strongest: Array, mass: Array, veto: float, seeds: Array, totals: Array
 ) -> tuple[Array, int]:
-    """Let each node that is left over join a neighbour, in any chunk, then number the aggregates."""
+    """Let each leftover node join a neighbour, in any chunk, then number the aggregates."""
     parts, columns, weights = edges
     size = len(seeds)
     for i in range(size):
         if seeds[i] != _FREE or strongest[i] == 0:
             continue
-        best, host = _LEAST_STRENGTH, i
+        best = _LEAST_STRENGTH
+        host: Any = i
         for edge in range(parts[3 * i], parts[3 * i + 3]):
             j, joint = np.int64(columns[edge]), np.float64(weights[edge])
             seed = j if seeds[j] == _FREE else seeds[j]

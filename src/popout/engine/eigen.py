@@ -14,7 +14,7 @@ from popout.engine.lanczos import largest_pairs
 from popout.engine.lanes import WIDTH
 from popout.engine.limits import check_block, check_dense
 from popout.engine.lobpcg import Steering, lobpcg
-from popout.engine.starts import coarse_start, random_start
+from popout.engine.starts import coarse_start, put_in_front, random_start
 from popout.engine.steering import GeneralSteering, PlainSteering
 from popout.engine.system import System
 from popout.engine.threads import single_threaded_blas
@@ -146,7 +146,7 @@ def _suits_lanczos(system: System) -> bool:
         return bool(system.repulsion.sum() > 0.01 * system.mass.sum())
     kept = [np.count_nonzero(level.edges[2]) for level in system.multigrid.levels[:2]]
     lowest = system.multigrid.values[1:2].min(initial=1)
-    return system.is_plain and 2 * kept[-1] > kept[0] and bool(lowest > 0.05)
+    return bool(system.is_plain and 2 * kept[-1] > kept[0] and lowest > 0.05)
 
 
 def _by_lanczos(system: System, tolerance: float) -> Eigenpairs | None:
@@ -165,7 +165,7 @@ def _by_lanczos(system: System, tolerance: float) -> Eigenpairs | None:
         top, vectors = largest_pairs(mirrored, start, 1, tolerance / 200, restarts=40)
     except ConvergenceError:
         return None
-    residuals = np.linalg.norm(mirrored(vectors[:, 0]) - top * vectors[:, 0], keepdims=True)
+    residuals = np.linalg.norm(mirrored(vectors[:, 0]) - top * vectors[:, 0], axis=0, keepdims=True)
     if residuals[0] > 5 * tolerance * abs(2 - top[0]):
         return None
     vectors = system.outward(vectors / root[:, None] * np.sqrt(system.scale))
@@ -184,10 +184,9 @@ def _iteratively(
         steering = PlainSteering(system.multigrid, 0)
     else:
         steering = GeneralSteering(system, system.inward(_with_balance(system, constraints)))
-    if plain and start is None:
-        panels = coarse_start(system.multigrid, width)
-    else:
-        panels = random_start(level, width, None if start is None else system.inward(start))
+    panels = coarse_start(system.multigrid, width) if plain else random_start(level, width)
+    if start is not None:
+        put_in_front(panels, system.inward(start), level.mass)
     single = system.precision == np.float32
     limit = _SINGLE_PRECISION_STEPS if single else _MOST_STEPS
     state = lobpcg(level, steering, panels, count, tolerance, limit)

@@ -1,4 +1,4 @@
-"""Knyazev's LOBPCG for the lowest pairs of L y = mu M y under y'M1 = 0, with an orthonormal basis."""
+"""Knyazev's LOBPCG for the lowest pairs of L y = mu M y under y'M1 = 0."""
 
 from dataclasses import dataclass
 from typing import Protocol

@@ -16,20 +16,20 @@ _NOISE = 0.1
 _SWEEP_PAIRS = 1
 
 
-def random_start(level: Laplacian, width: int, known: Array | None = None) -> Array:
-    """Panels of noise, with the `known` columns in front."""
+def random_start(level: Laplacian, width: int) -> Array:
     panels = aligned_zeros((width // WIDTH, level.size, WIDTH), level.precision)
     for seed, panel in enumerate(panels):
         blocks.fill_noise(panel, 1 / level.mass, seed)
         panel /= blocks.norms(panel, level.mass)
-    if known is not None:
-        for column, vector in enumerate(known.T[:width]):
-            length = np.sqrt(vector**2 @ level.mass)
-            if length > 0:
-                # A trace of noise stays, in case the known columns depend on each other.
-                target = panels[column // WIDTH, :, column % WIDTH]
-                target[:] = vector / length + 1e-4 * target
     return panels
+
+
+def put_in_front(panels: Array, known: Array, mass: Array) -> None:
+    """Start from the `known` columns. A trace of the others stays, in case they are dependent."""
+    for column, vector in enumerate(known.T[: len(panels) * WIDTH]):
+        if (length := np.sqrt(vector**2 @ mass)) > 0:
+            target = panels[column // WIDTH, :, column % WIDTH]
+            target[:] = vector / length + 1e-4 * target
 
 
 def coarse_start(multigrid: Multigrid, width: int) -> Array:

@@ -29,7 +29,8 @@ def subspace_eigenpairs(
             *([] if constraints is None else [constraints]),
         ]
     )
-    # Scaled by the largest that each could be, so that rounding noise is not taken for a constraint.
+    # Scaled by the largest that each could be, so that rounding noise is not taken for a
+    # constraint.
     sizes = np.sqrt(given.power(2).T @ (1 / system.mass))
     rules = scipy.sparse.vstack(
         [(given / sizes).T @ basis, forbidden / (abs(basis).max() if basis.nnz else 1)], "csr"
@@ -53,7 +54,7 @@ def subspace_eigenpairs(
 
 
 def _dense(energy: Array, overlap: Array, rules: Sparse, count: int) -> tuple[Array, Array, Array]:
-    energy, overlap = (m.toarray() if scipy.sparse.issparse(m) else m for m in (energy, overlap))
+    energy, overlap = (scipy.sparse.csr_array(m).toarray() for m in (energy, overlap))
     lengths, axes = np.linalg.eigh(overlap)
     free = axes[:, lengths > 1e-10] / np.sqrt(lengths[lengths > 1e-10])
     if free.size:

@@ -139,9 +139,10 @@ def _pairs(table: Table, scene: Scene) -> Array:
 
 def _pixels(table: Table, columns: list[int], scene: Scene) -> Array:
     places = np.round([table.numbers(column) for column in columns])
-    for row in np.flatnonzero(((places.T < 0) | (places.T >= scene.shape)).any(axis=1))[:1]:
+    for row in np.flatnonzero(((places.T < 0) | (scene.shape <= places.T)).any(axis=1))[:1]:
         raise InputError(
-            f"the point {places[::-1, row].tolist()} is outside the image of {' x '.join(map(str, scene.shape[::-1]))}"
+            f"the point {places[::-1, row].tolist()} is outside the image of "
+            f"{' x '.join(map(str, scene.shape[::-1]))}"
         )
     return np.ravel_multi_index(places.astype(int), scene.shape)
 

@@ -28,7 +28,8 @@ def read_marks(
     verb: str = "figure",
     figure_colour: str | None = None,
 ) -> Marks:
-    """Marks for `scene` and `verb`; docs/formats.md has the rules. `description` says what was found.
+    """Marks for `scene` and `verb`; docs/formats.md has the rules. `description` says what was
+    found.
 
     For `figure`, strokes of several colours need `figure_colour`, a name or "#rrggbb".
     """
@@ -104,7 +105,8 @@ def _greys(pixels: Array, for_figure: bool) -> tuple[Array, str]:
     )
     if len(ids) > 20 and len(solid) < len(ids) / 2:
         raise InputError(
-            f"it has {len(ids)} grey levels, most of them only on soft edges; save the labels as PNG, without anti-aliasing"
+            f"it has {len(ids)} grey levels, most of them only on soft edges; save the labels as "
+            "PNG, without anti-aliasing"
         )
     return pixels, "a label image"
 

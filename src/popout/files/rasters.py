@@ -162,7 +162,8 @@ def _tiff(path: Path, page: int | None) -> Raster:
     space, channels = ([k for k in kept if (axes[k] in "CS") == side] for side in (False, True))
     if len(space) > 3:
         raise InputError(
-            f"its axes are {axes} of sizes {shape}, but a scene has three at most beside its channels; save one time point"
+            f"its axes are {axes} of sizes {shape}, but a scene has three at most beside its "
+            "channels; save one time point"
         )
     pixels = np.moveaxis(pixels, space, range(len(space))).reshape(*(shape[k] for k in space), -1)
     pixels = _turned(pixels, orientation, len(space) - 2)
@@ -200,7 +201,7 @@ def _tiff_spacing(tiff: Any, page: Any) -> tuple[tuple[float, ...] | None, str |
     x, y = (1 / density if 0 < density < math.inf else 1.0 for density in page.resolution)
     unit = metadata.get("unit") or {2: "inch", 3: "cm"}.get(int(page.resolutionunit))
     depth = metadata.get("spacing", 1.0 if "unit" in metadata else x)
-    spacing = (abs(float(depth)) or x if np.isscalar(depth) else x, y, x)
+    spacing = (abs(float(depth)) or x if isinstance(depth, int | float) else x, y, x)
     return (None, None) if spacing == (1, 1, 1) and "unit" not in metadata else (spacing, unit)
 
 

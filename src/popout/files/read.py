@@ -51,6 +51,8 @@ def read(
     suffix, source = suffix_of(file), Source(file)
     picked = columns.split(",") if isinstance(columns, str) else columns
     with reading(file):
+        if picked and suffix not in (*TABLES, ".npz"):
+            raise InputError("columns are for tables and npz files")
         if suffix in TABLES:
             table = read_table(file, page, decimal)
             kind = kind or ("graph" if suffix.startswith(".edge") else kind_of(table))
@@ -58,21 +60,15 @@ def read(
             source = replace(source, table=None if kind == "graph" else table, notes=(said,))
         else:
             array = read_array(file, picked) if suffix in ARRAYS else None
-            if picked and suffix != ".npz":
-                raise InputError("columns are for tables and npz files")
-            if (
-                array is not None
-                and (kind := kind or _array_kind(array, suffix, options)) != "image"
-            ):
-                scene = (
-                    edgels_from(array, _checked(options, kind))
-                    if kind == "edgels"
-                    else _KINDS[kind](array, **_checked(options, kind))
-                )
-            else:
+            kind = kind or ("image" if array is None else _array_kind(array, suffix, options))
+            if array is None or kind == "image":
                 raster = read_raster(file, page) if array is None else _as_raster(array)
-                scene = _from_raster(raster, kind or "image", mask_nan, options)
+                scene = _from_raster(raster, kind, mask_nan, options)
                 source = replace(source, header=raster.header, unit=raster.unit, notes=raster.notes)
+            elif kind == "edgels":
+                scene = edgels_from(array, _checked(options, kind))
+            else:
+                scene = _KINDS[kind](array, **_checked(options, kind))
     scene.source = source
     return scene
 
@@ -139,7 +135,7 @@ def _from_raster(raster: Raster, kind: str, mask_nan: bool, options: dict[str, A
     if kind not in ("image", "edgels"):
         raise InputError(f"a picture can be read as an image or as edgels, not as {kind}")
     pixels = np.ma.masked_invalid(raster.pixels) if mask_nan else raster.pixels
-    own = {"channel_axis": raster.channel_axis, "spacing": raster.spacing}
+    own: dict[str, Any] = {"channel_axis": raster.channel_axis, "spacing": raster.spacing}
     if kind == "edgels":
         return Edgels.from_image(Image(pixels, **own), **_checked(options, kind))
     if "channel_axis" in options and raster.spacing is not None:

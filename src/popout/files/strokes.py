@@ -15,7 +15,7 @@ _MOST_COLOURS = 24
 
 
 def coloured_strokes(rgba: Array, photo: Array | None) -> tuple[Array, Array, str]:
-    """Each pixel's stroke colour from 1, the colours in order of hue, and what they were painted on."""
+    """Each pixel's stroke colour from 1, the colours by hue, and what they were painted on."""
     rgb = rgba[..., :3].astype(np.float32)
     if rgba.shape[-1] == 4:
         painted, ground = rgba[..., 3] > rgba[..., 3].max() / 2, "transparency"

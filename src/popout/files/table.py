@@ -97,7 +97,8 @@ class Table:
             cell = self.cells[column].iloc[row]
             problem = f"holds {cell!r}, which is not a finite number" if cell else "is empty"
             raise InputError(
-                f"line {self.cells.index[row]}, column {self.names[column]!r} {problem}; fix or remove that row"
+                f"line {self.cells.index[row]}, column {self.names[column]!r} {problem}; fix or "
+                "remove that row"
             )
         return result
 
@@ -119,7 +120,8 @@ class Table:
             return "."
         text = next(text for text in commas if len(text))
         raise InputError(
-            f"line {text.index[0]} holds {text.iloc[0]!r}: is the comma a decimal mark? Say so with --decimal , or --decimal ."
+            f"line {text.index[0]} holds {text.iloc[0]!r}: is the comma a decimal mark? Say so "
+            "with --decimal , or --decimal ."
         )
 
 
@@ -127,11 +129,9 @@ def read_table(path: Path, sheet: int | None = None, decimal: str | None = None)
     if decimal not in (None, ".", ","):
         raise InputError(f"the decimal mark is '.' or ',', not {decimal!r}")
     rows = _sheet_rows(path, sheet) if path.suffix.lower() == ".xlsx" else _text_rows(path)
-    cells = (
-        pd.DataFrame(rows.values(), rows.keys(), dtype=object)
-        .fillna("")
-        .apply(lambda column: column.str.strip())
-    )
+    width = max(map(len, rows.values()), default=0)
+    padded = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows.values()]
+    cells = pd.DataFrame(padded, list(rows), dtype=object)
     filled = cells != ""
     cells = cells.loc[filled.any(axis=1), filled.any()]
     if cells.empty:
@@ -147,6 +147,10 @@ def read_table(path: Path, sheet: int | None = None, decimal: str | None = None)
         names[0] = names[0].lstrip("#% ") or names[0]
     if cells.empty:
         raise InputError("the table has a header but no rows")
+    if not names[-1] and (beyond := cells.iloc[:, -1] != "").any():
+        raise InputError(
+            f"line {beyond.idxmax()} has more cells than the header; is a separator not quoted?"
+        )
     if _TOTALS & {cell.casefold().rstrip(":") for cell in cells.iloc[-1]}:
         raise InputError(f"line {cells.index[-1]} looks like a row of totals; remove it")
     return Table(names, cells, has_header, decimal)
@@ -170,7 +174,9 @@ def _text_rows(path: Path) -> dict[int, list[str]]:
         delimiter=separator,
         skipinitialspace=True,
     )
-    rows = {reader.line_num: row for row in reader if row}
+    rows = {}
+    for row in filter(None, reader):
+        rows[reader.line_num] = row
     # A line that starts with # is a comment, unless it is laid out like the rows are.
     width = (
         Counter(len(row) for row in list(rows.values())[-_SAMPLE:]).most_common(1)[0][0]
@@ -187,7 +193,7 @@ def _text_rows(path: Path) -> dict[int, list[str]]:
 
 
 def _separator(lines: list[str]) -> str:
-    """The one that splits most lines alike. Commas yield to others, as they may be decimal marks."""
+    """The one that splits most lines. Commas yield to others, as they may be decimal marks."""
     for separator in "\t;|, ":
         split = csv.reader(
             (line.strip(" ") for line in lines), delimiter=separator, skipinitialspace=True
@@ -219,7 +225,7 @@ def _sheet_rows(path: Path, sheet: int | None) -> dict[int, list[str]]:
 
 
 def _below_titles(cells: pd.DataFrame) -> pd.DataFrame:
-    """From the last line of text before the data, or from the data if that line is only a title."""
+    """The header, if there is one, and the data."""
     top = cells.iloc[:_SAMPLE].to_numpy()
     widths = (top != "").sum(axis=1)
     usual = np.median(widths[len(widths) // 2 :])
@@ -229,8 +235,20 @@ def _below_titles(cells: pd.DataFrame) -> pd.DataFrame:
     # Short rows with numbers are data with gaps, which must be reported and not skipped.
     while data and numeric[data - 1] and is_number(next(cell for cell in top[data - 1] if cell)):
         data -= 1
-    named = data > 0 and widths[data - 1] >= max(usual - 1, min(usual, 2))
-    return cells.iloc[data - named :]
+    heads = [
+        row for row in range(max(data - 2, 0), data) if widths[row] >= max(usual - 1, min(usual, 2))
+    ]
+    if not heads:
+        return cells.iloc[data:]
+    # A line of units may follow the names.
+    known = [
+        row for row in heads if _KNOWN_HEADERS.union("xy") & {cell.casefold() for cell in top[row]}
+    ]
+    return (
+        cells.iloc[np.r_[(known or heads)[-1], data : len(cells)]]
+        if known or heads[-1] == data - 1
+        else cells.iloc[data:]
+    )
 
 
 def _is_header(cells: pd.DataFrame) -> bool:

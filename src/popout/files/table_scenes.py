@@ -17,7 +17,8 @@ from popout.scenes.points import Points
 from popout.scenes.scene import Scene
 
 _NOT_COORDINATES = re.compile(
-    r"|#|id|uid|idx|index|no\.?|nr\.?|row|key|name|unnamed.*|.*[ _.-]id|id[ _.-].*|(input_)*(label|confidence)|truth|class|cluster|group|target",
+    r"|#|id|uid|idx|index|no\.?|nr\.?|row|key|name|unnamed.*|.*[ _.-]id|id[ _.-].*|"
+    r"(input_)*(label|confidence)|truth|class|cluster|group|target",
     re.IGNORECASE,
 )
 _ENDS = (("source", "target"), ("from", "to"))
@@ -56,7 +57,8 @@ def table_scene(
         raise InputError(f"a table holds points, edgels or a graph, not an {kind}")
     picked = picked or (_coordinates(table) if kind == "points" else _edgel_columns(table))
     values = np.column_stack([table.numbers(column) for column in picked])
-    said = f"coordinates from the columns {', '.join(table.names[column] for column in picked[:12])}{', ...' * (len(picked) > 12)}"
+    listed = ", ".join(table.names[column] for column in picked[:12]) + ", ..." * (len(picked) > 12)
+    said = f"coordinates from the columns {listed}"
     if kind == "points":
         return Points(values, **options), said
     if len(picked) == 3 and re.search("deg|°", table.names[picked[2]], re.IGNORECASE):
@@ -105,12 +107,14 @@ def _coordinates(table: Table) -> list[int]:
             and (len(whole) < len(numeric) or np.ptp(ordered) == len(ordered) - 1)
         ):
             raise InputError(
-                f"column {table.names[column]!r} holds a different whole number in each row, so it may be an id; "
+                f"column {table.names[column]!r} holds a different whole number in each row, so "
+                "it may be an id; "
                 "name the coordinates with --columns"
             )
     if not numeric:
         raise InputError(
-            f"no column of {', '.join(table.names[:20])} holds coordinates; name them with --columns, or use --as graph"
+            f"no column of {', '.join(table.names[:20])} holds coordinates; name them with "
+            "--columns, or use --as graph"
         )
     return numeric
 
@@ -131,7 +135,8 @@ def _graph(
         picked = picked or list(range(width))
     if len(picked) not in (2, 3):
         raise InputError(
-            "an edge list has the columns source, target and perhaps weight; name them with --columns"
+            "an edge list has the columns source, target and perhaps weight; name them with "
+            "--columns"
         )
     ends = table.cells[picked[:2]].to_numpy()
     for row in np.flatnonzero((ends == "").any(axis=1))[:1]:
@@ -184,7 +189,8 @@ def _edge_columns(table: Table) -> list[int] | None:
             ]
             if others:
                 raise InputError(
-                    f"is the column {others[0]!r} the weight? Name it 'weight', or choose with --columns"
+                    f"is the column {others[0]!r} the weight? Name it 'weight', or choose with "
+                    "--columns"
                 )
             return ends
     return None

@@ -91,7 +91,7 @@ def write_overlay(scene: Scene, labels: Array, path: Path) -> None:
 
 
 def write_cutout(scene: Scene, labels: Array, path: Path) -> None:
-    """The ground is transparent in a picture, and zero in a file that keeps the pixels' own type."""
+    """The ground is transparent in a picture, and zero in a TIFF or NIfTI file."""
     assert isinstance(scene, Image)
     kept = labels > 0
     if suffix_of(path) in TIFF + NIFTI:

@@ -51,7 +51,7 @@ def _threshold(heights: Array) -> float:
             contrast = high.mean() - low.mean()
             separation = contrast / (low.std() + high.std() + 1e-9)
             # A tail cut off one mode also looks separated, but the cut then runs through a crowd.
-            crowd = np.count_nonzero(np.abs(heights - level) < contrast / 8)
+            crowd = int(np.count_nonzero(np.abs(heights - level) < contrast / 8))
             if contrast > _LEAST_CONTRAST and separation > best and len(high) > max(2, 2 * crowd):
                 best, best_level = separation, level
     return float(best_level)

@@ -26,7 +26,7 @@ _EVIDENCE = 1.5
 
 
 def find_contours(edgels: Edgels) -> tuple[Array, Array, Array]:
-    """Each edgel's log odds of lying on a contour and its contour, or -1; each contour's evidence."""
+    """Each edgel's log odds of being on a contour, its contour or -1, and their evidence."""
     first, second, squares = edgels.pairs
     apart = squares > 0
     first, second, lengths = first[apart], second[apart], np.sqrt(squares[apart])
@@ -35,7 +35,7 @@ def find_contours(edgels: Edgels) -> tuple[Array, Array, Array]:
 
     steps = [edgels.scale / 2] if edgels.scale else np.multiply(_SPACINGS, edgels.spacing)
     tolerances = [edgels.cocircularity] if edgels.cocircularity else _TOLERANCES
-    fits = []
+    fits: list[tuple[Array, Array, Array, dict[str, float]]] = []
     for tolerance in tolerances:
         collinearity = edgels.collinearity or min(2 * tolerance + 0.1, np.pi / 2)
         turns = misalignment(one, other, collinearity, tolerance)
@@ -67,7 +67,7 @@ def _step_odds(
     ) * np.exp(-np.maximum(ratios, 0))
     crowds = (np.bincount(first, fits, size) + np.bincount(second, fits, size)) / 2
     around = np.bincount(first, crowds[second], size) + np.bincount(second, crowds[first], size)
-    around /= np.maximum(
+    around = around / np.maximum(
         np.bincount(first, minlength=size) + np.bincount(second, minlength=size), 1
     )
     crowds = np.maximum(around, 0.5)
@@ -81,7 +81,9 @@ def _chains(ends: Array, odds: Array, size: int) -> tuple[Array, Array, Array]:
     saliency = np.log(support).reshape(size, 2).sum(axis=1)
     nodes, on = ends // 2, saliency > 0
     sure = (beliefs > _SURE_LINK) & on[nodes].all(axis=1)
-    chains = connected_components(from_entries(size, *nodes[sure].T, 1.0), directed=False)[1]
+    chains = connected_components(
+        from_entries(size, nodes[sure, 0], nodes[sure, 1], 1.0), directed=False
+    )[1]
     gains = beliefs * np.log(odds / np.maximum(beliefs, 1e-9))
     evidence = np.bincount(chains[nodes[sure, 0]], gains[sure], chains.max() + 1)
     evidence = np.maximum(evidence - _EVIDENCE * np.log(size) - 4, 0)

@@ -48,7 +48,8 @@ def affinity_matrix(given: Any, symmetric: bool = True) -> Sparse:
         return matrix
     if not is_symmetric(matrix):
         raise InputError(
-            "the affinity is not symmetric: use factorize_directed, or average it with its transpose"
+            "the affinity is not symmetric: use factorize_directed, or average it with its "
+            "transpose"
         )
     return canonical((matrix + matrix.T) / 2)
 

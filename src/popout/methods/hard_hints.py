@@ -50,7 +50,8 @@ def _obey_links(problem: Problem, outcome: Outcome, labels: Array, classes: int)
             who = problem.listed(nodes[firsts[members]])
             if exhausted:
                 raise InputError(
-                    f"contradictory hints: {who} cannot-linked in a way that {classes} groups cannot satisfy"
+                    f"contradictory hints: {who} cannot-linked in a way that {classes} groups "
+                    "cannot satisfy"
                 )
             raise InputError(
                 f"no assignment found: {who} cannot-linked, and a bounded search did not fit them "

@@ -37,13 +37,20 @@ def build_hierarchy(
     wrap_power: float,
 ) -> Hierarchy:
     """A border's level is its mean strength plus the two regions' differences: chi-squared between
-    `histograms` and distance between mean `vectors`. It is lower for small regions, by `size_power`,
-    and for a border that is long beside the smaller region, by `wrap_power`."""
-    arrays = (
+    `histograms` and distance between mean `vectors`. It is lower for small regions, by
+    `size_power`, and for a border that is long beside the smaller region, by `wrap_power`."""
+    lengths, strengths, areas, histograms, vectors = (
         np.array(a, float, order="C") for a in (lengths, strengths, areas, histograms, vectors)
     )
     merges, levels = _merge_all(
-        np.array(ends, np.int64, order="C"), *arrays, size_power, wrap_power
+        np.array(ends, np.int64, order="C"),
+        lengths,
+        strengths,
+        areas,
+        histograms,
+        vectors,
+        size_power,
+        wrap_power,
     )
     return Hierarchy(merges, np.maximum.accumulate(levels))
 

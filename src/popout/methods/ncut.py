@@ -19,7 +19,7 @@ _SPARE_VECTORS = 6  # One block finds this many at little more than the cost of 
 
 
 def normalized_cut(A: Any) -> Array:
-    """Shi and Malik's two-way cut of a matrix: true on the side of smaller volume."""
+    """Shi and Malik's two-way cut of a matrix: true on the side with fewer elements."""
     return two_way(Problem(Graph(A))).labels > 0
 
 
@@ -35,12 +35,13 @@ def two_way(problem: Problem, start: Array | None = None) -> Outcome:
     if problem.is_labelled:
         is_figure = dummies[0] >= dummies[1]
         # The sweep does not see the dummies, so it may not leave them both on one side.
-        if problem.preference is not None or not dummies.min() < level < dummies.max():
+        is_dense = problem.preference is not None and problem.preference.any(axis=1).mean() > 0.5
+        if is_dense or not dummies.min() < level < dummies.max():
             level = _between_classes(y, dummies)
     elif problem.attention is not None and np.ptp(problem.attention) > 0 and above.any():
         is_figure = problem.attention[above].mean() >= problem.attention[~above].mean()
     else:
-        is_figure = problem.graph.degrees @ above <= problem.graph.degrees.sum() / 2
+        is_figure = above.mean() <= 0.5
     sign = 1 if is_figure else -1
     return replace(Outcome.of_saliency(sign * y, sign * level), warm=vectors)
 

@@ -28,12 +28,12 @@ class Outcome:
         return cls(scores.argmax(axis=1) + 1, np.clip(best - second, 0, 1), scores=scores)
 
     @classmethod
-    def of_saliency(cls, saliency: Array, level: float, unit: float | None = None) -> "Outcome":
-        """Figure above `level`. The margin is 1 at `unit` from it, or else at each side's median."""
+    def of_saliency(cls, saliency: Array, level: float) -> "Outcome":
+        """Figure above `level`. The margin is 1 at each side's median."""
         above, distance = saliency > level, np.abs(saliency - level)
         for side in (above, ~above):
-            finite = distance[side & np.isfinite(distance)] if unit is None else np.empty(0)
-            typical = unit or (np.median(finite) if len(finite) else 0) or 1
+            finite = distance[side & np.isfinite(distance)]
+            typical = (np.median(finite) if len(finite) else 0) or 1
             np.divide(distance, typical, out=distance, where=side)
         return cls(above.astype(np.int32), np.minimum(distance, 1), saliency, level)
 

@@ -37,7 +37,7 @@ def settle(
     start: Array | None = None,
     tolerance: float = TOLERANCE,
 ) -> Array:
-    """The minimiser, in class codes; 0 where no hint reaches. `links` are weights to the dummies."""
+    """The minimiser in class codes, 0 where no hint reaches. `links` go to the dummies."""
     codes = class_codes(classes)
     check_block(graph.size, codes.shape[1])
     pins = np.zeros(graph.size, np.uint8) if pins is None else pins

@@ -16,7 +16,7 @@ from popout.engine.system import System
 from popout.methods.sweep import between_groups, cuts_along
 from popout.problem import Affinity
 
-SIGNIFICANT = 3.1
+_CERTAIN = 7.0
 _WIDTH_POWER = 0.65
 _FULL_SIZE = 30  # The evidence of a smaller piece counts in proportion.
 _CURVE_DOUBT = 2.0  # Random points along a curve leave wide gaps by chance.
@@ -31,7 +31,14 @@ class Merges:
     separations: Array
 
     def significant_count(self) -> int:
-        return len(self.hosts) - int(np.argmax(self.separations > SIGNIFICANT))
+        """The groups at the first merge that stands clear of those before it."""
+        chance = np.maximum(self.separations, 0)
+        levels = np.array(
+            [chance[max(m - 3, 0) : m].mean() if m else 1 for m in range(len(chance))]
+        )
+        return len(self.hosts) - int(
+            np.argmax(self.separations > np.minimum(0.9 + 1.6 * levels, _CERTAIN))
+        )
 
     def separation(self, k: int) -> float:
         return float(self.separations[len(self.hosts) - k])

@@ -14,7 +14,7 @@ from popout.methods.linearise import nonlinear_eigenpairs
 from popout.problem import Affinity, Problem
 
 _DUMMY_REPULSION = 0.1  # r over sum(B). Much more collapses the solution onto the dummies.
-_PINS_ALONE = 5.0  # Stands in for sum(B), in mean degrees: enough to keep the dummies apart.
+_LEAST_REPULSION = 0.3  # In mean degrees: enough to put the dummies on different sides.
 _PIN_AS_PREFERENCE = 4.0
 
 
@@ -106,9 +106,15 @@ def _with_dummies(problem: Problem) -> tuple[Affinity, Array]:
         # Equal values on every marked element would leave a small subspace no freedom.
         links[pinned, pins[pinned] - 1] += _PIN_AS_PREFERENCE
     links *= graph.degrees.mean()
-    bias = np.abs(links).sum() or _PINS_ALONE * graph.degrees.mean()
-    between = _DUMMY_REPULSION * bias * (1 - np.eye(classes))
-    note_scales(gamma=bias / (bias + graph.degrees.sum()), r=_DUMMY_REPULSION * bias)
+    bias = np.abs(links).sum()
+    # The fewer nodes are linked, the sooner the dummies' repulsion draws the vector onto them.
+    # Links that repel part the dummies by themselves.
+    repulsion = max(
+        _DUMMY_REPULSION * np.maximum(links, 0).sum() * links.any(axis=1).mean(),
+        _LEAST_REPULSION * graph.degrees.mean(),
+    )
+    between = repulsion * (1 - np.eye(classes))
+    note_scales(gamma=bias / (bias + graph.degrees.sum()), r=repulsion)
 
     def expanded(matrix: Sparse | None, side: Array, corner: Array) -> Sparse:
         own = scipy.sparse.csr_array((size, size)) if matrix is None else matrix

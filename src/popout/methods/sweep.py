@@ -8,7 +8,7 @@ from popout.engine.sparse import membership
 from popout.problem import Affinity
 
 
-def best_threshold(graph: Affinity, y: Array) -> tuple[float, float]:
+def best_threshold(graph: Affinity, y: Array, lowest: float = -np.inf) -> tuple[float, float]:
     """The level that splits `y` best, and the cost there. Equal values are never parted."""
     order = np.argsort(y, kind="stable")
     values = y[order]
@@ -20,6 +20,7 @@ def best_threshold(graph: Affinity, y: Array) -> tuple[float, float]:
         np.cumsum(graph.degrees[order][::-1])[-2::-1],
     )
     costs = np.where(np.diff(values) > 1e-12 * np.ptp(values), cuts / below + cuts / above, np.inf)
+    costs[values[1:] < lowest] = np.inf
     if not np.isfinite(costs).any():
         return float(values[-1]), np.inf
     place = int(costs.argmin())

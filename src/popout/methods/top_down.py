@@ -33,7 +33,7 @@ def factorize_around(A: Any, elements: Any) -> Array:
 
 
 def resonance(matrix: Sparse, b: Array) -> Array:
-    """Eq. 11 with a bias term and a fixed gain: under its own normalisation, b would be forgotten."""
+    """Eq. 11 with a bias term and a fixed gain: its own normalisation would forget b."""
     gain = 1 / (_MARGIN * leading_pair(matrix)[0] or 1)
     p = b
     for step in range(_STEPS):

@@ -48,7 +48,7 @@ def _no_pairs() -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Classes count from 1; class c is column c - 1, and the user knows it as `class_ids[c - 1]`."""
+    """Classes count from 1; class c is column c - 1, and its id is `class_ids[c - 1]`."""
 
     nodes: Nodes
     class_ids: tuple[int, ...] = ()

@@ -24,7 +24,7 @@ def shares(weights: Array) -> Array:
 def rivals(values: Array) -> Array:
     """For each column, the largest of the other columns."""
     second, best = np.partition(values, -2, axis=1)[:, -2:].T[..., None]
-    return np.where(values == best, second, best)
+    return np.asarray(np.where(values == best, second, best))
 
 
 class CellGraph:
@@ -66,7 +66,8 @@ class CellGraph:
 
     def odds(self, samples: Array) -> Array:
         """(cells, classes), from -1 to 1: whether a cell looks more like each class's samples than
-        like any other's. It compares mean affinities, so the class with more samples gains nothing."""
+        like any other's. It compares mean affinities, so the class with more samples gains
+        nothing."""
         settings, weights = self.settings, shares(samples).astype(np.float32)
 
         def saturated(likeness: Array, unseen: float, scale: float) -> Array:
@@ -109,9 +110,11 @@ class CellGraph:
             evidence = evidence + _PREFERENCE_GAIN * (soft.preference - rivals(soft.preference))
         attraction, repulsion = from_pairs(count, *self.ends, bonds), None
         if len(soft.together):
-            attraction = attraction + from_pairs(count, *soft.together.T, _LINK_STRENGTH)
+            attraction = attraction + from_pairs(
+                count, soft.together[:, 0], soft.together[:, 1], _LINK_STRENGTH
+            )
         if len(soft.apart):
-            repulsion = from_pairs(count, *soft.apart.T, _LINK_STRENGTH)
+            repulsion = from_pairs(count, soft.apart[:, 0], soft.apart[:, 1], _LINK_STRENGTH)
         links = np.maximum(settings.strength * self.areas[:, None] * evidence + direct, 0)
         return settle(
             Affinity.of(attraction, repulsion), links.shape[1], self.hints.pins, links, last, 1e-3

@@ -14,12 +14,13 @@ from popout.methods.hard_hints import enforce
 from popout.methods.ncut import FlatCuts
 from popout.methods.outcome import Outcome
 from popout.methods.regroup import Regrouping
-from popout.methods.separation import SIGNIFICANT, Merges, merge_pieces
+from popout.methods.separation import Merges, merge_pieces
 from popout.problem import BareNodes, Problem
 from popout.scenes.points import Points
 
 _FIRST_COUNT, _MOST_COUNT = 22, 100
 _PIECE_SIZE = 15
+_REAL_SEPARATION = 2.3
 _CLUMP_GAP = 2.0
 
 
@@ -82,9 +83,12 @@ class PointCutter:
             pieces *= 2
         if self._on_curve.mean() > 0.3:
             return count
-        # Round clumps that overlap have no neck to speak of, but they do leave a gap in the spectrum.
+        # Round clumps that overlap have no neck to speak of, but they do leave a gap in the
+        # spectrum.
         size = len(self._on_curve)
-        by_gap = count_by_gap(self.cuts, min(pieces - 1, size // 7), min(30, size // 4), _CLUMP_GAP)
+        by_gap = count_by_gap(
+            self.cuts, min(pieces - 1, size // 7), min(30, size // 4), _CLUMP_GAP + 60 / size
+        )
         return max(count, by_gap)
 
     def cut(self, k: int) -> Outcome:
@@ -97,7 +101,7 @@ class PointCutter:
             return flat
         # Ncut would rather halve a long group than part two at a neck. Prefer k real separations.
         merges = self._merged(max(_FIRST_COUNT, k + k // 2 + 4, *self._merges))
-        if k > len(merges.hosts) or merges.separation(k) <= 0.75 * SIGNIFICANT:
+        if k > len(merges.hosts) or merges.separation(k) <= _REAL_SEPARATION:
             return flat
         return self.with_margins(merges.labels(k))
 
@@ -135,7 +139,7 @@ class Division:
 
 
 def without_strays(problem: Problem, min_size: int) -> tuple[Problem, Array | None]:
-    """The problem less its unhinted components that are too small to be a group, and what is kept."""
+    """The problem less its unhinted components too small to be a group, and what is kept."""
     components = problem.tied_graph.components[problem.owners]
     hinted = np.zeros(problem.size, bool) if problem.pins is None else problem.pins > 0
     hinted[np.r_[problem.together, problem.apart]] = True
@@ -145,7 +149,8 @@ def without_strays(problem: Problem, min_size: int) -> tuple[Problem, Array | No
     if kept.all() or not kept.any() or problem.has_model:
         return problem, None
     note(
-        f"{problem.listed(np.flatnonzero(~kept))} in components below the minimum size, and labelled 0"
+        f"{problem.listed(np.flatnonzero(~kept))} in components below the minimum size, and "
+        "labelled 0"
     )
     owners = np.where(kept, np.cumsum(kept) - 1, -1)
     return replace(problem, attention=None).on(BareNodes(problem.graph.part(kept)), owners), kept

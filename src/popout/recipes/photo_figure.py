@@ -13,8 +13,8 @@ from popout.recipes.unmarked import boxed_cells, salient_cells
 from popout.scenes.image import Image
 
 _LEAST_DIFFERENCE = 0.15
-_LEAST_BORDER = 1.15
-_SPECK = 0.02
+_FAINTEST = 1.0
+_SPECK = 0.01
 
 
 def photo_figure(scene: Image, problem: Problem, prior: Array | float = 0.0) -> Outcome:
@@ -39,31 +39,23 @@ def photo_figure(scene: Image, problem: Problem, prior: Array | float = 0.0) -> 
 
 
 def _stands_out(scene: Image, chosen: Array) -> bool:
-    """Noise has cells that differ but pixels that do not; a gradient has no border."""
+    """Whether the chosen pixels differ from the rest by more than chance and a gradient explain."""
     cells = scene.cells
-    borders = cells.borders
-    across = chosen[borders.first] != chosen[borders.second]
-    if not across.any():
+    if chosen.all() or not chosen.any():
         return False
-    inside, outside = (
-        cells.working[np.append(side, False)[cells.grid]] for side in (chosen, ~chosen)
-    )
-    differences = []
-    for own, other in zip(inside.T, outside.T, strict=True):
-        levels = np.quantile(
-            np.r_[own[:: 1 + len(own) // 2000], other[:: 1 + len(other) // 2000]],
-            np.linspace(0.05, 0.95, 10),
+    places = np.column_stack([np.ones(cells.count), cells.centres])
+    weights = np.sqrt(cells.areas)[:, None]
+    trend = places @ np.linalg.lstsq(places * weights, cells.colours * weights)[0]
+    if (np.abs(cells.colours - trend) < _FAINTEST).all():
+        return False
+    samples = []
+    for side in (chosen, ~chosen):
+        pixels = np.flatnonzero(np.append(side, False)[cells.grid])
+        pixels = pixels[:: 1 + len(pixels) // 5000]
+        samples.append(
+            cells.working.reshape(cells.grid.size, -1)[pixels] - trend[cells.grid.flat[pixels]]
         )
-        differences.append(
-            max(abs((own <= level).mean() - (other <= level).mean()) for level in levels)
-        )
-    chance = 5 / np.sqrt(min(len(inside), len(outside)))
-    contrast = np.average(
-        borders.relative(borders.contrasts)[across], weights=borders.lengths[across]
-    )
-    rougher = abs(cells.roughness[chosen].mean() - cells.roughness[~chosen].mean()) > 0.2
-    noisy = np.median(borders.contrasts) > 0.1 * cells.colours.std()
-    return bool(
-        max(differences) > min(_LEAST_DIFFERENCE + chance, 0.9)
-        and (contrast > _LEAST_BORDER or rougher or noisy)
-    )
+    levels = np.quantile(np.concatenate(samples), np.linspace(0.02, 0.98, 25), axis=0)
+    inside, outside = ((sample <= levels[:, None]).mean(axis=1) for sample in samples)
+    chance = 5 / np.sqrt(min(map(len, samples)))
+    return bool(np.abs(inside - outside).max() > min(_LEAST_DIFFERENCE + chance, 0.7))

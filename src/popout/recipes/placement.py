@@ -64,7 +64,7 @@ def best_placements(cells: Cells, shape: Shape, leaning: Array, count: int) -> l
             ..., : size[0], : size[1]
         ]
 
-    found = []
+    found: list[Placement] = []
     for template in _templates(shape):
         spans = np.ptp(np.argwhere(template > 0.5 * template.max()), axis=0) + 1
         widest = 1.1 * (cells.extent / spans).min() * CANVAS

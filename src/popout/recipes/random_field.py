@@ -20,6 +20,7 @@ def random_field(scene: Scene, problem: Problem, method: str) -> tuple[Outcome, 
         return minimum_cut(problem), problem, "mrf"
     if method == "mrf":
         note(
-            "repulsion, cannot-links or a third class rule out a minimum cut, so the Gibbs sampler was used"
+            "repulsion, cannot-links or a third class rule out a minimum cut, so the Gibbs "
+            "sampler was used"
         )
     return anneal(problem), problem, "gibbs"

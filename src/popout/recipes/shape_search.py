@@ -30,7 +30,7 @@ def shape_figure(scene: Image, problem: Problem, shape: Shape) -> Outcome:
         raise InputError("a Shape sets the subspace itself, so it takes no Constraint or Subspace")
     cells, hints = scene.cells, CellHints.of(scene, problem, has_ground=True)
     places = (np.indices(cells.grid.shape).T * cells.steps + cells.steps / 2).T
-    fits = []
+    fits: list[tuple[float, Array, Placement]] = []
     for placement in best_placements(cells, shape, _leaning(hints), _CANDIDATES):
         checkpoint(f"fitting the shape: placement {len(fits) + 1}")
         fits.append((*_fit(scene, hints, shape, placement, places), placement))
@@ -66,7 +66,7 @@ def _fit(
     basis = np.column_stack(
         [on_cells(canvas) for canvas in (*shape.eigenshapes, *_motions(placement.template))]
     )
-    graph = CellGraph(scene, hints, settings, np.sqrt(3 * cells.areas @ template))
+    graph = CellGraph(scene, hints, settings, float(np.sqrt(3 * cells.areas @ template)))
     near = 1 / (
         1 + (2 * np.linalg.norm(cells.centres - placement.centre, axis=1) / placement.width) ** 4
     )

@@ -9,14 +9,14 @@ from popout.methods.cohesion import find_cohesive_figures
 from popout.methods.contours import find_contours
 from popout.methods.density import find_dense_figures
 from popout.methods.outcome import Outcome
-from popout.methods.pinned import settle
+from popout.methods.pinned import propagate
 from popout.methods.sweep import best_threshold
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.edgels import Edgels
 from popout.scenes.points import Points
 from popout.scenes.scene import Scene
 
-_LEAK = 1e-3
+_LEAK = 3e-4
 _LEAST_SALIENT = 0.06  # Of the strongest contour of a picture: below it is texture.
 
 
@@ -55,21 +55,30 @@ def standing_out(scene: Scene, problem: Problem) -> Outcome:
 
 
 def around_marks(problem: Problem) -> Outcome:
-    """The best normalized cut around the figure's marks, for when no mark shows the ground."""
-    graph = problem.graph
-    y = settle(graph, 2, problem.pins, np.outer(_LEAK * graph.degrees, [0, 1]), tolerance=1e-5)[
-        :, 0
-    ]
-    return Outcome.of_saliency(y, best_threshold(graph, y)[0])
+    """The best normalized cut around the hints, for when they all speak for one side."""
+    sign = 1 if problem.preference is None or np.diff(problem.preference).sum() <= 0 else -1
+    leak = np.zeros((problem.size, 2))
+    leak[:, int(sign > 0)] = _LEAK * problem.graph.degrees / problem.graph.degrees.mean()
+    y = propagate(problem.with_preference(leak), tolerance=1e-5)[:, 0]
+    # A deeper bottleneck may lie far off, where the hints are hardly felt.
+    reach = (1 + sign * y) / 2
+    level = best_threshold(problem.graph, reach, reach.mean() / 2)[0]
+    return Outcome.of_saliency(y, sign * (2 * level - 1))
+
+
+def is_one_sided(problem: Problem) -> bool:
+    """Whether there are figure marks alone, or no marks and a preference for one side alone."""
+    leaning = np.zeros(1) if problem.preference is None else -np.diff(problem.preference)
+    if problem.pins is None:
+        return not leaning.min() < 0 < leaning.max()
+    return leaning.min() >= 0 and not (problem.pins == GROUND).any()
 
 
 def with_both_sides(problem: Problem) -> Problem:
-    """A preference that names one side only, with a faint one for the other wherever it is silent."""
-    if problem.preference is None or problem.pins is not None:
+    """A one-sided preference, with a faint one for the other side wherever it is silent."""
+    if problem.preference is None or problem.pins is not None or not is_one_sided(problem):
         return problem
     leaning = problem.preference[:, 0] - problem.preference[:, 1]
-    if leaning.min() < 0 < leaning.max():
-        return problem
     sizes = np.abs(leaning)
     links = np.zeros_like(problem.preference)
     links[:, int(leaning.max() > 0)] = min(2 * sizes.mean(), sizes.max() / 2) * (

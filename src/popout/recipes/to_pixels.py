@@ -129,7 +129,7 @@ def _vote(
     labels: Array,
     votes: Array,
 ) -> None:
-    """Each pixel's classes, by the nearest colour that each has in its cell and the cells around."""
+    """Each pixel's classes, by the nearest colour that each has in the cells around it."""
     for i in range(start, stop):
         own = owners[i]
         for edge in range(pointers[own] - 1, pointers[own + 1]):

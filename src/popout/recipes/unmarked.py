@@ -3,6 +3,7 @@ outside of a box, or else the frame."""
 
 import numpy as np
 from scipy.ndimage import minimum_filter
+from scipy.spatial.distance import cdist
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
@@ -16,6 +17,8 @@ _NEAR_THE_BOX = 0.13  # In half-widths of the box: ground samples count most thi
 _BOTTOM = 0.3  # Subjects often stand on the bottom of the frame.
 _DOUBT_POWER = 0.5
 _SEED_SHARE = 0.14
+_PLAINNESS = 12.0
+_LEAST_FURTHER = 0.04
 
 
 def boxed_cells(scene: Image, hints: CellHints, prior: Array | float = 0.0) -> Array:
@@ -51,7 +54,28 @@ def salient_cells(scene: Image, hints: CellHints, prior: Array | float = 0.0) ->
     marked = hints.pins == GROUND
     seeds = marked | (frame > _SEED_SHARE * np.median(frame[frame > 0]) if frame.any() else False)
     ground = shares(shares(frame) + shares(marked * 1.0))
-    return _iterate(graph, seeds, ground, 1.0, centre, centre, frame, prior)
+    y = _iterate(graph, seeds, ground, 1.0, centre, centre, frame, prior)
+    if hints.soft.attention is not None or hints.soft.is_labelled or not seeds.any():
+        return y
+    return np.where(_further_objects(graph, y > 0, seeds), 1.0, y)
+
+
+def _further_objects(graph: CellGraph, main: Array, seeds: Array) -> Array:
+    """Separate things, off the frame, that stand out from a plain ground as the main one does."""
+    cells = graph.cells
+    oddness = cdist(cells.colours, cells.colours[seeds]).min(axis=1)
+    typical, own = (
+        np.quantile(oddness, 0.5, weights=cells.areas * side + 1e-12, method="inverted_cdf")
+        for side in (~main, main)
+    )
+    odd = oddness > max(own / 3, _PLAINNESS * typical)
+    parts = graph.parts(odd | main)
+    spoiled = np.bincount(parts, main | seeds | (graph.hints.pins == GROUND))[parts] > 0
+    return (
+        odd
+        & ~spoiled
+        & (np.bincount(parts, cells.areas)[parts] > _LEAST_FURTHER * (cells.areas @ main))
+    )
 
 
 def _beside_mask(grid: Array) -> Array:
@@ -107,5 +131,5 @@ def _never_empty(y: Array, areas: Array, free: Array) -> Array:
     if (y > 0).any() or not free.any():
         return y
     order = np.argsort(-np.where(free, y, -np.inf))[: free.sum()]
-    last = order[min(np.searchsorted(np.cumsum(areas[order]), 0.1), len(order) - 1)]
+    last = order[min(int(np.searchsorted(np.cumsum(areas[order]), 0.1)), len(order) - 1)]
     return np.where(free, y - y[last] + 1e-6, y)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse
 from scipy import ndimage
 
 from popout.engine.arrays import Array, Sparse
@@ -60,7 +61,9 @@ class Cells:
         numbers = np.where(kept, np.cumsum(kept, dtype=np.int32).reshape(shape) - 1, -1)
         pairs = np.hstack([_adjacent(numbers, axis)[:2] for axis in range(len(shape))])
         target = min(_CELLS[len(shape)], max(len(pixels) // _PIXELS_A_CELL, min(len(pixels), 100)))
-        owners = merge_adjacent(np.hstack([pixels, _COMPACTNESS * places]), *pairs, target)
+        owners = merge_adjacent(
+            np.hstack([pixels, _COMPACTNESS * places]), pairs[0], pairs[1], target
+        )
         self.grid = np.append(owners, np.int32(-1)).take(numbers)
         self.count = int(owners.max()) + 1
 
@@ -115,11 +118,17 @@ class Cells:
     @cached_property
     def roughness(self) -> Array:
         """The logarithm of the local contrast, as a first measure of texture."""
-        local = np.zeros(self.grid.shape, np.float32)
+        local, counts = np.zeros((2, *self.grid.shape), np.float32)
         for axis, step in enumerate(self._steps_in_colour):
-            np.moveaxis(local, axis, 0)[1:] += np.moveaxis(step, axis, 0)
-        means = self.means(ndimage.uniform_filter(local, 5))
-        return np.log(np.maximum(means, 0) + 0.3 * (means @ self.areas) + 1e-9)
+            # Steps between cells are left out: a clean edge is no texture.
+            inner = np.diff(self.grid, axis=axis) == 0
+            np.moveaxis(local, axis, 0)[1:] += np.moveaxis(step * inner, axis, 0)
+            np.moveaxis(counts, axis, 0)[1:] += np.moveaxis(inner, axis, 0)
+        sums, counts = (
+            np.maximum(self.means(ndimage.uniform_filter(each, 5)), 0) for each in (local, counts)
+        )
+        means = sums / (counts + 1e-6)
+        return np.log(means + 0.3 * (means @ self.areas) + 0.02)
 
     @cached_property
     def sides(self) -> Array:
@@ -146,7 +155,7 @@ class Cells:
         top = np.array(shape)[:, None] - 1
         places = np.clip((places + 0.5) * (top + 1) / covered - 0.5, 0, top)
         lows, size = places.astype(int), max(math.prod(shape), self.count)
-        total = 0
+        total = scipy.sparse.csr_array((size, size))
         for corner in np.ndindex(*[2] * len(shape)):
             up = np.array(corner)[:, None]
             shares = np.abs(1 - up - (places - lows)).prod(axis=0)

@@ -37,7 +37,7 @@ def gradients(cells: Cells) -> Array:
 
 
 def colour_words(cells: Cells) -> Array:
-    """(cells, words): each cell's histogram of the image's own colours, with shading played down."""
+    """(cells, words): histograms of the image's own colours, with shading played down."""
     shading = np.array([0.5, 1, 1, 1], np.float32)[: cells.working.shape[-1]]
     return _histograms(cells, cells.working * shading)
 

@@ -50,7 +50,7 @@ def _square(points: Array, i: int, j: int) -> float:
     for k in range(rows):
         step = load(points, i * rows + k) - load(points, j * rows + k)
         total += step * step
-    return lane_sum(total)  # type: ignore[no-any-return]
+    return lane_sum(total)
 
 
 @inlined

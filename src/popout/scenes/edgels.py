@@ -58,7 +58,8 @@ class Edgels(Scene):
         self.angles = self._one_each(angles, "the angles")
         if np.abs(self.angles).max() > 4 * np.pi:
             raise InputError(
-                f"the angles reach {np.abs(self.angles).max():g}, which looks like degrees; give radians"
+                f"the angles reach {np.abs(self.angles).max():g}, which looks like degrees; give "
+                "radians"
             )
         self.strengths = None if strengths is None else self._one_each(strengths, "the strengths")
         if self.strengths is not None and self.strengths.min() <= 0:

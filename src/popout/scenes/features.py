@@ -80,7 +80,8 @@ def _model(name: str) -> Any:
         from transformers import AutoConfig, AutoModel
     except ImportError:
         raise InputError(
-            f'features={name!r} needs PyTorch and transformers: run pip install ".[deep]" in popout\'s folder'
+            f"features={name!r} needs PyTorch and transformers: "
+            'run pip install ".[deep]" in popout\'s folder'
         ) from None
     try:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)

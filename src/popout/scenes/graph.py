@@ -62,7 +62,7 @@ def square_matrix(given: Any, what: str) -> Sparse:
         raise InputError(f"{what} must be a square matrix, but its shape is {given.shape}")
     check_elements(given.shape[0])
     entries = given.nnz if scipy.sparse.issparse(given) else np.count_nonzero(given)
-    check_edges(entries, "keep only each node's strongest edges")
+    check_edges(int(entries), "keep only each node's strongest edges")
     matrix = canonical(scipy.sparse.csr_array(given, dtype=np.float64, copy=True))
     if not np.isfinite(matrix.data.sum()):
         edge = np.argmax(np.where(np.isfinite(matrix.data), np.abs(matrix.data), np.inf))

@@ -123,7 +123,7 @@ class Image(Scene):
 
     @cached_property
     def features(self) -> Array | None:
-        """(*grid, channels) on a grid that covers the image, computed once; None for colour alone."""
+        """(*grid, channels) on a grid that covers the image; None for colour alone."""
         if isinstance(self._features, str):
             return frozen(network_features(self.picture(), self._features))
         return self._features
@@ -142,7 +142,7 @@ class Image(Scene):
         return None if self.cell_features is None else self.cell_features @ self.cell_features.T
 
     def picture(self) -> Array:
-        """(*shape, 3) in 8-bit RGB, for showing: transparency over white, other channels as grey."""
+        """(*shape, 3) in 8-bit RGB: transparency over white, other channels as grey."""
         rows = self.pixels.reshape(-1, self.pixels.shape[-1])
         shown = np.empty((len(rows), 3), np.uint8)
         for first in range(0, len(rows), 1 << 18):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from popout.engine.arrays import Array
+from popout.engine.arrays import Array, Sparse
 from popout.engine.limits import check_dense
-from popout.engine.sparse import entry_rows, with_entries
+from popout.engine.sparse import canonical, entry_rows, with_entries
 from popout.errors import InputError
 from popout.problem import Affinity
 from popout.scenes import grid
@@ -16,8 +16,14 @@ from popout.scenes.falloff import REACH, REPULSION_RATIO, mexican_hat
 
 FLOOR = 1e-3
 _FEATURE_AXES = 12
-_REPULSION_RANGES = (1, 2, 4, 7)  # Repulsion needs range; these multiples of each step give it.
-_REPULSION_DISTANCE = 6.0
+_REPULSION_RANGES = (
+    2,
+    4,
+    7,
+    11,
+    16,
+)  # Repulsion needs range; these multiples of each step give it.
+_REPULSION_DISTANCE = 10.0
 
 
 @dataclass(frozen=True)
@@ -39,28 +45,27 @@ class PixelScales:
 def pixel_affinity(
     values: Array, kept: Array | None, spacing: Array, given: PixelScales
 ) -> Affinity:
+    if given == PixelScales(repulsion=True):
+        return _hat_from_the_data(values, kept, spacing)
     offsets = _offsets(values.shape[:-1], kept, spacing, given)
     squares, kinds = grid.differences(values, kept, offsets)
-    lengths = np.linalg.norm(offsets * spacing, axis=1)
-    distance = given.distance_scale
-    if distance is None and given.repulsion:
-        distance = _REPULSION_DISTANCE * spacing.min()
+    lengths, distance = np.linalg.norm(offsets * spacing, axis=1), given.distance_scale
     # 1/h^2 makes the graph approximate the same continuum at any spacing.
     closeness = (
         (spacing.min() / lengths) ** 2 if distance is None else np.exp(-((lengths / distance) ** 2))
     )
-
-    scale = given.value_scale or math.sqrt(squares.data.sum() / max(squares.nnz, 1)) or 1.0
+    scale = given.value_scale or _typical_step(squares)
     scales = {"value_scale": scale} | ({} if distance is None else {"distance_scale": distance})
-    loops = 0.0 if given.distance_scale is None else 1.0
+    loops = 0.0 if distance is None else 1.0
     if given.repulsion:
-        near = given.value_scale or scale / REPULSION_RATIO
-        far = given.repulsion_scale or REPULSION_RATIO * near
-        if far <= near:
-            raise InputError(f"repulsion_scale ({far:g}) must be above value_scale ({near:g})")
-        signed = with_entries(squares, mexican_hat(squares.data, near, far) * closeness[kinds])
-        scales |= {"value_scale": near, "repulsion_scale": far}
-        return replace(Affinity.signed(signed), loops=loops * (1 - near / far), scales=scales)
+        far = given.repulsion_scale or REPULSION_RATIO * scale
+        if far <= scale:
+            raise InputError(f"repulsion_scale ({far:g}) must be above value_scale ({scale:g})")
+        hat = mexican_hat(squares.data, scale, far) * (1 if distance is None else closeness[kinds])
+        signed = Affinity.signed(with_entries(squares, hat))
+        return replace(
+            signed, loops=loops * (1 - scale / far), scales=scales | {"repulsion_scale": far}
+        )
 
     weights = squares.data
     weights *= -1 / scale**2
@@ -68,6 +73,31 @@ def pixel_affinity(
     weights += (0 if given.value_scale else FLOOR) if given.floor is None else given.floor
     weights *= closeness.take(kinds)
     return Affinity(with_entries(squares, weights), loops, scales=scales)
+
+
+def _typical_step(squares: Sparse) -> float:
+    return math.sqrt(squares.data.sum() / max(squares.nnz, 1)) or 1.0
+
+
+def _hat_from_the_data(values: Array, kept: Array | None, spacing: Array) -> Affinity:
+    """The Mexican hat at a few ranges, plus attraction between adjacent pixels.
+
+    The hat alone would as soon split noise into its bright and dark halves as find a region.
+    """
+    adjacent = grid.differences(values, kept, grid.nearest_offsets(len(spacing)))[0]
+    step, offsets = _typical_step(adjacent), _far_offsets(len(spacing))
+    squares, kinds = grid.differences(values, kept, offsets)
+    lengths = np.linalg.norm(offsets * spacing, axis=1) / spacing.min()
+    closeness = lengths**1.5 * np.exp(-((lengths / _REPULSION_DISTANCE) ** 2))  # Far ones are few.
+    near, far = step / 2, REPULSION_RATIO * step / 2
+    hat = with_entries(squares, mexican_hat(squares.data, near, far) * closeness[kinds])
+    local = with_entries(adjacent, np.exp(-adjacent.data / (2 * step) ** 2) + FLOOR)
+    signed = canonical(hat + local * (1.5 * abs(hat).sum() / (local.sum() or 1) or 1))
+    return replace(Affinity.signed(signed), scales={"value_scale": near, "repulsion_scale": far})
+
+
+def _far_offsets(ndim: int) -> Array:
+    return np.concatenate([grid.nearest_offsets(ndim) * times for times in _REPULSION_RANGES])
 
 
 def with_features(
@@ -103,6 +133,4 @@ def _offsets(
             )
         return grid.offsets_within(radius, spacing, shape)
     nearest = grid.nearest_offsets(len(shape))
-    if not given.repulsion:
-        return nearest
-    return np.unique(np.concatenate([nearest * times for times in _REPULSION_RANGES]), axis=0)
+    return np.r_[nearest, _far_offsets(len(shape))] if given.repulsion else nearest

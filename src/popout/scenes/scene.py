@@ -92,7 +92,7 @@ class Scene(ABC):
 
     @property
     def has_set_affinity(self) -> bool:
-        """Whether the user chose the affinity, which recipes with their own must then not replace."""
+        """Whether the user chose the affinity, which no recipe may then replace."""
         return True
 
     def parts(self, chosen: Array) -> Array:

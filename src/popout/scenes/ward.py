@@ -1,5 +1,7 @@
 """Ward's merging of adjacent elements, in rounds, down to a given number of connected cells."""
 
+from typing import Any
+
 import numpy as np
 
 from popout.engine.arrays import Array
@@ -36,7 +38,7 @@ def merge_adjacent(features: Array, first: Array, second: Array, target: int) ->
 
 
 @inlined
-def _cost(means: Array, sizes: Array, a: int, b: int) -> float:
+def _cost(means: Array, sizes: Array, a: Any, b: Any) -> float:
     step = load(means, a) - load(means, b)
     return lane_sum(step * step) * sizes[a] * sizes[b] / (sizes[a] + sizes[b])
 

@@ -41,7 +41,8 @@ def embed(
         problem = _repelling(pose(scene, biases, "embed"))
         if count >= scene.size:
             raise InputError(
-                f"n={count} is too many: {scene.size} elements have at most {scene.size - 1} vectors"
+                f"n={count} is too many: {scene.size} elements have at most {scene.size - 1} "
+                "vectors"
             )
         note_undirected(scene)
         report.method = "ncut"
@@ -72,6 +73,9 @@ def _repelling(problem: Problem) -> Problem:
         return problem
     graph = problem.graph
     pairs = np.unique(np.sort(problem.apart), axis=0)
-    added, own = from_pairs(graph.size, *pairs.T, graph.degrees.mean()), graph.whole_repulsion()
+    added, own = (
+        from_pairs(graph.size, pairs[:, 0], pairs[:, 1], graph.degrees.mean()),
+        graph.whole_repulsion(),
+    )
     signed = Affinity.of(graph.whole_attraction(), added if own is None else own + added)
     return replace(problem, nodes=BareNodes(signed), attention=None)

@@ -18,7 +18,7 @@ from popout.recipes.objects import looks_like_objects, objects_anywhere
 from popout.recipes.photo_figure import photo_figure
 from popout.recipes.random_field import random_field
 from popout.recipes.shape_search import shape_figure
-from popout.recipes.standing_out import around_marks, standing_out, with_both_sides
+from popout.recipes.standing_out import around_marks, is_one_sided, standing_out, with_both_sides
 from popout.scenes.edgels import Edgels
 from popout.scenes.graph import Graph
 from popout.scenes.image import Image
@@ -131,10 +131,9 @@ def _unless_blank(method: Callable[[Request], Outcome]) -> Callable[[Request], O
 
 
 def _pinned(request: Request) -> Outcome:
-    problem = with_both_sides(request.problem)
-    if problem.preference is None and not request.pins(GROUND) and not _repels(request.scene):
-        return around_marks(problem)
-    return _sides(pinned(problem, request.start))
+    if is_one_sided(request.problem) and not _repels(request.scene):
+        return around_marks(request.problem)
+    return _sides(pinned(request.problem, request.start))
 
 
 def _appearance(request: Request) -> Outcome:

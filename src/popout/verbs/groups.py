@@ -88,7 +88,8 @@ def _check_count(problem: Problem, k: int, min_size: int) -> None:
         raise InputError(f"{problem.size} elements cannot make {k} groups{sized}")
     if problem.has_ties and k > problem.owners.max() + 1:
         raise InputError(
-            f"k={k}, but duplicates and must-links leave {problem.owners.max() + 1} distinct elements"
+            f"k={k}, but duplicates and must-links leave {problem.owners.max() + 1} distinct "
+            "elements"
         )
 
 

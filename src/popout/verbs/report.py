@@ -54,7 +54,14 @@ def reporting(
     report, began = Report(), time.perf_counter()
     with watching(watch), logging() as log, single_threaded_blas():
         checkpoint("starting")
-        yield report
+        try:
+            yield report
+        except SystemError as error:
+            # Ctrl-C that lands as a kernel returns an array reaches Python wrapped in these.
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            raise cause if isinstance(cause, KeyboardInterrupt) else error from None
     # Recipes that never need the whole graph are not made to build it for the report.
     graph = vars(scene).get("graph")
     components = (

@@ -1,0 +1,183 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import PIL.Image
+import pytest
+from answers import agreement, marks_at
+
+import popout as po
+from popout import examples
+from popout.examples import iou
+from popout.files import write
+
+IMAGE, TRUTH = examples.discs(0, ((26, 32, 15, 0.55), (72, 32, 17, 1.0)), (64, 100), 0.05)
+
+
+def save(array, name):
+    PIL.Image.fromarray(np.clip(array, 0, 255).astype(np.uint8)).save(name)
+
+
+def load(name):
+    with PIL.Image.open(name) as image:
+        return np.asarray(image)
+
+
+@pytest.fixture(autouse=True)
+def inputs(cli):
+    save(40 + 180 * IMAGE, "in.png")
+    save(marks_at(TRUTH.shape, np.s_[30:34, 20:30], np.s_[32, 45:95]), "marks.png")
+    save(np.where(TRUTH == 1, 230, 60), "prefer.png")
+    save(40 + 180 * IMAGE * (TRUTH != 1), "empty.png")
+    pd.DataFrame(examples.clusters().data, columns=["a", "b"]).to_csv("points.csv")
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        "--marks marks.png",
+        "--box 6,12,46,52",
+        "--prefer prefer.png",
+        "--background empty.png",
+        "--attend 26,32,16",
+        "--marks marks.png --method mrf",
+        "--box 0,0,50,64 --shape shapes",
+        "--marks marks.png --must-link 26,32,20,25 --cannot-link 26,32,72,32",
+    ],
+)
+def test_each_hint_finds_the_faint_disc(cli, hint):
+    Path("shapes").mkdir()
+    save(255 * (TRUTH != 2), "shapes/disc.png")
+    status, out, _ = cli(
+        "figure",
+        "in.png",
+        *hint.split(),
+        "-o",
+        "mask.png",
+        "-o",
+        "mask.npy",
+        "--overlay",
+        "look.jpg",
+        "--cutout",
+        "cut.png",
+    )
+    mask = load("mask.png")
+    assert status == 0 and "1 figure" in out and iou(mask, TRUTH == 1) > 0.9
+    np.testing.assert_array_equal(np.load("mask.npy"), mask)
+    np.testing.assert_array_equal(load("cut.png")[..., 3], 255 * mask)
+    np.testing.assert_array_equal(load("cut.png")[..., 0], load("in.png") * mask)
+    assert load("look.jpg").shape == (64, 100, 3)
+
+
+def test_groups_of_a_table(cli):
+    assert (
+        cli(
+            "groups",
+            "points.csv",
+            "--columns",
+            "a,b",
+            "-k",
+            3,
+            "-o",
+            "out.csv",
+            "--overlay",
+            "out.png",
+        )[0]
+        == 0
+    )
+    written = pd.read_csv("out.csv")
+    pd.testing.assert_frame_equal(written.iloc[:, :3], pd.read_csv("points.csv"))
+    assert (
+        agreement(written["label"], examples.clusters().truth) == 1
+        and written["confidence"].between(0, 1).all()
+    )
+
+
+def test_embed_matches_python(cli):
+    assert (
+        cli(
+            "embed",
+            "in.png",
+            "-n",
+            4,
+            "-o",
+            "v.npy",
+            "-o",
+            "v.png",
+            "-o",
+            "v.tif",
+            "--scale",
+            "floor=0.01",
+        )[0]
+        == 0
+    )
+    np.testing.assert_array_equal(
+        np.load("v.npy"), po.embed(po.read("in.png", floor=0.01), n=4).vectors
+    )
+    np.testing.assert_allclose(po.read("v.tif").pixels.reshape(-1, 4), np.load("v.npy"), rtol=1e-6)
+
+
+def test_graphs_and_edgels_are_written_and_drawn(cli):
+    Path("edges.csv").write_text("source,target\n$a^,b\nb,c\n$a^,c\nc,d\nd,e\ne,f\nd,f\n")
+    assert cli("groups", "edges.csv", "-o", "out.csv", "--overlay", "out.svg")[0] == 0
+    assert pd.read_csv("out.csv").groupby("label")["node"].sum().tolist() == ["$a^bc", "def"]
+    assert (
+        cli("figure", "in.png", "--as", "edgels", "-o", "out.csv", "--overlay", "out.png")[0] == 0
+    )
+    assert pd.read_csv("out.csv")["label"].max() == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("figure gone.png -o o.png", "gone.png: no such file"),
+        ("figure cut.png -o o.png", "cut.png cannot be read"),
+        ("figure in.png -o in.png", "is an input"),
+        ("figure in.png --marks marks.png --overlay ./marks.png", "is an input"),
+        ("figure in.png -o o.png --overlay o.png", "two outputs"),
+        ("figure in.png -o nowhere/o.png", "no folder"),
+        ("figure in.png -o o.jpg", "--overlay draws"),
+        ("figure in.png --box 1,2,3 -o o.png", "X0,Y0,X1,Y1"),
+        ("figure in.png --box 200,0,300,9 -o o.png", "holds nothing"),
+        ("groups in.png --box 0,0,9,9 -o o.png", "Box works with figure"),
+        ("groups points.csv --columns a,z -o o.csv", "no column 'z'"),
+        ("groups points.csv --features dinov2 -o o.csv", "not an option for points"),
+        ("groups points.csv -k many", "-k"),
+        ("groups points.csv -k 0", "at least 1"),
+        ("embed in.png", "-o"),
+        ("divide in.png", "divide"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(cli, command, message):
+    Path("cut.png").write_bytes(Path("in.png").read_bytes()[:200])
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    status, _, err = cli(*command.split())
+    assert status == 2 and err.count("\n") == 1 and message in err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("failure", [OSError("disk full"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_old_outputs(cli, monkeypatch, failure):
+    def fail(scene, labels, path):
+        path.write_text("half")
+        raise failure
+
+    monkeypatch.setattr(write, "write_overlay", fail)
+    Path("o.png").write_text("old")
+    before = set(Path().iterdir())
+    status, _, err = cli("figure", "in.png", "-o", "o.png", "--overlay", "look.png")
+    assert status == 1 and err.count("\n") == 1
+    assert set(Path().iterdir()) == before and Path("o.png").read_text() == "old"
+
+
+def test_the_gallery_is_recomputed_and_spares_other_files(cli):
+    status, out, _ = cli("demo", "-o", "gallery")
+    page = Path("gallery/index.html").read_text()
+    assert (
+        status == 0
+        and page.count("<img") == 14
+        and "Mexican hat 1.00" in page
+        and "Three stripes" in out
+    )
+    Path("gallery/index.html").write_text("mine")
+    assert cli("demo", "-o", "gallery")[0] == 2 and Path("gallery/index.html").read_text() == "mine"
