@@ -9,7 +9,8 @@ from sklearn.neighbors import kneighbors_graph
 
 
 def from_edges(size, first, second, weights):
-    half = sp.coo_array((weights, (first, second)), shape=(size, size)).tocsr()
+    ends = np.int32(first), np.int32(second)  # scikit-learn takes no wider indices.
+    half = sp.coo_array((weights, ends), shape=(size, size)).tocsr()
     half.setdiag(0)
     graph = (half + half.T).tocsr()
     graph.eliminate_zeros()

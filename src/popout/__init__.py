@@ -30,6 +30,8 @@ _HOMES = {
     "methods.l1_fit": ["factorize_l1"],
     "methods.top_down": ["factorize_around"],
     "methods.ncut": ["normalized_cut"],
+    "bias.strokes": ["Stroke"],
+    "files.painting": ["Painting"],
     "files.read": ["read"],
     "files.marks": ["read_marks"],
     "verbs.figure": ["figure"],

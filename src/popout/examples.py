@@ -118,7 +118,7 @@ def quiet_figure(seed: int = 0, size: int = 40) -> Example:
 
 def stripes(seed: int = 0, size: int = 48) -> Example:
     """Three stripes, brighter from left to right. The truth joins the outer two, as 1."""
-    columns = np.broadcast_to(np.arange(size) * 3 // size, (size, size))
+    columns = np.tile(np.arange(size) * 3 // size, (size, 1))
     image = np.array([0.1, 0.45, 0.9])[columns] + np.random.default_rng(seed).normal(
         0, 0.03, (size, size)
     )

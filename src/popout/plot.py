@@ -5,7 +5,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.scenes.edgels import Edgels
@@ -39,19 +38,32 @@ def shown(scene: Image) -> Array:
     return scene.picture()
 
 
+def outline(labels: Array) -> Array:
+    """The groups' own pixels along their borders, in a band that widens with the picture."""
+    edge = np.zeros(labels.shape, bool)
+    for step in range(1, 1 + max(1, round(max(labels.shape) / 900))):
+        for marked, lines in ((edge, labels), (edge.T, labels.T)):
+            differs = lines[step:] != lines[:-step]
+            marked[step:] |= differs
+            marked[:-step] |= differs
+    return edge & (labels > 0)
+
+
+def centred(vector: Array) -> Array:
+    """From 0 to 1, with zero at a half. A few extreme entries do not take the whole range."""
+    return np.clip(0.5 + vector / (2 * np.quantile(np.abs(vector), 0.995) or 1), 0, 1)
+
+
 def overlay(picture: Array, labels: Array) -> Array:
     """Groups tinted and outlined, and the ground dimmed."""
-    width = 1 + 2 * max(1, round(max(labels.shape) / 900))
-    outline = (ndimage.maximum_filter(labels, width) != ndimage.minimum_filter(labels, width)) & (
-        labels > 0
-    )
     result = picture // 5 * np.uint8(2)
     inside = labels > 0
     tint = 0.1 if labels.max() == 1 else 0.35
     result[inside] = picture[inside] * np.float32(1 - tint) + colours_of(
         labels[inside]
     ) * np.float32(tint)
-    result[outline] = colours_of(labels[outline])
+    edge = outline(labels)
+    result[edge] = colours_of(labels[edge])
     return result
 
 
@@ -98,8 +110,7 @@ def draw_vectors(scene: Scene, values: Array, vectors: Array, figure: Any = None
             yticks=[],
             title=f"$\\mu_{{{k + 1}}}$ = {values[k]:.3g}",
         )
-        # A few extreme entries would otherwise take the whole colour range.
-        unit = np.clip(0.5 + vector / (2 * np.quantile(np.abs(vector), 0.995) or 1), 0, 1)
+        unit = centred(vector)
         if isinstance(scene, Image):
             ax.imshow(
                 _sheet(scene, unit.reshape(scene.shape)),

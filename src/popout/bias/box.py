@@ -3,6 +3,7 @@
 import numpy as np
 
 from popout.bias.bias import Bias, Verb
+from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import GROUND, Problem
 from popout.scenes.checks import finite
@@ -25,11 +26,16 @@ class Box(Bias):
     def __repr__(self) -> str:
         return f"Box({self.x0:g}, {self.y0:g}, {self.x1:g}, {self.y1:g})"
 
-    def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
+    def holds(self, scene: Scene) -> Array:
+        """Shaped like the scene: true inside."""
         x, y = scene.plane("a box")
         inside = (self.x0 <= x) & (x < self.x1) & (self.y0 <= y) & (y < self.y1)
-        inside = scene.gather(np.broadcast_to(inside, scene.shape), "the box")
+        return np.broadcast_to(inside, scene.shape)
+
+    def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
+        inside = scene.gather(self.holds(scene), "the box")
         if not inside.any():
+            x, y = scene.plane("a box")
             raise InputError(
                 f"{self} holds nothing: x runs from {x.min():g} to {x.max():g}, "
                 f"and y from {y.min():g} to {y.max():g}"

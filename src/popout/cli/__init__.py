@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 
 Inputs = Annotated[
-    list[Path], Argument(metavar="INPUT...", help="Images, volumes, tables or matrices.")
+    list[Path], Argument(metavar="INPUT", help="Images, volumes, tables, matrices or folders.")
 ]
 Labels = Annotated[
     list[str] | None,
@@ -41,19 +41,24 @@ Cutout = Annotated[str | None, Option(metavar="FILE", help="The image without it
 Method = Annotated[str | None, Option(metavar="NAME", help="An algorithm in place of the default.")]
 
 
-def _verb(command: Callable[..., None]) -> None:
-    """Register a command whose `options` parameter stands for all the shared options."""
-    shared = inspect.signature(Options).parameters
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+def _command(*only: str) -> Callable[[Callable[..., None]], None]:
+    """Register a command whose `options` parameter stands for the shared options, or some."""
+    shared = [
+        p for p in inspect.signature(Options).parameters.values() if p.name in only or not only
+    ]
 
-    @functools.wraps(command)
-    def expanded(**given: Any) -> None:
-        command(options=Options(**{name: given.pop(name) for name in shared}), **given)
+    def register(command: Callable[..., None]) -> None:
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
 
-    parameters = [*own, *shared.values()]
-    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command()(expanded)
+        @functools.wraps(command)
+        def expanded(**given: Any) -> None:
+            command(options=Options(**{p.name: given.pop(p.name) for p in shared}), **given)
+
+        expanded.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
+        expanded.__annotations__ = {p.name: p.annotation for p in own + shared}
+        app.command()(expanded)
+
+    return register
 
 
 def _run(
@@ -75,7 +80,7 @@ def _run(
     run(verb, inputs, outputs, options, **settings)
 
 
-@_verb
+@_command()
 def figure(
     inputs: Inputs,
     options: Options,
@@ -91,7 +96,7 @@ def figure(
     _run("figure", inputs, output, overlay, cutout, options, method=method, prior=prior)
 
 
-@_verb
+@_command()
 def groups(
     inputs: Inputs,
     options: Options,
@@ -108,7 +113,7 @@ def groups(
     _run("groups", inputs, output, overlay, cutout, options, k=k, min_size=min_size, method=method)
 
 
-@_verb
+@_command()
 def embed(
     source: Annotated[Path, Argument(metavar="INPUT", help="An image, volume, table or matrix.")],
     options: Options,
@@ -128,6 +133,34 @@ def embed(
     from popout.cli.run import run
 
     run("embed", [source], [("vectors", path) for path in (*output, overlay)], options, n=n)
+
+
+@_command(
+    "hints",
+    "features",
+    "kind",
+    "columns",
+    "decimal",
+    "page",
+    "channel_axis",
+    "spacing",
+    "mask",
+    "mask_nan",
+)
+def paint(
+    source: Annotated[
+        Path, Argument(metavar="INPUT", help="A photo, volume, table of 2-D points or folder.")
+    ],
+    options: Options,
+    port: Annotated[
+        int, Option(metavar="N", help="A free one if left out.", show_default=False)
+    ] = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+) -> None:
+    """Paint hints on a local page, and watch the groups follow."""
+    from popout.cli.paint import serve
+
+    serve(source, port, not no_browser, options)
 
 
 @app.command()

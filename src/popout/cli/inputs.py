@@ -1,5 +1,6 @@
 """From the command line's options to a scene and its biases."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ import popout as po
 from popout.bias.bias import Bias
 from popout.cli.options import Options
 from popout.errors import InputError
-from popout.files.hints import picture_files, read_pairs, read_preference, read_silhouette
-from popout.files.rasters import reading, suffix_of
+from popout.files.hints import PICTURES, picture_files, read_pairs, read_preference, read_silhouette
+from popout.files.rasters import NIFTI, reading, suffix_of
 from popout.files.read import ARRAYS, read_array
+from popout.files.table import TABLES
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
@@ -21,6 +23,7 @@ def files_named(options: Options) -> list[Path]:
     """Every file that the options read, so that none is overwritten."""
     given = [
         options.marks,
+        options.hints,
         options.prefer,
         options.background,
         options.features,
@@ -34,6 +37,21 @@ def files_named(options: Options) -> list[Path]:
     ]
     return named + (
         picture_files(options.shape) if options.shape and options.shape.is_dir() else []
+    )
+
+
+def scene_files(folder: Path) -> list[Path]:
+    """The files of a folder that can be scenes, in the order in which people count them."""
+    known = (*PICTURES, *NIFTI, *TABLES, *ARRAYS)
+    files = [
+        path
+        for path in folder.iterdir()
+        if suffix_of(path) in known and path.is_file() and not path.name.startswith(".")
+    ]
+    if not files:
+        raise InputError(f"{folder} holds no pictures, volumes, tables or matrices")
+    return sorted(
+        files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name)
     )
 
 

@@ -1,7 +1,7 @@
 """One input, from its file to its outputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from popout.cli.inputs import files_named, read_biases, read_scene
 from popout.cli.options import Options
 from popout.files import write
 from popout.files.outputs import Writer, check_outputs, write_all
+from popout.files.painting import Painting, hints_file
 from popout.scenes.scene import Scene
 
 
@@ -28,13 +29,21 @@ class Job:
         """Returns a one-line summary."""
         inputs = [self.source, *files_named(self.options)]
         check_outputs([path for _, path in self.outputs], inputs)
-        scene = read_scene(self.source, self.options)
+        options, settings, painting = self.options, self.settings, None
+        if options.hints is not None:
+            painting = Painting.load(hints_file(self.source, options.hints))
+            if options.features is None and painting.features != "colour":
+                options = replace(options, features=painting.features)
+            if self.verb == painting.verb == "groups" and settings["k"] is None:
+                settings = settings | {"k": painting.k}
+        scene = read_scene(self.source, options)
         assert scene.source is not None
         say(f"{self.source}: {'; '.join([_described(scene), *scene.source.notes])}")
         for what, path in self.outputs:
             write.check_format(what, scene, path)
-        biases = read_biases(scene, self.options, self.verb, say)
-        result = getattr(po, self.verb)(scene, *biases, **self.settings)
+        biases = read_biases(scene, options, self.verb, say)
+        biases += painting.biases(scene, self.verb) if painting else []
+        result = getattr(po, self.verb)(scene, *biases, **settings)
         for note in result.report.notes:
             say(f"note: {note}")
         write_all({path: _writer(what, result) for what, path in self.outputs}, inputs)

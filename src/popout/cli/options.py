@@ -30,6 +30,7 @@ class Options:
     background: Annotated[Path | None, _option("FRAME", "The same view with nothing in it.")] = None
     shape: Annotated[Path | None, _option("DIR", "A folder of silhouettes like the figure.")] = None
     attend: Annotated[list[str] | None, _option("X,Y,RADIUS", "Where to look.")] = None
+    hints: Annotated[Path | None, _option("FILE|DIR", "Strokes, as paint saves them.")] = None
     features: Annotated[
         str | None, _option("NAME|FILE", "colour, dinov2, another model, or an npy file.")
     ] = None

@@ -17,6 +17,7 @@ from popout.scenes.cells import Cells
 from popout.scenes.checks import finite, frozen, numeric, positive
 from popout.scenes.features import checked_features, network_features, unit_features
 from popout.scenes.pixel_affinity import PixelScales, pixel_affinity, with_features
+from popout.scenes.reduction import Reduction
 from popout.scenes.scene import Scene
 
 
@@ -38,6 +39,9 @@ class Image(Scene):
     floor : added to each weight, so that no pixel is cut off; 1e-3, or 0 with `value_scale`.
     repulsion, repulsion_scale : use the Mexican hat, in which unlike pixels repel.
     """
+
+    # The shape of the image that `reduced` made this one from, and its blocks' sides.
+    reduced_from: tuple[tuple[int, ...], tuple[int, ...]] | None = None
 
     def __init__(
         self,
@@ -140,6 +144,33 @@ class Image(Scene):
     @cached_property
     def cell_cosines(self) -> Array | None:
         return None if self.cell_features is None else self.cell_features @ self.cell_features.T
+
+    def with_features(self, features: Any) -> "Image":
+        """The same image with other features. What does not depend on them is shared."""
+        return self._varied(
+            ("features", "cell_features", "cell_cosines", "graph", "is_featureless"),
+            _features=checked_features(features, self.shape),
+        )
+
+    def reduced(self, most: int) -> "Image":
+        """The means of blocks of pixels, of which there are at most `most`: for a quick look."""
+        blocks = Reduction.to_fit(self.shape, self.spacing, most)
+        means, kept = blocks.masked_means(self.pixels, self.mask)
+        return self._varied(
+            tuple(set(vars(self)) - {"is_colour", "value_range", "scales", "source"}),
+            pixels=frozen(means),
+            shape=kept.shape,
+            mask=None if kept.all() else frozen(kept),
+            spacing=tuple(np.multiply(self.spacing, blocks.factors).tolist()),
+            levels=self.levels,
+            _features=self.features,
+            reduced_from=(self.shape, blocks.factors),
+        )
+
+    def _varied(self, dropped: tuple[str, ...], **changed: Any) -> "Image":
+        other = object.__new__(Image)
+        vars(other).update({k: v for k, v in vars(self).items() if k not in dropped} | changed)
+        return other
 
     def picture(self) -> Array:
         """(*shape, 3) in 8-bit RGB: transparency over white, other channels as grey."""

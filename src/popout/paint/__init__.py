@@ -1,0 +1,1 @@
+"""A local page for painting hints. It holds no mathematics."""
