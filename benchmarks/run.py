@@ -20,6 +20,7 @@ BENCHMARKS = {
     "scaling": ("clutter", False),
     "colour": ("photos", True),
     "deep": ("photos", True),
+    "paint": ("painting", True),
     "start_up": ("start_up", False),
 }
 

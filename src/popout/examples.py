@@ -129,7 +129,7 @@ def visitor(seed: int = 0) -> tuple[Example, Array]:
     """A patchwork wall with a two-coloured figure before it, and the wall alone."""
     random = np.random.default_rng(seed)
     wall = np.kron(random.uniform(0.1, 0.9, (6, 8, 3)), np.ones((16, 16, 1)))
-    y, x = np.indices(wall.shape[:2])
+    y, x = np.mgrid[: len(wall), : wall.shape[1]]
     truth = (np.hypot(x - 34, y - 30) < 9) | (np.hypot((x - 34) / 14, (y - 62) / 26) < 1)
     frame = np.where(
         truth[..., None], np.where(y[..., None] < 58, (0.85, 0.6, 0.45), (0.15, 0.2, 0.5)), wall

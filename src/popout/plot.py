@@ -12,13 +12,14 @@ from popout.scenes.image import Image
 from popout.scenes.points import Points
 from popout.scenes.scene import Scene
 
-# Golden-ratio steps in hue keep neighbouring ids apart.
+# The first few stand out on a dimmed photo; then golden-ratio steps in hue keep ids apart.
 _PALETTE = np.array(
-    [
+    [(255, 122, 26), (46, 160, 255), (60, 200, 90), (240, 70, 170), (235, 205, 40)]
+    + [
         colorsys.hsv_to_rgb(
-            (0.06 + k * 0.618034) % 1, (0.9, 0.75, 0.55)[k // 5 % 3], (255, 205)[k // 3 % 2]
+            (0.13 + k * 0.618034) % 1, (0.75, 0.55, 0.9)[k // 5 % 3], (255, 205)[k // 3 % 2]
         )
-        for k in range(255)
+        for k in range(1, 251)
     ]
 ).astype(np.uint8)
 _GROUND = 0.78

@@ -50,7 +50,7 @@ def layer(document: Document, view: str, depth: int) -> bytes:
     # The ground is dimmed, groups are tinted, and indices from 128 are their opaque outlines.
     tint = 0 if document.result.saliency is not None and labels.max() < 2 else 70
     return _indexed(
-        ids + np.uint8(128) * plot.outline(ids), colours, np.r_[150, [tint] * 127, [255] * 128]
+        ids + np.uint8(128) * plot.outline(ids), colours, np.r_[115, [tint] * 127, [255] * 128]
     )
 
 
@@ -66,7 +66,8 @@ def _plane(scene: Any, values: Array, depth: int) -> Array:
 
 def _shaded(unit: Array, colour_map: str) -> bytes:
     colours = matplotlib.colormaps[colour_map](np.arange(256), bytes=True)[:, :3]
-    return _indexed((255 * unit).astype(np.uint8), colours, np.full(256, 255))
+    # The picture shows through a little, so that there is something to aim at.
+    return _indexed((255 * unit).astype(np.uint8), colours, np.full(256, 205))
 
 
 def _indexed(indices: Array, colours: Array, alphas: Array) -> bytes:

@@ -9,7 +9,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
 const { names, colours } = await json("/inputs");
-const stage = new Stage($("stage"), colours);
+export const stage = new Stage($("stage"), colours);
 const pen = new Pen(stage, (stroke) => edit({ stroke }));
 const unsent = []; // Edits that the server has yet to save, oldest first.
 const latest = { open: 0, solve: 0, layer: 0, backdrop: 0 }; // A reply counts only if none newer was asked for.
