@@ -60,7 +60,6 @@ class Background(Bias):
 
 
 def _differences(scene: Image, empty: Array) -> Array:
-    channels = empty.shape[-1]
     now, before = (
         scene.gather(pixels, "pixels")[:: 1 + scene.size // 100_000].astype(float)
         for pixels in (scene.pixels, empty)
@@ -70,10 +69,8 @@ def _differences(scene: Image, empty: Array) -> Array:
         np.median(now[rows, c] / before[rows, c]) if rows.any() else 1.0
         for c, rows in enumerate(lit)
     ]
-    matched = empty.reshape(-1, channels) * np.array(gains, np.float32)
-    steps = scene.colours - colour.features(matched, *scene.levels, scene.is_colour).reshape(
-        empty.shape
-    )
+    matched = empty * np.array(gains, np.float32)
+    steps = scene.colours - colour.features(matched, *scene.levels, scene.is_colour)
     steps = ndimage.gaussian_filter(steps, 0.7, axes=range(len(scene.shape)))
     if scene.is_colour:
         steps[..., 0] *= np.where(steps[..., 0] < 0, _SHADOW, 1)

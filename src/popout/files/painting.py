@@ -54,8 +54,9 @@ class Painting:
         return replace(self, strokes=self.strokes + self.undone[-1:], undone=self.undone[:-1])
 
     def biases(self, scene: Scene, verb: str | None = None) -> list[Bias]:
-        """For the scene that was painted, or for one that its `reduced` gave."""
-        painted, factors = getattr(scene, "reduced_from", None) or (scene.shape, (1, 1))
+        """For the scene that was painted, or for its `coarse`."""
+        blocks = getattr(scene, "reduced_from", None)
+        painted, factors = (blocks.shape, blocks.factors) if blocks else (scene.shape, (1, 1))
         if painted != self.shape:
             raise InputError(
                 f"the hints were painted on shape {self.shape}, but the scene's is {painted}"

@@ -24,6 +24,9 @@ class Outcome:
         """The best class of each node, with the margin to the next best."""
         if scores.shape[1] == 1:
             return cls(np.ones(len(scores), int), np.ones(len(scores)), scores=scores)
+        if scores.shape[1] == 2:
+            margins = scores[:, 0] - scores[:, 1]
+            return cls(1 + (margins < 0), np.minimum(np.abs(margins), 1), scores=scores)
         second, best = np.partition(scores, -2, axis=1)[:, -2:].T
         return cls(scores.argmax(axis=1) + 1, np.clip(best - second, 0, 1), scores=scores)
 

@@ -14,7 +14,7 @@ from popout.scenes.image import Image
 from popout.scenes.points import Points
 from popout.verbs.results import Embedding, Grouping
 
-_LARGE, _PREVIEW = 1_000_000, 200_000  # Elements: past the first, a reduced scene answers first.
+_LARGE = 1_000_000  # Elements: past this, the coarse scene answers first.
 
 
 class Document:
@@ -32,7 +32,7 @@ class Document:
         self.result: Grouping | None = None
         self.step = ""
         self._blank = Painting(scene.shape, features=features or "colour")
-        self._scenes: dict[tuple[str, bool], Any] = {("colour", False): scene}
+        self._scenes: dict[str, Any] = {"colour": scene}
         self._embeddings: dict[str, Embedding] = {}
         self._revision = 0
         self._editing, self._solving = threading.Lock(), threading.Lock()
@@ -113,12 +113,8 @@ class Document:
         self.step = step
 
     def _scene(self, features: str, coarse: bool) -> Any:
-        if (features, coarse) not in self._scenes:
+        if features not in self._scenes:
             if not isinstance(self.scene, Image):
                 raise InputError("features are for pictures")
-            self._scenes[features, coarse] = (
-                self._scene(features, False).reduced(_PREVIEW)
-                if coarse
-                else self.scene.with_features(features)
-            )
-        return self._scenes[features, coarse]
+            self._scenes[features] = self.scene.with_features(features)
+        return self._scenes[features].coarse if coarse else self._scenes[features]

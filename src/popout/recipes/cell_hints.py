@@ -27,7 +27,7 @@ class CellHints:
     def of(cls, scene: Image, problem: Problem, has_ground: bool) -> "CellHints":
         """With `has_ground`, ground pins that surround a rectangle are read as a box."""
         cells, classes = scene.cells, len(problem.class_ids)
-        owners = scene.gather(cells.reduction.expand(cells.grid), "cells")
+        owners = scene.gather(cells.grid, "cells")
         pins, box, fenced = problem.pins, None, np.zeros(cells.count, bool)
         if pins is not None and has_ground and (window := _open_window(scene, pins)) is not None:
             inside = np.zeros(scene.shape, bool)
@@ -38,7 +38,7 @@ class CellHints:
             )
             fenced = (without > within) & (within < within.max())
             corners = np.array([[axis.start for axis in window], [axis.stop for axis in window]])
-            box, pins = corners * cells.steps / cells.reduction.factors, pins * inside
+            box, pins = corners * cells.steps, pins * inside
         strokes = np.zeros((cells.count, classes + 1))
         if pins is not None:
             marked = np.flatnonzero(pins)

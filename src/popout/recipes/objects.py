@@ -1,6 +1,7 @@
 """Objects anywhere on a plain ground, such as nuclei: no centre, no frame, and any number."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
@@ -9,10 +10,17 @@ from skimage.filters import threshold_otsu
 from popout.engine.arrays import Array
 from popout.engine.control import note, note_scales
 from popout.methods.outcome import Outcome
-from popout.methods.pinned import pinned
-from popout.problem import GROUND, Problem
+from popout.methods.pinned import settle, to_scores
+from popout.problem import FIGURE, GROUND
+from popout.recipes.tiled import Tiled
+from popout.scenes.colour import noise_of
 from popout.scenes.image import Image
+from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
+from popout.scenes.tiling import Tile, corner, tiles, widened
 
+_SAMPLE = 1_000_000
+_FURTHEST = {2: 96, 3: 10}  # Pixels within which an object's peak is looked for.
+_OVERLAP = 3  # Pixels. The preference is strong, so the solve looks no further.
 _BLUR = 3.0  # In pixels, where the noise is as large as the threshold.
 _MANY = 6
 _STRENGTH = 1.0
@@ -26,8 +34,10 @@ def looks_like_objects(scene: Image) -> bool:
         return True
     cells = scene.cells
     kept = cells.grid >= 0
-    heights, level = _heights(ndimage.gaussian_filter(cells.working, 1, axes=(0, 1)), kept)
-    above = (heights > level) & kept
+    smooth = ndimage.gaussian_filter(cells.working, 1, axes=(0, 1))
+    plain = _Ground.of(smooth[kept], smooth, kept)
+    heights = plain.heights(smooth)
+    above = (heights > plain.level) & kept
     sizes = np.bincount(ndimage.label(above)[0].ravel())[1:]
     if not len(sizes) or above.sum() > 0.6 * kept.sum():
         return False
@@ -45,87 +55,150 @@ def looks_like_objects(scene: Image) -> bool:
     )
 
 
-def objects_anywhere(scene: Image, problem: Problem) -> Outcome:
-    """A pinned solve whose preference is each pixel's height beside the nearest object's."""
-    kept = np.ones(scene.shape, bool) if scene.mask is None else scene.mask
-    pixel = min(scene.spacing) / np.array(scene.spacing)
-    noise = _noise(scene.colours)
-    heights, level = _heights(scene.colours, kept)
-    # Blur only as far as the noise demands: one-pixel objects are real in a clean image.
-    blur = float(np.clip(_BLUR * noise / (level or 1), 0, 2))
-    smooth = ndimage.gaussian_filter(scene.colours, blur * pixel, axes=range(len(pixel)))
-    heights, level = _heights(smooth, kept)
-    above = (heights > level) & kept
-    if not above.any() or np.median(heights[above]) < 2.5 * _noise_left(noise, blur * pixel):
-        note("nothing stands out")
-        return Outcome(np.full(problem.size, GROUND), np.zeros(problem.size))
+@dataclass(frozen=True)
+class _Ground:
+    """The ground's colour, and Otsu's threshold on the pixels' heights over it."""
 
-    radius = (
-        2
-        * len(pixel)
-        * above.sum()
-        / max(
-            sum(
-                np.count_nonzero(np.diff(above, axis=axis)) * step
-                for axis, step in enumerate(pixel)
-            ),
-            1,
+    colour: Array
+    sign: int
+    level: float = 0.0
+
+    @classmethod
+    def of(cls, sample: Array, picture: Array, kept: Array) -> "_Ground":
+        axis = np.linalg.eigh(np.atleast_2d(np.cov(sample.T, bias=True)))[1][:, -1].astype(
+            np.float32
         )
-        / 2
-    )
-    window = 2 * np.ceil(np.minimum(0.75 * radius * pixel, scene.shape)).astype(int) + 1
-    peaks = ndimage.uniform_filter(ndimage.maximum_filter(heights, window), window)
-    # Haze and uneven light move the ground; inside a large object, though, there is none to see.
-    troughs = np.minimum(ndimage.uniform_filter(ndimage.minimum_filter(heights, window), window), 0)
-    rises = np.maximum(
-        _HEIGHT * (peaks - troughs), max(_FAINTEST * level, 5 * _noise_left(noise, blur * pixel))
-    )
-    note_scales(blur=blur, radius=radius)
-    leaning = scene.gather(np.clip(3 * (heights - troughs - rises) / rises, -1, 1), "heights")
-    if problem.attention is not None:
-        leaning = np.minimum(leaning, 4 * problem.attention / problem.attention.max() - 1)
-    outcome = pinned(
-        problem.with_preference(_STRENGTH * np.maximum(np.column_stack([leaning, -leaning]), 0))
-    )
-    return replace(outcome, warm=None)
+        axis *= np.sign(axis[np.abs(axis).argmax()])
+        middle = threshold_otsu(sample @ axis)
+        bright = sample @ axis > middle
+        is_bright = _is_ground(bright.mean(), picture @ axis > middle, kept)
+        ground = cls(np.median(sample[bright == is_bright], axis=0), -1 if is_bright else 1)
+        return cls(ground.colour, ground.sign, float(threshold_otsu(ground.heights(sample))))
+
+    def heights(self, colours: Array) -> Array:
+        offsets = colours - self.colour
+        return (
+            np.linalg.norm(offsets, axis=-1)
+            if len(self.colour) > 1
+            else offsets[..., 0] * self.sign
+        )
 
 
-def _heights(colours: Array, kept: Array) -> tuple[Array, float]:
-    """How far each pixel is from the ground's colour, and Otsu's threshold on that."""
-    rows = colours[kept]
-    rows = rows[:: 1 + len(rows) // 200_000]
-    axis = np.linalg.eigh(np.atleast_2d(np.cov(rows.T, bias=True)))[1][:, -1].astype(np.float32)
-    axis *= np.sign(axis[np.abs(axis).argmax()])
-    bright = rows @ axis > threshold_otsu(rows @ axis)
-    is_ground = (
-        bright if _is_ground(colours @ axis > threshold_otsu(rows @ axis), kept) else ~bright
-    )
-    offsets = colours - np.median(rows[is_ground], axis=0)
-    if colours.shape[-1] > 1:
-        heights = np.linalg.norm(offsets, axis=-1)
+def objects_anywhere(image: Tiled, coarse: Image) -> None:
+    """A pinned solve whose preference is each pixel's height beside the nearest object's."""
+    cores, pixel = tiles(image.shape), min(image.spacing) / np.array(image.spacing)
+    kept = np.ones(coarse.shape, bool) if coarse.mask is None else coarse.mask
+
+    def surveyed(blurs: Array) -> tuple[Array, float, _Ground]:
+        samples, noises = zip(
+            *image.map("surveying", _sample, [(core, blurs) for core in cores]), strict=True
+        )
+        sample = np.concatenate(samples, axis=1)
+        picture = _blurred(
+            coarse.colours, blurs / (coarse.reduced_from.factors if coarse.reduced_from else 1)
+        )
+        noise = np.average(noises, weights=[each.shape[1] for each in samples])
+        return sample, float(noise), _Ground.of(sample[0], picture, kept)
+
+    sample, noise, ground = surveyed(0 * pixel)
+    # Blur only as far as the noise demands: one-pixel objects are real in a clean image.
+    blur = float(np.clip(_BLUR * noise / (ground.level or 1), 0, 2))
+    sample, _, ground = surveyed(blur * pixel)
+    heights, left = ground.heights(sample), _noise_left(noise, blur * pixel)
+    above = heights > ground.level
+    if not above[0].any() or np.median(heights[0, above[0]]) < 2.5 * left:
+        note("nothing stands out")
+        least, reach = math.inf, np.zeros(len(pixel), int)
     else:
-        heights = offsets[..., 0] * (-1 if is_ground is bright else 1)
-    return heights, float(threshold_otsu(heights[kept]))
+        radius = len(pixel) * above[0].sum() / max((above[1:] != above[0]).sum(axis=1) @ pixel, 1)
+        note_scales(blur=blur, radius=radius)
+        least = max(_FAINTEST * ground.level, 5 * left)
+        reach = np.minimum(np.ceil(0.75 * radius * pixel), _FURTHEST[len(pixel)]).astype(int)
+    image.map(
+        "finding objects",
+        _label_tile,
+        [(core, ground, blur * pixel, reach, least) for core in cores],
+    )
 
 
-def _is_ground(side: Array, kept: Array) -> bool:
+def _blurred(colours: Array, blurs: Array) -> Array:
+    return ndimage.gaussian_filter(colours, blurs, truncate=3, axes=range(len(blurs)))
+
+
+def _sample(image: Tiled, tile: Tile, blurs: Array) -> tuple[Array, float]:
+    """Some of the tile's colours, then their next pixels' along each axis; and its noise."""
+    box, inner = widened(tile, 1 + math.ceil(3 * blurs.max()), image.shape)
+    window = image.read(box)
+    colours = _blurred(image.colours(window), blurs)
+    chosen = np.flatnonzero(window.kept[inner])
+    if (share := _SAMPLE / math.prod(image.shape)) < 1 and len(chosen):
+        rows = colours[inner][window.kept[inner]]
+        # With the extremes, so that a few small objects are not missed.
+        extremes = [pick(channel) for channel in rows.T for pick in (np.argmin, np.argmax)]
+        some = np.random.default_rng(corner(tile)).integers(
+            len(chosen), size=round(share * len(chosen))
+        )
+        chosen = chosen[np.r_[extremes, some]]
+    places = np.column_stack(np.unravel_index(chosen, colours[inner].shape[:-1])) + corner(inner)
+    steps = np.eye(len(tile) + 1, len(tile), -1, int)
+    sample = [
+        colours[tuple(np.minimum(places + step, np.array(window.shape) - 1).T)] for step in steps
+    ]
+    return np.array(sample), noise_of(colours)
+
+
+def _label_tile(
+    image: Tiled, tile: Tile, ground: _Ground, blurs: Array, reach: Array, least: float
+) -> None:
+    solved, core = widened(tile, _OVERLAP, image.shape)
+    box, inner = widened(solved, (2 * reach + np.ceil(3 * blurs)).astype(int).tolist(), image.shape)
+    window = image.read(box)
+    colours, size = image.colours(window), 2 * reach + 1
+    heights = ground.heights(_blurred(colours, blurs))
+    peaks = ndimage.uniform_filter(ndimage.maximum_filter(heights, size), size)[inner]
+    # Haze and uneven light move the ground; inside a large object, though, there is none to see.
+    troughs = np.minimum(
+        ndimage.uniform_filter(ndimage.minimum_filter(heights, size), size)[inner], 0
+    )
+    rises = np.maximum(_HEIGHT * (peaks - troughs), least)
+    leaning = np.clip(3 * (heights[inner] - troughs) / rises - 3, -1, 1)
+    if window.attention is not None:
+        leaning = np.minimum(leaning, 4 * window.attention[inner] - 1)
+    links = _STRENGTH * np.maximum(np.stack([leaning, -leaning], axis=-1), 0)
+    if window.preference is not None:
+        links += window.preference[inner]
+        leaning = links[..., 0] - links[..., 1]
+    labels, confidence = np.where(leaning > 0, FIGURE, GROUND), np.ones(leaning.shape, np.float32)
+
+    # Only pixels near a doubtful one can change.
+    doubtful = (ndimage.minimum_filter(leaning, 3) < 1) & (ndimage.maximum_filter(leaning, 3) > -1)
+    kept = ndimage.maximum_filter(doubtful, 3) & window.kept[inner]
+    if kept.any():
+        graph = pixel_affinity(
+            np.ascontiguousarray(colours[inner]), kept, np.array(image.spacing), PixelScales()
+        )
+        pins = np.where(doubtful, 0, labels)[kept]
+        if window.pins is not None:
+            pins = np.where(window.pins[inner][kept], window.pins[inner][kept], pins)
+        found = Outcome.of_scores(
+            to_scores(settle(graph, 2, pins, links[kept] * graph.degrees.mean(), None, 1e-3))
+        )
+        labels[kept], confidence[kept] = found.labels, found.confidence
+    if window.pins is not None:
+        labels = np.where(window.pins[inner], window.pins[inner], labels)
+    image.write(tile, (labels * window.kept[inner])[core], confidence[core])
+
+
+def _is_ground(share: float, side: Array, kept: Array) -> bool:
     """The ground is the larger side or, in a near tie, the one that is in fewer pieces."""
-    share = side[kept].mean()
     if abs(share - 0.5) > 0.2:
         return bool(share > 0.5)
     largest = [
-        np.bincount(ndimage.label(each & kept)[0].ravel())[1:].max() / (each & kept).sum()
+        np.bincount(ndimage.label(each & kept)[0].ravel())[1:].max(initial=0)
+        / max((each & kept).sum(), 1)
         for each in (side, ~side)
     ]
     return bool(largest[0] > largest[1] if abs(largest[0] - largest[1]) > 0.2 else share > 0.6)
-
-
-def _noise(colours: Array) -> float:
-    """The deviation of white noise, from the median step between neighbours."""
-    steps = np.abs(np.diff(colours, axis=int(np.argmax(colours.shape[:-1])))).reshape(
-        -1, colours.shape[-1]
-    )
-    return float(np.linalg.norm(np.median(steps[:: 1 + len(steps) // 200_000], axis=0))) / 0.954
 
 
 def _noise_left(noise: float, blurs: Array) -> float:

@@ -14,8 +14,8 @@ from popout.errors import InputError
 from popout.methods.hierarchy import Hierarchy, build_hierarchy
 from popout.methods.outcome import Outcome
 from popout.problem import Problem
+from popout.recipes.band import near_borders
 from popout.recipes.cell_hints import CellHints
-from popout.recipes.to_pixels import straightened
 from popout.scenes import cues
 from popout.scenes.image import Image
 
@@ -109,7 +109,9 @@ class RegionCutter:
             raise InputError(
                 f"the hierarchy has {cells.count} regions at most; method='ncut' can make more"
             )
-        return straightened(self._scene, self._hints, self._hierarchy.regions(k) + 1)
+        labels = (self._hierarchy.regions(k) + 1)[self._hints.owners]
+        edge = self._scene.gather(near_borders(self._scene.scatter(labels), 1), "the borders")
+        return Outcome(labels, np.where(edge, np.float32(0.5), np.float32(1)))
 
 
 def _hierarchy(scene: Image, hints: CellHints) -> Hierarchy:

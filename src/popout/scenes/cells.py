@@ -1,6 +1,6 @@
 """An image as about 1,500 connected cells that follow its edges.
 
-Recipes that solve many times work on these, whatever the image's size, and return to pixels last.
+Recipes that solve many times work on these, and return to pixels last.
 """
 
 import math
@@ -13,10 +13,8 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array, Sparse
 from popout.engine.sparse import from_entries
-from popout.scenes.reduction import Reduction
 from popout.scenes.ward import merge_adjacent
 
-_WORKING_PIXELS = 400_000
 _CELLS = {2: 1500, 3: 2500}
 _PIXELS_A_CELL = 4
 _COMPACTNESS = 100.0  # Crossing the whole image counts as much as going from black to white.
@@ -39,19 +37,18 @@ class Borders:
 class Cells:
     """Lengths are in units that give the image an area, or volume, of 1.
 
-    `grid` holds each working pixel's cell, or -1 where it is masked out.
+    `grid` holds each pixel's cell, or -1 where it is masked out.
     """
 
     def __init__(self, colours: Array, mask: Array | None, spacing: tuple[float, ...]) -> None:
-        self.reduction = Reduction.to_fit(colours.shape[:-1], spacing, _WORKING_PIXELS)
-        coarse, kept = self.reduction.masked_means(colours, mask)
-        shape = kept.shape
-        self.steps = np.multiply(spacing, self.reduction.factors)
+        shape = colours.shape[:-1]
+        kept = np.ones(shape, bool) if mask is None else mask
+        self.steps = np.array(spacing)
         self.steps /= np.prod(self.steps * shape) ** (1 / len(shape))
         self.extent = self.steps * shape
         rows = slice(None) if kept.all() else kept.ravel()
-        self.axes = _principal_axes(coarse.reshape(kept.size, -1)[rows])
-        self.working = coarse if self.axes is None else coarse @ self.axes
+        self.axes = _principal_axes(colours.reshape(kept.size, -1)[rows])
+        self.working = colours if self.axes is None else colours @ self.axes
 
         pixels = self.working.reshape(kept.size, -1)[rows]
         places = (
@@ -78,7 +75,7 @@ class Cells:
         )
 
     def means(self, values: Array) -> Array:
-        """Each cell's mean of an array on the working grid, (*shape) or (*shape, channels)."""
+        """Each cell's mean of an array of pixels, (*shape) or (*shape, channels)."""
         means = self._means(values.reshape(self.grid.size, -1)[self._rows])
         return means[:, 0] if values.ndim == self.grid.ndim else means
 
@@ -151,7 +148,7 @@ class Cells:
             np.arange(0, len(kept), stride), np.unique(self._owners, return_index=True)[1]
         )
         places = np.array(np.unravel_index(kept[rows], self.grid.shape))
-        covered = np.divide(self.reduction.shape, self.reduction.factors)[:, None]
+        covered = np.array(self.grid.shape)[:, None]
         top = np.array(shape)[:, None] - 1
         places = np.clip((places + 0.5) * (top + 1) / covered - 0.5, 0, top)
         lows, size = places.astype(int), max(math.prod(shape), self.count)

@@ -3,18 +3,19 @@
 import numpy as np
 
 from popout.engine.arrays import Array
+from popout.engine.jit import inlined, kernel
 from popout.engine.threads import in_parallel
 
-# Linear sRGB to CIE XYZ, each row divided by the D65 white point.
-_TO_XYZ = np.array(
-    [
-        [0.433953, 0.376219, 0.189828],
-        [0.212671, 0.715160, 0.072169],
-        [0.017758, 0.109477, 0.872765],
-    ],
-    np.float32,
-)
 _BATCH = 16_384
+# sRGB's gamma and Lab's cube root as tables: the powers would take most of a large image's time.
+_KNOTS = 4096
+_UNIT = np.arange(_KNOTS + 2) / _KNOTS
+_CURVES = np.array(
+    [
+        np.where(_UNIT > 0.04045, ((_UNIT + 0.055) / 1.055) ** 2.4, _UNIT / 12.92),
+        np.where(_UNIT > 0.008856, np.cbrt(_UNIT), 7.787 * _UNIT + 16 / 116),
+    ]
+)
 
 
 def levels(values: Array, is_colour: bool) -> tuple[Array, Array]:
@@ -32,23 +33,54 @@ def to_unit(values: Array, black: Array, white: Array) -> Array:
 
 
 def features(values: Array, black: Array, white: Array, is_colour: bool) -> Array:
-    """CIE Lab for colour, with opacity as a fourth axis; any other channel from 0 to 100."""
-    result = np.empty(values.shape, np.float32)
+    """CIE Lab for colour, with opacity as a fourth axis; any other channel from 0 to 100.
+
+    Channels are on the last axis.
+    """
+    rows = values.reshape(-1, values.shape[-1])
+    result = np.empty(rows.shape, np.float32)
 
     def convert(first: int) -> None:
-        rows = slice(first, first + _BATCH)
-        unit = to_unit(values[rows].T.copy(), black[:, None], white[:, None])
-        if is_colour:
-            # Times opacity, so that colours hidden under transparency have no say.
-            unit[:3] = _lab(unit[:3]) / 100 * (unit[3] if len(unit) == 4 else 1)
-        result[rows] = 100 * unit.T
+        part, gains = result[first : first + _BATCH], 1 / (white - black)
+        _convert(rows[first : first + _BATCH].astype(float), black, gains, is_colour, _CURVES, part)
 
-    in_parallel(convert, [(first,) for first in range(0, len(values), _BATCH)])
-    return result
+    in_parallel(convert, [(first,) for first in range(0, len(rows), _BATCH)])
+    return result.reshape(values.shape)
 
 
-def _lab(rgb: Array) -> Array:
-    linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
-    xyz = np.einsum("ij,jn->in", _TO_XYZ, linear)
-    x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
-    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+def noise_of(colours: Array) -> float:
+    """The deviation of white noise, from the median step between neighbours."""
+    lines = np.moveaxis(colours, int(np.argmax(colours.shape[:-1])), 0)
+    some = slice(None, None, 1 + colours[..., 0].size // 200_000)
+    steps = np.abs(lines[1:][some] - lines[:-1][some]).reshape(-1, colours.shape[-1])
+    return float(np.linalg.norm(np.median(steps, axis=0))) / 0.954 if len(steps) else 0.0
+
+
+@inlined
+def _on_curve(curves: Array, which: int, unit: float) -> float:
+    place = unit * _KNOTS
+    knot = np.uint32(place)
+    return curves[which, knot] + (place - knot) * (curves[which, knot + 1] - curves[which, knot])
+
+
+@kernel
+def _convert(
+    rows: Array, black: Array, gains: Array, is_colour: bool, curves: Array, out: Array
+) -> None:
+    for i in range(len(rows)):
+        for channel in range(rows.shape[1]):
+            out[i, channel] = 100 * min(
+                max((rows[i, channel] - black[channel]) * gains[channel], 0), 1
+            )
+    for i in range(len(rows) if is_colour else 0):
+        r = _on_curve(curves, 0, out[i, 0] * 0.01)
+        g = _on_curve(curves, 0, out[i, 1] * 0.01)
+        b = _on_curve(curves, 0, out[i, 2] * 0.01)
+        # Linear sRGB to CIE XYZ, each over the D65 white point.
+        x = _on_curve(curves, 1, 0.433953 * r + 0.376219 * g + 0.189828 * b)
+        y = _on_curve(curves, 1, 0.212671 * r + 0.715160 * g + 0.072169 * b)
+        z = _on_curve(curves, 1, 0.017758 * r + 0.109477 * g + 0.872765 * b)
+        # Times opacity, so that colours hidden under transparency have no say.
+        opacity = out[i, 3] * 0.01 if rows.shape[1] == 4 else 1.0
+        out[i, 0] = (116 * y - 16) * opacity
+        out[i, 1], out[i, 2] = 500 * (x - y) * opacity, 200 * (y - z) * opacity

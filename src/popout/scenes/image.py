@@ -20,6 +20,8 @@ from popout.scenes.pixel_affinity import PixelScales, pixel_affinity, with_featu
 from popout.scenes.reduction import Reduction
 from popout.scenes.scene import Scene
 
+WORKING_PIXELS = 400_000
+
 
 class Image(Scene):
     """A 2-D or 3-D array of pixels, with any channels and dtype.
@@ -40,8 +42,7 @@ class Image(Scene):
     repulsion, repulsion_scale : use the Mexican hat, in which unlike pixels repel.
     """
 
-    # The shape of the image that `reduced` made this one from, and its blocks' sides.
-    reduced_from: tuple[tuple[int, ...], tuple[int, ...]] | None = None
+    reduced_from: Reduction | None = None  # Set on the `coarse` of a larger image.
 
     def __init__(
         self,
@@ -107,14 +108,48 @@ class Image(Scene):
     @cached_property
     def colours(self) -> Array:
         """(*shape, channels) in float32: Lab for colour, and 0 to 100 for any other channel."""
-        flat = self.pixels.reshape(-1, self.pixels.shape[-1])
-        return colour.features(flat, *self.levels, self.is_colour).reshape(self.pixels.shape)
+        return colour.features(self.pixels, *self.levels, self.is_colour)
 
     @cached_property
     def is_featureless(self) -> bool:
-        return not self.has_features and bool(
-            (self.colours == self.colours[(0,) * len(self.shape)]).all()
+        first = (0,) * len(self.shape)
+        return not self.has_features and all(
+            (image.colours == image.colours[first]).all() for image in (self.coarse, self)
         )
+
+    @cached_property
+    def blocks(self) -> Reduction:
+        return Reduction.to_fit(self.shape, self.spacing, WORKING_PIXELS)
+
+    @property
+    def coarse(self) -> "Image":
+        """The image itself or, past 400,000 pixels, the means of its blocks."""
+        return self if math.prod(self.shape) <= WORKING_PIXELS else self._reduced
+
+    @cached_property
+    def _reduced(self) -> "Image":
+        means, kept = self.blocks.masked_means(self.pixels, self.mask)
+        return Image.of_blocks(
+            self.blocks, means, kept, self.spacing, self.levels, self.is_colour, self.features
+        )
+
+    @classmethod
+    def of_blocks(
+        cls,
+        blocks: Reduction,
+        means: Array,
+        kept: Array,
+        spacing: tuple[float, ...],
+        levels: tuple[Array, Array],
+        is_colour: bool,
+        features: Array | None = None,
+    ) -> "Image":
+        """The `coarse` of an image that has this spacing and these levels."""
+        image = cls(means, -1, np.multiply(spacing, blocks.factors).tolist(), kept)
+        vars(image).update(
+            reduced_from=blocks, levels=levels, is_colour=is_colour, _features=features
+        )
+        return image
 
     @cached_property
     def cells(self) -> Cells:
@@ -147,29 +182,10 @@ class Image(Scene):
 
     def with_features(self, features: Any) -> "Image":
         """The same image with other features. What does not depend on them is shared."""
-        return self._varied(
-            ("features", "cell_features", "cell_cosines", "graph", "is_featureless"),
-            _features=checked_features(features, self.shape),
-        )
-
-    def reduced(self, most: int) -> "Image":
-        """The means of blocks of pixels, of which there are at most `most`: for a quick look."""
-        blocks = Reduction.to_fit(self.shape, self.spacing, most)
-        means, kept = blocks.masked_means(self.pixels, self.mask)
-        return self._varied(
-            tuple(set(vars(self)) - {"is_colour", "value_range", "scales", "source"}),
-            pixels=frozen(means),
-            shape=kept.shape,
-            mask=None if kept.all() else frozen(kept),
-            spacing=tuple(np.multiply(self.spacing, blocks.factors).tolist()),
-            levels=self.levels,
-            _features=self.features,
-            reduced_from=(self.shape, blocks.factors),
-        )
-
-    def _varied(self, dropped: tuple[str, ...], **changed: Any) -> "Image":
         other = object.__new__(Image)
-        vars(other).update({k: v for k, v in vars(self).items() if k not in dropped} | changed)
+        stale = {"features", "cell_features", "cell_cosines", "graph", "is_featureless", "_reduced"}
+        vars(other).update({name: kept for name, kept in vars(self).items() if name not in stale})
+        vars(other)["_features"] = checked_features(features, self.shape)
         return other
 
     def picture(self) -> Array:

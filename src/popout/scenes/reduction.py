@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,27 +31,30 @@ class Reduction:
         return cls(shape, tuple(factors))
 
     def sums(self, values: Array) -> Array:
-        """Each block's sum, in float32. Axes after the image's are kept."""
-        for axis, factor in enumerate(self.factors):
-            if factor > 1:
-                lines = np.moveaxis(values, axis, 0)
-                total = lines[::factor].astype(np.float32)
-                for offset in range(1, factor):
-                    total[: len(lines[offset::factor])] += lines[offset::factor]
-                values = np.moveaxis(total, 0, axis)
-        return np.ascontiguousarray(values, np.float32)
+        """Each block's sum, in float32 or wider. Axes after the image's are kept."""
+        return self._folded(values, np.add, np.result_type(values.dtype, np.float32))
 
     def masked_means(self, values: Array, mask: Array | None) -> tuple[Array, Array]:
         """Each block's mean of (*shape, channels) within the mask, and which blocks have one."""
-        counts = self.sums(np.ones(self.shape, bool) if mask is None else mask)
+        counts = self.sums(np.ones(values.shape[:-1], bool) if mask is None else mask)
         if max(self.factors) == 1:
             return values, counts > 0
         sums = self.sums(values if mask is None else values * mask[..., None])
         return sums / np.maximum(counts, 1)[..., None], counts > 0
 
-    def expand(self, blocks: Array) -> Array:
-        """Each block's value on all its pixels."""
-        for axis in reversed(range(len(self.shape))):
-            if self.factors[axis] > 1:
-                blocks = blocks.take(np.arange(self.shape[axis]) // self.factors[axis], axis)
-        return blocks
+    def marks(self, labels: Array) -> Array:
+        """Each block's lowest positive label, or 0: the figure's marks outrank the ground's."""
+        lowered = labels.astype(np.min_scalar_type(labels.max()))
+        lowered -= 1  # Unsigned, so 0 becomes the highest.
+        return self._folded(lowered, np.minimum, lowered.dtype) + 1
+
+    def _folded(self, values: Array, combine: np.ufunc, dtype: Any) -> Array:
+        for axis, factor in enumerate(self.factors):
+            if factor > 1:
+                lines = np.moveaxis(values, axis, 0)
+                total = lines[::factor].astype(dtype)
+                for offset in range(1, factor):
+                    part = total[: len(lines[offset::factor])]
+                    combine(part, lines[offset::factor], out=part)
+                values = np.moveaxis(total, 0, axis)
+        return np.ascontiguousarray(values, dtype)

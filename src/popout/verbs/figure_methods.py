@@ -13,12 +13,14 @@ from popout.methods.ncut import two_way
 from popout.methods.outcome import Outcome
 from popout.methods.pinned import pinned
 from popout.problem import FIGURE, GROUND, Problem
+from popout.recipes.coarse_to_fine import coarse_to_fine
 from popout.recipes.factor_figure import factor_figure
 from popout.recipes.objects import looks_like_objects, objects_anywhere
 from popout.recipes.photo_figure import photo_figure
 from popout.recipes.random_field import random_field
 from popout.recipes.shape_search import shape_figure
 from popout.recipes.standing_out import around_marks, is_one_sided, standing_out, with_both_sides
+from popout.recipes.tiled import InMemory
 from popout.scenes.edgels import Edgels
 from popout.scenes.graph import Graph
 from popout.scenes.image import Image
@@ -106,7 +108,7 @@ def choose_prior(request: Request, prior: str) -> str | None:
     if prior != "auto":
         return "none" if prior == "none" else "centre"
     steered = problem.is_labelled or problem.attention is not None or scene.has_features
-    return "none" if not steered and looks_like_objects(scene) else "centre"
+    return "none" if not steered and looks_like_objects(scene.coarse) else "centre"
 
 
 def _sides(outcome: Outcome) -> Outcome:
@@ -139,13 +141,17 @@ def _pinned(request: Request) -> Outcome:
 def _appearance(request: Request) -> Outcome:
     assert isinstance(request.scene, Image)
     if request.report.prior == "none":
-        return _sides(objects_anywhere(request.scene, request.problem))
-    return _sides(photo_figure(request.scene, request.problem))
+        if request.scene.has_features:
+            raise InputError("prior='none' goes by colour alone; leave out the features")
+        objects_anywhere(image := InMemory(request.scene, request.problem), request.scene.coarse)
+        return _sides(image.outcome())
+    return _sides(coarse_to_fine(request.scene, request.problem, photo_figure))
 
 
 def _shape(request: Request) -> Outcome:
     assert isinstance(request.scene, Image) and request.shape is not None
-    return _sides(shape_figure(request.scene, request.problem, request.shape))
+    recipe = partial(shape_figure, shape=request.shape)
+    return _sides(coarse_to_fine(request.scene, request.problem, recipe))
 
 
 def _random_field(request: Request) -> Outcome:

@@ -1,5 +1,6 @@
 """Dividing a scene into groups."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,6 +17,7 @@ from popout.methods.outcome import Outcome
 from popout.methods.pinned import pinned
 from popout.methods.regroup import grow_small_groups
 from popout.problem import Problem
+from popout.recipes.coarse_to_fine import coarse_to_fine, on_blocks, on_pixels
 from popout.recipes.dividing import Cutter, Division, GraphCutter, PointCutter, without_strays
 from popout.recipes.marked import marked_groups
 from popout.recipes.random_field import random_field
@@ -65,14 +67,15 @@ def groups(
             or (report.method == "ncut" and k == len(problem.class_ids))
         ):
             return rounding.finish(_by_class(scene, problem, k, report, warm), k)
-        part, kept = (
-            without_strays(problem, min_size)
-            if min_size > 1 and report.method == "ncut"
-            else (problem, None)
-        )
-        cutter = _cutter(scene, part, report.method, warm)
+        solved, part, least, kept = scene, problem, min_size, None
+        if report.method == "hierarchy" and isinstance(scene, Image):
+            solved, part = scene.coarse, on_blocks(scene, problem)
+            least = -(-min_size // math.prod(scene.blocks.factors))
+        elif min_size > 1 and report.method == "ncut":
+            part, kept = without_strays(problem, min_size)
+        cutter = _cutter(solved, part, report.method, warm)
         rounding = replace(
-            rounding, cutter=cutter, division=Division(part, cutter, min_size), kept=kept
+            rounding, cutter=cutter, division=Division(part, cutter, least), kept=kept
         )
         assert rounding.division is not None
         return rounding(
@@ -137,7 +140,7 @@ def _by_class(
         return pinned(problem, warm)
     if report.method == "appearance":
         assert isinstance(scene, Image)
-        return marked_groups(scene, problem)
+        return coarse_to_fine(scene, problem, marked_groups)
     outcome, posed, report.method = random_field(scene, problem, report.method)
     report.energy = energy(posed, enforce(problem, outcome, k, fill=True))
     return outcome
@@ -181,8 +184,10 @@ class _Rounding:
             labels, confidence = np.zeros(len(self.kept), int), np.zeros(len(self.kept))
             labels[self.kept], confidence[self.kept] = outcome.labels, outcome.confidence
             outcome = Outcome(labels, confidence)
-        if isinstance(self.cutter, RegionCutter):
-            outcome = replace(outcome, level=self.cutter.level(count))
+        if isinstance(self.cutter, RegionCutter) and isinstance(self.scene, Image):
+            outcome = replace(
+                on_pixels(self.scene, self.problem, outcome), level=self.cutter.level(count)
+            )
         return self.finish(outcome, count)
 
     def finish(self, outcome: Outcome, k: int) -> Grouping:
