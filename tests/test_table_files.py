@@ -52,6 +52,10 @@ def test_tables_as_people_save_them(file, text):
         ("sample,a\n101,0.5\n205,0.1\n317,0.7\n444,0.2\n", "'sample'.*may be an id"),
         ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4.*totals"),
         ("x,y,x\n1,2,3\n4,5,6\n", "two columns"),
+        ("x;y\n1.482;20\n644;1.160\n", "'1.482'.*--decimal"),
+        ("who,size\nann,four\nbo,1.5\ncy,2.5\n", "line 1 or line 2"),
+        ("a,b,n/a\nb,c,1\nc,d,2\n", "line 1"),
+        ("#DIV/0!,2.5\n1.5,1\n3.5,2\n", "line 1"),
         ("x,y\n", "no rows"),
         ("", "empty"),
         ("x,y\n1,2\n".encode("utf-16"), "UTF-8"),
@@ -62,6 +66,48 @@ def test_tables_as_people_save_them(file, text):
 def test_what_is_ambiguous_is_named(file, text, message):
     with pytest.raises(po.InputError, match=message):
         po.read(file(text))
+
+
+@pytest.mark.parametrize("bad", ["", "NaN", "n/a", "#DIV/0!", "about 2", "\uff12"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,weight\na,b,{}\nb,c,1\nc,d,2\nd,a,3\n",
+        "x,y,angle\n{},1,1\n2,3,1\n4,5,0\n6,7,1\n",
+        "x1,y1,x2,y2\n{},1,1,2\n2,3,1,5\n4,5,0,1\n6,7,1,3\n",
+        "who,length,width\na,{},1.5\nb,2.5,1\nc,3.5,2\nd,1.5,2\n",
+    ],
+)
+def test_a_damaged_first_row_is_reported_and_not_taken_for_a_title(file, text, bad):
+    with pytest.raises(po.InputError, match="line 2"):
+        po.read(file(text.format(bad)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "who,length,width,note,more\na,1.5,2,,\nb,-0.25,1200.5,,\nc,3,4.125,s,t\nd,7,8,s,t\n",
+        "length,width\nmm,kg\n1.5,2\n-0.25,1200.5\n3,4.125\n7,8\n",
+        "Source,census\nwho,length,width\na,1.5,2\nb,-0.25,1200.5\nc,3,4.125\nd,7,8\n",
+        "Rows,4\nBy,Ann\n\nlength,width\n1.5,2\n-0.25,1200.5\n3,4.125\n7,8\n",
+        "name,2020,2021\na,1.5,2\nb,-0.25,1200.5\nc,3,4.125\nd,7,8\n",
+        "# by Ann, May\nlength,width\n1.5,2\n-0.25,1200.5\n# then, later\n3,4.125\n7,8\n",
+    ],
+)
+def test_the_header_is_found_and_no_row_is_lost(file, text):
+    np.testing.assert_array_equal(po.read(file(text)).coordinates, CLEAN)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tags, May\nsource,target\na,#b\n#b,#c\n# later, perhaps\n#c,a\n",
+        "# some tags\na #b\n#b #c\n#c a\n",
+    ],
+)
+def test_hashtags_are_nodes_and_comments_are_not(file, text):
+    scene = po.read(file(text))
+    assert scene.names == ("a", "#b", "#c") and scene.affinity().nnz == 6
 
 
 def test_spreadsheets_and_arrays(tmp_path):

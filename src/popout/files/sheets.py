@@ -10,7 +10,7 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.rasters import suffix_of
-from popout.files.table import is_number
+from popout.files.table_layout import is_number
 from popout.scenes.edgels import Edgels
 from popout.scenes.points import Points
 from popout.scenes.scene import Scene

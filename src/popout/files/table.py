@@ -13,22 +13,27 @@ import pandas as pd
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.files.table_layout import MISSING, SAMPLE, below_titles, is_number, usual_names
 
 TABLES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".edges", ".edgelist")
-_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\s]*|[.,]\d+)([eE][-+]?\d+)?")
-_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "-", "?"}
-_KNOWN_HEADERS = {"source", "target", "from", "to", "node", "name", "label", "first", "second"}
 _TOTALS = {"total", "totals", "sum", "grand total", "average"}
-_SAMPLE = 200
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
 
 
 def _grouped(mark: str, decimal: str) -> str:
     """A number whose thousands are set off by `mark`."""
     return rf"[-+]?[1-9]\d{{0,2}}(?:{re.escape(mark)}\d{{3}})+(?:{re.escape(decimal)}\d*)?"
+
+
+def _refuse_thousands_points(columns: list[pd.Series]) -> None:
+    """Where semicolons separate cells, 1.482 beside 644 is likely to be over a thousand."""
+    dotted = [text[text.str.contains(".", regex=False)] for text in columns]
+    if all(text.str.fullmatch(_grouped(".", ",")).all() for text in dotted):
+        for some, every in zip(dotted, columns, strict=True):
+            if 0 < len(some) < (every != "").sum():
+                raise InputError(
+                    f"line {some.index[0]} holds {some.iloc[0]!r}: is the point a decimal mark? "
+                    "Say so with --decimal . or --decimal ,"
+                )
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +44,7 @@ class Table:
     cells: pd.DataFrame
     has_header: bool
     decimal: str | None = None
+    separator: str = ","
 
     @classmethod
     def of_row(cls, cells: list[str]) -> "Table":
@@ -74,8 +80,8 @@ class Table:
         """Whether most filled cells begin like numbers; `numbers` then names any that are not."""
         filled = [
             cell
-            for cell in self.cells[column].iloc[:: 1 + len(self.cells) // _SAMPLE]
-            if cell.casefold() not in _MISSING
+            for cell in self.cells[column].iloc[:: 1 + len(self.cells) // SAMPLE]
+            if cell.casefold() not in MISSING
         ]
         return 2 * sum(is_number(cell.strip("$€£%() ")) for cell in filled) > len(filled)
 
@@ -110,6 +116,8 @@ class Table:
         numeric = [self.cells[column] for column in self.cells if self.is_numeric(column)]
         commas = [text[text.str.contains(",", regex=False)] for text in numeric]
         if not any(map(len, commas)):
+            if self.separator == ";":
+                _refuse_thousands_points(numeric)
             return "."
         if any((~text.str.fullmatch(_grouped(",", "."))).any() for text in commas):
             return ","
@@ -128,7 +136,9 @@ class Table:
 def read_table(path: Path, sheet: int | None = None, decimal: str | None = None) -> Table:
     if decimal not in (None, ".", ","):
         raise InputError(f"the decimal mark is '.' or ',', not {decimal!r}")
-    rows = _sheet_rows(path, sheet) if path.suffix.lower() == ".xlsx" else _text_rows(path)
+    rows, separator = (
+        (_sheet_rows(path, sheet), "") if path.suffix.lower() == ".xlsx" else _text_rows(path)
+    )
     width = max(map(len, rows.values()), default=0)
     padded = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows.values()]
     cells = pd.DataFrame(padded, list(rows), dtype=object)
@@ -136,10 +146,9 @@ def read_table(path: Path, sheet: int | None = None, decimal: str | None = None)
     cells = cells.loc[filled.any(axis=1), filled.any()]
     if cells.empty:
         raise InputError("the table is empty")
-    cells = _below_titles(cells).set_axis(range(cells.shape[1]), axis=1)
+    cells, has_header = below_titles(cells)
     cells = cells.loc[:, (cells != "").any()]
     cells = cells.set_axis(range(cells.shape[1]), axis=1)
-    has_header = _is_header(cells)
     names = list(cells.iloc[0]) if has_header else [str(k + 1) for k in cells.columns]
     if has_header:
         cells = cells.iloc[1:]
@@ -153,10 +162,11 @@ def read_table(path: Path, sheet: int | None = None, decimal: str | None = None)
         )
     if _TOTALS & {cell.casefold().rstrip(":") for cell in cells.iloc[-1]}:
         raise InputError(f"line {cells.index[-1]} looks like a row of totals; remove it")
-    return Table(names, cells, has_header, decimal)
+    return Table(names, cells, has_header, decimal, separator)
 
 
-def _text_rows(path: Path) -> dict[int, list[str]]:
+def _text_rows(path: Path) -> tuple[dict[int, list[str]], str]:
+    """The cells by line number, and what separates them."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -165,7 +175,7 @@ def _text_rows(path: Path) -> dict[int, list[str]]:
         raise InputError("it is not UTF-8 text; save it as CSV UTF-8")
     sample = [
         line
-        for line in text[:200_000].splitlines()[:_SAMPLE]
+        for line in text[:200_000].splitlines()[:SAMPLE]
         if line.strip() and line[0] not in "#%"
     ]
     separator = _separator(sample)
@@ -177,17 +187,26 @@ def _text_rows(path: Path) -> dict[int, list[str]]:
     rows = {}
     for row in filter(None, reader):
         rows[reader.line_num] = row
-    # A line that starts with # is a comment, unless it is laid out like the rows are.
-    width = (
-        Counter(len(row) for row in list(rows.values())[-_SAMPLE:]).most_common(1)[0][0]
-        if rows
-        else 0
-    )
-    for line in [line for line, row in rows.items() if row[0][:1] in ("#", "%")]:
-        rows[line] = rows[line][1:] if rows[line][0] in "#%" and separator == " " else rows[line]
-        if len(rows[line]) != width or (
-            separator == " " and not _KNOWN_HEADERS.union("xy") & set(rows[line][:1])
-        ):
+    return _without_comments(rows, separator), separator
+
+
+def _without_comments(rows: dict[int, list[str]], separator: str) -> dict[int, list[str]]:
+    """A line that starts with # is a comment, unless it is the header or laid out like a row."""
+    plain = [line for line, row in rows.items() if row[0][:1] not in ("#", "%")]
+    widths = Counter(len(rows[line]) for line in (plain[1:] or list(rows))[-SAMPLE:])
+    width = max(widths, key=widths.__getitem__, default=0)
+    for line in sorted(rows.keys() - set(plain)):
+        row = rows[line]
+        if separator == " " and row[0] in ("#", "%"):
+            row = rows[line] = row[1:]
+            keep = line + 1 in plain[:1] and usual_names(row[:1]) > 0
+        elif row[0][1:2] == " ":
+            keep = line + 1 in plain[:1] and (
+                usual_names(row) > 1 or any(is_number(cell.strip()) for cell in rows[line + 1])
+            )
+        else:  # Hashtags and "#12" are names, and "#N/A" is a damaged number.
+            keep = separator != " " or usual_names(row[:1]) > 0 or line > min(plain[:1], default=0)
+        if len(row) != width or not keep:
             del rows[line]
     return rows
 
@@ -222,49 +241,3 @@ def _sheet_rows(path: Path, sheet: int | None) -> dict[int, list[str]]:
         )
     frame = sheets[filled[0] if sheet is None else list(sheets)[sheet - 1]]
     return dict(enumerate(frame.to_numpy().tolist(), 1))
-
-
-def _below_titles(cells: pd.DataFrame) -> pd.DataFrame:
-    """The header, if there is one, and the data."""
-    top = cells.iloc[:_SAMPLE].to_numpy()
-    widths = (top != "").sum(axis=1)
-    usual = np.median(widths[len(widths) // 2 :])
-    numeric = np.array([sum(map(is_number, row)) for row in top])
-    typical = np.median(numeric[len(numeric) // 2 :])
-    data = int(np.argmax((numeric >= typical) & (widths >= usual)))
-    # Short rows with numbers are data with gaps, which must be reported and not skipped.
-    while data and numeric[data - 1] and is_number(next(cell for cell in top[data - 1] if cell)):
-        data -= 1
-    heads = [
-        row for row in range(max(data - 2, 0), data) if widths[row] >= max(usual - 1, min(usual, 2))
-    ]
-    if not heads:
-        return cells.iloc[data:]
-    # A line of units may follow the names.
-    known = [
-        row for row in heads if _KNOWN_HEADERS.union("xy") & {cell.casefold() for cell in top[row]}
-    ]
-    return (
-        cells.iloc[np.r_[(known or heads)[-1], data : len(cells)]]
-        if known or heads[-1] == data - 1
-        else cells.iloc[data:]
-    )
-
-
-def _is_header(cells: pd.DataFrame) -> bool:
-    first = list(cells.iloc[0])
-    if len(cells) == 1:
-        return not any(map(is_number, first))
-    below = cells.iloc[1:_SAMPLE].to_numpy().T
-    numeric = [2 * sum(map(is_number, column)) > len(column) for column in below]
-    if any(
-        under and not is_number(cell) and cell.casefold() not in _MISSING
-        for cell, under in zip(first, numeric, strict=True)
-    ):
-        return True
-    # pandas names columns 0, 1, ... unless told otherwise.
-    counted = [cell for cell in first if cell] == [
-        str(k) for k in range(len(first) - (first[0] == ""))
-    ]
-    fractional = all(any("." in cell for cell in column) for column in below[int(first[0] == "") :])
-    return (counted and fractional) or sum(cell.casefold() in _KNOWN_HEADERS for cell in first) >= 2
