@@ -1,5 +1,6 @@
 """Hints other than marks from files: values by element, pairs of elements, and silhouettes."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,10 +8,10 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.files import elements
 from popout.files.rasters import Raster, nibabel_module, read_raster, reading, suffix_of
 from popout.files.read import ARRAYS, read_array
 from popout.files.table import TABLES, Table, read_table
-from popout.scenes.checks import whole
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
@@ -27,6 +28,7 @@ PICTURES = (
     ".ppm",
     ".pbm",
 )
+_KIND = re.compile(r".*(type|kind|sign|link|weight|value|label|same|relation|constraint)", re.I)
 
 
 def matching_raster(path: Path, scene: Scene) -> Raster:
@@ -55,13 +57,21 @@ def matching_raster(path: Path, scene: Scene) -> Raster:
     return raster
 
 
+def _hint_table(path: Path, scene: Scene) -> Table:
+    """Read with the decimal mark that was given for the scene."""
+    own = scene.source and scene.source.table
+    return read_table(path, decimal=own.decimal if own else None)
+
+
 def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
     """From an array; from a table with a row for each element; or from one that names elements."""
     if suffix_of(path) in ARRAYS:
         return np.asarray(read_array(path))
-    table = read_table(path)
+    table = _hint_table(path, scene)
     column = table.find(*names)
     column = len(table.names) - 1 if column is None else column
+    if (table.cells[column] == "").all():
+        raise InputError(f"the column {table.names[column]!r} is empty")
     values, others = (
         table.numbers(column, blank=0),
         [k for k in range(len(table.names)) if k != column],
@@ -70,15 +80,9 @@ def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
         axes = [table.find(axis) for axis in "zyx"[-len(scene.shape) :]]
         if None in axes:
             raise InputError(f"a table of hints for an image needs the columns x, y and {names[0]}")
-        elements = _pixels(table, [axis for axis in axes if axis is not None], scene)
-    elif others and (
-        scene.names is not None
-        or len(values) != scene.size
-        or table.find("index", "row", "node") is not None
-        or len(others) == 1
-    ):
-        key = table.find("node", "name", "index", "row")
-        elements = _elements(table, others[0] if key is None else key, scene)
+        places = elements.pixels(table, [axis for axis in axes if axis is not None], scene)
+    elif (key := elements.key_column(table, others, scene)) is not None:
+        places = elements.elements(table, [key], scene)[:, 0]
     elif len(values) == scene.size:
         return values
     else:
@@ -86,8 +90,8 @@ def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
             f"it has {len(values)} values for {scene.size} elements; write 0 for those without one"
         )
     result = np.zeros(scene.shape)
-    result.flat[elements] = values
-    for row in np.flatnonzero(result.flat[elements] != values)[:1]:
+    result.flat[places] = values
+    for row in np.flatnonzero(result.flat[places] != values)[:1]:
         raise InputError(
             f"line {table.cells.index[row]} is contradicted by a later line for the same element"
         )
@@ -116,64 +120,68 @@ def read_pairs(given: str, scene: Scene) -> Array:
     """
     path = Path(given)
     if suffix_of(path) not in TABLES + ARRAYS and "," in given:
-        return _pairs(Table.of_row(given.split(",")), scene)
+        return _pairs(Table.of_row(given.split(",")), scene, typed=True)
     with reading(path):
-        return read_array(path) if suffix_of(path) in ARRAYS else _pairs(read_table(path), scene)
+        return (
+            read_array(path)
+            if suffix_of(path) in ARRAYS
+            else _pairs(_hint_table(path, scene), scene)
+        )
 
 
-def _pairs(table: Table, scene: Scene) -> Array:
+def _pairs(table: Table, scene: Scene, typed: bool = False) -> Array:
+    table = table if typed else _with_header(table, scene)
     width, ndim = len(table.names), len(scene.shape)
-    if width == 2:
-        return np.column_stack([_elements(table, column, scene) for column in (0, 1)])
-    if width != 2 * ndim:
+    named = [table.find(f"{axis}{end}") for end in (1, 2) for axis in "xyz"[:ndim]]
+    if width == 2 or (ndim == 1 and table.has_header):
+        return elements.elements(table, _ends(table), scene, typed)
+    if width != 2 * ndim and None in named:
         wanted = {1: "two elements", 2: "x1,y1,x2,y2", 3: "x1,y1,z1,x2,y2,z2"}[ndim]
         raise InputError(f"a link is {wanted}, but {width} values were given")
-    named = [table.find(f"{axis}{end}") for end in (1, 2) for axis in "xyz"[:ndim]]
     columns = (
         list(range(width)) if None in named else [column for column in named if column is not None]
     )
     return np.column_stack(
-        [_pixels(table, columns[end : end + ndim][::-1], scene) for end in (0, ndim)]
+        [elements.pixels(table, columns[end : end + ndim][::-1], scene) for end in (0, ndim)]
     )
 
 
-def _pixels(table: Table, columns: list[int], scene: Scene) -> Array:
-    places = np.round([table.numbers(column) for column in columns])
-    for row in np.flatnonzero(((places.T < 0) | (scene.shape <= places.T)).any(axis=1))[:1]:
-        raise InputError(
-            f"the point {places[::-1, row].tolist()} is outside the image of "
-            f"{' x '.join(map(str, scene.shape[::-1]))}"
-        )
-    return np.ravel_multi_index(places.astype(int), scene.shape)
+def _twins(names: list[str]) -> list[int]:
+    """The columns that are named like id1 and id2."""
+    stems = [elements.END.sub("", name) for name in names]
+    return [k for k, stem in enumerate(stems) if stem != names[k] and stems.count(stem) == 2]
 
 
-def _elements(table: Table, column: int, scene: Scene) -> Array:
-    """By node name, by a column that the scene's own table shares, or by index from 0."""
-    names, own = scene.names, scene.source and scene.source.table
-    if (
-        own
-        and table.has_header
-        and own.has_header
-        and (shared := own.find(table.names[column])) is not None
-    ):
-        names = tuple(own.cells[shared])
-    if names is None:
-        indices = whole(table.numbers(column), "element indices")
-        unknown = (indices < 0) | (indices >= np.prod(scene.shape))
+def _with_header(table: Table, scene: Scene) -> Table:
+    """Over names, only the scene can tell a header like node1,node2 from a pair."""
+    first, own = table.cells.iloc[0].tolist(), scene.source and scene.source.table
+    twins = _twins(first)
+    if table.has_header or len(table.cells) < 2 or len(twins) != 2 or table.is_numeric(twins[0]):
+        return table
+    known = own.cells.to_numpy().ravel() if own else scene.names or ()
+    if {first[k] for k in twins}.intersection(known):
+        return table
+    return replace(table, names=first, cells=table.cells.iloc[1:], has_header=True)
+
+
+def _ends(table: Table) -> list[int]:
+    if len(table.names) == 2:
+        return [0, 1]
+    for names in (("first", "second"), ("source", "target"), ("from", "to")):
+        if len(ends := [k for k in map(table.find, names) if k is not None]) == 2:
+            break
     else:
-        numbers = {str(name): k for k, name in enumerate(names)}
-        if len(numbers) < len(names):
-            raise InputError(f"the column {table.names[column]!r} does not tell the elements apart")
-        indices = np.array(
-            [
-                numbers.get(cell, numbers.get(cell.removeprefix("'"), -1))
-                for cell in table.cells[column]
-            ]
-        )
-        unknown = indices < 0
-    for row in np.flatnonzero(unknown)[:1]:
-        raise InputError(f"there is no element {table.cells[column].iloc[row]!r} in the scene")
-    return indices
+        ends = _twins(table.names)
+    if len(ends) != 2:
+        raise InputError("a link is two elements; name their columns first and second")
+    # A column of signs or kinds may mix must-links with cannot-links.
+    for k, name in enumerate(table.names):
+        if _KIND.fullmatch(name) and table.cells[k].nunique() > 1:
+            raise InputError(
+                f"the column {name!r} varies, but a file holds one kind of link; split the file "
+                "or remove the column"
+            )
+    return ends
 
 
 def picture_files(folder: Path) -> list[Path]:
