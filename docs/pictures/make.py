@@ -1,0 +1,47 @@
+"""Redraw the manual's pictures: python docs/pictures/make.py"""
+
+import contextlib
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+
+from popout.demo import bias, factorization
+
+HERE = Path(__file__).resolve().parent
+# Each exhibit of `popout demo` that the strip shows, with its panel and a caption.
+STRIP = {
+    "Partial grouping on a photo": ("popout's default", "A figure from five strokes"),
+    "A long contour": ("popout's default", "A contour in clutter"),
+    "Mondrian on noisy ground": ("log p", "log p of a Mondrian"),
+    "Shape": ("Shape", "A known shape beside a brighter disc"),
+}
+
+
+def tutorial() -> None:
+    """Run the tutorial's own code, and keep the pictures that the page shows."""
+    text = (HERE.parent / "tutorial.md").read_text("utf-8")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+        for name in re.findall(r"\(pictures/(.+?)\)", text):
+            shutil.copy(name, HERE / name)
+
+
+def gallery() -> None:
+    exhibits = {each.title: each for paper in (factorization, bias) for each in paper.exhibits()}
+    figure, axes = plt.subplots(
+        1, len(STRIP), figsize=(16, 3.65), width_ratios=(1.5, 1, 1, 1.45), layout="constrained"
+    )
+    for ax, (title, (name, caption)) in zip(axes, STRIP.items(), strict=True):
+        next(panel for panel in exhibits[title].panels if panel.title == name).draw(ax)
+        ax.set(xticks=[], yticks=[])
+        ax.set_title(caption, fontsize=15)
+    figure.savefig(HERE / "gallery.jpg", pil_kwargs={"quality": 90, "subsampling": 0})
+
+
+if __name__ == "__main__":
+    plt.switch_backend("agg")
+    tutorial()
+    gallery()
