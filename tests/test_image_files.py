@@ -224,3 +224,46 @@ def test_coco_reads_back(tmp_path):
     noise = np.random.default_rng(0).random((300, 40)) < np.linspace(1, 0, 40)
     theirs = pycocotools.mask.encode(np.asfortranarray(noise))["counts"].decode()
     assert coco_document(noise * 1, "")["annotations"][0]["segmentation"]["counts"] == theirs
+
+
+def smooth_strokes(first="red", second="blue"):
+    large = PIL.Image.new("RGBA", (960, 640))
+    pen = PIL.ImageDraw.Draw(large)
+    pen.line([(380, 200), (480, 420), (620, 470)], first, 20)
+    pen.line([(40, 600), (60, 60), (200, 30)], second, 20)
+    pen.line([(900, 60), (910, 580)], second, 20)
+    return large.resize((240, 160), PIL.Image.Resampling.LANCZOS)
+
+
+@pytest.mark.parametrize("kind", ["translucent", "quantised", "jpeg", "gif", "grey", "dark"])
+def test_smooth_strokes_are_two_classes_however_they_were_saved(tmp_path, kind):
+    photo = PIL.Image.fromarray(skimage.data.coffee()).resize((240, 160))
+    path = tmp_path / {"jpeg": "marks.jpg", "gif": "marks.gif"}.get(kind, "marks.png")
+
+    def on(ground, *colours):
+        return PIL.Image.alpha_composite(ground.convert("RGBA"), smooth_strokes(*colours))
+
+    if kind == "translucent":
+        smooth_strokes((255, 0, 0, 110)).save(path)
+    elif kind == "quantised":
+        smooth_strokes().quantize(64).save(path)
+    elif kind == "jpeg":
+        on(photo).convert("RGB").save(path, quality=85)
+    elif kind == "gif":
+        on(PIL.Image.new("RGB", photo.size, "white")).convert("RGB").quantize(32).save(path)
+    elif kind == "grey":
+        photo = photo.convert("L")
+        on(photo, "white", "black").convert("L").save(path)
+    else:
+        photo = photo.point(lambda value: value * (value > 230))
+        on(PIL.Image.new("RGB", photo.size)).convert("RGB").save(path)
+    labels = po.read_marks(path, po.Image(np.array(photo)), "groups").labels
+    assert labels.max() == 2 and {labels[111, 137], labels[80, 226]} == {1, 2}
+    assert not labels[np.array(smooth_strokes())[..., 3] == 0].any()
+
+
+def test_a_trimap_may_have_a_light_grey(tmp_path):
+    tones = np.repeat(np.array([[0, 192, 255]], np.uint8), 8, axis=1).repeat(8, axis=0)
+    PIL.Image.fromarray(tones).save(tmp_path / "trimap.png")
+    marks = po.read_marks(tmp_path / "trimap.png", po.Image(np.zeros(tones.shape)))
+    assert marks.labels[0, ::8].tolist() == [2, 0, 1]

@@ -13,7 +13,7 @@ from popout.errors import InputError
 from popout.files.hints import element_values, matching_raster
 from popout.files.rasters import Raster, reading, suffix_of
 from popout.files.read import ARRAYS
-from popout.files.strokes import coloured_strokes, trimap
+from popout.files.strokes import coloured_strokes, is_copy, trimap
 from popout.files.table import TABLES
 from popout.plot import shown
 from popout.scenes.image import Image
@@ -62,8 +62,10 @@ def _painted(
     if indices is not None and not figure_colour:
         hidden = pixels[..., 3] == 0 if pixels.shape[-1] == 4 else np.zeros(indices.shape, bool)
         # Where an editor chose the indices, they mean nothing, and the colours have to speak.
-        if not indices[hidden].any() and not (
-            for_figure and ((indices > 2) & (indices < 255)).any()
+        if (
+            not indices[hidden].any()
+            and not _is_dithered(indices, pixels)
+            and not (for_figure and ((indices > 2) & (indices < 255)).any())
         ):
             return np.where(
                 indices == 255, 0, indices
@@ -75,7 +77,29 @@ def _painted(
         if pixels.shape[-1] == 4 or np.ptp(pixels, axis=-1).max() > 0.03 * pixels.max():
             return _strokes(pixels, scene, for_figure, figure_colour)
         pixels = pixels[..., 0]
+    if pixels.ndim == 2 and pixels.dtype == np.uint8 and len(np.unique(pixels)) > _LISTED:
+        rgb = np.dstack([pixels] * 3)
+        # Small labels over a dark image are near it too, but do not follow its tones.
+        if (
+            is_copy(rgb, photo := shown(scene))
+            and np.corrcoef(rgb.ravel(), np.ravel(photo))[0, 1] > 0.5
+        ):
+            return _strokes(rgb, scene, for_figure, figure_colour)
     return _greys(pixels, for_figure)
+
+
+def _is_dithered(indices: Array, pixels: Array) -> bool:
+    """Whether most indices are shades along soft edges, as in a GIF of smooth strokes."""
+    ids = np.unique(indices[indices > 0])
+    if len(ids) <= 8:
+        return False
+    if pixels.shape[indices.ndim :] == (4,) and len(np.unique(pixels[..., 3])) > 4:
+        return True
+    solid = indices[ndimage.minimum_filter(indices, 3) == ndimage.maximum_filter(indices, 3)]
+    thin = np.setdiff1d(ids, solid)
+    highest = ndimage.maximum_filter(indices, 3)
+    lowest = ndimage.minimum_filter(np.where(indices > 0, indices, ids[-1]), 3)
+    return len(thin) > len(ids) / 2 and (highest != lowest)[np.isin(indices, thin)].mean() > 0.8
 
 
 def _greys(pixels: Array, for_figure: bool) -> tuple[Array, str]:
