@@ -56,6 +56,7 @@ def test_tables_as_people_save_them(file, text):
         ("who,size\nann,four\nbo,1.5\ncy,2.5\n", "line 1 or line 2"),
         ("a,b,n/a\nb,c,1\nc,d,2\n", "line 1"),
         ("#DIV/0!,2.5\n1.5,1\n3.5,2\n", "line 1"),
+        ("patient,a\n100,0.5\n200,0.1\n100,0.7\n200,0.2\n", "'patient'.*may be an id"),
         ("x,y\n", "no rows"),
         ("", "empty"),
         ("x,y\n1,2\n".encode("utf-16"), "UTF-8"),
@@ -143,6 +144,23 @@ def test_edge_lists_keep_names_and_count_an_edge_once(file, text):
     np.testing.assert_array_equal(
         scene.affinity().toarray()[order][:, order], [[0, 2, 0], [2, 0, 1], [0, 1, 0]]
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("node1,node2\nann,bo\nbo,cy\n", ("ann", "bo", "cy")),
+        ("a,b,weight\nann,bo,1\nbo,cy,2\n", ("ann", "bo", "cy")),
+        ("node1,node2\nnode2,node3\n", ("node1", "node2", "node3")),
+    ],
+)
+def test_edge_lists_under_other_headers(file, text, names):
+    assert po.read(file(text)).names == names
+
+
+def test_a_written_table_has_one_decimal_mark(file, tmp_path):
+    po.groups(po.read(file("id;x;y\n007;1.200,5;-0,25\n008;3;4\n")), k=2).save(tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().splitlines()[1].startswith("007,1200.5,-0.25,")
 
 
 def test_directed_edges(file):

@@ -43,7 +43,7 @@ def write_sheet(scene: Scene, results: dict[str, Array], path: Path) -> None:
 def _input_columns(scene: Scene) -> tuple[list[str], list[list[Any]]]:
     if scene.source is not None and (table := scene.source.table) is not None:
         names = list(table.names) if table.has_header else [f"column{name}" for name in table.names]
-        return names, [table.cells[column].tolist() for column in table.cells]
+        return names, [table.written(column) for column in range(len(names))]
     if isinstance(scene, Edgels):
         return ["x", "y", "angle"], [*scene.coordinates.T.tolist(), scene.angles.tolist()]
     if isinstance(scene, Points):

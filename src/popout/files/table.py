@@ -108,6 +108,14 @@ class Table:
             )
         return result
 
+    def written(self, column: int) -> list[str]:
+        """The cells with a point for the decimal mark, like the results that go beside them."""
+        text = self.cells[column]
+        if self.is_numeric(column) and self._decimal == ",":
+            plain = text.str.fullmatch(rf"{_grouped('.', ',')}|[-+]?\d*,\d+([eE][-+]?\d+)?")
+            text = text.mask(plain, text.str.replace(".", "").str.replace(",", "."))
+        return list(text)
+
     @cached_property
     def _decimal(self) -> str:
         """Told by the numbers that only one convention can explain."""

@@ -17,6 +17,7 @@ _USUAL_NAME = re.compile(
     r"(\s*[(\[].*[)\]])?",
     re.IGNORECASE,
 )
+_END_NAMES = re.compile(r"(\D{2,}?)[ _.-]?[1aA],\1[ _.-]?[2bB]")
 _UNIT = re.compile(
     r"|[-\u2013%°]|°[CF]|[(\[]\D.*[)\]]|px|pixels?|deg(rees)?|rad(ians)?|units?|a\.u\.|min|h|"
     r"([nuµμmck]?(m|g|s|l|L|V|Hz)[23²³]?/?)+|in|ft|lb|USD|EUR|[$€£]"
@@ -99,6 +100,9 @@ def _is_header(cells: pd.DataFrame) -> bool:
     if any(under and _is_word(cell) for cell, under in zip(first, numeric, strict=True)):
         return True
     if first[0].casefold() in ("id", "name", "node"):  # Over columns named by year or dose.
+        return True
+    ends = _END_NAMES.fullmatch(",".join(first[:2]))
+    if ends and not any(cell.startswith(ends[1]) for cell in below[:2].ravel()):
         return True
     # pandas names columns 0, 1, ... unless told otherwise.
     counted = [cell for cell in first if cell] == [

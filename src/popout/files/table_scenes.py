@@ -22,6 +22,11 @@ _NOT_COORDINATES = re.compile(
     re.IGNORECASE,
 )
 _ENDS = (("source", "target"), ("from", "to"))
+_WEIGHTS = ("weight", "weights", "w", "affinity", "similarity", "sign")
+_PERHAPS_ID = re.compile(
+    r"(patient|subject|participant|sample|customer|user|batch)([ _.-]?(no\.?|nr\.?|number))?",
+    re.IGNORECASE,
+)
 _SEGMENT = ("x1", "y1", "x2", "y2")
 _ANGLES = ("angle", "angle_deg", "angle_rad")
 
@@ -34,12 +39,18 @@ def kind_of(table: Table) -> str:
         return "graph"
     if has(*_SEGMENT) or (has("x", "y") and table.find(*_ANGLES) is not None):
         return "edgels"
+    # Two columns of names are an edge list, unless a header calls the third a measurement.
     names_only = (
-        not table.has_header
+        (not table.has_header or len(table.names) == 2 or _has_ends_and_weight(table))
         and 2 <= len(table.names) <= 3
         and not (table.is_numeric(0) or table.is_numeric(1))
     )
     return "graph" if names_only else "points"
+
+
+def _has_ends_and_weight(table: Table) -> bool:
+    """Nodes turn up at both ends of edges; a name and a species beside a weight do not."""
+    return table.find(*_WEIGHTS) == 2 and bool(table.cells[0].isin(table.cells[1]).any())
 
 
 def table_scene(
@@ -111,6 +122,11 @@ def _coordinates(table: Table) -> list[int]:
                 "it may be an id; "
                 "name the coordinates with --columns"
             )
+    for column in whole:
+        if _PERHAPS_ID.fullmatch(table.names[column]):
+            raise InputError(
+                f"column {table.names[column]!r} may be an id; name the coordinates with --columns"
+            )
     if not numeric:
         raise InputError(
             f"no column of {', '.join(table.names[:20])} holds coordinates; name them with "
@@ -174,11 +190,7 @@ def _edge_columns(table: Table) -> list[int] | None:
     for names in _ENDS:
         ends = [column for column in map(table.find, names) if column is not None]
         if len(ends) == 2:
-            if (
-                weight := table.find(
-                    "weight", "weights", "w", "value", "affinity", "similarity", "sign"
-                )
-            ) is not None:
+            if (weight := table.find(*_WEIGHTS, "value")) is not None:
                 return [*ends, weight]
             others = [
                 name
