@@ -37,6 +37,7 @@ _HOMES = {
     "verbs.figure": ["figure"],
     "verbs.groups": ["groups"],
     "verbs.embed": ["embed"],
+    "batch.chunks": ["StoredGrouping", "in_chunks"],
     "skimage": ["random_walker"],
     "verbs.report": ["Report"],
     "verbs.results": ["Embedding", "Grouping"],

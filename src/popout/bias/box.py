@@ -26,18 +26,23 @@ class Box(Bias):
     def __repr__(self) -> str:
         return f"Box({self.x0:g}, {self.y0:g}, {self.x1:g}, {self.y1:g})"
 
-    def holds(self, scene: Scene) -> Array:
-        """Shaped like the scene: true inside."""
-        x, y = scene.plane("a box")
-        inside = (self.x0 <= x) & (x < self.x1) & (self.y0 <= y) & (y < self.y1)
-        return np.broadcast_to(inside, scene.shape)
+    def covers(self, x: Array, y: Array) -> Array:
+        return (self.x0 <= x) & (x < self.x1) & (self.y0 <= y) & (y < self.y1)
+
+    def check_within(self, x: Array, y: Array) -> None:
+        """For a grid, whose x and y run along different axes."""
+        if not (((self.x0 <= x) & (x < self.x1)).any() and ((self.y0 <= y) & (y < self.y1)).any()):
+            raise self._empty(x, y)
 
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
-        inside = scene.gather(self.holds(scene), "the box")
+        x, y = scene.plane("a box")
+        inside = scene.gather(np.broadcast_to(self.covers(x, y), scene.shape), "the box")
         if not inside.any():
-            x, y = scene.plane("a box")
-            raise InputError(
-                f"{self} holds nothing: x runs from {x.min():g} to {x.max():g}, "
-                f"and y from {y.min():g} to {y.max():g}"
-            )
+            raise self._empty(x, y)
         return problem.with_pins(~inside * np.uint8(GROUND))
+
+    def _empty(self, x: Array, y: Array) -> InputError:
+        return InputError(
+            f"{self} holds nothing: x runs from {x.min():g} to {x.max():g}, "
+            f"and y from {y.min():g} to {y.max():g}"
+        )

@@ -79,7 +79,7 @@ def biases_of(strokes: Sequence[Stroke], scene: Scene, verb: str, shrink: Array)
         corners = np.sort(_placed(latest["box"], scene, shrink), axis=0).ravel()
         box = Box(*corners)
         # A box is drawn once and strokes correct it, so a mark outside widens what is allowed.
-        marks[~box.holds(scene) & (marks == 0)] = GROUND
+        marks[~box.covers(*scene.plane("a box")) & (marks == 0)] = GROUND
     if scene.mask is not None:
         marks *= scene.mask
     if marks.any():

@@ -12,11 +12,11 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from popout import __version__
 from popout.cli.options import Options
 from popout.errors import InputError
 
 app = typer.Typer(
-    help="Find what stands out from clutter, and divide scenes into groups.",
     add_completion=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -31,14 +31,26 @@ Labels = Annotated[
         "-o",
         "--output",
         metavar="OUT",
-        help="Labels, as png, tif, nii, npy, csv, xlsx or json (COCO).",
+        help="Labels, as png, tif, nii, zarr, npy, csv, xlsx or json (COCO); or a folder.",
     ),
 ]
 Overlay = Annotated[
     str | None, Option(metavar="FILE", help="A picture of the result on the scene.")
 ]
 Cutout = Annotated[str | None, Option(metavar="FILE", help="The image without its ground.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster, for folders and Zarr.")]
 Method = Annotated[str | None, Option(metavar="NAME", help="An algorithm in place of the default.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"popout {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False) -> None:
+    """Find what stands out from clutter, and divide scenes into groups."""
 
 
 def _command(*only: str) -> Callable[[Callable[..., None]], None]:
@@ -91,9 +103,10 @@ def figure(
     prior: Annotated[
         str, Option(metavar="auto|centre|none", help="Where an image's figure is expected.")
     ] = "auto",
+    scheduler: Scheduler = None,
 ) -> None:
     """Find what stands out from the ground."""
-    _run("figure", inputs, output, overlay, cutout, options, method=method, prior=prior)
+    _run("figure", inputs, output, overlay, cutout, options, scheduler=scheduler, method=method, prior=prior)
 
 
 @_command()
@@ -108,9 +121,10 @@ def groups(
     overlay: Overlay = None,
     cutout: Cutout = None,
     method: Method = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Divide a scene into groups."""
-    _run("groups", inputs, output, overlay, cutout, options, k=k, min_size=min_size, method=method)
+    _run("groups", inputs, output, overlay, cutout, options, scheduler=scheduler, k=k, min_size=min_size, method=method)
 
 
 @_command()

@@ -23,7 +23,6 @@ def files_named(options: Options) -> list[Path]:
     """Every file that the options read, so that none is overwritten."""
     given = [
         options.marks,
-        options.hints,
         options.prefer,
         options.background,
         options.features,
@@ -40,41 +39,33 @@ def files_named(options: Options) -> list[Path]:
     )
 
 
-def scene_files(folder: Path) -> list[Path]:
-    """The files of a folder that can be scenes, in the order in which people count them."""
-    known = (*PICTURES, *NIFTI, *TABLES, *ARRAYS)
-    files = [
-        path
-        for path in folder.iterdir()
-        if suffix_of(path) in known and path.is_file() and not path.name.startswith(".")
-    ]
-    if not files:
-        raise InputError(f"{folder} holds no pictures, volumes, tables or matrices")
-    return sorted(
-        files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name)
-    )
+def layout_of(options: Options) -> dict[str, Any]:
+    """What was said of an image's axes."""
+    layout: dict[str, Any] = {}
+    if options.spacing is not None:
+        layout["spacing"] = _numbers(options.spacing, None, "--spacing", "Y,X or Z,Y,X")
+    if (axis := options.channel_axis) is not None:
+        if not re.fullmatch(r"none|-?\d+", axis, re.I):
+            raise InputError(f"--channel-axis takes an axis or none, not {axis!r}")
+        layout["channel_axis"] = None if axis.isalpha() else int(axis)
+    return layout
+
+
+def read_box(options: Options) -> Any:
+    return None if options.box is None else po.Box(*_numbers(options.box, 4, "--box", "X0,Y0,X1,Y1"))
 
 
 def read_scene(path: Path, options: Options) -> Scene:
-    extras: dict[str, Any] = {"repulsion": True} if options.repulsion else {}
+    extras = layout_of(options) | ({"repulsion": True} if options.repulsion else {})
     for setting in options.scale or []:
         name, _, value = setting.partition("=")
         number = _numbers(value, 1, "--scale", f"{name}=VALUE")[0]
-        extras[name.replace("-", "_")] = int(number) if name == "neighbours" else number
+        extras[name.replace("-", "_")] = int(number) if number.is_integer() else number
     if options.features is not None:
         extras["features"] = (
             _array(Path(options.features))
             if suffix_of(Path(options.features)) in ARRAYS
             else options.features
-        )
-    if options.spacing is not None:
-        extras["spacing"] = _numbers(options.spacing, None, "--spacing", "Y,X or Z,Y,X")
-    if options.channel_axis is not None:
-        none = options.channel_axis.lower() == "none"
-        extras["channel_axis"] = (
-            None
-            if none
-            else int(_numbers(options.channel_axis, 1, "--channel-axis", "an axis or none")[0])
         )
     if options.mask is not None:
         pixels = po.read(options.mask, "image").pixels
@@ -102,11 +93,13 @@ def read_biases(
             "--figure-colour goes with --marks; --prefer takes the figure's own colour"
         )
     if options.box is not None:
-        biases.append(po.Box(*_numbers(options.box, 4, "--box", "X0,Y0,X1,Y1")))
+        biases.append(read_box(options))
     biases += [po.MustLink(read_pairs(given, scene)) for given in options.must_link or []]
     biases += [po.CannotLink(read_pairs(given, scene)) for given in options.cannot_link or []]
     if options.prefer is not None:
         is_colour = options.prefer.lower() in ImageColor.colormap or options.prefer.startswith("#")
+        if not (is_colour or Path(options.prefer).exists()):
+            raise InputError(f"--prefer {options.prefer}: no such file, and no such colour")
         biases.append(
             po.ColourModel(options.prefer)
             if is_colour

@@ -1,7 +1,7 @@
 """One input, from its file to its outputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,39 @@ from typing import Any
 import numpy as np
 
 import popout as po
-from popout.cli.inputs import files_named, read_biases, read_scene
+from popout.cli.inputs import files_named, layout_of, read_biases, read_box, read_scene
 from popout.cli.options import Options
+from popout.errors import InputError
 from popout.files import write
 from popout.files.outputs import Writer, check_outputs, write_all
 from popout.files.painting import Painting, hints_file
+from popout.files.rasters import suffix_of
+from popout.files.zarrs import ZARR, is_zarr
 from popout.scenes.scene import Scene
+from popout.verbs.report import Report
+
+_IN_CHUNKS = ("marks", "box", "mask", "mask_nan", "channel_axis", "spacing", "quiet")
+
+
+@dataclass(frozen=True)
+class Finding:
+    words: str
+    method: str
+    seconds: float
+    notes: tuple[str, ...]
+    groups: int = 0
+    labelled: int = 0
+    elements: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.words} ({self.method}, {self.seconds:.2f} s)"
+
+    @classmethod
+    def of_groups(cls, verb: str, sizes: list[int], elements: int, report: Report) -> "Finding":
+        noun = "figure" if verb == "figure" else "group"
+        listed = ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
+        words = f"{len(sizes)} {noun}{'s' * (len(sizes) > 1)} with {listed} of {elements} elements" if sizes else f"no {noun}"
+        return cls(words, report.method, round(report.seconds, 3), report.notes, len(sizes), sum(sizes), elements)
 
 
 @dataclass(frozen=True)
@@ -24,11 +51,60 @@ class Job:
     outputs: tuple[tuple[str, Path], ...]  # What to write, and where.
     options: Options
     settings: dict[str, Any]  # For the verb.
+    fault: str | None = None  # Why it cannot run, if that is known already.
 
-    def run(self, say: Callable[[str], None]) -> str:
-        """Returns a one-line summary."""
-        inputs = [self.source, *files_named(self.options)]
-        check_outputs([path for _, path in self.outputs], inputs)
+    @property
+    def read(self) -> list[Path]:
+        painted = [hints_file(self.source, self.options.hints)] if self.options.hints else []
+        return [self.source, *files_named(self.options), *painted]
+
+    @property
+    def written(self) -> list[Path]:
+        return [path for _, path in self.outputs]
+
+    @property
+    def is_chunked(self) -> bool:
+        """Whether it can run without reading its scene whole."""
+        options, settings = self.options, self.settings
+        others = [field for field in fields(options) if field.name not in _IN_CHUNKS]
+        return (
+            [(what, suffix_of(path)) for what, path in self.outputs] == [("labels", ZARR)]
+            and all(map(is_zarr, filter(None, (self.source, options.marks, options.mask))))
+            and all(getattr(options, field.name) == field.default for field in others)
+            and settings["method"] is None
+            and settings.get("min_size", 1) == 1
+        )
+
+    def anchored(self) -> "Job":
+        """With absolute paths, for a worker that runs in another folder."""
+
+        def absolute(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(absolute, value))
+            is_path = isinstance(value, Path) or (isinstance(value, str) and Path(value) in named and Path(value).exists())
+            return type(value)(Path(value).absolute()) if is_path else value
+
+        named = files_named(self.options)
+        options = Options(**{name: absolute(value) for name, value in vars(self.options).items()})
+        outputs = tuple((what, path.absolute()) for what, path in self.outputs)
+        return replace(self, source=self.source.absolute(), outputs=outputs, options=options)
+
+    def run(self, say: Callable[[str], None], scheduler: str | None = None) -> Finding:
+        if self.fault is not None:
+            raise InputError(self.fault)
+        check_outputs(self.written, self.read)
+        finding = self._in_chunks(scheduler) if self.is_chunked else self._in_memory(say)
+        for note in finding.notes:
+            say(f"note: {note}")
+        return finding
+
+    def _in_chunks(self, scheduler: str | None) -> Finding:
+        options, chosen = self.options, {name: self.settings[name] for name in ("k", "prior") if name in self.settings}
+        hints = {"marks": options.marks, "box": read_box(options), "mask": options.mask, "mask_nan": options.mask_nan}
+        found = po.in_chunks(self.verb, self.source, self.written[0], scheduler=scheduler, **hints, **layout_of(options), **chosen)
+        return Finding.of_groups(self.verb, list(found.sizes.values()), found.labels.size, found.report)
+
+    def _in_memory(self, say: Callable[[str], None]) -> Finding:
         options, settings, painting = self.options, self.settings, None
         if options.hints is not None:
             painting = Painting.load(hints_file(self.source, options.hints))
@@ -43,22 +119,14 @@ class Job:
             write.check_format(what, scene, path)
         biases = read_biases(scene, options, self.verb, say)
         biases += painting.biases(scene, self.verb) if painting else []
-        result = getattr(po, self.verb)(scene, *biases, **settings)
-        for note in result.report.notes:
-            say(f"note: {note}")
-        write_all({path: _writer(what, result) for what, path in self.outputs}, inputs)
-        return f"{self._found(result)} ({result.report.method}, {result.report.seconds:.2f} s)"
-
-    def _found(self, result: Any) -> str:
+        result = getattr(po, self.verb)(scene, *biases, device=options.device, **settings)
+        write_all({path: _writer(what, result) for what, path in self.outputs}, self.read)
+        report = result.report
         if self.verb == "embed":
-            return f"eigenvalues {', '.join(f'{value:.4g}' for value in result.values)}"
+            values = ", ".join(f"{value:.4g}" for value in result.values)
+            return Finding(f"eigenvalues {values}", report.method, report.seconds, report.notes)
         sizes = np.unique(result.labels[result.labels > 0], return_counts=True)[1]
-        noun = "figure" if self.verb == "figure" else "group"
-        if not len(sizes):
-            return f"no {noun}"
-        listed = ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
-        noun += "s" * (len(sizes) > 1)
-        return f"{len(sizes)} {noun} with {listed} of {result.labels.size} elements"
+        return Finding.of_groups(self.verb, sizes.tolist(), result.labels.size, report)
 
 
 def _described(scene: Scene) -> str:
@@ -72,8 +140,4 @@ def _writer(what: str, result: Any) -> Writer:
         return partial(write.write_vectors, result.scene, result.values, result.vectors)
     if what == "labels":
         return partial(write.write_labels, result.scene, result.labels, result.confidence)
-    return partial(
-        write.write_overlay if what == "overlay" else write.write_cutout,
-        result.scene,
-        result.labels,
-    )
+    return partial(write.write_overlay if what == "overlay" else write.write_cutout, result.scene, result.labels)

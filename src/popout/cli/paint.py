@@ -2,11 +2,14 @@
 
 import contextlib
 import socket
+import sys
 import webbrowser
+from functools import partial
 from dataclasses import replace
 from pathlib import Path
 
-from popout.cli.inputs import read_scene, scene_files
+from popout.cli.inputs import read_scene
+from popout.cli.planning import is_folder, scene_files
 from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files.outputs import check_outputs
@@ -23,8 +26,8 @@ def serve(source: Path, port: int, browser: bool, options: Options) -> None:
         raise InputError(
             'paint needs FastAPI: run pip install ".[paint]" in popout\'s folder'
         ) from None
-    paths = scene_files(source) if source.is_dir() else [source]
-    if source.is_dir() and options.hints is not None and not options.hints.is_dir():
+    paths = scene_files(source, partial(print, file=sys.stderr)) if is_folder(source) else [source]
+    if is_folder(source) and options.hints is not None and not options.hints.is_dir():
         raise InputError(
             f"for a folder of inputs, --hints must be an existing folder, and {options.hints} is "
             "not"
@@ -44,7 +47,7 @@ def serve(source: Path, port: int, browser: bool, options: Options) -> None:
         )
 
     library = Library(paths, open_document)
-    if not source.is_dir():
+    if not is_folder(source):
         library[0]  # Bad input is refused here; in a folder, the page reports it and moves on.
     try:
         listener = socket.create_server(("127.0.0.1", port))

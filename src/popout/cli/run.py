@@ -3,37 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-from popout.cli.inputs import files_named
-from popout.cli.job import Job
+from popout.cli.folders import run_all
 from popout.cli.options import Options
+from popout.cli.planning import is_folder, plan
 from popout.cli.progress import showing_progress
 from popout.errors import InputError
-from popout.files.outputs import check_outputs
-from popout.files.rasters import suffix_of
 
 
-def run(
-    verb: str,
-    sources: list[Path],
-    outputs: list[tuple[str, str | None]],
-    options: Options,
-    **settings: Any,
-) -> None:
+def run(verb: str, sources: list[Path], outputs: list[tuple[str, str | None]], options: Options, scheduler: str | None = None, **settings: Any) -> None:
     wanted = [(what, pattern) for what, pattern in outputs if pattern is not None]
-    if len(sources) > 1 and not all("{name}" in pattern for _, pattern in wanted):
-        raise InputError(
-            "with several inputs, each output needs {name} in it, as in -o 'masks/{name}.png'"
-        )
-    jobs = []
-    for source in sources:
-        name = source.name[: len(source.name) - len(suffix_of(source))]
-        paths = tuple((what, Path(pattern.replace("{name}", name))) for what, pattern in wanted)
-        jobs.append(Job(verb, source, paths, options, settings))
-    check_outputs(
-        [path for job in jobs for _, path in job.outputs], [*sources, *files_named(options)]
-    )
-    for job in jobs:
-        with showing_progress(options.quiet) as say:
-            summary = job.run(say)
-        if not options.quiet:
-            print(f"{job.source}: {summary}{'' if wanted else '; give -o FILE to keep the result'}")
+    with showing_progress(options.quiet) as say:
+        jobs = plan(verb, sources, wanted, options, settings, say)
+        if len(sources) > 1 or is_folder(sources[0]):
+            return run_all(jobs, scheduler, say)
+        if scheduler is not None and not jobs[0].is_chunked:
+            raise InputError("--scheduler is for several inputs, or for Zarr in and Zarr out with no hints but Zarr marks, a Zarr mask or a box")
+        finding = jobs[0].run(say, scheduler)
+        say(f"{sources[0]}: {finding}{'' if wanted else '; give -o FILE to keep the result'}")

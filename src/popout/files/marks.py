@@ -15,6 +15,7 @@ from popout.files.rasters import Raster, reading, suffix_of
 from popout.files.read import ARRAYS
 from popout.files.strokes import coloured_strokes, is_copy, trimap
 from popout.files.table import TABLES
+from popout.files.zarrs import StoredImage, is_zarr
 from popout.plot import shown
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
@@ -35,7 +36,9 @@ def read_marks(
     """
     file = Path(path)
     with reading(file):
-        if suffix_of(file) in TABLES + ARRAYS:
+        if is_zarr(file):
+            labels, how = StoredImage.beside(file, scene.shape).read()[..., 0], "labels"
+        elif suffix_of(file) in TABLES + ARRAYS:
             labels, how = element_values(file, scene, ("label", "mark", "class", "group")), "labels"
         else:
             labels, how = _painted(

@@ -1,21 +1,28 @@
 """Writing files whole or not at all, and never over an input."""
 
+import glob
 import os
+import shutil
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from popout.errors import InputError
+from popout.files.zarrs import ZARR, is_own, is_zarr
 
 Writer = Callable[[Path], object]
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    sources, seen = [path for path in inputs if path.exists()], set()
+    sources, seen = {_identity(path) for path in inputs if path.exists()}, set()
     for path in outputs:
-        if path.exists() and any(path.samefile(source) for source in sources):
+        if path.exists() and _identity(path) in sources:
             raise InputError(f"{path} is an input, and would be overwritten; choose another name")
-        if path.is_dir():
+        if any(_identity(folder) in sources and is_zarr(folder) for folder in path.resolve().parents if folder.exists()):
+            raise InputError(f"{path} lies inside an input; choose another place")
+        if path.suffix.lower() == ZARR and path.exists() and not is_own(path):
+            raise InputError(f"{path} exists, and popout did not write it; remove it or choose another name")
+        if path.is_dir() and path.suffix.lower() != ZARR:
             raise InputError(f"{path} is a folder; give a file's name")
         if not path.parent.is_dir():
             raise InputError(f"{path} cannot be written: there is no folder {path.parent}")
@@ -26,18 +33,39 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         seen.add(path.resolve())
 
 
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
 def write_all(writers: Mapping[Path, Writer], inputs: Iterable[Path]) -> None:
     """Each writer fills a hidden file beside its target; only when all have done are they moved."""
     check_outputs(writers, inputs)
-    drafts = {
-        path: path.resolve().with_name(f".{uuid.uuid4().hex[:8]}-{path.name[-100:].lower()}")
-        for path in writers
-    }
+    drafts = {path: draft_of(path) for path in writers}
     try:
         for path, write in writers.items():
             write(drafts[path])
-        for path, draft in drafts.items():
+        for path, draft in list(drafts.items()):
+            if path.is_dir():  # A folder cannot be replaced in one step.
+                drafts[path / "old"] = path.resolve().rename(draft_of(path))
             draft.replace(path.resolve())
     finally:
         for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+            remove(draft)
+
+
+def draft_of(path: Path) -> Path:
+    return path.resolve().with_name(f".{uuid.uuid4().hex[:8]}-{path.name[-100:].lower()}")
+
+
+def remove_drafts(path: Path) -> None:
+    """What a killed run left of this output."""
+    for draft in path.parent.glob(f".{'[0-9a-f]' * 8}-{glob.escape(path.name[-100:].lower())}"):
+        remove(draft)
+
+
+def remove(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
+        draft.unlink(missing_ok=True)

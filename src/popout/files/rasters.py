@@ -15,6 +15,7 @@ import PIL.ImageOps
 from popout.engine.arrays import Array
 from popout.engine.limits import check_elements
 from popout.errors import InputError
+from popout.files.zarrs import StoredImage, is_zarr
 
 TIFF = (".tif", ".tiff")
 NIFTI = (".nii", ".nii.gz")
@@ -39,7 +40,7 @@ def suffix_of(path: Path) -> str:
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Whatever a library raises over a missing or damaged file, as one message that names it."""
-    if not path.is_file():
+    if not (path.is_file() or is_zarr(path)):
         raise InputError(
             f"{path} is a folder, not a file" if path.is_dir() else f"{path}: no such file"
         )
@@ -57,8 +58,10 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def read_raster(path: Path, page: int | None = None) -> Raster:
-    """`page` counts from 1."""
+def read_raster(path: Path, page: int | None = None, channel_axis: int | str | None = "auto") -> Raster:
+    """`page` counts from 1. `channel_axis` is for Zarr, whose axes need not say what they are."""
+    if is_zarr(path):
+        return _zarr(path, channel_axis)
     if suffix_of(path) in NIFTI:
         return _nifti(path)
     return _tiff(path, page) if suffix_of(path) in TIFF else _picture(path, page)
@@ -225,3 +228,11 @@ def _nifti(path: Path) -> Raster:
     return Raster(
         pixels.reshape(*space, -1), -1, spacing, image.header.get_xyzt_units()[0], image.header
     )
+
+
+def _zarr(path: Path, channel_axis: int | str | None) -> Raster:
+    stored = StoredImage.open(path, channel_axis)
+    check_elements(math.prod(stored.shape))
+    if "c" not in stored.roles:
+        return Raster(stored.read()[..., 0], None, stored.spacing)
+    return Raster(stored.read(), "auto" if stored.is_colour else -1, stored.spacing)

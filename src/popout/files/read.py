@@ -17,6 +17,7 @@ from popout.errors import InputError
 from popout.files.rasters import Raster, read_raster, reading, suffix_of
 from popout.files.table import TABLES, read_table
 from popout.files.table_scenes import edgels_from, kind_of, table_scene
+from popout.files.zarrs import is_zarr
 from popout.scenes.checks import numeric
 from popout.scenes.edgels import Edgels
 from popout.scenes.graph import Graph
@@ -62,7 +63,8 @@ def read(
             array = read_array(file, picked) if suffix in ARRAYS else None
             kind = kind or ("image" if array is None else _array_kind(array, suffix, options))
             if array is None or kind == "image":
-                raster = read_raster(file, page) if array is None else _as_raster(array)
+                axis = options.pop("channel_axis", "auto") if is_zarr(file) else "auto"
+                raster = read_raster(file, page, axis) if array is None else _as_raster(array)
                 scene = _from_raster(raster, kind, mask_nan, options)
                 source = replace(source, header=raster.header, unit=raster.unit, notes=raster.notes)
             elif kind == "edgels":

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +33,16 @@ def write_sheet(scene: Scene, results: dict[str, Array], path: Path) -> None:
         if len(columns[0]) >= _SHEET_ROWS:
             raise InputError(f"a spreadsheet holds {_SHEET_ROWS:,} rows at most; write a .csv")
         return _write_workbook([[*names, *results], *rows], path)
-    with path.open("w", newline="", encoding="utf-8") as file:
+    write_rows([*names, *results], rows, path)
+
+
+def write_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], path: Path) -> None:
+    """As CSV or TSV."""
+    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
         writer = csv.writer(
             file, delimiter="\t" if suffix_of(path) == ".tsv" else ",", lineterminator="\n"
         )
-        writer.writerow(map(_inert, [*names, *results]))
+        writer.writerow(map(_inert, header))
         writer.writerows(map(_inert, row) for row in rows)
 
 

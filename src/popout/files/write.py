@@ -12,9 +12,11 @@ from popout.errors import InputError
 from popout.files.coco import coco_document
 from popout.files.rasters import NIFTI, TIFF, nibabel_module, suffix_of
 from popout.files.sheets import SHEETS, write_sheet
+from popout.files.zarrs import ZARR, new_array, zarr_module
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
+_NIFTI_UNITS = {"mm": "mm", "meter": "meter"} | dict.fromkeys(("um", "µm", "micron"), "micron")
 _DRAWINGS = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg")
 
 
@@ -23,7 +25,7 @@ def check_format(what: str, scene: Scene, path: Path) -> None:
     rasters = TIFF + NIFTI if isinstance(scene, Image) else ()
     flat = len(scene.shape) == 2
     allowed = {
-        "labels": (".png", ".json") * flat + rasters + (".npy", *SHEETS),
+        "labels": (".png", ".json") * flat + rasters + (ZARR,) * bool(rasters) + (".npy", *SHEETS),
         "vectors": (".npy", ".npz", *rasters, *SHEETS, *_DRAWINGS),
         "overlay": _DRAWINGS,
         "cutout": (".png", ".webp") * flat + rasters,
@@ -41,6 +43,8 @@ def check_format(what: str, scene: Scene, path: Path) -> None:
         )
     if suffix_of(path) in NIFTI:
         nibabel_module()
+    if suffix_of(path) == ZARR:
+        zarr_module()
 
 
 def write_labels(scene: Scene, labels: Array, confidence: Array, path: Path) -> None:
@@ -53,6 +57,8 @@ def write_labels(scene: Scene, labels: Array, confidence: Array, path: Path) -> 
         path.write_text(
             json.dumps(coco_document(labels, scene.source.path.name if scene.source else "image"))
         )
+    elif suffix == ZARR and isinstance(scene, Image):
+        new_array(path, scene.shape, scene.spacing, compact.dtype)[...] = compact
     elif suffix == ".png":
         palette_picture(labels).save(path)
     else:
@@ -117,7 +123,8 @@ def _write_raster(scene: Scene, array: Array, path: Path, is_colour: bool = Fals
         if source is not None and (header := source.header) is not None:
             image.set_qform(*header.get_qform(coded=True))
             image.set_sform(*header.get_sform(coded=True))
-            image.header.set_xyzt_units(header.get_xyzt_units()[0])
+        if source is not None and source.unit in _NIFTI_UNITS:
+            image.header.set_xyzt_units(_NIFTI_UNITS[source.unit])
         return image.to_filename(path)
 
     import tifffile

@@ -8,6 +8,7 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.engine.jit import inlined, kernel
@@ -16,6 +17,8 @@ from popout.scenes.tiling import Tile, corner
 
 _CLEAR = 4.0  # The least contrast, in deviations of the noise,
 _FAINTEST = 12.0  # and in units of which white has 100.
+_SHORTEST = 8  # Blocks.
+_LEARNING = 24  # Steps.
 _HANDOVER = 4  # Steps. A shorter path out of a tile starts where the next tile sees it too.
 
 
@@ -64,7 +67,7 @@ def follow_thin(
     least = max(_CLEAR * noise_of(colours) / colours.shape[-1] ** 0.5, _FAINTEST)
     blocks = np.ascontiguousarray(sketch[0][lift]), np.ascontiguousarray(sketch[1][lift]), along
     sources = seeds, classes.astype(np.int32), expected
-    reached, starts, lengths = _walk(
+    paths, paints = _walk(
         colours[lift],
         labels[lift],
         np.ascontiguousarray(free)[lift],
@@ -73,14 +76,19 @@ def follow_thin(
         steps,
         least**2,
     )
-
-    far = np.flatnonzero(lengths > _HANDOVER)
-    places = np.column_stack(np.unravel_index(reached[far], labels.shape))
+    places, classes, lengths = paths[:, 3 - ndim : 3], paths[:, 3], paths[:, 4]
     outside = ((places < corner(inner)) | (places >= [span.stop for span in inner])).any(axis=1)
-    return [
-        Front(tuple(place + origin), classes[k], expected[k])
-        for place, k in zip(places[outside], starts[far[outside]], strict=True)
-    ]
+    leaving = outside & (lengths > _HANDOVER)
+    # Short paths are only texture at a border, which the solve there has weighed better.
+    side = max(np.bincount(blocks).max() for blocks in along)
+    long = leaving | (lengths >= _SHORTEST * side) | (np.arange(len(paths)) < len(arrived))
+    if long.any():
+        walked, moves = np.zeros(labels.shape, bool), labels[tuple(places.T)] != classes
+        walked[tuple(places[moves | long].T)] = True
+        parts = ndimage.label(walked, np.ones((3,) * ndim))[0][tuple(places.T)]
+        moves &= np.isin(parts, parts[long])
+        labels[tuple(places[moves].T)] = classes[moves]
+    return [Front(tuple(places[k] + origin), classes[k], paints[k].copy()) for k in np.flatnonzero(leaving)]
 
 
 @inlined
@@ -100,55 +108,67 @@ def _walk(
     sources: tuple[Array, Array, Array],
     steps: Array,
     least: float,
-) -> tuple[Array, Array, Array]:
-    """Breadth first. Returns the pixels on paths, their seeds, and their steps from a seed."""
+) -> tuple[Array, Array]:
+    """Breadth first. For each pixel on a path: z, y, x, class and steps taken; and its colour."""
     block_labels, block_colours, along = blocks
     seeds, classes, expected = sources
     depth, height, width = labels.shape
     seen = np.zeros(labels.shape, np.bool_)
-    queue = np.empty((labels.size, 3), np.int32)
+    paths = np.empty((labels.size, 5), np.int32)
+    paints = np.empty((labels.size, expected.shape[1]), np.float32)
 
-    def belongs(z: int, y: int, x: int, k: int) -> bool:
+    def is_ridge(z: int, y: int, x: int, label: int, source: Array, k: int) -> bool:
         # The contrast has to be at least twice the pixel's own distance from the path's colour.
-        needed = max(4 * _square(colours, z, y, x, expected, k), least)
+        needed = max(4 * _square(colours, z, y, x, source, k), least)
         for way in range(len(steps) // 2):
-            unlike = alike = 0
+            unlike = 0
             for distance in (2, -2, 3, -3):
                 a = min(max(along[0][z] + distance * steps[way, 0], 0), block_labels.shape[0] - 1)
                 b = min(max(along[1][y] + distance * steps[way, 1], 0), block_labels.shape[1] - 1)
                 c = min(max(along[2][x] + distance * steps[way, 2], 0), block_labels.shape[2] - 1)
-                if block_labels[a, b, c] == classes[k]:
-                    continue  # A thin part starts beside its own class.
-                if _square(block_colours, a, b, c, expected, k) <= needed:
-                    alike += 1
+                if block_labels[a, b, c] != label:  # A thin part starts beside its own class.
+                    unlike += 1 if _square(block_colours, a, b, c, source, k) > needed else -4
+                if unlike < 0:
                     break
-                unlike += 1
-            if unlike >= 3 and not alike:
+            if unlike >= 2:
                 return True
         return False
 
-    head = tail = 0
-    for k in range(len(seeds)):
-        z, y, x = seeds[k] // (height * width), seeds[k] // width % height, seeds[k] % width
+    def visit(
+        z: int, y: int, x: int, label: int, length: int, source: Array, k: int, tail: int
+    ) -> int:
         if (
-            not seen[z, y, x]
-            and (free[z, y, x] or labels[z, y, x] == classes[k])
-            and belongs(z, y, x, k)
+            seen[z, y, x]
+            or not (free[z, y, x] or labels[z, y, x] == label)
+            or not is_ridge(z, y, x, label, source, k)
         ):
-            seen[z, y, x], labels[z, y, x] = True, classes[k]
-            queue[tail, 0], queue[tail, 1], queue[tail, 2] = seeds[k], k, 0
-            tail += 1
+            return tail
+        seen[z, y, x] = True
+        paths[tail, 0], paths[tail, 1], paths[tail, 2] = z, y, x
+        paths[tail, 3], paths[tail, 4] = label, length
+        # Blocks dilute a thin part's colour, so a path learns it over its first steps.
+        rate = 1 / (length + 6) if length < _LEARNING else 0.0
+        for c in range(paints.shape[1]):
+            paints[tail, c] = source[k, c] + rate * (colours[z, y, x, c] - source[k, c])
+        return tail + 1
+
+    head = tail = 0
+    for k, seed in enumerate(seeds):
+        tail = visit(
+            seed // (height * width),
+            seed // width % height,
+            seed % width,
+            classes[k],
+            0,
+            expected,
+            k,
+            tail,
+        )
     while head < tail:
-        here, k = int(queue[head, 0]), int(queue[head, 1])
         for way in range(len(steps)):
-            z, y = here // (height * width) + steps[way, 0], here // width % height + steps[way, 1]
-            x = here % width + steps[way, 2]
-            if not (0 <= z < depth and 0 <= y < height and 0 <= x < width) or seen[z, y, x]:
-                continue
-            if (free[z, y, x] or labels[z, y, x] == classes[k]) and belongs(z, y, x, k):
-                seen[z, y, x], labels[z, y, x] = True, classes[k]
-                queue[tail, 0], queue[tail, 1] = (z * height + y) * width + x, k
-                queue[tail, 2] = queue[head, 2] + 1
-                tail += 1
+            z, y = paths[head, 0] + steps[way, 0], paths[head, 1] + steps[way, 1]
+            x = paths[head, 2] + steps[way, 2]
+            if 0 <= z < depth and 0 <= y < height and 0 <= x < width:
+                tail = visit(z, y, x, paths[head, 3], paths[head, 4] + 1, paints, head, tail)
         head += 1
-    return queue[:tail, 0], queue[:tail, 1], queue[:tail, 2]
+    return paths[:tail], paints[:tail]

@@ -12,6 +12,7 @@ from popout.methods.pinned import to_scores
 from popout.problem import Problem
 from popout.recipes.band import near_borders, settle_band
 from popout.recipes.cell_hints import CellHints
+from popout.recipes.thin import follow_thin
 from popout.scenes.image import Image
 
 _BAND = {2: 3, 3: 1}  # In pixels, to each side.
@@ -43,7 +44,26 @@ def to_pixels(scene: Image, problem: Problem, hints: CellHints, x: Array) -> Out
         fine = settle_band(scene.colours, kept, scene.spacing, pins, votes, preference)
         labels[nodes] = fine.labels
         confidence[nodes] = np.minimum(fine.confidence, confidence[nodes])
+        labels = _with_thin_parts(
+            scene, problem, labels, nodes[fine.labels == coarse.labels[hints.owners[nodes]]], hints
+        )
     return Outcome(labels, confidence)
+
+
+def _with_thin_parts(
+    scene: Image, problem: Problem, labels: Array, seeds: Array, hints: CellHints
+) -> Array:
+    """Cells cannot follow a line whose pixels touch only at their corners."""
+    cells, grid = scene.cells, scene.scatter(labels.astype(np.int32))
+    free = scene.scatter(np.ones(scene.size, bool) if problem.pins is None else problem.pins == 0)
+    sketch = grid.copy(), cells.working, [np.arange(n) for n in scene.shape]
+    expected, whole = (
+        cells.colours[hints.owners[seeds]].astype(np.float32),
+        tuple(slice(0, n) for n in scene.shape),
+    )
+    pixels = seeds if scene.mask is None else np.flatnonzero(scene.mask)[seeds]
+    follow_thin(cells.working, grid, free, sketch, pixels, expected, [], whole, whole)
+    return scene.gather(grid, "the labels")
 
 
 @kernel

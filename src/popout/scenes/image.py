@@ -80,7 +80,7 @@ class Image(Scene):
         remedy = "; leave such pixels out with mask=np.isfinite(image), or --mask-nan"
         finite(pixels[..., 0] if pixels.shape[-1] == 1 else pixels, "the image", remedy)
         self.pixels = frozen(pixels)
-        self.spacing = _spacing(spacing, len(self.shape))
+        self.spacing = checked_spacing(spacing, len(self.shape))
         if value_range is not None and not (
             np.shape(value_range) == (2,) and np.diff(finite(value_range, "value_range")) > 0
         ):
@@ -205,8 +205,7 @@ class Image(Scene):
         return self.scales != PixelScales()
 
     def parts(self, chosen: Array) -> Array:
-        touching = np.ones((3, 3)) if len(self.shape) == 2 else None
-        return self.gather(ndimage.label(self.scatter(chosen), touching)[0], "the parts") - 1
+        return self.gather(connected_parts(self.scatter(chosen)), "the parts") - 1
 
     def plane(self, what: str) -> tuple[Array, Array]:
         return np.arange(self.shape[-1]), np.arange(self.shape[-2])[:, None]
@@ -220,10 +219,15 @@ class Image(Scene):
         return with_features(graph, unit_features(self.features), self.shape, self.mask)
 
 
+def connected_parts(chosen: Array) -> Array:
+    """Numbered from 1. Pixels touch as in the graph: 8 in a picture, 6 in a volume."""
+    return ndimage.label(chosen, np.ones((3, 3)) if chosen.ndim == 2 else None)[0]
+
+
 def _channels_last(array: Array, channel_axis: int | str | None) -> Array:
     shape = array.shape
     if channel_axis == "auto":
-        if array.ndim > 2 and shape[-1] not in (3, 4):
+        if array.ndim > 2 and shape[-1] not in (1, 3, 4):
             raise InputError(
                 f"an array of shape {shape} could be a volume or have channels: "
                 "pass channel_axis=None for a volume, or the axis of the channels"
@@ -255,7 +259,7 @@ def _mask(given: Any, hidden: Array | None, shape: tuple[int, ...]) -> Array | N
     return None if mask.all() else frozen(mask)
 
 
-def _spacing(given: Sequence[float] | None, ndim: int) -> tuple[float, ...]:
+def checked_spacing(given: Sequence[float] | None, ndim: int) -> tuple[float, ...]:
     steps = np.ones(ndim) if given is None else finite(given, "spacing")
     if steps.shape != (ndim,) or (steps <= 0).any():
         raise InputError(f"spacing must be {ndim} positive numbers, one for each axis, not {given}")

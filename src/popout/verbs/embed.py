@@ -28,16 +28,18 @@ def embed(
     start: Grouping | Embedding | None = None,
     cancel: Any = None,
     progress: Callable[[str], object] | None = None,
+    device: Any = None,
 ) -> Embedding:
     """The `n` lowest solutions of (D - W) y = mu D y under y'D1 = 0 and the biases.
 
     `tolerance`, down to 1e-10, bounds the values' estimated relative errors and the residuals.
-    `start` is an earlier result, `cancel` an Event or a function, and `progress` gets each step.
+    `start` is an earlier result, `cancel` an Event or a function, `progress` gets each step, and
+    `device` may be "cuda".
     """
     count = counting(n, "n")
     if not 1e-10 <= positive(tolerance, "tolerance") <= 0.1:
         raise InputError(f"tolerance must lie between 1e-10 and 0.1, not {tolerance}")
-    with reporting(scene, cancel, progress) as report:
+    with reporting(scene, cancel, progress, device) as report:
         problem = _repelling(pose(scene, biases, "embed"))
         if count >= scene.size:
             raise InputError(

@@ -34,16 +34,17 @@ def figure(
     start: Grouping | Embedding | None = None,
     cancel: Any = None,
     progress: Callable[[str], object] | None = None,
+    device: Any = None,
 ) -> Grouping:
     """Find the figure. With marks or a box the labels are 0 and 1; without, each separate figure
     has its own id, most salient first.
 
     `prior`, for an image without marks, is "centre" (a photographer's subject), "none" (objects
     anywhere, such as nuclei) or "auto". `start` is an earlier result, `cancel` an Event or a
-    function, and `progress` gets each step. docs/methods.md lists the methods.
+    function, `progress` gets each step, and `device` may be "cuda". docs/methods.md lists the methods.
     """
     check_method(method, tuple(METHODS), "figure")
-    with reporting(scene, cancel, progress) as report:
+    with reporting(scene, cancel, progress, device) as report:
         problem = pose(scene, biases, "figure")
         shapes = [bias for bias in biases if isinstance(bias, Shape)]
         if len(shapes) > 1:

@@ -43,16 +43,17 @@ def groups(
     start: Grouping | Embedding | None = None,
     cancel: Any = None,
     progress: Callable[[str], object] | None = None,
+    device: Any = None,
 ) -> Grouping:
     """Exactly `k` non-empty groups of at least `min_size` elements; None chooses k, possibly 1.
 
     Marked groups keep their ids, and k then defaults to their number. The others take the lowest
     free ids, largest group first. `start` is an earlier result, `cancel` an Event or a function,
-    and `progress` gets each step. docs/methods.md lists the methods.
+    `progress` gets each step, and `device` may be "cuda". docs/methods.md lists the methods.
     """
     check_method(method, _METHODS, "groups")
     k, min_size = counting(k, "k"), counting(min_size, "min_size") or 1
-    with reporting(scene, cancel, progress) as report:
+    with reporting(scene, cancel, progress, device) as report:
         problem = pose(scene, biases, "groups")
         k = k or len(problem.class_ids) or None
         _check_count(problem, k or 1, min_size)

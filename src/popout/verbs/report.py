@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from popout.engine.control import checkpoint, logging, watching
+from popout.engine.devices import computing_on
 from popout.engine.threads import single_threaded_blas
 from popout.errors import InputError
 from popout.scenes.scene import Scene
@@ -37,7 +38,7 @@ class Report:
 
 @contextmanager
 def reporting(
-    scene: Scene, cancel: Any, progress: Callable[[str], object] | None
+    scene: Scene | None, cancel: Any, progress: Callable[[str], object] | None, device: Any = None
 ) -> Iterator[Report]:
     """Run a verb: listen for `cancel`, pass steps to `progress`, and fill the report afterwards."""
     stopped = getattr(cancel, "is_set", cancel)
@@ -52,7 +53,7 @@ def reporting(
         return stopped is not None and bool(stopped())
 
     report, began = Report(), time.perf_counter()
-    with watching(watch), logging() as log, single_threaded_blas():
+    with watching(watch), logging() as log, single_threaded_blas(), computing_on(device):
         checkpoint("starting")
         try:
             yield report
@@ -62,21 +63,14 @@ def reporting(
             while isinstance(cause, SystemError):
                 cause = cause.__cause__
             raise cause if isinstance(cause, KeyboardInterrupt) else error from None
-    # Recipes that never need the whole graph are not made to build it for the report.
-    graph = vars(scene).get("graph")
-    components = (
-        graph.components
-        if graph
-        else None
-        if scene.mask is None
-        else scene.parts(np.ones(scene.size, bool))
-    )
-    report.components = (
-        tuple(np.sort(np.bincount(components))[::-1].tolist())
-        if components is not None
-        else (scene.size,)
-    )
-    report.scales = (graph.scales if graph else {}) | log.scales
+    if scene is not None:
+        # Recipes that never need the whole graph are not made to build it for the report.
+        graph = vars(scene).get("graph")
+        report.components, report.scales = (scene.size,), dict(graph.scales) if graph else {}
+        if graph or scene.mask is not None:
+            parts = graph.components if graph else scene.parts(np.ones(scene.size, bool))
+            report.components = tuple(np.sort(np.bincount(parts))[::-1].tolist())
+    report.scales |= log.scales
     report.routes = tuple(dict.fromkeys(route for route, _, _ in log.solves))
     report.iterations = sum(steps for _, steps, _ in log.solves)
     report.residuals = tuple(residual for _, _, residual in log.solves)

@@ -1,0 +1,1 @@
+"""Work past one process: many files, or one scene larger than memory. Dask only schedules."""
