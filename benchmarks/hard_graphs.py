@@ -38,8 +38,8 @@ def photo_graph(photo, floor=1e-3, sharpness=1.0):
 
 
 def neighbour_graph(points, count):
-    graph = sp.csr_array(kneighbors_graph(points, count))
-    return (graph + graph.T) / 2
+    links = kneighbors_graph(points, count).tocoo()
+    return from_edges(len(points), links.row, links.col, links.data / 2)
 
 
 def photo_crop(rng):

@@ -11,7 +11,7 @@ from hard_graphs import dense_values, excess, hard_graph, neighbour_graph, photo
 
 import popout as po
 from popout.engine import blocks, eigen, linear
-from popout.engine.multigrid import Cycle
+from popout.engine.cycle import Cycle
 from popout.engine.sparse import canonical, membership
 from popout.engine.system import System
 

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,11 +69,15 @@ def in_chunks(
     if k is not None if verb == "figure" else (box is not None or prior != "auto"):
         raise InputError("k is for groups; a box and a prior are for figure")
     if (target := Path(output)).suffix.lower() != ZARR:
-        raise InputError(f"{output}: labels that are written in chunks need a name that ends in {ZARR}")
+        raise InputError(
+            f"{output}: labels that are written in chunks need a name that ends in {ZARR}"
+        )
     marks_file, mask_file = (None if path is None else Path(path) for path in (marks, mask))
     sizes: dict[int, int] = {}
     with workers(scheduler) as submit, reporting(None, cancel, progress) as report:
-        image = OnDisk(submit, Path(source), marks_file, box, mask_file, mask_nan, channel_axis, spacing)
+        image = OnDisk(
+            submit, Path(source), marks_file, box, mask_file, mask_nan, channel_axis, spacing
+        )
         if box is not None:
             box.check_within(np.arange(image.shape[-1]), np.arange(image.shape[-2]))
 
@@ -82,14 +85,22 @@ def in_chunks(
             coarse, pins = survey(image)
             image.levels, image.hidden = coarse.levels, coarse.gather(coarse.pixels, "pixels")[0]
             biases = [Marks(pins)] if marks is not None or pins.any() else []
-            found = figure(coarse, *biases, prior=prior) if verb == "figure" else groups(coarse, *biases, k=k)
+            found = (
+                figure(coarse, *biases, prior=prior)
+                if verb == "figure"
+                else groups(coarse, *biases, k=k)
+            )
             _write_labels(image, found, marks is not None or box is not None, draft)
             for counts in image.map("counting", _count, [(core,) for core in tiles(image.shape)]):
-                sizes.update({label: sizes.get(label, 0) + count for label, count in counts.items()})
+                sizes.update(
+                    {label: sizes.get(label, 0) + count for label, count in counts.items()}
+                )
             report.method, report.prior = found.report.method, found.report.prior
 
         write_all({target: write}, filter(None, (Path(source), marks_file, mask_file)))
-    return StoredGrouping(zarr_module().open_array(target, mode="r"), dict(sorted(sizes.items())), report)
+    return StoredGrouping(
+        zarr_module().open_array(target, mode="r"), dict(sorted(sizes.items())), report
+    )
 
 
 def _write_labels(image: OnDisk, found: Grouping, is_marked: bool, draft: Path) -> None:
@@ -124,7 +135,11 @@ def _write_labels(image: OnDisk, found: Grouping, is_marked: bool, draft: Path) 
             label_tiles(sides)
             ids = figure_ids(image, margins := image.output)
             write_to(draft, np.min_scalar_type(max(each.max() for each in ids)), _labels)
-            image.map("numbering", write_ids, [(core, margins, own) for core, own in zip(tiles(image.shape), ids, strict=True)])
+            image.map(
+                "numbering",
+                write_ids,
+                [(core, margins, own) for core, own in zip(tiles(image.shape), ids, strict=True)],
+            )
         finally:
             remove(scratch)
 
@@ -143,4 +158,9 @@ def _margins(labels: Array, confidence: Array) -> Array:
 
 def _count(image: OnDisk, tile: Tile) -> dict[int, int]:
     labels = image.output[tile]
-    return dict(zip(*(each.tolist() for each in np.unique(labels[labels > 0], return_counts=True)), strict=True))
+    return dict(
+        zip(
+            *(each.tolist() for each in np.unique(labels[labels > 0], return_counts=True)),
+            strict=True,
+        )
+    )

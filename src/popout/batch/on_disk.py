@@ -27,13 +27,25 @@ class OnDisk(Tiled):
     output: Any
     encode: Callable[[Array, Array], Array]
 
-    def __init__(self, submit: Submit, path: Path, marks: Path | None, box: Box | None, mask: Path | None, mask_nan: bool, channel_axis: int | str | None, spacing: Sequence[float] | None) -> None:
+    def __init__(
+        self,
+        submit: Submit,
+        path: Path,
+        marks: Path | None,
+        box: Box | None,
+        mask: Path | None,
+        mask_nan: bool,
+        channel_axis: int | str | None,
+        spacing: Sequence[float] | None,
+    ) -> None:
         self._submit: Submit | None = submit
         self.path, self._box, self._mask_nan = path, box, mask_nan
         with reading(path):
             self._image = StoredImage.open(path, channel_axis)
             self.shape, self.is_colour = self._image.shape, self._image.is_colour
-            self.spacing = checked_spacing(self._image.spacing if spacing is None else spacing, len(self.shape))
+            self.spacing = checked_spacing(
+                self._image.spacing if spacing is None else spacing, len(self.shape)
+            )
         self._marks, self._mask = self._beside(marks), self._beside(mask)
         self.hidden: Array | int = 0  # What masked pixels are taken to hold.
 
@@ -50,7 +62,10 @@ class OnDisk(Tiled):
         if pixels.dtype.kind == "f" and not (sound := np.isfinite(pixels).all(axis=-1)).all():
             bad = ~sound if mask is None else mask & ~sound
             if bad.any() and not self._mask_nan:
-                raise InputError(f"{self.path}: {_first(bad, box)} is not finite; leave such pixels out with --mask-nan")
+                raise InputError(
+                    f"{self.path}: {_first(bad, box)} is not finite; leave such pixels out with "
+                    "--mask-nan"
+                )
             mask = sound if mask is None else mask & sound
         if mask is not None:
             pixels = np.where(mask[..., None], pixels, np.asarray(self.hidden).astype(pixels.dtype))
@@ -66,13 +81,17 @@ class OnDisk(Tiled):
         y, x = np.ogrid[box[-2:]]
         outside = np.broadcast_to(~self._box.covers(x, y), [span.stop - span.start for span in box])
         if pins is not None and (clashes := outside & (pins == FIGURE)).any():
-            raise InputError(f"contradictory hints: {_first(clashes, box)} has a figure mark outside the box")
+            raise InputError(
+                f"contradictory hints: {_first(clashes, box)} has a figure mark outside the box"
+            )
         return np.maximum(outside * np.uint8(GROUND), 0 if pins is None else pins)
 
     def write(self, tile: Tile, labels: Array, confidence: Array) -> None:
         self.output[tile] = self.encode(labels, confidence)
 
-    def map(self, step: str, work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
+    def map(
+        self, step: str, work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]
+    ) -> list[Result]:
         assert self._submit is not None
         sent = copy.copy(self)
         sent._submit = None

@@ -29,7 +29,11 @@ def workers(scheduler: Any) -> Iterator[Submit]:
             stack.callback(stop.set)
             yield partial(pool.submit, _until, stop)
         else:
-            client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
+            client = (
+                stack.enter_context(_connect(scheduler))
+                if isinstance(scheduler, str)
+                else scheduler
+            )
             executor = client.get_executor(pure=False)
             stack.callback(executor.shutdown, wait=False)
             yield executor.submit
@@ -44,7 +48,9 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('a scheduler needs Dask: run pip install ".[scale]" in popout\'s folder') from None
+        raise InputError(
+            'a scheduler needs Dask: run pip install ".[scale]" in popout\'s folder'
+        ) from None
     try:
         return Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -55,7 +61,9 @@ def as_done(submit: Submit, step: str, tasks: Sequence[Task]) -> Iterator[tuple[
     """Each task's number and its finished future, in the order in which they finish."""
     unsent, running, done = enumerate(tasks), dict[Future[Any], int](), 0
     while done < len(tasks):
-        running |= {submit(task): k for k, task in itertools.islice(unsent, _MOST_WAITING - len(running))}
+        running |= {
+            submit(task): k for k, task in itertools.islice(unsent, _MOST_WAITING - len(running))
+        }
         checkpoint(f"{step}: {done:,} of {len(tasks):,}")
         for future in wait(running, 0.5, FIRST_COMPLETED).done:
             done += 1

@@ -38,7 +38,9 @@ Overlay = Annotated[
     str | None, Option(metavar="FILE", help="A picture of the result on the scene.")
 ]
 Cutout = Annotated[str | None, Option(metavar="FILE", help="The image without its ground.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster, for folders and Zarr.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask cluster, for folders and Zarr.")
+]
 Method = Annotated[str | None, Option(metavar="NAME", help="An algorithm in place of the default.")]
 
 
@@ -49,7 +51,11 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def _before_any_command(version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False) -> None:
+def _before_any_command(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
     """Find what stands out from clutter, and divide scenes into groups."""
 
 
@@ -106,7 +112,17 @@ def figure(
     scheduler: Scheduler = None,
 ) -> None:
     """Find what stands out from the ground."""
-    _run("figure", inputs, output, overlay, cutout, options, scheduler=scheduler, method=method, prior=prior)
+    _run(
+        "figure",
+        inputs,
+        output,
+        overlay,
+        cutout,
+        options,
+        scheduler=scheduler,
+        method=method,
+        prior=prior,
+    )
 
 
 @_command()
@@ -124,7 +140,18 @@ def groups(
     scheduler: Scheduler = None,
 ) -> None:
     """Divide a scene into groups."""
-    _run("groups", inputs, output, overlay, cutout, options, scheduler=scheduler, k=k, min_size=min_size, method=method)
+    _run(
+        "groups",
+        inputs,
+        output,
+        overlay,
+        cutout,
+        options,
+        scheduler=scheduler,
+        k=k,
+        min_size=min_size,
+        method=method,
+    )
 
 
 @_command()

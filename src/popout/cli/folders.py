@@ -44,8 +44,13 @@ def run_all(jobs: list[Job], scheduler: str | None, say: Callable[[str], None]) 
             k = waiting[place]
             if error := future.exception():
                 failures.append(error)
-                rows[k] = {"status": "failed", "message": " ".join(str(error).split()) or type(error).__name__}
-                print(f"popout: {jobs[k].source.name} failed: {rows[k]['message']}", file=sys.stderr)
+                rows[k] = {
+                    "status": "failed",
+                    "message": " ".join(str(error).split()) or type(error).__name__,
+                }
+                print(
+                    f"popout: {jobs[k].source.name} failed: {rows[k]['message']}", file=sys.stderr
+                )
                 continue
             say(f"{jobs[k].source}: {future.result()}")
             found = asdict(future.result())
@@ -55,8 +60,13 @@ def run_all(jobs: list[Job], scheduler: str | None, say: Callable[[str], None]) 
                 entry = {"job": keys[k], "outputs": _stamps(jobs[k].written), "row": rows[k]}
                 print(f"\n{json.dumps(entry)}", end="", file=record, flush=True)
     if failures:
-        kind = InputError if all(isinstance(error, InputError) for error in failures) else RuntimeError
-        raise kind(f"{len(failures):,} of {len(jobs):,} inputs failed" + (f"; see {folder / SUMMARY}" if folder else ""))
+        kind = (
+            InputError if all(isinstance(error, InputError) for error in failures) else RuntimeError
+        )
+        raise kind(
+            f"{len(failures):,} of {len(jobs):,} inputs failed"
+            + (f"; see {folder / SUMMARY}" if folder else "")
+        )
 
 
 def _run(job: Job) -> Any:
@@ -69,14 +79,29 @@ def _stamps(paths: list[Path]) -> list[Any]:
     """What changes when a file, or anything in a Zarr folder, does."""
     stamps = []
     for path in paths:
-        statuses = [file.stat() for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file()]
-        stamps.append([str(path.resolve()), sum(each.st_size for each in statuses), max((each.st_mtime_ns for each in statuses), default=None)])
+        statuses = [
+            file.stat() for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file()
+        ]
+        stamps.append(
+            [
+                str(path.resolve()),
+                sum(each.st_size for each in statuses),
+                max((each.st_mtime_ns for each in statuses), default=None),
+            ]
+        )
     return stamps
 
 
 def _fingerprint(job: Job) -> str:
     options = asdict(job.options) | {"quiet": None}
-    described = po.__version__, job.verb, options, job.settings, job.outputs, job.fault or _stamps(job.read)
+    described = (
+        po.__version__,
+        job.verb,
+        options,
+        job.settings,
+        job.outputs,
+        job.fault or _stamps(job.read),
+    )
     return hashlib.sha256(repr(described).encode()).hexdigest()
 
 
@@ -90,5 +115,8 @@ def _recorded(path: Path) -> dict[str, Any]:
 
 
 def _summarise(jobs: list[Job], rows: list[dict[str, Any]], path: Path) -> None:
-    table = [[str(job.source), *(row.get(name, "") for name in _COLUMNS[1:])] for job, row in zip(jobs, rows, strict=True)]
+    table = [
+        [str(job.source), *(row.get(name, "") for name in _COLUMNS[1:])]
+        for job, row in zip(jobs, rows, strict=True)
+    ]
     write_all({path: partial(write_rows, _COLUMNS, table)}, [])

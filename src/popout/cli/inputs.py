@@ -11,10 +11,9 @@ import popout as po
 from popout.bias.bias import Bias
 from popout.cli.options import Options
 from popout.errors import InputError
-from popout.files.hints import PICTURES, picture_files, read_pairs, read_preference, read_silhouette
-from popout.files.rasters import NIFTI, reading, suffix_of
+from popout.files.hints import picture_files, read_pairs, read_preference, read_silhouette
+from popout.files.rasters import reading, suffix_of
 from popout.files.read import ARRAYS, read_array
-from popout.files.table import TABLES
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
@@ -52,7 +51,9 @@ def layout_of(options: Options) -> dict[str, Any]:
 
 
 def read_box(options: Options) -> Any:
-    return None if options.box is None else po.Box(*_numbers(options.box, 4, "--box", "X0,Y0,X1,Y1"))
+    return (
+        None if options.box is None else po.Box(*_numbers(options.box, 4, "--box", "X0,Y0,X1,Y1"))
+    )
 
 
 def read_scene(path: Path, options: Options) -> Scene:

@@ -40,8 +40,20 @@ class Finding:
     def of_groups(cls, verb: str, sizes: list[int], elements: int, report: Report) -> "Finding":
         noun = "figure" if verb == "figure" else "group"
         listed = ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
-        words = f"{len(sizes)} {noun}{'s' * (len(sizes) > 1)} with {listed} of {elements} elements" if sizes else f"no {noun}"
-        return cls(words, report.method, round(report.seconds, 3), report.notes, len(sizes), sum(sizes), elements)
+        words = (
+            f"{len(sizes)} {noun}{'s' * (len(sizes) > 1)} with {listed} of {elements} elements"
+            if sizes
+            else f"no {noun}"
+        )
+        return cls(
+            words,
+            report.method,
+            round(report.seconds, 3),
+            report.notes,
+            len(sizes),
+            sum(sizes),
+            elements,
+        )
 
 
 @dataclass(frozen=True)
@@ -81,7 +93,9 @@ class Job:
         def absolute(value: Any) -> Any:
             if isinstance(value, list):
                 return list(map(absolute, value))
-            is_path = isinstance(value, Path) or (isinstance(value, str) and Path(value) in named and Path(value).exists())
+            is_path = isinstance(value, Path) or (
+                isinstance(value, str) and Path(value) in named and Path(value).exists()
+            )
             return type(value)(Path(value).absolute()) if is_path else value
 
         named = files_named(self.options)
@@ -99,10 +113,28 @@ class Job:
         return finding
 
     def _in_chunks(self, scheduler: str | None) -> Finding:
-        options, chosen = self.options, {name: self.settings[name] for name in ("k", "prior") if name in self.settings}
-        hints = {"marks": options.marks, "box": read_box(options), "mask": options.mask, "mask_nan": options.mask_nan}
-        found = po.in_chunks(self.verb, self.source, self.written[0], scheduler=scheduler, **hints, **layout_of(options), **chosen)
-        return Finding.of_groups(self.verb, list(found.sizes.values()), found.labels.size, found.report)
+        options, chosen = (
+            self.options,
+            {name: self.settings[name] for name in ("k", "prior") if name in self.settings},
+        )
+        hints = {
+            "marks": options.marks,
+            "box": read_box(options),
+            "mask": options.mask,
+            "mask_nan": options.mask_nan,
+        }
+        found = po.in_chunks(
+            self.verb,
+            self.source,
+            self.written[0],
+            scheduler=scheduler,
+            **hints,
+            **layout_of(options),
+            **chosen,
+        )
+        return Finding.of_groups(
+            self.verb, list(found.sizes.values()), found.labels.size, found.report
+        )
 
     def _in_memory(self, say: Callable[[str], None]) -> Finding:
         options, settings, painting = self.options, self.settings, None
@@ -140,4 +172,8 @@ def _writer(what: str, result: Any) -> Writer:
         return partial(write.write_vectors, result.scene, result.values, result.vectors)
     if what == "labels":
         return partial(write.write_labels, result.scene, result.labels, result.confidence)
-    return partial(write.write_overlay if what == "overlay" else write.write_cutout, result.scene, result.labels)
+    return partial(
+        write.write_overlay if what == "overlay" else write.write_cutout,
+        result.scene,
+        result.labels,
+    )

@@ -17,9 +17,12 @@ class Options:
         Path | None, _option("FILE", "Labels, coloured strokes, a trimap or a table.")
     ] = None
     figure_colour: Annotated[str | None, _option("COLOUR", "Which strokes are the figure.")] = None
-    box: Annotated[str | None, _option("X0,Y0,X1,Y1", "Everything outside is ground. Or a table of boxes.")] = None
+    box: Annotated[
+        str | None, _option("X0,Y0,X1,Y1", "Everything outside is ground. Or a table of boxes.")
+    ] = None
     must_link: Annotated[
-        list[str] | None, _option("FILE|PAIR", "Rows A,B (from 0) or pixels X1,Y1,X2,Y2 share a group.")
+        list[str] | None,
+        _option("FILE|PAIR", "Rows A,B (from 0) or pixels X1,Y1,X2,Y2 share a group."),
     ] = None
     cannot_link: Annotated[
         list[str] | None, _option("FILE|PAIR", "These do not share a group.")
@@ -57,5 +60,7 @@ class Options:
     scale: Annotated[
         list[str] | None, _option("NAME=VALUE", "Set one of the affinity's scales by hand.")
     ] = None
-    device: Annotated[str | None, _option("NAME", "cuda, to solve on a GPU through PyTorch.")] = None
+    device: Annotated[str | None, _option("NAME", "cuda, to solve on a GPU through PyTorch.")] = (
+        None
+    )
     quiet: Annotated[bool, _option(None, "Print errors only.", "--quiet", "-q")] = False

@@ -4,13 +4,13 @@ import contextlib
 import socket
 import sys
 import webbrowser
-from functools import partial
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from popout.cli.inputs import read_scene
-from popout.cli.planning import is_folder, scene_files
 from popout.cli.options import Options
+from popout.cli.planning import is_folder, scene_files
 from popout.errors import InputError
 from popout.files.outputs import check_outputs
 from popout.files.painting import hints_file

@@ -34,8 +34,14 @@ def stem_of(path: Path) -> str:
 def _listed(folder: Path) -> list[Path]:
     """In the order in which people count them."""
     known = (*_RASTERS, *TABLES, *ARRAYS)
-    files = [path for path in folder.iterdir() if suffix_of(path) in known and not is_folder(path) and not path.name.startswith(".")]
-    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
+    files = [
+        path
+        for path in folder.iterdir()
+        if suffix_of(path) in known and not is_folder(path) and not path.name.startswith(".")
+    ]
+    return sorted(
+        files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name)
+    )
 
 
 def scene_files(folder: Path, say: Callable[[str], None]) -> list[Path]:
@@ -44,19 +50,35 @@ def scene_files(folder: Path, say: Callable[[str], None]) -> list[Path]:
         raise InputError(f"{folder} holds no pictures, volumes, tables or matrices")
     tables = [path for path in files if suffix_of(path) in TABLES]
     if tables and any(suffix_of(path) in _RASTERS for path in files):
-        say(f"{folder}: the tables beside its pictures are left out ({len(tables)}, such as {tables[0].name})")
+        say(
+            f"{folder}: the tables beside its pictures are left out ({len(tables)}, such as "
+            f"{tables[0].name})"
+        )
         return [path for path in files if suffix_of(path) not in TABLES]
     return files
 
 
-def plan(verb: str, given: list[Path], wanted: list[tuple[str, str]], options: Options, settings: dict[str, Any], say: Callable[[str], None]) -> list[Job]:
+def plan(
+    verb: str,
+    given: list[Path],
+    wanted: list[tuple[str, str]],
+    options: Options,
+    settings: dict[str, Any],
+    say: Callable[[str], None],
+) -> list[Job]:
     many = len(given) > 1 or is_folder(given[0])
-    sources = [file for path in given for file in (scene_files(path, say) if is_folder(path) else [path])]
-    stems = Counter([Path(SUMMARY).stem] * many + [stem_of(source).casefold() for source in sources])
+    sources = [
+        file for path in given for file in (scene_files(path, say) if is_folder(path) else [path])
+    ]
+    stems = Counter(
+        [Path(SUMMARY).stem] * many + [stem_of(source).casefold() for source in sources]
+    )
     matcher, jobs = _Matcher(options), []
     for source in sources:
         name = stem_of(source) if stems[stem_of(source).casefold()] == 1 else source.name
-        outputs = tuple((what, _output(what, pattern, source, name, many)) for what, pattern in wanted)
+        outputs = tuple(
+            (what, _output(what, pattern, source, name, many)) for what, pattern in wanted
+        )
         try:
             jobs.append(Job(verb, source, outputs, matcher.options_for(source), settings))
         except InputError as error:
@@ -64,14 +86,24 @@ def plan(verb: str, given: list[Path], wanted: list[tuple[str, str]], options: O
     paths = [path for job in jobs for _, path in job.outputs]
     # Results among the inputs would be taken for inputs or hints by the next run.
     for folder in [*filter(is_folder, given), *matcher.folders] if many else ():
-        if any(parent.is_dir() and parent.samefile(folder) for parent in {path.parent for path in paths}):
+        if any(
+            parent.is_dir() and parent.samefile(folder)
+            for parent in {path.parent for path in paths}
+        ):
             raise InputError(f"{folder} holds inputs; write the results to another folder")
     for job in jobs:
         for (_, path), (_, pattern) in zip(job.outputs, wanted, strict=True):
             if (many or _names_a_folder(pattern, many)) and not path.parent.is_dir():
                 path.parent.mkdir(parents=True)
     summary = [paths[0].with_name(SUMMARY)] if many and paths else []
-    check_outputs(paths + summary, {*sources, *files_named(options), *(path for job in jobs for path in files_named(job.options))})
+    check_outputs(
+        paths + summary,
+        {
+            *sources,
+            *files_named(options),
+            *(path for job in jobs for path in files_named(job.options)),
+        },
+    )
     return jobs
 
 
@@ -85,7 +117,10 @@ def _output(what: str, pattern: str, source: Path, name: str, many: bool) -> Pat
     if _names_a_folder(pattern, many):
         return Path(pattern, name + _usual_suffix(what, suffix_of(source)))
     if many and "{name}" not in pattern:
-        raise InputError("with several inputs, each output is a folder or has {name} in it, as in -o masks/ or -o 'masks/{name}.png'")
+        raise InputError(
+            "with several inputs, each output is a folder or has {name} in it, as in -o masks/ or "
+            "-o 'masks/{name}.png'"
+        )
     return Path(pattern.replace("{name}", name))
 
 
@@ -106,9 +141,15 @@ class _Matcher:
         self._options = options
         names = ("marks", "mask", "background", "prefer", "features", "must_link", "cannot_link")
         given = [getattr(options, name) or [] for name in names]
-        paths = [Path(each) for value in given for each in (value if isinstance(value, list) else [value])]
+        paths = [
+            Path(each)
+            for value in given
+            for each in (value if isinstance(value, list) else [value])
+        ]
         # A folder with a config.json is a model.
-        self.folders = [path for path in paths if is_folder(path) and not (path / "config.json").exists()]
+        self.folders = [
+            path for path in paths if is_folder(path) and not (path / "config.json").exists()
+        ]
         self._names, self._files = names, dict[tuple[Path, str], list[Path]]()
         for folder in set(self.folders):
             for file in _listed(folder):
@@ -122,16 +163,24 @@ class _Matcher:
                 return list(map(own, value))
             if value is None or Path(value) not in self.folders:
                 return value
-            found = self._files.get((Path(value), source.name.casefold())) or self._files.get((Path(value), stem_of(source).casefold()), [])
+            found = self._files.get((Path(value), source.name.casefold())) or self._files.get(
+                (Path(value), stem_of(source).casefold()), []
+            )
             if len(found) != 1:
-                raise InputError(f"{value} holds {' and '.join(file.name for file in found) or 'no file'} for {source.name}, where one is needed")
+                raise InputError(
+                    f"{value} holds {' and '.join(file.name for file in found) or 'no file'} for "
+                    f"{source.name}, where one is needed"
+                )
             return type(value)(found[0])
 
         changed = {name: own(getattr(self._options, name)) for name in self._names}
         if self._boxes is not None:
             boxes = self._boxes.get(source.name) or self._boxes.get(stem_of(source), [])
             if len(boxes) != 1:
-                raise InputError(f"{self._options.box} has {len(boxes)} rows for {source.name}, where one is needed")
+                raise InputError(
+                    f"{self._options.box} has {len(boxes)} rows for {source.name}, where one is "
+                    "needed"
+                )
             changed["box"] = boxes[0]
         return replace(self._options, **changed)
 
@@ -143,6 +192,8 @@ def _boxes(path: Path) -> dict[str, list[str]]:
         if None in columns:
             raise InputError("a table of boxes needs the columns name, x0, y0, x1 and y1")
         boxes: dict[str, list[str]] = {}
-        for name, *corners in zip(table.cells[columns[0]], *map(table.numbers, columns[1:]), strict=True):
+        for name, *corners in zip(
+            table.cells[columns[0]], *map(table.numbers, columns[1:]), strict=True
+        ):
             boxes.setdefault(name, []).append(",".join(map(str, corners)))
         return boxes

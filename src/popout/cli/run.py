@@ -10,13 +10,23 @@ from popout.cli.progress import showing_progress
 from popout.errors import InputError
 
 
-def run(verb: str, sources: list[Path], outputs: list[tuple[str, str | None]], options: Options, scheduler: str | None = None, **settings: Any) -> None:
+def run(
+    verb: str,
+    sources: list[Path],
+    outputs: list[tuple[str, str | None]],
+    options: Options,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> None:
     wanted = [(what, pattern) for what, pattern in outputs if pattern is not None]
     with showing_progress(options.quiet) as say:
         jobs = plan(verb, sources, wanted, options, settings, say)
         if len(sources) > 1 or is_folder(sources[0]):
             return run_all(jobs, scheduler, say)
         if scheduler is not None and not jobs[0].is_chunked:
-            raise InputError("--scheduler is for several inputs, or for Zarr in and Zarr out with no hints but Zarr marks, a Zarr mask or a box")
+            raise InputError(
+                "--scheduler is for several inputs, or for Zarr in and Zarr out with no hints but "
+                "Zarr marks, a Zarr mask or a box"
+            )
         finding = jobs[0].run(say, scheduler)
         say(f"{sources[0]}: {finding}{'' if wanted else '; give -o FILE to keep the result'}")

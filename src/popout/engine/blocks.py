@@ -21,7 +21,7 @@ from popout.engine.lanes import (
 from popout.engine.laplacian import Edges, Laplacian, row_product
 from popout.engine.threads import each_chunk, sum_chunks
 
-_TILE = 32  # Rows handled at once, so that every pass over them stays in the first-level cache.
+_TILE = 64  # Rows handled at once, so that every pass over them stays in the first-level cache.
 
 
 def to_panels(columns: Array, precision: Any = np.float64) -> Array:
@@ -48,21 +48,21 @@ def gram(operator: Laplacian, x: Array, p: Array, w: Array) -> tuple[Array, Arra
 
 def recombine(x: Array, p: Array, w: Array, coefficients: Array, offsets: Array) -> None:
     """[X, P] = [X, P, W] @ coefficients + offsets, in place."""
-    by_panel = coefficients.reshape(len(coefficients), -1, WIDTH).transpose(1, 0, 2)
-    each_chunk(
-        _recombine, x.shape[1], x, p, w, np.ascontiguousarray(by_panel), offsets.reshape(-1, WIDTH)
-    )
+    squares = coefficients.reshape(len(coefficients), -1, WIDTH).transpose(1, 0, 2)
+    small = (np.ascontiguousarray(each, x.dtype) for each in (squares, offsets.reshape(-1, WIDTH)))
+    each_chunk(_recombine, x.shape[1], x, p, w, *small)
 
 
-def residual(operator: Laplacian, x: Array, values: Array, out: Array) -> Array:
-    """out = LX - MX diag(values). Returns the columns' norms, weighted by 1/M."""
+def residual(operator: Laplacian, x: Array, values: Array, out: Array) -> tuple[Array, Array]:
+    """out = LX - MX diag(values). Returns its columns' norms by 1/M, and their dots with X."""
     shared = operator.edges, operator.ground, operator.mass
-    rows = values.reshape(-1, 1, WIDTH)
-    squares = [
+    rows = values.reshape(-1, 1, WIDTH).astype(x.dtype)
+    sums = [
         sum_chunks(_residual, operator.size, *shared, *panel)
         for panel in zip(x, rows, out, strict=True)
     ]
-    return np.sqrt(np.ravel(squares))
+    squares, excesses = np.hstack(sums)
+    return np.sqrt(squares), excesses
 
 
 def dots(a: Array, b: Array) -> Array:
@@ -88,25 +88,20 @@ def fill_noise(panel: Array, mass: Array, seed: int) -> None:
 
 
 @inlined
-def _new_tiles(count: int) -> Array:
-    memory = np.empty((count * _TILE + 1) * WIDTH)
-    offset = -np.int64(memory.ctypes.data) % 64 // 8
+def _new_tiles(count: int, like: Array) -> Array:
+    memory = np.empty((count * _TILE + 2) * WIDTH, like.dtype)
+    offset = -np.int64(memory.ctypes.data) % 64 // like.itemsize
     return memory[offset : offset + count * _TILE * WIDTH].reshape((count * _TILE, WIDTH))
 
 
-@inlined
-def _add_square(sums: Array, index: int, square: Any) -> None:
-    store(sums, index, load_square(sums, index) + square)
-
-
-@inlined
+@kernel
 def _accumulate(rows: Array, first: int, count: int, tiles: Array, sums: Array, index: int) -> None:
-    energies, overlaps = zero_square(), zero_square()
-    for k in range(count):
-        energies += outer(rows, first + k, load(tiles, k))
-        overlaps += outer(rows, first + k, load(tiles, _TILE + k))
-    _add_square(sums, 2 * index, energies)
-    _add_square(sums, 2 * index + 1, overlaps)
+    """A tile's sums are in the vectors' precision, and the sums of tiles in float64."""
+    for kind in range(2):
+        square = zero_square(rows)
+        for k in range(count):
+            square += outer(rows, first + k, load(tiles, kind * _TILE + k))
+        store(sums, 2 * index + kind, load_square(sums, 2 * index + kind) + square)
 
 
 @kernel
@@ -116,30 +111,25 @@ def _gram(
     parts, columns, weights = edges
     panels, size = x.shape[:2]
     squares, sums = np.zeros((3 * panels, panels, 2, WIDTH, WIDTH)), np.zeros((3 * panels, WIDTH))
-    tiles = _new_tiles(2 + panels)  # LW and MW for one panel, then all of W in float64.
+    tiles = _new_tiles(2, x)  # LW and MW for one panel.
     for first in range(start, stop, _TILE):
         count = min(_TILE, stop - first)
-        for q in range(panels):
-            of_x, of_p, of_w = load(sums, q), load(sums, panels + q), load(sums, 2 * panels + q)
-            for k in range(count):
-                row, weight = q * size + first + k, load(mass, first + k)
-                store(tiles, (2 + q) * _TILE + k, load(w, row))
-                of_x += load(x, row) * weight
-                of_p += load(p, row) * weight
-                of_w += widen(load(w, row)) * weight
-            store(sums, q, of_x)
-            store(sums, panels + q, of_p)
-            store(sums, 2 * panels + q, of_w)
         for column in range(panels):
-            panel = w[column]
+            panel, row = w[column], column * size + first
+            of_x, of_p, of_w = zero_row(x), zero_row(x), zero_row(x)
             for k in range(count):
+                weight = x.dtype.type(load(mass, first + k))
                 store(tiles, k, row_product(parts, columns, weights, ground, panel, first + k))
-                store(tiles, _TILE + k, widen(load(panel, first + k)) * load(mass, first + k))
+                store(tiles, _TILE + k, load(w, row + k) * weight)
+                of_x += load(x, row + k) * weight
+                of_p += load(p, row + k) * weight
+                of_w += load(w, row + k) * weight
+            for group, total in enumerate((of_x, of_p, of_w)):
+                store(sums, group * panels + column, load(sums, group * panels + column) + total)
             for q in range(panels):
-                row, index, stride = q * size + first, q * panels + column, panels * panels
-                _accumulate(x, row, count, tiles, squares, index)
-                _accumulate(p, row, count, tiles, squares, index + stride)
-                _accumulate(tiles, (2 + q) * _TILE, count, tiles, squares, index + 2 * stride)
+                for group, rows in enumerate((x, p, w)):
+                    index = (group * panels + q) * panels + column
+                    _accumulate(rows, q * size + first, count, tiles, squares, index)
     return squares, sums
 
 
@@ -162,27 +152,18 @@ def _recombine(
     start: int, stop: int, x: Array, p: Array, w: Array, coefficients: Array, offsets: Array
 ) -> None:
     panels, size = x.shape[:2]
-    tiles = _new_tiles(3 * panels)  # The new X and P, then W in float64.
+    tiles = _new_tiles(2 * panels, x)  # The new X and P.
     for first in range(start, stop, _TILE):
         count = min(_TILE, stop - first)
-        for q in range(panels):
-            for k in range(count):
-                store(tiles, q * _TILE + k, load(offsets, q))
-                store(tiles, (panels + q) * _TILE + k, load(offsets, panels + q))
-                store(tiles, (2 * panels + q) * _TILE + k, load(w, q * size + first + k))
         for target in range(2 * panels):
-            for q in range(panels):
-                index, row = 3 * panels * target + q, q * size + first
-                of_x, of_p = (
-                    load_square(coefficients, index),
-                    load_square(coefficients, index + panels),
-                )
-                of_w = load_square(coefficients, index + 2 * panels)
-                for k in range(count):
-                    total = load(tiles, target * _TILE + k) + times_square(x, row + k, of_x)
-                    total += times_square(p, row + k, of_p)
-                    total += times_square(tiles, (2 * panels + q) * _TILE + k, of_w)
-                    store(tiles, target * _TILE + k, total)
+            for k in range(count):
+                store(tiles, target * _TILE + k, load(offsets, target))
+            for group, rows in enumerate((x, p, w)):
+                for q in range(panels):
+                    square = load_square(coefficients, (3 * target + group) * panels + q)
+                    for k in range(count):
+                        term = times_square(rows, q * size + first + k, square)
+                        store(tiles, target * _TILE + k, load(tiles, target * _TILE + k) + term)
         for q in range(panels):
             for k in range(count):
                 store(x, q * size + first + k, load(tiles, q * _TILE + k))
@@ -201,15 +182,19 @@ def _residual(
     out: Array,
 ) -> Array:
     parts, columns, weights = edges
-    squares = zero_row(x)
-    for i in range(start, stop):
-        row = row_product(parts, columns, weights, ground, x, i)
-        row -= load(x, i) * load(values, 0) * load(mass, i)
-        store(out, i, row)
-        squares += row * (row * (1 / load(mass, i)))
-    result = np.empty_like(values)
-    store(result, 0, squares)
-    return result
+    sums = np.zeros((2, WIDTH))
+    for first in range(start, stop, _TILE):
+        squares, excesses = zero_row(x), zero_row(x)
+        for i in range(first, min(first + _TILE, stop)):
+            weight = x.dtype.type(load(mass, i))
+            row = row_product(parts, columns, weights, ground, x, i)
+            row -= load(x, i) * load(values, 0) * weight
+            store(out, i, row)
+            squares += row * (row * (x.dtype.type(1) / weight))
+            excesses += row * load(x, i)
+        store(sums, 0, load(sums, 0) + squares)
+        store(sums, 1, load(sums, 1) + excesses)
+    return sums
 
 
 @kernel

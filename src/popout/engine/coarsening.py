@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from popout.engine.aggregation import aggregate
-from popout.engine.arrays import Array
+from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import kernel
 from popout.engine.lanes import load, store
 from popout.engine.laplacian import Edges, Laplacian
+from popout.engine.sparse import membership
 from popout.engine.threads import each_chunk
 
 
@@ -21,6 +22,11 @@ class Transfer:
     members: Array
     lowest_lost: float  # About the least eigenvalue that the coarser level cannot show.
 
+    def matrix(self) -> Sparse:
+        """The sums over the aggregates."""
+        count = len(self.offsets) - 1
+        return membership(self.parents.astype(np.int32), count + 1)[:count]
+
 
 def coarsen(fine: Laplacian) -> tuple[Laplacian, Transfer]:
     parents, count, veto = aggregate(fine)
@@ -30,7 +36,7 @@ def coarsen(fine: Laplacian) -> tuple[Laplacian, Transfer]:
     each_chunk(_merge_rows, count, fine.edges, parents, offsets, members, merged, counts)
     ground, mass = (_sum_members(values, parents, count) for values in (fine.ground, fine.mass))
     coarse = Laplacian.from_rows(room[:count], counts, *merged[1:], ground, mass, fine.precision)
-    return coarse, Transfer(parents, offsets, members, veto)
+    return coarse, Transfer(parents, offsets[: count + 1], members, veto)
 
 
 @kernel

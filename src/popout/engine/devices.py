@@ -1,1 +1,67 @@
-from contextlib import nullcontext as computing_on
+"""Where the solvers' vectors live. The solvers are written against `Device` alone."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from popout.engine import blocks
+from popout.engine.cycle import Cycle
+from popout.engine.lanes import aligned_zeros
+from popout.engine.laplacian import Laplacian
+from popout.errors import InputError
+
+Vectors = Any  # A device's own arrays. Whatever is small stays in NumPy.
+_FEWEST_NODES = 5000  # Fewer are solved sooner than they are sent.
+
+
+class Device:
+    """The processor, by the Numba kernels. Each attribute has a second form in `TorchDevice`."""
+
+    route = "multigrid"
+    put: Callable[[Any], Vectors] = staticmethod(lambda matrix: matrix)
+    get: Callable[[Vectors], Any] = staticmethod(np.asarray)
+    zeros: Callable[..., Vectors] = staticmethod(aligned_zeros)
+    multiply: Callable[..., Vectors] = staticmethod(Laplacian.multiply)
+    gram: Callable[..., Any] = staticmethod(blocks.gram)
+    recombine: Callable[..., None] = staticmethod(blocks.recombine)
+    residual: Callable[..., Any] = staticmethod(blocks.residual)
+    dots: Callable[..., Any] = staticmethod(blocks.dots)
+    norms: Callable[..., Any] = staticmethod(blocks.norms)
+    add_scaled: Callable[..., None] = staticmethod(blocks.add_scaled)
+    cycle: Callable[..., Callable[..., Vectors]] = Cycle
+
+
+PROCESSOR = Device()
+_chosen: ContextVar[Any] = ContextVar("device", default=None)
+
+
+@contextmanager
+def computing_on(device: Any) -> Iterator[None]:
+    """None or "cpu" for the kernels; else PyTorch, on a device such as "cuda" or "torch:cpu"."""
+    token = _chosen.set(None if device in (None, "cpu") else _opened(device))
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
+
+
+def device_for(size: int) -> Device:
+    return (_chosen.get() if size >= _FEWEST_NODES else None) or PROCESSOR
+
+
+def torch_place() -> Any:
+    """Where a network should run."""
+    return getattr(_chosen.get(), "place", "cpu")
+
+
+def _opened(device: Any) -> Device:
+    try:
+        from popout.engine.torch_device import TorchDevice
+    except ImportError:
+        raise InputError(
+            f'device {device!r} needs PyTorch: run pip install ".[deep]" in popout\'s folder'
+        ) from None
+    return TorchDevice(device.removeprefix("torch:") if isinstance(device, str) else device)

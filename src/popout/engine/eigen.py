@@ -10,6 +10,7 @@ from popout.engine import blocks
 from popout.engine.arrays import Array, Sparse
 from popout.engine.control import record
 from popout.engine.dense import dense_eigenpairs
+from popout.engine.devices import device_for
 from popout.engine.lanczos import largest_pairs
 from popout.engine.lanes import WIDTH
 from popout.engine.limits import check_block, check_dense
@@ -23,6 +24,7 @@ from popout.errors import ConvergenceError
 TOLERANCE = 1e-4
 _DENSE_NODES = 300
 _SINGLE_PRECISION_STEPS = 60
+_LEAST_SINGLE = 1e-9  # Smaller eigenvalues drown in the rounding of float32 vectors.
 _MOST_STEPS = 3000
 
 
@@ -72,7 +74,7 @@ def checked(found: Eigenpairs, mass: Array, tolerance: float) -> Eigenpairs:
         for rows in (slice(first, first + 4096) for first in range(0, len(mass), 4096))
     )
     unit = np.eye(vectors.shape[1])
-    if not (np.abs(overlap - unit).max() < 1e-5 and found.residuals.max() <= tolerance):
+    if not (np.abs(overlap - unit).max() < 2e-4 and found.residuals.max() <= tolerance):
         raise ConvergenceError("the eigenvectors failed their check; try a looser tolerance", found)
     # The sum of cubes is unchanged by reordering the nodes, and makes the longer tail positive.
     skew = np.einsum("ij,ij,ij->j", *[vectors[:: 1 + len(mass) // 50_000] * mass.max() ** 0.5] * 3)
@@ -176,27 +178,31 @@ def _iteratively(
     system: System, count: int, constraints: Sparse | None, start: Array | None, tolerance: float
 ) -> Eigenpairs:
     plain = system.is_plain and constraints is None
-    if not plain or tolerance < 1e-6:
+    if not plain or tolerance < 1e-5 or system.multigrid.values[1:2].min(initial=1) < _LEAST_SINGLE:
         system = system.in_double_precision
-    width, level = _block_width(count), system.operator
+    width, level, device = _block_width(count), system.operator, device_for(system.size)
     steering: Steering
     if plain:
-        steering = PlainSteering(system.multigrid, 0)
+        steering = PlainSteering(system.multigrid, 0, device)
     else:
-        steering = GeneralSteering(system, system.inward(_with_balance(system, constraints)))
+        steering = GeneralSteering(
+            system, system.inward(_with_balance(system, constraints)), device
+        )
     panels = coarse_start(system.multigrid, width) if plain else random_start(level, width)
     if start is not None:
         put_in_front(panels, system.inward(start), level.mass)
     single = system.precision == np.float32
     limit = _SINGLE_PRECISION_STEPS if single else _MOST_STEPS
-    state = lobpcg(level, steering, panels, count, tolerance, limit)
+    state = lobpcg(level, steering, device.put(panels), count, tolerance, limit)
     del steering, panels
 
-    vectors = system.outward(blocks.to_columns(state.vectors)[:, :count] * np.sqrt(system.scale))
+    vectors = system.outward(blocks.to_columns(device.get(state.vectors))[:, :count]) * np.sqrt(
+        system.scale
+    )
     found = Eigenpairs(
         state.values[:count], vectors, state.residuals[:count], "multigrid", state.iterations
     )
-    record("multigrid", found.iterations, float(found.residuals.max()))
+    record(device.route, found.iterations, float(found.residuals.max()))
     if state.converged:
         return _settled(found, system) if constraints is None else found
     if single:

@@ -34,7 +34,8 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(element, kind.width))
 
 
-_SQUARE = Lanes(types.float64, WIDTH**2)
+def _square_type(array: Any) -> Lanes:
+    return Lanes(array.dtype, WIDTH**2)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
@@ -129,33 +130,35 @@ def zero_row(_: Any, array: Any) -> Any:
 
 
 @intrinsic
-def zero_square(_: Any) -> Any:
-    """An 8 x 8 matrix of zeros, held in registers."""
-    return _SQUARE(), lambda context, *_: context.get_constant_null(_SQUARE)
+def zero_square(_: Any, array: Any) -> Any:
+    """An 8 x 8 matrix of zeros in the array's precision, held in registers."""
+    square = _square_type(array)
+    return square(array), lambda context, *_: context.get_constant_null(square)
 
 
 @intrinsic
 def load_square(_: Any, array: Any, index: Any) -> Any:
-    """Square `index` of a float64 array of 8 x 8 matrices."""
+    """Square `index` of an array of 8 x 8 matrices."""
+    square = _square_type(array)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, _SQUARE), align=8)
+        return builder.load(_address(context, builder, signature, values, square), align=4)
 
-    return _SQUARE(array, index), emit
+    return square(array, index), emit
 
 
 def _spread_row(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """Each entry of a float64 row in all 8 lanes: free when it comes straight from memory."""
-    row = Lanes(types.float64)
+    """Each entry of a row in all 8 lanes: free when it comes straight from memory."""
+    row = Lanes(signature.args[0].dtype)
     address = _address(context, builder, signature, values, row)
-    entries = builder.bitcast(address, ir.DoubleType().as_pointer())
+    entries = builder.bitcast(address, context.get_value_type(row.dtype).as_pointer())
     scalars = [builder.load(builder.gep(entries, [_INDEX(k)])) for k in range(WIDTH)]
-    return [_convert(context, builder, scalar, types.float64, row) for scalar in scalars]
+    return [_convert(context, builder, scalar, row.dtype, row) for scalar in scalars]
 
 
 @intrinsic
 def outer(_: Any, array: Any, index: Any, right: Any) -> Any:
-    """The outer product of row `index` of a float64 array with the row `right`."""
+    """The outer product of row `index` of an array with the row `right`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         rows = _spread_row(context, builder, signature, values)
@@ -165,12 +168,12 @@ def outer(_: Any, array: Any, index: Any, right: Any) -> Any:
         across = _pick(builder, values[2], list(range(WIDTH)) * WIDTH)
         return builder.fmul(rows[0], across, flags=("contract",))
 
-    return _SQUARE(array, index, right), emit
+    return _square_type(array)(array, index, right), emit
 
 
 @intrinsic
 def times_square(_: Any, array: Any, index: Any, square: Any) -> Any:
-    """Row `index` of a float64 array, times an 8 x 8 matrix."""
+    """Row `index` of an array, times an 8 x 8 matrix."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         total = None
@@ -180,7 +183,7 @@ def times_square(_: Any, array: Any, index: Any, square: Any) -> Any:
             total = term if total is None else builder.fadd(total, term, flags=("contract",))
         return total
 
-    return Lanes(types.float64)(array, index, square), emit
+    return Lanes(array.dtype)(array, index, square), emit
 
 
 def _define(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:

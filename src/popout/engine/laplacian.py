@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
-from popout.engine.arrays import Array
+from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import inlined, kernel
-from popout.engine.lanes import load, store, widen
+from popout.engine.lanes import load, store
 from popout.engine.threads import each_chunk
 
 # (parts, columns, weights). Row i holds its earlier neighbours in the same chunk from parts[3i],
@@ -18,7 +19,7 @@ Edges = tuple[Array, Array, Array]
 QUAD = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Laplacian:
     """(Lx)_i = ground_i x_i + sum_j w_ij (x_i - x_j), with the masses of its eigenproblem."""
 
@@ -71,21 +72,22 @@ class Laplacian:
         each_chunk(_multiply, self.size, self.edges, self.ground, x, out)
         return out
 
-    def dense(self) -> Array:
+    def matrix(self) -> Sparse:
         parts, columns, weights = self.edges
-        matrix = np.zeros((self.size, self.size))
-        matrix[np.repeat(np.arange(self.size), np.diff(parts[::3])), columns] = -weights
-        np.fill_diagonal(matrix, self.ground - matrix.sum(axis=1))
-        return matrix
+        rows = weights.astype(float), columns.view(np.int32), parts[::3].astype(np.int32)
+        links = scipy.sparse.csr_array(rows, (self.size, self.size))
+        return scipy.sparse.csr_array(
+            scipy.sparse.diags_array(self.ground + links.sum(axis=1)) - links
+        )
 
 
 @inlined
 def row_product(
     parts: Array, columns: Array, weights: Array, ground: Array, x: Array, i: int
 ) -> Any:
-    """(Lx)_i in float64. Differences first, so that tiny eigenvalues do not drown in rounding."""
-    centre = widen(load(x, i))
-    total = centre * load(ground, i)
+    """(Lx)_i. Differences first, so that tiny eigenvalues do not drown in rounding."""
+    centre = load(x, i)
+    total = centre * x.dtype.type(load(ground, i))
     edge, last = np.int64(load(parts, 3 * i)), load(parts, 3 * i + 3)
     while edge < last:
         for k in range(QUAD):

@@ -7,8 +7,8 @@ import numpy as np
 from popout.engine import blocks
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint, record
-from popout.engine.lanes import WIDTH, aligned_zeros
-from popout.engine.multigrid import Cycle
+from popout.engine.devices import Device, Vectors, device_for
+from popout.engine.lanes import WIDTH
 from popout.engine.system import System
 from popout.engine.threads import single_threaded_blas
 from popout.errors import ConvergenceError
@@ -35,19 +35,21 @@ def solve(
     """Solve for the columns of `b`, (nodes x k). The matrix has to be positive semi-definite."""
     if tolerance < 1e-6:
         system = system.in_double_precision
-    count = b.shape[1]
+    count, device = b.shape[1], device_for(system.size)
     with single_threaded_blas():
         residuals = _as_rows(system.inward(b) * system.scale)
         x = np.zeros_like(residuals) if start is None else _as_rows(system.inward(start).copy())
+        x, residuals = device.put(x), device.put(residuals)
         runs = [
-            _conjugate_gradients(system, *pair, tolerance)
-            for pair in zip(x, residuals, strict=True)
+            _conjugate_gradients(system, device, row, residual, tolerance)
+            for row, residual in zip(x, residuals, strict=True)
         ]
+        x = device.get(x)
     errors, steps = zip(*runs, strict=True)
     columns = x.T if count == 1 else blocks.to_columns(x)[:, :count]
     found = Solution(system.outward(columns), float(np.max(errors)), max(steps))
     if found.error <= tolerance:
-        record("multigrid", found.iterations, found.error)
+        record(device.route, found.iterations, found.error)
         return found
     if system.precision == np.float32:
         return solve(system.in_double_precision, b, start, tolerance)
@@ -60,15 +62,17 @@ def _as_rows(columns: Array) -> Array:
     return np.ascontiguousarray(columns.T, np.float64) if single else blocks.to_panels(columns)
 
 
-def _conjugate_gradients(system: System, x: Array, r: Array, tolerance: float) -> tuple[float, int]:
+def _conjugate_gradients(
+    system: System, device: Device, x: Vectors, r: Vectors, tolerance: float
+) -> tuple[float, int]:
     """Improve `x` in place; `r` comes in as b. The flexible form forgives a float32 cycle."""
     operator = system.operator
-    cycle = Cycle(system.multigrid, (WIDTH,) if x.ndim == 2 else ())
+    cycle = device.cycle(system.multigrid, (WIDTH,) if x.ndim == 2 else ())
     limit = _SINGLE_PRECISION_STEPS if system.precision == np.float32 else _MOST_STEPS
-    rounded, z = aligned_zeros((2, *x.shape), system.precision)
-    direction, product = aligned_zeros((2, *x.shape))
+    rounded, z = device.zeros((2, *x.shape), system.precision)
+    direction, product = device.zeros((2, *x.shape))
     if x.any():
-        r -= operator.multiply(x, product)
+        r -= device.multiply(operator, x, product)
     curvature = np.ones(x.shape[1:])
     for step in range(limit + 1):
         rounded[:] = r
@@ -78,10 +82,10 @@ def _conjugate_gradients(system: System, x: Array, r: Array, tolerance: float) -
         if not error > tolerance / 4 or step == limit:
             break
         checkpoint(f"linear solve: step {step + 1}, error {min(error, 1):.0e}")
-        blocks.add_scaled(direction, -blocks.dots(product, z) / curvature if step else 0.0, z, 1.0)
-        curvature = blocks.dots(direction, operator.multiply(direction, product))
+        device.add_scaled(direction, -device.dots(product, z) / curvature if step else 0.0, z, 1.0)
+        curvature = device.dots(direction, device.multiply(operator, direction, product))
         curvature = np.where(curvature > 0, curvature, np.inf)
-        length = blocks.dots(direction, r) / curvature
-        blocks.add_scaled(x, 1.0, direction, length)
-        blocks.add_scaled(r, 1.0, product, -length)
+        length = device.dots(direction, r) / curvature
+        device.add_scaled(x, 1.0, direction, length)
+        device.add_scaled(r, 1.0, product, -length)
     return error, step

@@ -1,16 +1,19 @@
-"""An aggregation hierarchy, and its cycle: the preconditioner of both solvers."""
+"""An aggregation hierarchy, and the plan of its cycle: the preconditioner of both solvers."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from popout.engine import smoother
 from popout.engine.arrays import Array
 from popout.engine.coarsening import Transfer, coarsen
 from popout.engine.control import checkpoint
 from popout.engine.dense import dense_eigenpairs
-from popout.engine.lanes import aligned_zeros
 from popout.engine.laplacian import Laplacian
-from popout.engine.threads import each_chunk
+from popout.engine.threads import chunks
 
+DOWN, UP, SOLVE = range(3)
 _COARSEST = 160
 # Piecewise constant corrections are too stiff, so they fall short by about this factor.
 _OVERCORRECTION = 1.6
@@ -27,9 +30,13 @@ class Multigrid:
             coarse, transfer = coarsen(self.levels[-1])
             self.levels.append(coarse)
             self.transfers.append(transfer)
-        values, self.modes = dense_eigenpairs(self.levels[-1].dense(), self.levels[-1].mass)
+        last = self.levels[-1]
+        values, self.modes = dense_eigenpairs(last.matrix().toarray(), last.mass)
         self.values = np.maximum(values, 0)
         self.visits = self._plan_visits()
+        # Factors would compound down a chain of single visits and cost the cycle its definiteness.
+        self.factors = np.where(np.r_[self.visits[:-1], 2] == 2, _OVERCORRECTION, 1.0)
+        self.first_small = sum(len(chunks(level.size)) > 1 for level in self.levels)
 
     def _plan_visits(self) -> list[int]:
         """Two visits to a level (a W-cycle) wherever the work still shrinks from level to level."""
@@ -40,6 +47,48 @@ class Multigrid:
             reached *= visits[-1]
         return visits
 
+    def steps(self, depth: int, again: int = 0) -> Iterator[tuple[int, int, int]]:
+        """One visit to a level: each step's kind and depth, and whether it is a second visit."""
+        if depth == len(self.transfers):
+            yield SOLVE, depth, again
+            return
+        yield DOWN, depth, again
+        for visit in range(self.visits[depth + 1]):
+            yield from self.steps(depth + 1, visit)
+        yield UP, depth, again
+
+    @cached_property
+    def packed(self) -> tuple[Any, ...]:
+        """The small levels end to end, each with one spare row, so that one kernel takes them all."""
+        levels, transfers = self.levels[self.first_small :], self.transfers[self.first_small :]
+        rows = np.cumsum([0, *(level.size + 1 for level in levels)])
+        edges = np.cumsum([0, *(level.edge_count for level in levels)])
+        table = np.column_stack(
+            [np.diff(rows) - 1, rows[:-1], edges[:-1], self.visits[self.first_small :]]
+        )
+
+        def joined(arrays: list[Array], starts: Array) -> Array:
+            whole = np.zeros(starts[-1], arrays[0].dtype if arrays else np.uint32)
+            for array, start in zip(arrays, starts, strict=False):
+                whole[start : start + len(array)] = array
+            return whole
+
+        arrays = (
+            *(
+                joined([level.edges[k] for level in levels], starts)
+                for k, starts in enumerate((3 * rows, edges, edges))
+            ),
+            *(
+                joined([getattr(level, name) for level in levels], rows)
+                for name in ("diagonal", "ground", "mass")
+            ),
+            *(
+                joined([getattr(each, name) for each in transfers], rows)
+                for name in ("parents", "offsets", "members")
+            ),
+        )
+        return table, self.factors, arrays, np.ascontiguousarray(self.modes.T), self.values
+
     def __repr__(self) -> str:
         rows = zip(self.levels, self.visits, strict=True)
         lines = [
@@ -47,58 +96,3 @@ class Multigrid:
             for level, n in rows
         ]
         return "\n".join([f"{'nodes':>10} {'edges':>10} {'visits':>7}", *lines])
-
-
-class Cycle:
-    """Approximates (L + shift M)^-1 on level `top`, for rows of shape `lanes`: () or (8,).
-
-    It is symmetric and positive definite. It owns scratch space, so each solve makes its own.
-    """
-
-    def __init__(self, multigrid: Multigrid, lanes: tuple[int, ...], top: int = 0) -> None:
-        self._multigrid, self._top = multigrid, top
-        precision = multigrid.levels[0].precision
-        self._shift = np.zeros((1, *lanes), precision)
-        # The extra row stays zero: it is the parent of nodes that have no aggregate.
-        self._scratch = {
-            depth: [
-                aligned_zeros((level.size + 1, *lanes), precision)
-                for _ in range(1 if depth == top else 4)
-            ]
-            for depth, level in enumerate(multigrid.levels[top:], top)
-        }
-
-    def __call__(self, b: Array, shift: float | Array, out: Array) -> Array:
-        self._shift[:] = shift
-        self._descend(self._top, b, out)
-        return out
-
-    def _descend(self, depth: int, b: Array, out: Array) -> None:
-        grid = self._multigrid
-        level = grid.levels[depth]
-        size = level.size
-        if depth == len(grid.transfers):
-            gains = 1 / np.add.outer(grid.values, self._shift[0])
-            out[:size] = grid.modes @ (gains * (grid.modes.T @ b[:size]))
-            return
-        coarse, transfer = grid.levels[depth + 1], grid.transfers[depth]
-        x = self._scratch[depth][0]
-        _, coarse_b, correction, second = self._scratch[depth + 1]
-        sweep = level.edges, level.diagonal, level.mass, self._shift, b, x
-
-        each_chunk(smoother.sweep_forward, size, *sweep)
-        each_chunk(smoother.sweep_residual, size, level.edges, x, out)
-        each_chunk(
-            smoother.restrict, coarse.size, transfer.offsets, transfer.members, out, coarse_b
-        )
-        self._descend(depth + 1, coarse_b, correction)
-        twice = grid.visits[depth + 1] == 2
-        if twice:
-            operator = coarse.edges, coarse.ground, coarse.mass, self._shift
-            each_chunk(smoother.subtract_product, coarse.size, *operator, correction, coarse_b)
-            self._descend(depth + 1, coarse_b, second)
-            correction += second
-        # Factors would compound down a chain of single visits and cost the cycle its definiteness.
-        factor = _OVERCORRECTION if twice or coarse is grid.levels[-1] else 1.0
-        each_chunk(smoother.prolong, size, transfer.parents, correction, factor, x)
-        each_chunk(smoother.sweep_backward, size, *sweep, out)

@@ -9,6 +9,7 @@ import scipy.sparse
 from scipy.sparse.linalg import splu
 
 from popout.engine.arrays import Array, Sparse
+from popout.engine.devices import Device, Vectors
 
 _DENSE_CONSTRAINTS = 1000
 
@@ -48,9 +49,25 @@ class Projector:
 
         return cls(normals, directions, invert)
 
-    def constrain(self, vectors: Array) -> None:
-        vectors -= self.directions @ self.invert(self.normals.T @ vectors)
+    def on(self, device: Device) -> "Projection":
+        normals, directions = self.normals, self.directions
+        sides = map(device.put, (normals, normals.T, directions, directions.T))
+        return Projection(lambda forces: device.put(self.invert(device.get(forces))), *sides)
 
-    def release(self, residuals: Array) -> None:
+
+@dataclass(frozen=True)
+class Projection:
+    """A projector with its matrices on a device."""
+
+    invert: Callable[[Vectors], Vectors]
+    normals: Vectors
+    normal_rows: Vectors
+    directions: Vectors
+    direction_rows: Vectors
+
+    def constrain(self, vectors: Vectors) -> None:
+        vectors -= self.directions @ self.invert(self.normal_rows @ vectors)
+
+    def release(self, residuals: Vectors) -> None:
         """The transpose: take out of residuals the forces that the constraints exert."""
-        residuals -= self.normals @ self.invert(self.directions.T @ residuals)
+        residuals -= self.normals @ self.invert(self.direction_rows @ residuals)

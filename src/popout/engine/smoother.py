@@ -4,99 +4,98 @@ Gauss-Seidel runs within a chunk and Jacobi between chunks, so that chunks are i
 `shift` holds one row: each lane has its own.
 """
 
+import numpy as np
+
 from popout.engine.arrays import Array
 from popout.engine.jit import kernel
-from popout.engine.lanes import load, store, zero_row
+from popout.engine.lanes import load, store, widen, zero_row
 from popout.engine.laplacian import Edges, add_pull, row_product
+
+# A level's edges, diagonal, ground and masses, and the shift.
+Shifted = tuple[Edges, Array, Array, Array, Array]
 
 
 @kernel
 def sweep_forward(
-    start: int,
-    stop: int,
-    edges: Edges,
-    diagonal: Array,
-    mass: Array,
-    shift: Array,
-    b: Array,
-    x: Array,
+    start: int, stop: int, level: Shifted, again: bool, known: Array, b: Array, x: Array
 ) -> None:
-    """The first sweep, from x = 0."""
-    parts, columns, weights = edges
-    one, shifts = diagonal.dtype.type(1), load(shift, 0)
+    """The first sweep, from x = 0. With `again`, b first loses what `known` accounts for."""
+    (parts, columns, weights), diagonal, ground, mass, shift = level
+    real, shifts = diagonal.dtype.type, load(shift, 0)
+    for i in range(start, stop if again else start):
+        product = row_product(parts, columns, weights, ground, known, i)
+        store(b, i, load(b, i) - product - load(known, i) * shifts * real(load(mass, i)))
     for i in range(start, stop):
-        inverse = one / (shifts * diagonal.dtype.type(load(mass, i)) + load(diagonal, i))
-        total = load(b, i)
-        total = add_pull(total, columns, weights, x, load(parts, 3 * i), load(parts, 3 * i + 1))
+        inverse = real(1) / (shifts * real(load(mass, i)) + load(diagonal, i))
+        total = add_pull(
+            load(b, i), columns, weights, x, load(parts, 3 * i), load(parts, 3 * i + 1)
+        )
         store(x, i, total * inverse)
 
 
 @kernel
-def sweep_residual(start: int, stop: int, edges: Edges, x: Array, out: Array) -> None:
-    """What `sweep_forward` leaves: the pull of the neighbours that it took as zero."""
-    parts, columns, weights = edges
-    for i in range(start, stop):
-        total = zero_row(x)
-        total = add_pull(total, columns, weights, x, load(parts, 3 * i + 1), load(parts, 3 * i + 3))
-        store(out, i, total)
-
-
-@kernel
-def restrict(
-    start: int, stop: int, offsets: Array, members: Array, fine: Array, out: Array
+def restrict_residual(
+    start: int, stop: int, edges: Edges, offsets: Array, members: Array, x: Array, out: Array
 ) -> None:
+    """Each aggregate's sum of what the sweep left: the pull of neighbours that it took as zero."""
+    parts, columns, weights = edges
     for k in range(start, stop):
-        total = zero_row(fine)
+        total = zero_row(x)
         for place in range(load(offsets, k), load(offsets, k + 1)):
-            total += load(fine, members[place])
+            i = load(members, place)
+            total += add_pull(
+                zero_row(x), columns, weights, x, load(parts, 3 * i + 1), load(parts, 3 * i + 3)
+            )
         store(out, k, total)
-
-
-@kernel
-def prolong(start: int, stop: int, parents: Array, coarse: Array, factor: float, x: Array) -> None:
-    gain = x.dtype.type(factor)
-    for i in range(start, stop):
-        store(x, i, load(x, i) + load(coarse, load(parents, i)) * gain)
 
 
 @kernel
 def sweep_backward(
     start: int,
     stop: int,
-    edges: Edges,
-    diagonal: Array,
-    mass: Array,
-    shift: Array,
+    level: Shifted,
+    parents: Array,
+    coarse: Array,
     b: Array,
     x: Array,
     out: Array,
 ) -> None:
-    parts, columns, weights = edges
-    one, shifts = diagonal.dtype.type(1), load(shift, 0)
+    """The last sweep, from x plus the `coarse` correction."""
+    (parts, columns, weights), diagonal, _, mass, shift = level
+    real, shifts = diagonal.dtype.type, load(shift, 0)
+    for i in range(start, stop):
+        store(out, i, load(x, i) + load(coarse, load(parents, i)))
     for i in range(stop - 1, start - 1, -1):
-        inverse = one / (shifts * diagonal.dtype.type(load(mass, i)) + load(diagonal, i))
-        total = load(b, i)
-        total = add_pull(total, columns, weights, x, load(parts, 3 * i), load(parts, 3 * i + 2))
-        total = add_pull(
-            total, columns, weights, out, load(parts, 3 * i + 2), load(parts, 3 * i + 3)
-        )
+        inverse = real(1) / (shifts * real(load(mass, i)) + load(diagonal, i))
+        elsewhere, later = load(parts, 3 * i + 1), load(parts, 3 * i + 2)
+        total = add_pull(load(b, i), columns, weights, out, load(parts, 3 * i), elsewhere)
+        for edge in range(elsewhere, later):
+            j = load(columns, edge)
+            total += (load(x, j) + load(coarse, load(parents, j))) * load(weights, edge)
+        total = add_pull(total, columns, weights, out, later, load(parts, 3 * i + 3))
         store(out, i, total * inverse)
 
 
 @kernel
-def subtract_product(
-    start: int,
-    stop: int,
-    edges: Edges,
-    ground: Array,
-    mass: Array,
-    shift: Array,
-    x: Array,
-    b: Array,
-) -> None:
-    """b -= (L + shift M) x."""
-    parts, columns, weights = edges
-    shifts = load(shift, 0)
-    for i in range(start, stop):
-        product = row_product(parts, columns, weights, ground, x, i)
-        store(b, i, load(b, i) - product - load(x, i) * shifts * load(mass, i))
+def combine(size: int, first: Array, second: Array, twice: bool, factor: float) -> None:
+    """The visits' corrections as one, in `first`."""
+    gain = first.dtype.type(factor)
+    for i in range(size):
+        store(first, i, (load(first, i) + load(second, i) if twice else load(first, i)) * gain)
+
+
+@kernel
+def solve_coarsest(modes: Array, values: Array, shift: Array, b: Array, out: Array) -> None:
+    """Exactly, and in float64. Each row of `modes` is an eigenvector."""
+    size = len(values)
+    amounts = np.empty(out[:size].shape)
+    for k in range(size):
+        total = widen(zero_row(b))
+        for i in range(size):
+            total += widen(load(b, i)) * modes[k, i]
+        store(amounts, k, total / (widen(load(shift, 0)) + values[k]))
+    for i in range(size):
+        total = widen(zero_row(b))
+        for k in range(size):
+            total += load(amounts, k) * modes[k, i]
+        store(out, i, total)

@@ -4,16 +4,16 @@ import numpy as np
 
 from popout.engine import blocks, smoother
 from popout.engine.arrays import Array
+from popout.engine.cycle import Cycle
 from popout.engine.lanes import WIDTH, aligned_zeros
 from popout.engine.laplacian import Laplacian
 from popout.engine.lobpcg import ZERO, lobpcg
-from popout.engine.multigrid import Cycle, Multigrid
+from popout.engine.multigrid import Multigrid
 from popout.engine.steering import PlainSteering
 from popout.engine.threads import each_chunk
 
 _STEPS_PER_LEVEL = 2
 _NOISE = 0.1
-_SWEEP_PAIRS = 1
 
 
 def random_start(level: Laplacian, width: int) -> Array:
@@ -40,7 +40,7 @@ def coarse_start(multigrid: Multigrid, width: int) -> Array:
         return random_start(levels[0], width)
     if levels[first] is levels[-1]:
         values = multigrid.values[1 : width + 1]
-        vectors = blocks.to_panels(multigrid.modes[:, 1 : width + 1])
+        vectors = blocks.to_panels(multigrid.modes[:, 1 : width + 1], levels[0].precision)
     else:
         start = random_start(levels[first], width)
         found = lobpcg(levels[first], PlainSteering(multigrid, first), start, width, None, 8)
@@ -63,18 +63,14 @@ def _refine(multigrid: Multigrid, depth: int, coarse: Array, values: Array) -> A
     level, transfer = multigrid.levels[depth], multigrid.transfers[depth]
     panels = aligned_zeros((len(coarse), level.size, WIDTH), level.precision)
     spare, nothing = aligned_zeros((2, level.size, WIDTH), level.precision)
-    sweep = level.edges, level.diagonal, level.mass, nothing[:1], nothing
-    for seed, (panel, source) in enumerate(
-        zip(panels, coarse.astype(level.precision), strict=True)
-    ):
+    sweep = (level.edges, level.diagonal, level.ground, level.mass, nothing[:1]), transfer.parents
+    for seed, (panel, source) in enumerate(zip(panels, coarse, strict=True)):
         if values[-1] < 0.1 * transfer.lowest_lost:
             source += _smooth_noise(multigrid, depth + 1, values[-1], seed)
         else:
             panel += _smooth_noise(multigrid, depth, values[-1], seed)
-        each_chunk(smoother.prolong, level.size, transfer.parents, source, 1.0, panel)
-        for _ in range(_SWEEP_PAIRS):
-            each_chunk(smoother.sweep_backward, level.size, *sweep, panel, spare)
-            each_chunk(smoother.sweep_backward, level.size, *sweep, spare, panel)
+        each_chunk(smoother.sweep_backward, level.size, *sweep, source, nothing, panel, spare)
+        each_chunk(smoother.sweep_backward, level.size, *sweep, nothing, nothing, spare, panel)
     return panels
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from popout.engine import blocks
 from popout.engine.arrays import Array, Sparse
+from popout.engine.devices import PROCESSOR, Device, Vectors
 from popout.engine.lanes import WIDTH
 from popout.engine.lobpcg import ZERO
-from popout.engine.multigrid import Cycle, Multigrid
+from popout.engine.multigrid import Multigrid
 from popout.engine.projector import Projector
 from popout.engine.system import System
 
@@ -23,17 +24,17 @@ def shift_for(values: Array) -> float:
 class PlainSteering:
     """One level of a connected graph without repulsion, under y'M1 = 0."""
 
-    def __init__(self, multigrid: Multigrid, depth: int) -> None:
-        self.level = multigrid.levels[depth]
-        self.cycle = Cycle(multigrid, (WIDTH,), depth)
+    def __init__(self, multigrid: Multigrid, depth: int, device: Device = PROCESSOR) -> None:
+        self.level, self.device = multigrid.levels[depth], device
+        self.cycle = device.cycle(multigrid, (WIDTH,), depth)
 
-    def constrain(self, *groups: Array) -> None:
+    def constrain(self, *groups: Vectors) -> None:
         """LOBPCG takes the means out itself, and L does not see them."""
 
-    def residual(self, x: Array, values: Array, out: Array) -> Array:
-        return blocks.residual(self.level, x, values, out)
+    def residual(self, x: Vectors, values: Array, out: Vectors) -> tuple[Array, Array]:
+        return self.device.residual(self.level, x, values, out)
 
-    def precondition(self, x: Array, values: Array, residuals: Array, out: Array) -> Array:
+    def precondition(self, x: Vectors, values: Array, residuals: Vectors, out: Vectors) -> Array:
         for residual, direction in zip(residuals, out, strict=True):
             self.cycle(residual, shift_for(values), direction)
         return np.full(len(values), shift_for(values))
@@ -42,41 +43,49 @@ class PlainSteering:
 class GeneralSteering:
     """Any system under C'y = 0."""
 
-    def __init__(self, system: System, constraints: Sparse) -> None:
-        self._system, self._mass = system, system.operator.mass
-        self._cycle = Cycle(system.multigrid, (WIDTH,))
-        self._orthogonal = self._smooth = Projector.orthogonal(constraints, self._mass)
+    def __init__(self, system: System, constraints: Sparse, device: Device) -> None:
+        self._system, self.device = system, device
+        self._lightness = device.put(1 / system.operator.mass)
+        self._cycle = device.cycle(system.multigrid, (WIDTH,))
+        orthogonal = Projector.orthogonal(constraints, system.operator.mass)
+        self._orthogonal, self._smooth = orthogonal.on(device), None
         if system.repulsion is None and 1 < constraints.shape[1] <= _FEW_CONSTRAINTS:
             # Meeting a constraint by a local change leaves a spike, which costs many steps to
             # spread. Along the cycle's response to each constraint, it costs none.
-            normals = self._orthogonal.normals.toarray()
-            forces = blocks.to_panels(normals)
-            shift = shift_for(np.r_[0, system.multigrid.values[:WIDTH]])
-            responses = [self._cycle(force, shift, np.empty_like(force)) for force in forces]
-            directions = blocks.to_columns(np.array(responses))[:, : normals.shape[1]]
-            self._smooth = Projector.along(self._orthogonal.normals, directions)
+            forces = device.put(blocks.to_panels(orthogonal.normals.toarray()))
+            responses, shift = (
+                device.zeros(forces.shape),
+                shift_for(np.r_[0, system.multigrid.values[:WIDTH]]),
+            )
+            for force, response in zip(forces, responses, strict=True):
+                self._cycle(force, shift, response)
+            directions = blocks.to_columns(device.get(responses))[:, : constraints.shape[1]]
+            self._smooth = Projector.along(orthogonal.normals, directions).on(device)
 
-    def constrain(self, *groups: Array) -> None:
+    def constrain(self, *groups: Vectors) -> None:
         for panel in itertools.chain(*groups):
             self._orthogonal.constrain(panel)
 
-    def residual(self, x: Array, values: Array, out: Array) -> Array:
-        blocks.residual(self._system.operator, x, values, out)
+    def residual(self, x: Vectors, values: Array, out: Vectors) -> tuple[Array, Array]:
+        excesses = self.device.residual(self._system.operator, x, values, out)[1]
         for panel in out:
             self._orthogonal.release(panel)
-        return np.ravel([blocks.norms(panel, 1 / self._mass) for panel in out])
+        return np.ravel([self.device.norms(panel, self._lightness) for panel in out]), excesses
 
-    def precondition(self, x: Array, values: Array, residuals: Array, out: Array) -> Array:
-        shifts = np.full(len(values), shift_for(values))
+    def precondition(self, x: Vectors, values: Array, residuals: Vectors, out: Vectors) -> Array:
+        shifts, device = np.full(len(values), shift_for(values)), self.device
         if self._system.repulsion is not None:
             # The matrix is indefinite, so the cycle stands in for |L - mu M| column by column.
             attraction = self._system.multigrid.levels[0]
-            pulls = [blocks.dots(v, attraction.multiply(v, o)) for v, o in zip(x, out, strict=True)]
+            pulls = [
+                device.dots(v, device.multiply(attraction, v, o))
+                for v, o in zip(x, out, strict=True)
+            ]
             shifts = np.max([-values, np.ravel(pulls), shifts], axis=0)
         for residual, shift, direction in zip(
             residuals, shifts.reshape(-1, WIDTH), out, strict=True
         ):
-            if self._smooth is self._orthogonal:
+            if self._smooth is None:
                 self._cycle(residual, shift, direction)
             else:
                 self._smooth.release(residual)

@@ -35,7 +35,7 @@ def _core_count() -> int:
 @functools.lru_cache(maxsize=256)
 def chunks(size: int) -> tuple[tuple[int, int], ...]:
     """Row ranges. Their number grows with sqrt(size), so few edges cross between them."""
-    count = min(2 ** int(math.log2(max(1.0, math.sqrt(size) / 45))), _MOST_CHUNKS)
+    count = min(2 ** int(math.log2(max(1.0, math.sqrt(size) / 60))), _MOST_CHUNKS)
     return tuple(itertools.pairwise(size * k // count for k in range(count + 1)))
 
 

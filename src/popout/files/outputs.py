@@ -18,10 +18,16 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     for path in outputs:
         if path.exists() and _identity(path) in sources:
             raise InputError(f"{path} is an input, and would be overwritten; choose another name")
-        if any(_identity(folder) in sources and is_zarr(folder) for folder in path.resolve().parents if folder.exists()):
+        if any(
+            _identity(folder) in sources and is_zarr(folder)
+            for folder in path.resolve().parents
+            if folder.exists()
+        ):
             raise InputError(f"{path} lies inside an input; choose another place")
         if path.suffix.lower() == ZARR and path.exists() and not is_own(path):
-            raise InputError(f"{path} exists, and popout did not write it; remove it or choose another name")
+            raise InputError(
+                f"{path} exists, and popout did not write it; remove it or choose another name"
+            )
         if path.is_dir() and path.suffix.lower() != ZARR:
             raise InputError(f"{path} is a folder; give a file's name")
         if not path.parent.is_dir():

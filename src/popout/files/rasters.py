@@ -58,7 +58,9 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def read_raster(path: Path, page: int | None = None, channel_axis: int | str | None = "auto") -> Raster:
+def read_raster(
+    path: Path, page: int | None = None, channel_axis: int | str | None = "auto"
+) -> Raster:
     """`page` counts from 1. `channel_axis` is for Zarr, whose axes need not say what they are."""
     if is_zarr(path):
         return _zarr(path, channel_axis)

@@ -16,14 +16,18 @@ OWN_MARK = "popout"  # An attribute of the arrays that popout wrote, and so may 
 
 
 def is_zarr(path: Path) -> bool:
-    return path.is_dir() and any((path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup"))
+    return path.is_dir() and any(
+        (path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup")
+    )
 
 
 def zarr_module() -> Any:
     try:
         import zarr
     except ImportError:
-        raise InputError('Zarr files need zarr: run pip install ".[scale]" in popout\'s folder') from None
+        raise InputError(
+            'Zarr files need zarr: run pip install ".[scale]" in popout\'s folder'
+        ) from None
     return zarr
 
 
@@ -44,7 +48,9 @@ class StoredImage:
             names = ["s"] * len(shape)
             if channel_axis is not None:
                 if not (isinstance(channel_axis, int) and -len(shape) <= channel_axis < len(shape)):
-                    raise InputError(f"channel_axis={channel_axis!r} is not an axis of shape {shape}")
+                    raise InputError(
+                        f"channel_axis={channel_axis!r} is not an axis of shape {shape}"
+                    )
                 names[channel_axis] = "c"
         elif names is None:
             has_channels = len(shape) > 3 or (len(shape) == 3 and shape[-1] <= 4)
@@ -54,7 +60,10 @@ class StoredImage:
             if roles[axis] == "s" and shape[axis] == 1 and roles.count("s") > 2:
                 roles[axis] = "-"
         if roles.count("s") not in (2, 3) or roles.count("c") > 1 or 0 in shape:
-            raise InputError(f"an image has 2 or 3 non-empty axes beside its channels, not shape {shape}; save one time point")
+            raise InputError(
+                f"an image has 2 or 3 non-empty axes beside its channels, not shape {shape}; save "
+                "one time point"
+            )
         if len(scales) == len(shape):
             scales = [scale for scale, role in zip(scales, roles, strict=True) if role == "s"]
         channels = shape[roles.index("c")] if "c" in roles else 1
@@ -80,7 +89,10 @@ class StoredImage:
     def read(self, box: Tile = ()) -> Array:
         """The box, or everything, with channels last."""
         spans = iter(box)
-        index = tuple(0 if role == "-" else next(spans, slice(None)) if role == "s" else slice(None) for role in self.roles)
+        index = tuple(
+            0 if role == "-" else next(spans, slice(None)) if role == "s" else slice(None)
+            for role in self.roles
+        )
         values, place = self.array[index], self.roles.replace("-", "").find("c")
         return values[..., None] if place < 0 else np.moveaxis(values, place, -1)
 
@@ -88,18 +100,34 @@ class StoredImage:
 def _finest(node: Any) -> tuple[Any, list[str] | None, list[float]]:
     """The array, with its axes' names and steps where they are given."""
     if hasattr(node, "shape"):
-        names = getattr(node.metadata, "dimension_names", None) or node.attrs.get("_ARRAY_DIMENSIONS")
-        known = names and all(str(name).lower() in ("t", "c", "channel", "channels", *"zyx") for name in names)
-        return node, [name.lower() for name in names] if known else None, node.attrs.get("spacing", [])
+        names = getattr(node.metadata, "dimension_names", None) or node.attrs.get(
+            "_ARRAY_DIMENSIONS"
+        )
+        known = names and all(
+            str(name).lower() in ("t", "c", "channel", "channels", *"zyx") for name in names
+        )
+        return (
+            node,
+            [name.lower() for name in names] if known else None,
+            node.attrs.get("spacing", []),
+        )
     pyramids = node.attrs.get("ome", node.attrs).get("multiscales")
     if not pyramids:
         arrays = sorted(node.array_keys())
         if len(arrays) != 1:
-            raise InputError(f"it is a group of {', '.join(sorted(node)) or 'nothing'}; give the path of one array in it")
+            raise InputError(
+                f"it is a group of {', '.join(sorted(node)) or 'nothing'}; give the path of one "
+                "array in it"
+            )
         return _finest(node[arrays[0]])
     level = pyramids[0]["datasets"][0]
-    axes = [axis if isinstance(axis, str) else "c" if axis.get("type") == "channel" else axis["name"] for axis in pyramids[0].get("axes", "tczyx")]
-    scales = [step["scale"] for step in level.get("coordinateTransformations", []) if "scale" in step]
+    axes = [
+        axis if isinstance(axis, str) else "c" if axis.get("type") == "channel" else axis["name"]
+        for axis in pyramids[0].get("axes", "tczyx")
+    ]
+    scales = [
+        step["scale"] for step in level.get("coordinateTransformations", []) if "scale" in step
+    ]
     return node[level["path"]], axes, scales[0] if scales else []
 
 

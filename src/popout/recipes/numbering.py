@@ -15,7 +15,9 @@ from popout.scenes.tiling import Tile, corner, tiles
 
 def figure_ids(image: Tiled, margins: Any) -> list[Array]:
     """For each tile, the id of each of its parts. `margins` is positive on the figures."""
-    found = image.map("joining figures", _describe, [(core, margins) for core in tiles(image.shape)])
+    found = image.map(
+        "joining figures", _describe, [(core, margins) for core in tiles(image.shape)]
+    )
     starts = np.cumsum([0, *(len(strengths) for strengths, _, _ in found)])
     strengths, firsts = (np.concatenate([each[k] for each in found]) for k in (0, 1))
     if not len(strengths):
@@ -26,7 +28,9 @@ def figure_ids(image: Tiled, margins: Any) -> list[Array]:
             seams.setdefault(seam, []).append(parts + start)
     joined = [np.array(sides) for sides in seams.values() if len(sides) == 2]
     one, other = np.hstack([np.zeros((2, 0), int), *joined])
-    count, hosts = connected_components(from_entries(len(strengths), one, other, 1.0), directed=False)
+    count, hosts = connected_components(
+        from_entries(len(strengths), one, other, 1.0), directed=False
+    )
     earliest = np.full(count, math.prod(image.shape))
     np.minimum.at(earliest, hosts, firsts)
     ids = np.argsort(np.lexsort((earliest, -np.bincount(hosts, strengths)))) + 1
@@ -41,10 +45,16 @@ def write_ids(image: Tiled, tile: Tile, margins: Any, ids: Array) -> None:
 def _parts(tile: Tile, margins: Any) -> tuple[Array, Array, Tile]:
     """With one more pixel along each axis, so that any two neighbours lie in some tile."""
     values = margins[tuple(slice(span.start, span.stop + 1) for span in tile)]
-    return connected_parts(values > 0), values, tuple(slice(span.stop - span.start) for span in tile)
+    return (
+        connected_parts(values > 0),
+        values,
+        tuple(slice(span.stop - span.start) for span in tile),
+    )
 
 
-def _describe(image: Tiled, tile: Tile, margins: Any) -> tuple[Array, Array, dict[tuple[int, ...], Array]]:
+def _describe(
+    image: Tiled, tile: Tile, margins: Any
+) -> tuple[Array, Array, dict[tuple[int, ...], Array]]:
     """Each part's strength and first pixel, and for each face the part of each piece on it."""
     parts, values, core = _parts(tile, margins)
     strengths = np.bincount(parts[core].ravel(), values[core].ravel(), parts.max() + 1)[1:]

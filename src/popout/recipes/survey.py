@@ -44,12 +44,26 @@ def survey(image: Tiled) -> tuple[Image, Array]:
 
 def _reduce_tile(image: Tiled, tile: Tile, blocks: Reduction) -> _Part:
     window = image.read(tile)
-    rows = window.pixels.reshape(-1, window.pixels.shape[-1]) if window.mask is None else window.pixels[window.mask]
-    extremes = np.array([[pick(channel) for channel in rows.T] for pick in (np.min, np.max)]) if len(rows) else rows
+    rows = (
+        window.pixels.reshape(-1, window.pixels.shape[-1])
+        if window.mask is None
+        else window.pixels[window.mask]
+    )
+    extremes = (
+        np.array([[pick(channel) for channel in rows.T] for pick in (np.min, np.max)])
+        if len(rows)
+        else rows
+    )
     part = _Part(*blocks.masked_means(window.pixels, window.mask), extremes, 0, {})
     if window.pins is None:
         return part
     marked = np.flatnonzero(window.pins)
     ids, firsts = np.unique(window.pins.ravel()[marked], return_index=True)
-    places = (np.column_stack(np.unravel_index(marked[firsts], window.shape)) + corner(tile)) // blocks.factors
-    return replace(part, marks=blocks.marks(window.pins), homes=dict(zip(ids.tolist(), map(tuple, places), strict=True)))
+    places = (
+        np.column_stack(np.unravel_index(marked[firsts], window.shape)) + corner(tile)
+    ) // blocks.factors
+    return replace(
+        part,
+        marks=blocks.marks(window.pins),
+        homes=dict(zip(ids.tolist(), map(tuple, places), strict=True)),
+    )

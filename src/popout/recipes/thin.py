@@ -88,7 +88,10 @@ def follow_thin(
         parts = ndimage.label(walked, np.ones((3,) * ndim))[0][tuple(places.T)]
         moves &= np.isin(parts, parts[long])
         labels[tuple(places[moves].T)] = classes[moves]
-    return [Front(tuple(places[k] + origin), classes[k], paints[k].copy()) for k in np.flatnonzero(leaving)]
+    return [
+        Front(tuple(places[k] + origin), classes[k], paints[k].copy())
+        for k in np.flatnonzero(leaving)
+    ]
 
 
 @inlined

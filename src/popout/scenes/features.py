@@ -10,6 +10,7 @@ import PIL.Image
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
+from popout.engine.devices import torch_place
 from popout.errors import InputError
 from popout.scenes.checks import finite, frozen
 
@@ -52,7 +53,7 @@ def unit_features(features: Array) -> Array:
 def network_features(picture: Array, name: str) -> Array:
     """The last layer's patch tokens, (rows, columns, channels), for an 8-bit RGB picture."""
     checkpoint(f"loading {name}")
-    model = _model(_SHORT_NAMES.get(name, name))
+    model = _model(_SHORT_NAMES.get(name, name), torch_place())
     import torch
 
     patch, aspect = model.config.patch_size, picture.shape[0] / picture.shape[1]
@@ -64,17 +65,17 @@ def network_features(picture: Array, name: str) -> Array:
         (columns * patch, rows * patch), PIL.Image.Resampling.BICUBIC
     )
     pixels = (np.asarray(resized) / 255 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
-    batch = torch.tensor(pixels.transpose(2, 0, 1)[None], dtype=model.dtype)
+    batch = torch.tensor(pixels.transpose(2, 0, 1)[None], dtype=model.dtype, device=model.device)
     options = {"interpolate_pos_encoding": True} if model.config.model_type == "vit" else {}
     checkpoint("computing features")
     with torch.inference_mode():
-        tokens = model(pixel_values=batch, **options).last_hidden_state[0].float().numpy()
+        tokens = model(pixel_values=batch, **options).last_hidden_state[0].float().cpu().numpy()
     # The class token and any registers come first.
     return tokens[-rows * columns :].reshape(rows, columns, -1)
 
 
 @functools.lru_cache(maxsize=1)
-def _model(name: str) -> Any:
+def _model(name: str, place: Any) -> Any:
     try:
         import torch  # noqa: F401
         from transformers import AutoConfig, AutoModel
@@ -87,6 +88,6 @@ def _model(name: str) -> Any:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         if not isinstance(getattr(config, "patch_size", None), int):
             raise ValueError("it is not a vision transformer")
-        return AutoModel.from_pretrained(name, trust_remote_code=False).eval()
+        return AutoModel.from_pretrained(name, trust_remote_code=False).eval().to(place)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot load the model {name!r}: {str(error).splitlines()[0]}") from None
