@@ -12,6 +12,8 @@ from common import isolated, table, timed
 from hard_graphs import dense_values, excess, hard_graph, neighbour_graph, photo_graph
 
 import popout as po
+from popout.engine.lanes import WIDTH, aligned_zeros
+from popout.engine.threads import each_chunk
 
 COUNT = 6
 HARD_GRAPHS = 450
@@ -129,3 +131,34 @@ def hard(data):
         ["Kind", "Graphs", "Missed", "Worst error over the allowance"],
         rows,
     )
+
+
+def limit(data):
+    """The cost of a solve in block products, and of a product in bytes moved."""
+    size = 50_000_000
+    source, target = np.ones(size), np.zeros(size)
+
+    def best(function, *arguments):
+        return min(timed(function, *arguments)[1] for _ in range(7))
+
+    def add(start, stop):
+        np.add(source[start:stop], target[start:stop], out=target[start:stop])
+
+    bandwidth, rows = 24 * size / best(each_chunk, add, size), []
+    for name in ("150k-pixel photo", "1M-pixel photo"):
+        level = po.Graph(graph := GRAPHS[name]()).graph.system.operator
+        x, out = aligned_zeros((2, level.size, WIDTH), level.precision)
+        x += 1
+        product, solve = best(level.multiply, x, out), best(by_popout, graph)
+        moved = sum(array.nbytes for array in (*level.edges, level.ground, x, out)) / product
+        rows.append(
+            [
+                name,
+                1000 * product,
+                f"{moved / 1e9:.1f}",
+                f"{moved / bandwidth:.0%}",
+                f"{solve / product:.0f}",
+            ]
+        )
+    header = ["Graph", "Product, ms", "GB/s", "Of the bandwidth", "A solve, in products"]
+    table(f"Distance to the limit: memory moves {bandwidth / 1e9:.1f} GB/s", header, rows)

@@ -8,6 +8,7 @@ from pathlib import Path
 BENCHMARKS = {
     "speed": ("eigenvectors", False),
     "hard": ("eigenvectors", False),
+    "limit": ("eigenvectors", False),
     "marks": ("hints", True),
     "walker": ("hints", True),
     "box": ("hints", True),
@@ -20,6 +21,10 @@ BENCHMARKS = {
     "scaling": ("clutter", False),
     "colour": ("photos", True),
     "deep": ("photos", True),
+    "many_points": ("scale", False),
+    "large_images": ("scale", True),
+    "size_and_quality": ("scale", True),
+    "on_disk": ("scale", False),
     "paint": ("painting", True),
     "start_up": ("start_up", False),
 }

@@ -149,7 +149,9 @@ def test_coarse_levels_are_galerkin_products():
     grid = system_of(rough_grid(30, 30), np.linspace(0, 1, 900), exact=True).multigrid
     for fine, coarse, transfer in zip(grid.levels, grid.levels[1:], grid.transfers, strict=False):
         sums = membership(transfer.parents, coarse.size)
-        np.testing.assert_allclose(sums @ fine.dense() @ sums.T, coarse.dense(), atol=1e-12)
+        np.testing.assert_allclose(
+            sums @ fine.matrix().toarray() @ sums.T, coarse.matrix().toarray(), atol=1e-12
+        )
         assert coarse.size < fine.size / 2.5
     assert "900" in repr(grid)
 
@@ -167,7 +169,9 @@ def test_block_kernels_match_plain_products():
     x, p, w = random.normal(size=(3, 2, 143, 8))
     basis = np.hstack([blocks.to_columns(part) for part in (x, p, w)])
     energy, overlap, sums = blocks.gram(level, x, p, w)
-    np.testing.assert_allclose(energy, basis.T @ level.dense() @ basis[:, 32:], atol=1e-10)
+    np.testing.assert_allclose(
+        energy, basis.T @ level.matrix().toarray() @ basis[:, 32:], atol=1e-10
+    )
     np.testing.assert_allclose(overlap, basis.T * level.mass @ basis[:, 32:], atol=1e-10)
     np.testing.assert_allclose(sums, level.mass @ basis, atol=1e-10)
     coefficients, offsets = random.normal(size=(48, 32)), random.normal(size=32)

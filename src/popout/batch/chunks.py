@@ -114,7 +114,10 @@ def _write_labels(image: OnDisk, found: Grouping, is_marked: bool, draft: Path) 
         if found.report.prior == "none":
             objects_anywhere(image, coarse)
         else:
-            refine(image, Sketch.of(coarse, classes, found.confidence))
+            refine(
+                image,
+                Sketch.of(coarse, classes, found.confidence, found.report.method == "hierarchy"),
+            )
 
     if found.report.prior != "none":
         for text in found.report.notes:

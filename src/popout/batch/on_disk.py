@@ -60,7 +60,7 @@ class OnDisk(Tiled):
             pixels = self._image.read(box)
         mask = None if self._mask is None else self._mask.read(box)[..., 0] != 0
         if pixels.dtype.kind == "f" and not (sound := np.isfinite(pixels).all(axis=-1)).all():
-            bad = ~sound if mask is None else mask & ~sound
+            bad: Any = ~sound if mask is None else mask & ~sound
             if bad.any() and not self._mask_nan:
                 raise InputError(
                     f"{self.path}: {_first(bad, box)} is not finite; leave such pixels out with "
@@ -101,4 +101,5 @@ class OnDisk(Tiled):
 
 
 def _first(where: Array, box: Tile) -> str:
-    return f"pixel {tuple(np.add(np.unravel_index(where.argmax(), where.shape), corner(box)).tolist())}"
+    place = np.add(np.unravel_index(where.argmax(), where.shape), corner(box))
+    return f"pixel {tuple(place.tolist())}"

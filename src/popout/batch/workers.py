@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import Any
 
 from popout.engine.control import checkpoint, watching
@@ -27,7 +26,7 @@ def workers(scheduler: Any) -> Iterator[Submit]:
             stop, pool = threading.Event(), ThreadPoolExecutor(min(thread_count(), _MOST_AT_ONCE))
             stack.callback(pool.shutdown, cancel_futures=True)
             stack.callback(stop.set)
-            yield partial(pool.submit, _until, stop)
+            yield lambda task: pool.submit(_until, stop, task)
         else:
             client = (
                 stack.enter_context(_connect(scheduler))

@@ -188,9 +188,7 @@ class _Matcher:
 def _boxes(path: Path) -> dict[str, list[str]]:
     with reading(path):
         table = read_table(path, None, None)
-        columns = [table.find(name) for name in ("name", "x0", "y0", "x1", "y1")]
-        if None in columns:
-            raise InputError("a table of boxes needs the columns name, x0, y0, x1 and y1")
+        columns = list(map(table.pick, ("name", "x0", "y0", "x1", "y1")))
         boxes: dict[str, list[str]] = {}
         for name, *corners in zip(
             table.cells[columns[0]], *map(table.numbers, columns[1:]), strict=True

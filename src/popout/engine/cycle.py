@@ -41,7 +41,7 @@ class Cycle:
             shape = (1 if depth == top else 4, levels[depth].size + 1, *lanes)
             self._scratch[depth] = list(aligned_zeros(shape, levels[0].precision))
         runs = itertools.groupby(multigrid.steps(top), lambda step: step[1] >= small)
-        self._runs = [
+        self._runs: list[tuple[bool, Any]] = [
             (is_small, np.array(list(steps)) if is_small else list(steps))
             for is_small, steps in runs
         ]

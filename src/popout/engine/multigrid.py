@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -58,8 +57,8 @@ class Multigrid:
         yield UP, depth, again
 
     @cached_property
-    def packed(self) -> tuple[Any, ...]:
-        """The small levels end to end, each with one spare row, so that one kernel takes them all."""
+    def packed(self) -> tuple[Array, Array, tuple[Array, ...], Array, Array]:
+        """The small levels end to end, each with a spare row, for one kernel to take them all."""
         levels, transfers = self.levels[self.first_small :], self.transfers[self.first_small :]
         rows = np.cumsum([0, *(level.size + 1 for level in levels)])
         edges = np.cumsum([0, *(level.edge_count for level in levels)])

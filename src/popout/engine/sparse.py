@@ -64,6 +64,15 @@ def membership(owners: Array, count: int) -> Sparse:
     )
 
 
+def permuted(matrix: Sparse, order: Array) -> Sparse:
+    """Node k of the result is node `order[k]`."""
+    rows, places = matrix[order], np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    return canonical(
+        scipy.sparse.csr_array((rows.data, places.take(rows.indices), rows.indptr), matrix.shape)
+    )
+
+
 def submatrix(matrix: Sparse, kept: Array) -> Sparse:
     """The rows and columns where `kept` is true."""
     rows = np.flatnonzero(kept)

@@ -4,7 +4,6 @@ import numpy as np
 
 from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import kernel
-from popout.engine.sparse import membership
 from popout.problem import Affinity
 
 
@@ -36,8 +35,7 @@ def cuts_along(matrix: Sparse, order: Array) -> Array:
 
 def between_groups(matrix: Sparse, groups: Array) -> Array:
     """The total weight between each two groups, which count from 0."""
-    sums = membership(groups, int(groups.max()) + 1)
-    return (sums @ matrix @ sums.T).toarray()
+    return _between(matrix.indptr, matrix.indices, matrix.data, groups.astype(np.int32))
 
 
 def conductances(graph: Affinity, groups: Array) -> Array:
@@ -47,6 +45,15 @@ def conductances(graph: Affinity, groups: Array) -> Array:
         links -= between_groups(graph.repulsion, groups)
     np.fill_diagonal(links, 0)
     return links.sum(axis=1) / np.maximum(np.bincount(groups, graph.degrees), 1e-300)
+
+
+@kernel
+def _between(pointers: Array, columns: Array, weights: Array, groups: Array) -> Array:
+    totals = np.zeros((groups.max() + 1, groups.max() + 1))
+    for i in range(len(groups)):
+        for edge in range(pointers[i], pointers[i + 1]):
+            totals[groups[i], groups[columns[edge]]] += weights[edge]
+    return totals
 
 
 @kernel

@@ -58,11 +58,16 @@ def on_blocks(scene: Image, problem: Problem) -> Problem:
     return replace(reduced, pins=pins, apart=apart[parted])
 
 
-def on_pixels(scene: Image, problem: Problem, found: Outcome) -> Outcome:
+def on_pixels(scene: Image, problem: Problem, found: Outcome, are_regions: bool = False) -> Outcome:
     """What was found on `scene.coarse`, at full resolution."""
     coarse = scene.coarse
     if coarse is scene:
         return found
     image = InMemory(scene, problem)
-    refine(image, Sketch.of(coarse, coarse.scatter(found.labels), coarse.scatter(found.confidence)))
+    refine(
+        image,
+        Sketch.of(
+            coarse, coarse.scatter(found.labels), coarse.scatter(found.confidence), are_regions
+        ),
+    )
     return image.outcome()

@@ -7,21 +7,24 @@ from typing import Protocol
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.engine.control import note
+from popout.engine.control import note, note_scales
 from popout.errors import InputError
 from popout.methods.eigengap import count_by_gap, is_tight
 from popout.methods.hard_hints import enforce
 from popout.methods.ncut import FlatCuts
 from popout.methods.outcome import Outcome
+from popout.methods.pinned import settle, to_scores
 from popout.methods.regroup import Regrouping
 from popout.methods.separation import Merges, merge_pieces
 from popout.problem import BareNodes, Problem
-from popout.scenes.points import Points
+from popout.scenes.points import MANY_POINTS, Points
 
 _FIRST_COUNT, _MOST_COUNT = 22, 100
 _PIECE_SIZE = 15
 _REAL_SEPARATION = 2.3
 _CLUMP_GAP = 2.0
+_SAMPLE = 20_000
+_ALIKE = 0.8  # Intersection over union.
 
 
 class Cutter(Protocol):
@@ -58,8 +61,17 @@ class PointCutter:
 
     def __init__(self, points: Points, problem: Problem, start: Array | None) -> None:
         self.cuts = FlatCuts(problem, start)
-        self._points, self._most = points, len(points.distinct[0]) // _PIECE_SIZE
         self._merges: dict[int, Merges] = {}
+        # Among very many points, a sample shows the necks as well, and needs far less solving.
+        self._sample: Array | slice = slice(None)
+        self._points, self._piece_cuts = points, self.cuts
+        if len(firsts := points.distinct[0]) > MANY_POINTS:
+            self._sample = np.sort(np.random.default_rng(0).choice(firsts, _SAMPLE, replace=False))
+            self._points = Points(points.coordinates[self._sample])
+            owners = np.full(points.size, -1)
+            owners[self._sample] = np.arange(_SAMPLE)
+            self._piece_cuts = FlatCuts(problem.on(self._points, owners))
+        self._most = len(self._points.distinct[0]) // _PIECE_SIZE
 
     @cached_property
     def _on_curve(self) -> Array:
@@ -69,10 +81,8 @@ class PointCutter:
         pieces = max(min(pieces, self._most), 2)
         if pieces not in self._merges:
             spacing = self._points.neighbourhoods.spacing[self._points.distinct[1]]
-            labels = self.cuts.cut(pieces).labels
-            self._merges[pieces] = merge_pieces(
-                self.cuts.problem.graph, spacing, self._on_curve, labels
-            )
+            graph, labels = self._piece_cuts.problem.graph, self._piece_cuts.cut(pieces).labels
+            self._merges[pieces] = merge_pieces(graph, spacing, self._on_curve, labels)
         return self._merges[pieces]
 
     def count(self) -> int:
@@ -103,12 +113,42 @@ class PointCutter:
         merges = self._merged(max(_FIRST_COUNT, k + k // 2 + 4, *self._merges))
         if k > len(merges.hosts) or merges.separation(k) <= _REAL_SEPARATION:
             return flat
-        return self.with_margins(merges.labels(k))
-
-    def with_margins(self, labels: Array) -> Outcome:
+        labels = merges.labels(k)
+        # Pieces were cut for another k, so where both find the same groups, flat has the borders.
+        if _are_alike(labels, flat.labels[self._sample], k):
+            return flat
         graph = self.cuts.problem.graph
-        shares = graph.attraction @ np.eye(labels.max())[labels - 1] / graph.degrees[:, None]
+        if len(labels) < graph.size:
+            pins = np.zeros(graph.size, int)
+            pins[self._sample] = labels
+            labels = Outcome.of_scores(to_scores(settle(graph, k, pins, None, None, 1e-2))).labels
+        shares = graph.attraction @ np.eye(k)[labels - 1] / graph.degrees[:, None]
         return replace(Outcome.of_scores(shares), labels=labels, warm=self.cuts.vectors)
+
+
+def _are_alike(one: Array, other: Array, k: int) -> bool:
+    overlaps = np.bincount((one - 1) * k + other - 1, minlength=k * k).reshape(k, k)
+    unions = overlaps.sum(axis=0) + overlaps.sum(axis=1)[:, None] - overlaps
+    return bool(((overlaps / np.maximum(unions, 1)).max(axis=1) > _ALIKE).all())
+
+
+class OrderedCutter:
+    """Many points are cut in the order in which their graph is quickest to read."""
+
+    def __init__(self, points: Points, problem: Problem) -> None:
+        ordered, self._places = points.in_order
+        self._cutter = PointCutter(ordered, problem.on(ordered, self._places), None)
+        self.count = self._cutter.count
+        note_scales(**ordered.graph.scales)
+
+    def cut(self, k: int) -> Outcome:
+        found = self._cutter.cut(k)
+        arrays = (found.labels, found.confidence, found.scores, found.warm)
+        labels, confidence, scores, warm = (
+            None if rows is None else rows.take(self._places, axis=0) for rows in arrays
+        )
+        assert labels is not None and confidence is not None
+        return Outcome(labels, confidence, scores=scores, warm=warm)
 
 
 class Division:

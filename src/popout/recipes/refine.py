@@ -30,17 +30,17 @@ class Sketch:
     band: Array
     sides: tuple[int, ...]
     origin: tuple[int, ...]
+    are_regions: bool
 
     @classmethod
-    def of(cls, coarse: Image, labels: Array, confidence: Array) -> "Sketch":
+    def of(cls, coarse: Image, labels: Array, confidence: Array, are_regions: bool) -> "Sketch":
+        """Regions, unlike marked classes, have no pixel to hold them, so the thin ones stay put."""
         assert coarse.reduced_from is not None
-        arrays = (
-            labels.astype(np.int32),
-            confidence.astype(np.float32),
-            coarse.colours,
-            near_borders(labels, 1),
-        )
-        return cls(*arrays, coarse.reduced_from.factors, (0,) * labels.ndim)
+        band = near_borders(labels, 1)
+        if are_regions:
+            band &= np.isin(labels, labels[~band])
+        arrays = labels.astype(np.int32), confidence.astype(np.float32), coarse.colours, band
+        return cls(*arrays, coarse.reduced_from.factors, (0,) * labels.ndim, are_regions)
 
     def around(self, box: Tile) -> "Sketch":
         """The part of a whole sketch that a box of pixels needs."""
@@ -51,7 +51,7 @@ class Sketch:
             self.labels.shape,
         )[0]
         arrays = self.labels[part], self.confidence[part], self.colours[part], self.band[part]
-        return Sketch(*arrays, self.sides, corner(part))
+        return Sketch(*arrays, self.sides, corner(part), self.are_regions)
 
     def blocks_in(self, box: Tile) -> list[Array]:
         """Along each axis, each pixel's block."""
@@ -127,18 +127,12 @@ def _refine_tile(
     if sketch.band[np.ix_(*map(np.unique, along))].any() or arrived:
         colours = image.colours(window)
         nodes, expected = _place_borders(image, window, colours, sketch, along, labels, confidence)
-        free = window.kept if window.pins is None else window.kept & (window.pins == 0)
-        leaving = follow_thin(
-            colours,
-            labels,
-            free,
-            (sketch.labels, sketch.colours, along),
-            nodes,
-            expected,
-            arrived,
-            box,
-            inner,
-        )
+        if not sketch.are_regions:
+            free = window.kept if window.pins is None else window.kept & (window.pins == 0)
+            blocks = sketch.labels, sketch.colours, along
+            leaving = follow_thin(
+                colours, labels, free, blocks, nodes, expected, arrived, box, inner
+            )
     image.write(tile, labels[inner], (confidence * (labels > 0))[inner])
     return leaving
 

@@ -27,11 +27,16 @@ def nearest(points: Array, count: int) -> tuple[Array, Array]:
     with single_threaded_blas():
         search = _exhaustively if size <= _EXHAUSTIVE_POINTS else approximate_neighbours
         indices = search(centred, count)
-    distances = np.column_stack(
-        [np.linalg.norm(points - points[column], axis=1) for column in indices.T]
+    distances = np.concatenate(
+        in_parallel(_lengths, [(first,) for first in range(0, size, 128)], points, indices)
     )
     order = np.argsort(distances, axis=1, kind="stable")
     return np.take_along_axis(distances, order, 1), np.take_along_axis(indices, order, 1)
+
+
+def _lengths(first: int, points: Array, indices: Array) -> Array:
+    steps = points[indices[first : first + 128]] - points[first : first + 128, None]
+    return np.sqrt(np.einsum("ijk,ijk->ij", steps, steps))
 
 
 def first_copies(points: Array) -> Array:
@@ -46,9 +51,15 @@ def first_copies(points: Array) -> Array:
     return np.asarray(first[inverse.ravel()])
 
 
+def spatial_order(points: Array) -> Array:
+    """A tree's order, in which one query after another touches the same memory."""
+    if points.shape[1] > _TREE_DIMENSIONS:
+        return np.arange(len(points))
+    return KDTree(points, 128, balanced_tree=False, compact_nodes=False).indices
+
+
 def _by_tree(points: Array, count: int) -> tuple[Array, Array]:
-    # In the tree's own order, one query after another touches the same memory.
-    order = KDTree(points, 64, balanced_tree=False, compact_nodes=False).indices
+    order = spatial_order(points)
     tree = KDTree(points[order], balanced_tree=False, compact_nodes=False)
     distances, indices = np.empty((len(points), count)), np.empty((len(points), count), np.int32)
     for first in range(0, len(points), _BATCH):

@@ -8,16 +8,18 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.engine.limits import check_edges, check_elements
-from popout.engine.sparse import from_pairs
+from popout.engine.sparse import from_pairs, permuted
 from popout.errors import InputError
 from popout.problem import Affinity
 from popout.scenes.checks import counting, finite, frozen, positive
 from popout.scenes.falloff import REACH, REPULSION_RATIO, mexican_hat
 from popout.scenes.neighbourhoods import Neighbourhoods
-from popout.scenes.neighbours import first_copies, pairs_within
+from popout.scenes.neighbours import first_copies, pairs_within, spatial_order
 from popout.scenes.scene import Scene
 
 _NEIGHBOURS = 20
+MANY_POINTS = 50_000
+_NEIGHBOURS_OF_MANY = 12  # The further ones carry little weight, and only bridge sparse samples.
 
 
 class Points(Scene):
@@ -27,11 +29,14 @@ class Points(Scene):
 
     Parameters
     ----------
-    neighbours : how many nearest points each is linked to; 20, or fewer in a small set.
+    neighbours : how many nearest points each is linked to; 20, or fewer in a small set, and 12
+        past 50,000 points.
     scale : d0 of Perona and Freeman's Eq. 1, which then gives the affinity exactly.
     radius : with `scale`, how far apart linked points may be; `math.inf` joins every pair.
     repulsion, repulsion_scale : use the Mexican hat, in which points a little way off repel.
     """
+
+    is_ordered = False
 
     def __init__(
         self,
@@ -80,6 +85,18 @@ class Points(Scene):
         check_edges(2 * count * len(places), "use fewer neighbours")
         return Neighbourhoods(places, count)
 
+    @cached_property
+    def in_order(self) -> tuple["Points", Array]:
+        """The points sorted so that neighbours are close in memory, and each one's place there."""
+        order = spatial_order(self.coordinates)
+        places = np.empty(self.size, np.int32)
+        places[order] = np.arange(self.size)
+        ordered = Points(
+            self.coordinates.take(order, axis=0), neighbours=self.neighbours or _NEIGHBOURS_OF_MANY
+        )
+        ordered.is_ordered = True
+        return ordered, places
+
     @property
     def has_set_affinity(self) -> bool:
         return self.scale is not None or self.repulsion
@@ -94,6 +111,9 @@ class Points(Scene):
             return Affinity(from_pairs(self.size, *self._copy_links(), 1.0))
         if self.scale is not None or self.repulsion:
             return self._by_formula()
+        if self.size > MANY_POINTS and not self.is_ordered:
+            ordered, places = self.in_order
+            return replace(ordered.graph, attraction=permuted(ordered.graph.attraction, places))
         near = self.neighbourhoods
         graph = near.graph()
         if self.twins is not None:
@@ -137,6 +157,8 @@ def coordinate_array(given: Any, what: str) -> Array:
     if array.ndim != 2 or not array.size:
         raise InputError(f"{what} must be a non-empty (n, d) array, not of shape {array.shape}")
     check_elements(len(array))
-    if (extent := float(np.ptp(array.astype(float), axis=0).max())) and not 1e-100 < extent < 1e100:
+    if (
+        extent := float(max(float(axis.max()) - float(axis.min()) for axis in array.T))
+    ) and not 1e-100 < extent < 1e100:
         raise InputError(f"{what} span {extent:g}, which cannot be squared; rescale them")
     return frozen(array, np.float64)

@@ -41,7 +41,8 @@ def figure(
 
     `prior`, for an image without marks, is "centre" (a photographer's subject), "none" (objects
     anywhere, such as nuclei) or "auto". `start` is an earlier result, `cancel` an Event or a
-    function, `progress` gets each step, and `device` may be "cuda". docs/methods.md lists the methods.
+    function, `progress` gets each step, and `device` may be "cuda".
+    docs/methods.md lists the methods.
     """
     check_method(method, tuple(METHODS), "figure")
     with reporting(scene, cancel, progress, device) as report:

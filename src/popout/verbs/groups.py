@@ -18,13 +18,20 @@ from popout.methods.pinned import pinned
 from popout.methods.regroup import grow_small_groups
 from popout.problem import Problem
 from popout.recipes.coarse_to_fine import coarse_to_fine, on_blocks, on_pixels
-from popout.recipes.dividing import Cutter, Division, GraphCutter, PointCutter, without_strays
+from popout.recipes.dividing import (
+    Cutter,
+    Division,
+    GraphCutter,
+    OrderedCutter,
+    PointCutter,
+    without_strays,
+)
 from popout.recipes.marked import marked_groups
 from popout.recipes.random_field import random_field
 from popout.recipes.regions import RegionCutter
 from popout.scenes.checks import counting, finite
 from popout.scenes.image import Image
-from popout.scenes.points import Points
+from popout.scenes.points import MANY_POINTS, Points
 from popout.scenes.scene import Scene
 from popout.verbs.notes import check_method, has_structure, note_undirected
 from popout.verbs.report import Report, reporting
@@ -153,7 +160,8 @@ def _cutter(scene: Scene, problem: Problem, method: str, warm: Array | None) -> 
     if method == "hierarchy" and isinstance(scene, Image):
         return RegionCutter(scene, unhinted)
     if method == "separation" and isinstance(scene, Points):
-        return PointCutter(scene, unhinted, warm)
+        many = scene.size > MANY_POINTS
+        return OrderedCutter(scene, unhinted) if many else PointCutter(scene, unhinted, warm)
     # Constraints rule out merging pieces, so there the must-links go into the eigenproblem.
     return GraphCutter(
         replace(unhinted, together=problem.together) if problem.has_model else unhinted, warm
@@ -187,7 +195,8 @@ class _Rounding:
             outcome = Outcome(labels, confidence)
         if isinstance(self.cutter, RegionCutter) and isinstance(self.scene, Image):
             outcome = replace(
-                on_pixels(self.scene, self.problem, outcome), level=self.cutter.level(count)
+                on_pixels(self.scene, self.problem, outcome, are_regions=True),
+                level=self.cutter.level(count),
             )
         return self.finish(outcome, count)
 

@@ -1,0 +1,254 @@
+"""Folders, and Zarr scenes in chunks: on threads, and on a real cluster of processes."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import PIL.Image
+import pytest
+import zarr
+from distributed import Client
+from planted import ball_volume, spider
+from scipy import ndimage
+
+import popout as po
+from popout import examples
+from popout.examples import iou
+
+WORKER_BYTES = 600e6
+
+
+def pixels(path):
+    with PIL.Image.open(path) as picture:
+        return np.asarray(picture)
+
+
+def stored(path, array, **options):
+    zarr.create_array(path, data=array, chunks=(64,) * array.ndim, **options)
+    return path
+
+
+def photos_with_marks(count):
+    """In each, a different one of two like discs is marked."""
+    truths = {}
+    for folder in ("photos", "marks"):
+        Path(folder).mkdir()
+    for k in range(count):
+        image, truth = examples.discs(k, ((25, 30, 14, 1.0), (75, 30, 14, 1.0)), (60, 100))
+        marks = np.zeros(truth.shape, np.uint8)
+        marks[30, 22:28], marks[30, 72:78], marks[3, 3:90] = 1 + k % 2, 2 - k % 2, 2
+        PIL.Image.fromarray(np.uint8(np.clip(60 + 120 * image, 0, 255))).save(f"photos/p{k}.png")
+        PIL.Image.fromarray(marks).save(f"marks/P{k}.tif")
+        truths[f"p{k}"] = truth == 1 + k % 2
+    return truths
+
+
+def assert_masks(truths):
+    assert all(iou(pixels(f"masks/{name}.png"), truth) > 0.9 for name, truth in truths.items())
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with Client(
+        n_workers=2,
+        threads_per_worker=1,
+        memory_limit=WORKER_BYTES,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+    ) as client:
+        yield client
+
+
+def test_a_folder_goes_on_past_bad_files_and_redoes_only_what_changed(cli):
+    truths = photos_with_marks(4)
+    Path("photos/=bad.png").write_text("no picture")
+    Path("marks/=bad.png").write_text("no picture")
+    Path("photos/notes.txt").write_text("taken in May")
+    os.rename("marks/P3.tif", "P3.tif")
+    command = "figure", "photos", "--marks", "marks", "-o", "masks/", "--overlay", "looks"
+    status, _, err = cli(*command)
+    assert status == 2 and "2 of 5 inputs failed" in err and "no file for p3.png" in err
+    summary = pd.read_csv("masks/summary.csv", index_col="input")
+    assert summary["status"].tolist() == ["failed", "done", "done", "done", "failed"]
+    assert summary.loc["photos/p1.png", "labelled"] == pixels("masks/p1.png").sum()
+
+    os.remove("photos/=bad.png")
+    os.rename("P3.tif", "marks/P3.tif")
+    os.utime("marks/P0.tif", (0, 0))
+    os.remove("looks/p1.png")
+    status, out, _ = cli(*command)
+    assert status == 0 and "1 of 4 inputs are done already" in out and "p2.png" not in out
+    assert_masks(truths)
+    assert "done already" not in cli(*command, "--method", "pinned")[1]
+
+
+def test_boxes_and_like_names_in_a_folder(cli):
+    truths = photos_with_marks(2)
+    PIL.Image.fromarray(pixels("photos/p1.png")).save("photos/p1.bmp")
+    Path("boxes.csv").write_text(
+        "Name;X0;Y0;X1;Y1\np0;5;10;45;50\np1.png;55;10;95;50\np1.bmp;5;10;45;50\n"
+    )
+    assert cli("figure", "photos", "--box", "boxes.csv", "-o", "masks")[0] == 0
+    assert_masks({"p0": truths["p0"], "p1.png": truths["p1"], "p1.bmp": truths["p0"]})
+
+
+@pytest.mark.parametrize("output", ["photos/", "marks", "photos/{name}.tif", "one.png"])
+def test_results_never_go_among_the_inputs(cli, output):
+    photos_with_marks(2)
+    before = sorted(Path().rglob("*"))
+    assert cli("figure", "photos", "--marks", "marks", "-o", output)[0] == 2
+    assert sorted(Path().rglob("*")) == before
+
+
+def test_a_killed_run_resumes(cli):
+    truths = photos_with_marks(30)
+    command = ["figure", "photos", "--marks", "marks", "-o", "masks/"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "popout", *command], stdout=subprocess.DEVNULL
+    ) as process:
+        while len(list(Path().glob("masks/p*.png"))) < 8:
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()
+    Path("masks/.0123abcd-p29.png").write_text("half a file")
+    status, out, _ = cli(*command)
+    assert status == 0 and "of 30 inputs are done already" in out
+    assert_masks(truths)
+    assert not list(Path("masks").glob(".*.png"))
+
+
+def test_a_folder_on_a_cluster(cli, cluster):
+    truths = photos_with_marks(4)
+    assert (
+        cli(
+            "figure",
+            "photos",
+            "--marks",
+            "marks",
+            "-o",
+            "masks",
+            "--scheduler",
+            cluster.scheduler.address,
+        )[0]
+        == 0
+    )
+    assert_masks(truths)
+
+
+def test_a_volume_larger_than_the_workers_with_one_of_them_killed(tmp_path, cluster):
+    """A mark in one corner labels a bar through every chunk, and not its unmarked twin."""
+    shape = (600, 600, 640)
+    volume = zarr.create_array(
+        tmp_path / "big.zarr", shape=shape, chunks=(60, 100, 128), dtype="f8", fill_value=0
+    )
+    marks = zarr.create_array(
+        tmp_path / "marks.zarr", shape=shape, chunks=(100,) * 3, dtype="u1", fill_value=0
+    )
+    assert volume.nbytes > 3 * WORKER_BYTES
+    bar = np.s_[101:217, 90:195, 33:601]
+    volume[bar] = volume[400:500, 400:500, 33:601] = 1
+    marks[150, 150, 50:60], marks[550, 20, 20:60] = 1, 2
+    killed = []
+
+    def kill_one(step):
+        if step.startswith("following pixel edges:") and int(step.split()[-3]) > 20 and not killed:
+            killed.append(min(cluster.run(os.getpid).values()))
+            os.kill(killed[0], signal.SIGKILL)
+
+    found = po.in_chunks(
+        "figure",
+        tmp_path / "big.zarr",
+        tmp_path / "labels.zarr",
+        marks=tmp_path / "marks.zarr",
+        scheduler=cluster,
+        progress=kill_one,
+    )
+    inside = found.labels[bar]
+    assert killed and inside.mean() > 0.999 and found.sizes[1] < 1.001 * inside.size
+    cluster.wait_for_workers(2)
+
+
+def assert_like_memory(cli, verb, *options):
+    for output in ("chunks.zarr", "whole.npy"):
+        status, out, err = cli(verb, "scene.zarr", *options, "-o", output)
+        assert status == 0, err
+        assert ("pixels" in out) == (output == "whole.npy")  # Only that one read the scene whole.
+    labels, whole = zarr.open("chunks.zarr")[...], np.load("whole.npy")
+    assert (labels == whole).mean() > 0.9999 and iou(labels, whole) > 0.999
+    assert not list(Path().glob(".*"))
+    return labels
+
+
+def test_a_photo_in_chunks(cli):
+    image, marks, truth = spider((1300, 2100), 2)
+    stored("scene.zarr", image, zarr_format=2)
+    labels = assert_like_memory(cli, "figure", "--marks", stored("marks.zarr", marks))
+    assert labels[truth == 2].mean() > 0.97
+    assert iou(assert_like_memory(cli, "figure", "--box", "800,400,1300,900"), truth == 1) > 0.95
+    assert assert_like_memory(cli, "figure").max() == 1
+    assert assert_like_memory(cli, "groups", "-k", "4").max() == 4
+
+
+def test_ome_zarr_with_nan_and_marked_groups(cli):
+    volume, marks, truth = ball_volume((60, 130, 130), 0.2)
+    volume[:, :9] = np.nan
+    axes = [
+        {"name": "t", "type": "time"},
+        {"name": "c", "type": "channel"},
+        *({"name": name, "type": "space"} for name in "zyx"),
+    ]
+    level = {
+        "path": "0",
+        "coordinateTransformations": [{"type": "scale", "scale": [1, 1, 2, 1, 1]}],
+    }
+    group = zarr.create_group(
+        "scene.zarr", attributes={"ome": {"multiscales": [{"axes": axes, "datasets": [level]}]}}
+    )
+    group.create_array("0", data=volume[None, None])
+    stored("marks.zarr", marks * np.uint16(300))
+    assert "--mask-nan" in cli("groups", "scene.zarr", "-o", "chunks.zarr")[2]
+    labels = assert_like_memory(cli, "groups", "--marks", "marks.zarr", "--mask-nan")
+    assert iou(labels == 300, truth) > 0.98 and not labels[:, :9].any()
+    assert zarr.open("chunks.zarr").attrs["spacing"] == [2, 1, 1]
+
+
+@pytest.mark.parametrize("shape", [(1100, 1200), (100, 110, 120)])
+def test_nuclei_keep_one_id_across_chunks(cli, shape):
+    random = np.random.default_rng(0)
+    truth = ndimage.distance_transform_edt(random.random(shape) > 1e-4) < 6
+    stored("scene.zarr", np.float32(truth + random.normal(0, 0.1, shape)))
+    labels = assert_like_memory(cli, "figure")
+    parts, count = ndimage.label(labels > 0, np.ones((3, 3)) if len(shape) == 2 else None)
+    assert (
+        iou(labels, truth) > 0.95
+        and labels.max() == count == len(np.unique(parts * (count + 1) + labels)) - 1
+    )
+
+
+def test_zarr_mistakes_are_refused_and_nothing_is_lost(cli):
+    image, marks, _ = spider((100, 150), 2)
+    for name, array in (
+        ("scene", image),
+        ("marks", marks),
+        ("theirs", marks),
+        ("short", marks[1:]),
+    ):
+        stored(f"{name}.zarr", array)
+    for options, cause in [
+        (["-o", "scene.zarr"], "is an input"),
+        (["-o", "scene.zarr/labels.zarr"], "inside an input"),
+        (["-o", "theirs.zarr"], "popout did not write it"),
+        (["-o", "out.zarr", "--marks", "short.zarr"], "shape is (99, 150)"),
+        (["-o", "out.zarr", "--marks", "marks.zarr", "--box", "0,0,20,20"], "contradictory"),
+        (["-o", "out.zarr", "--box", "200,0,300,20"], "holds nothing"),
+        (["-o", "out.png", "--scheduler", "tcp://127.0.0.1:1"], "--scheduler is for"),
+    ]:
+        status, _, err = cli("figure", "scene.zarr", *options)
+        assert status == 2 and cause in err
+    assert len(list(Path().iterdir())) == 4 and np.array_equal(zarr.open("theirs.zarr")[...], marks)
+    assert assert_like_memory(cli, "figure", "--marks", "marks.zarr")[50, 75] == 1
