@@ -252,3 +252,33 @@ def test_results_pickle_and_can_still_be_cut():
         np.testing.assert_array_equal(
             pickle.loads(pickle.dumps(found)).cut(k=2).labels, found.cut(k=2).labels
         )
+
+
+@pytest.mark.parametrize(
+    "photo", [skimage.data.chelsea()[::3, ::3], skimage.data.coins()[::2, ::2]]
+)
+def test_a_photo_in_float32_and_other_units_is_grouped_as_in_8_bits(photo):
+    given, other = (
+        po.groups(po.Image(each), k=4).labels for each in (photo, np.float32(photo * 3.7))
+    )
+    assert (given == other).mean() > 0.999
+
+
+@pytest.mark.parametrize("seed", [9, 15, 19, 22])
+def test_one_click_on_a_noisy_pixel_finds_its_whole_region(seed):
+    lower = np.indices((70, 90))[0] > 40
+    image = np.where(lower, 0.6, 0.3) + np.random.default_rng(seed).normal(0, 0.05, lower.shape)
+    marks = np.zeros(lower.shape, int)
+    marks[60, 80] = 1
+    assert examples.iou(po.figure(po.Image(image), po.Marks(marks)).labels, lower) > 0.95
+
+
+def test_coins_in_uneven_light_come_out_one_by_one():
+    sizes = np.bincount(po.figure(po.Image(skimage.data.coins())).labels.ravel())[1:]
+    assert sizes[:24].min() > 900 > 3 * sizes[24:].max(initial=0)
+
+
+def test_more_nearly_separate_groups_than_the_first_vectors_show():
+    weights = np.where(np.arange(999) % 40 == 39, 1e-13, 1.0)
+    labels = po.groups(po.Graph(np.diag(weights, 1) + np.diag(weights, -1))).labels
+    assert np.array_equal(np.diff(labels) != 0, weights < 1)

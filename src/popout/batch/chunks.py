@@ -23,6 +23,7 @@ from popout.recipes.numbering import figure_ids, write_ids
 from popout.recipes.objects import objects_anywhere
 from popout.recipes.refine import Sketch, refine
 from popout.recipes.survey import survey
+from popout.recipes.thin_figure import is_thin, label_thin
 from popout.scenes.image import WORKING_PIXELS, Image
 from popout.scenes.tiling import Tile, tiles
 from popout.verbs.figure import figure
@@ -90,7 +91,7 @@ def in_chunks(
                 if verb == "figure"
                 else groups(coarse, *biases, k=k)
             )
-            _write_labels(image, found, marks is not None or box is not None, draft)
+            _write_labels(image, found, pins if biases or box is not None else None, draft)
             for counts in image.map("counting", _count, [(core,) for core in tiles(image.shape)]):
                 sizes.update(
                     {label: sizes.get(label, 0) + count for label, count in counts.items()}
@@ -103,7 +104,7 @@ def in_chunks(
     )
 
 
-def _write_labels(image: OnDisk, found: Grouping, is_marked: bool, draft: Path) -> None:
+def _write_labels(image: OnDisk, found: Grouping, pins: Array | None, draft: Path) -> None:
     coarse = found.scene
     assert isinstance(coarse, Image)
 
@@ -129,9 +130,12 @@ def _write_labels(image: OnDisk, found: Grouping, is_marked: bool, draft: Path) 
     elif found.saliency is None:
         write_to(draft, np.min_scalar_type(found.labels.max()), _labels)
         label_tiles(found.labels)
-    elif is_marked:
+    elif pins is not None:
         write_to(draft, np.uint8, _is_figure)
-        label_tiles(sides)
+        if is_thin(image, coarse, pins):
+            label_thin(image, coarse)
+        else:
+            label_tiles(sides)
     else:
         try:
             write_to(scratch := draft_of(draft), np.float32, _margins)

@@ -89,7 +89,10 @@ def _distances(scene: Image, given: Any) -> Array:
 def _learned(scene: Image, problem: Problem) -> Array:
     """Each class's lead in smoothed histograms. A class without marks learns from the unmarked."""
     if problem.pins is None:
-        raise InputError("a ColourModel needs colours, or marks or a box to learn them from")
+        raise InputError(
+            "a ColourModel needs colours or, with figure and groups, marks or a box to learn them "
+            "from"
+        )
     colours = scene.gather(scene.colours, "colours")
     axes = np.linalg.eigh(
         np.atleast_2d(np.cov(colours[:: 1 + len(colours) // 20_000].T, bias=True))

@@ -66,7 +66,7 @@ def exhibits() -> Iterator[Exhibit]:
     image, truth = examples.stripes()
     scene, preference = po.Image(image), np.zeros(image.shape)
     preference[4::8, [4, 44]], preference[4::8, 24] = 1, -1
-    dummies = po.figure(scene, po.Preference(preference), method="ncut").labels
+    dummies = po.figure(scene, po.Preference(preference), method="ncut").labels.clip(0, 1)
     linked = po.groups(scene, po.MustLink([[(24, 4), (24, 44)]]), k=2, method="ncut").labels
     yield Exhibit(
         "Three stripes",

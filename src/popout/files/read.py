@@ -14,7 +14,7 @@ import scipy.sparse
 from popout.engine.arrays import Array
 from popout.engine.limits import check_elements
 from popout.errors import InputError
-from popout.files.rasters import Raster, read_raster, reading, suffix_of
+from popout.files.rasters import NIFTI, Raster, read_raster, reading, suffix_of
 from popout.files.table import TABLES, read_table
 from popout.files.table_scenes import edgels_from, kind_of, table_scene
 from popout.files.zarrs import is_zarr
@@ -54,6 +54,12 @@ def read(
     with reading(file):
         if picked and suffix not in (*TABLES, ".npz"):
             raise InputError("columns are for tables and npz files")
+        if (
+            page is not None
+            and (suffix in (*TABLES, *ARRAYS, *NIFTI) or is_zarr(file))
+            and suffix != ".xlsx"
+        ):
+            raise InputError("it has no pages")
         if suffix in TABLES:
             table = read_table(file, page, decimal)
             kind = kind or ("graph" if suffix.startswith(".edge") else kind_of(table))
@@ -71,6 +77,10 @@ def read(
                 scene = edgels_from(array, _checked(options, kind))
             else:
                 scene = _KINDS[kind](array, **_checked(options, kind))
+        if directed is not None and not (kind == "graph" and suffix in TABLES):
+            raise InputError("directed is for edge lists")
+        if mask_nan and kind not in ("image", "edgels"):
+            raise InputError("mask_nan is for images")
     scene.source = source
     return scene
 
@@ -96,6 +106,8 @@ def read_array(path: Path, names: Sequence[str | int] | None = None) -> Any:
 def _checked(options: dict[str, Any], kind: str) -> dict[str, Any]:
     for name in set(options) - set(inspect.signature(_KINDS[kind]).parameters):
         raise InputError(f"{name} is not an option for {kind}")
+    if kind == "graph" and options.get("repulsion") is True:
+        raise InputError("a graph's repulsion is its negative weights, and needs no option")
     return options
 
 

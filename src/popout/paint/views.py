@@ -56,7 +56,7 @@ def layer(document: Document, view: str, depth: int) -> bytes:
 
 def _plane(scene: Any, values: Array, depth: int) -> Array:
     if len(scene.shape) == 3:
-        step = scene.reduced_from.factors[0] if scene.reduced_from else 1
+        step = scene.block_sides[0]
         return values[min(max(depth, 0) // step, len(values) - 1)]
     if len(scene.shape) == 2:
         return values

@@ -12,6 +12,7 @@ from popout.recipes.cell_hints import CellHints
 from popout.recipes.settings import Settings
 from popout.scenes.image import Image
 
+_NOISE_WIDTHS = 3.0
 _LINK_STRENGTH = 0.5  # As much as a faint border half the image long.
 _PREFERENCE_GAIN = 20.0  # A preference at weight 1 counts twice as much as a telling colour.
 
@@ -41,8 +42,10 @@ class CellGraph:
 
         looks = _looks(scene, settings)
         places = cells.centres / (settings.reach * unit)
+        # Small cells are noisy, and one marked cell should not stand for its noise.
+        scale = max(settings.colour_scale, _NOISE_WIDTHS * cells.relative_noise)
         self._likeness = _likeness(
-            _padded(looks / settings.colour_scale, 5), _padded(places, 3), settings.far_share
+            _padded(looks / scale, 5), _padded(places, 3), settings.far_share
         )
         steps = borders.relative(np.linalg.norm(looks[first] - looks[second], axis=1))
         spans = borders.relative(

@@ -23,6 +23,7 @@ _FIRST_COUNT, _MOST_COUNT = 22, 100
 _PIECE_SIZE = 15
 _REAL_SEPARATION = 2.3
 _CLUMP_GAP = 2.0
+_VANISHING = 1e-8
 _SAMPLE = 20_000
 _ALIKE = 0.8  # Intersection over union.
 
@@ -49,11 +50,12 @@ class GraphCutter:
         if components >= _MOST_COUNT and problem.graph.repulsion is None:
             return components
         count = count_by_gap(self.cuts, components + _FIRST_COUNT - 1)
-        return (
-            count_by_gap(self.cuts, _MOST_COUNT + 10)
-            if count > components + _FIRST_COUNT - 4
-            else count
+        # Eigenvalues that all vanish show more groups than there were vectors.
+        values = self.cuts.values
+        is_full = count > components + _FIRST_COUNT - 4 or (
+            len(values) > 0 and 0 <= values[-1] < _VANISHING
         )
+        return count_by_gap(self.cuts, _MOST_COUNT + 10) if is_full else count
 
 
 class PointCutter:

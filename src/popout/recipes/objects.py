@@ -12,6 +12,7 @@ from popout.engine.control import note, note_scales
 from popout.methods.outcome import Outcome
 from popout.methods.pinned import settle, to_scores
 from popout.problem import FIGURE, GROUND
+from popout.recipes.shading import Shading
 from popout.recipes.tiled import Tiled
 from popout.scenes.colour import noise_of
 from popout.scenes.image import Image
@@ -24,6 +25,7 @@ _OVERLAP = 3  # Pixels. The preference is strong, so the solve looks no further.
 _BLUR = 3.0  # In pixels, where the noise is as large as the threshold.
 _MANY = 6
 _STRENGTH = 1.0
+_PATCH = 0.6
 _HEIGHT = 0.45  # An object ends at this share of its own height over the ground.
 _FAINTEST = 0.6  # But no lower than this share of the typical object's threshold.
 
@@ -34,7 +36,9 @@ def looks_like_objects(scene: Image) -> bool:
         return True
     cells = scene.cells
     kept = cells.grid >= 0
-    smooth = ndimage.gaussian_filter(cells.working, 1, axes=(0, 1))
+    smooth = _blurred(cells.working, np.ones(2))
+    shading = _shading(smooth, kept)
+    smooth = shading.removed(smooth, kept.shape)
     plain = _Ground.of(smooth[kept], smooth, kept)
     heights = plain.heights(smooth)
     above = (heights > plain.level) & kept
@@ -42,7 +46,7 @@ def looks_like_objects(scene: Image) -> bool:
     if not len(sizes) or above.sum() > 0.6 * kept.sum():
         return False
     sizeable = sizes[sizes >= max(12, 0.03 * sizes.max())]
-    ground = cells.working[kept & ~ndimage.maximum_filter(above, 7)]
+    ground = shading.removed(cells.working, kept.shape)[kept & ~ndimage.maximum_filter(above, 7)]
     spread = (
         np.linalg.norm(np.median(np.abs(ground - np.median(ground, axis=0)), axis=0))
         if len(ground)
@@ -84,19 +88,26 @@ class _Ground:
         )
 
 
+def _shading(smooth: Array, kept: Array) -> Shading:
+    ground = _Ground.of(smooth[kept], smooth, kept)
+    return Shading.of(smooth, kept, ground.heights(smooth) <= ground.level)
+
+
 def objects_anywhere(image: Tiled, coarse: Image) -> None:
     """A pinned solve whose preference is each pixel's height beside the nearest object's."""
     cores, pixel = tiles(image.shape), min(image.spacing) / np.array(image.spacing)
     kept = np.ones(coarse.shape, bool) if coarse.mask is None else coarse.mask
 
+    shading = _shading(_blurred(coarse.colours, pixel), kept)
+    evened = shading.removed(coarse.colours, coarse.shape)
+
     def surveyed(blurs: Array) -> tuple[Array, float, _Ground]:
         samples, noises = zip(
-            *image.map("surveying", _sample, [(core, blurs) for core in cores]), strict=True
+            *image.map("surveying", _sample, [(core, shading, blurs) for core in cores]),
+            strict=True,
         )
         sample = np.concatenate(samples, axis=1)
-        picture = _blurred(
-            coarse.colours, blurs / (coarse.reduced_from.factors if coarse.reduced_from else 1)
-        )
+        picture = _blurred(evened, blurs / coarse.block_sides)
         noise = np.average(noises, weights=[each.shape[1] for each in samples])
         return sample, float(noise), _Ground.of(sample[0], picture, kept)
 
@@ -117,7 +128,7 @@ def objects_anywhere(image: Tiled, coarse: Image) -> None:
     image.map(
         "finding objects",
         _label_tile,
-        [(core, ground, blur * pixel, reach, least) for core in cores],
+        [(core, shading, ground, blur * pixel, reach, least) for core in cores],
     )
 
 
@@ -125,11 +136,11 @@ def _blurred(colours: Array, blurs: Array) -> Array:
     return ndimage.gaussian_filter(colours, blurs, truncate=3, axes=range(len(blurs)))
 
 
-def _sample(image: Tiled, tile: Tile, blurs: Array) -> tuple[Array, float]:
+def _sample(image: Tiled, tile: Tile, shading: Shading, blurs: Array) -> tuple[Array, float]:
     """Some of the tile's colours, then their next pixels' along each axis; and its noise."""
     box, inner = widened(tile, 1 + math.ceil(3 * blurs.max()), image.shape)
     window = image.read(box)
-    colours = _blurred(image.colours(window), blurs)
+    colours = _blurred(shading.removed(image.colours(window), image.shape, box), blurs)
     chosen = np.flatnonzero(window.kept[inner])
     if (share := _SAMPLE / math.prod(image.shape)) < 1 and len(chosen):
         rows = colours[inner][window.kept[inner]]
@@ -147,21 +158,38 @@ def _sample(image: Tiled, tile: Tile, blurs: Array) -> tuple[Array, float]:
     return np.array(sample), noise_of(colours)
 
 
+def _leaning(heights: Array, size: Array, least: float) -> Array:
+    """From -1 for the ground to 1 for an object."""
+    peaks = ndimage.uniform_filter(ndimage.maximum_filter(heights, size), size)
+    # Haze and uneven light move the ground; inside a large object, though, there is none to see.
+    troughs = np.minimum(ndimage.uniform_filter(ndimage.minimum_filter(heights, size), size), 0)
+    leaning = np.clip(
+        3 * (heights - troughs) / np.maximum(_HEIGHT * (peaks - troughs), least) - 3, -1, 1
+    )
+    # A small hole through which the ground does not show is only a dark patch on its object.
+    gaps = ndimage.label(leaning <= 0)[0].ravel()
+    sizes = np.bincount(gaps)
+    patches = (sizes < size.prod()) & (
+        np.bincount(gaps, heights.ravel()) / np.maximum(sizes, 1) > _PATCH * least
+    )
+    patches[0] = False
+    return np.where(patches[gaps].reshape(heights.shape), 1, leaning)
+
+
 def _label_tile(
-    image: Tiled, tile: Tile, ground: _Ground, blurs: Array, reach: Array, least: float
+    image: Tiled,
+    tile: Tile,
+    shading: Shading,
+    ground: _Ground,
+    blurs: Array,
+    reach: Array,
+    least: float,
 ) -> None:
     solved, core = widened(tile, _OVERLAP, image.shape)
     box, inner = widened(solved, (2 * reach + np.ceil(3 * blurs)).astype(int).tolist(), image.shape)
     window = image.read(box)
-    colours, size = image.colours(window), 2 * reach + 1
-    heights = ground.heights(_blurred(colours, blurs))
-    peaks = ndimage.uniform_filter(ndimage.maximum_filter(heights, size), size)[inner]
-    # Haze and uneven light move the ground; inside a large object, though, there is none to see.
-    troughs = np.minimum(
-        ndimage.uniform_filter(ndimage.minimum_filter(heights, size), size)[inner], 0
-    )
-    rises = np.maximum(_HEIGHT * (peaks - troughs), least)
-    leaning = np.clip(3 * (heights[inner] - troughs) / rises - 3, -1, 1)
+    colours = shading.removed(image.colours(window), image.shape, box)
+    leaning = _leaning(ground.heights(_blurred(colours, blurs)), 2 * reach + 1, least)[inner]
     if window.attention is not None:
         leaning = np.minimum(leaning, 4 * window.attention[inner] - 1)
     links = _STRENGTH * np.maximum(np.stack([leaning, -leaning], axis=-1), 0)

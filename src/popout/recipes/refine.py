@@ -35,12 +35,11 @@ class Sketch:
     @classmethod
     def of(cls, coarse: Image, labels: Array, confidence: Array, are_regions: bool) -> "Sketch":
         """Regions, unlike marked classes, have no pixel to hold them, so the thin ones stay put."""
-        assert coarse.reduced_from is not None
         band = near_borders(labels, 1)
         if are_regions:
             band &= np.isin(labels, labels[~band])
         arrays = labels.astype(np.int32), confidence.astype(np.float32), coarse.colours, band
-        return cls(*arrays, coarse.reduced_from.factors, (0,) * labels.ndim, are_regions)
+        return cls(*arrays, coarse.block_sides, (0,) * labels.ndim, are_regions)
 
     def around(self, box: Tile) -> "Sketch":
         """The part of a whole sketch that a box of pixels needs."""
@@ -61,15 +60,17 @@ class Sketch:
         ]
 
     def class_colours(self, label: int) -> Array:
-        """For each block, the class's colour within two blocks; infinite where it is absent."""
         weights = (self.labels == label) * np.where(self.band, _MIXED, 1).astype(np.float32)
-        totals = ndimage.uniform_filter(weights, 5)[..., None]
-        sums = ndimage.uniform_filter(
-            self.colours * weights[..., None], 5, axes=range(weights.ndim)
-        )
-        return np.divide(sums, totals, out=np.full_like(sums, np.inf), where=totals > 1e-4).reshape(
-            weights.size, -1
-        )
+        return _means_nearby(self.colours * weights[..., None], weights)
+
+
+def _means_nearby(sums: Array, weights: Array) -> Array:
+    """A row for each block: the mean within two blocks, or infinite where there is no weight."""
+    totals = ndimage.uniform_filter(weights, 5)[..., None]
+    sums = ndimage.uniform_filter(sums, 5, axes=range(weights.ndim))
+    return np.divide(sums, totals, out=np.full_like(sums, np.inf), where=totals > 1e-4).reshape(
+        weights.size, -1
+    )
 
 
 def refine(image: Tiled, sketch: Sketch) -> None:
@@ -174,9 +175,23 @@ def _place_borders(
     before, labels[kept] = labels[kept], present[classes - 1]
     specks = _specks(labels, kept, pins > 0, math.prod(sketch.sides))
     labels.ravel()[nodes[specks]] = before[specks]
-    return nodes, np.where(
-        marked[:, None], own, palettes[np.searchsorted(present, labels[kept]), blocks]
-    )
+    return nodes, _path_colours(own, labels[kept], blocks, marked, sketch.labels.shape)
+
+
+def _path_colours(
+    own: Array, labels: Array, blocks: Array, marked: Array, shape: tuple[int, ...]
+) -> Array:
+    """The mean of each pixel's class nearby, undiluted by blocks. A mark speaks for itself."""
+    expected = own.copy()
+    for label in np.unique(labels):
+        chosen = np.flatnonzero(labels == label)
+        counts, *sums = (
+            np.bincount(blocks[chosen], values, math.prod(shape)).reshape(shape)
+            for values in (np.ones(len(chosen)), *own[chosen].T)
+        )
+        chosen = chosen[~marked[chosen]]
+        expected[chosen] = _means_nearby(np.stack(sums, axis=-1), counts)[blocks[chosen]]
+    return expected
 
 
 def _specks(labels: Array, kept: Array, pinned: Array, least: int) -> Array:

@@ -35,9 +35,7 @@ def shape_figure(scene: Image, problem: Problem, shape: Shape) -> Outcome:
         checkpoint(f"fitting the shape: placement {len(fits) + 1}")
         fits.append((*_fit(scene, hints, shape, placement, places), placement))
     _, x, placement = max(fits, key=lambda fit: fit[0])
-    y, x_pixels = (
-        placement.centre / cells.steps * (scene.reduced_from.factors if scene.reduced_from else 1)
-    )
+    y, x_pixels = placement.centre / cells.steps * scene.block_sides
     note_scales(shape_x=x_pixels, shape_y=y, shape_mirrored=placement.mirrored)
     return to_pixels(scene, problem, hints, x)
 

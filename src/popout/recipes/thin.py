@@ -16,7 +16,7 @@ from popout.scenes.colour import noise_of
 from popout.scenes.tiling import Tile, corner
 
 _CLEAR = 4.0  # The least contrast, in deviations of the noise,
-_FAINTEST = 12.0  # and in units of which white has 100.
+FAINTEST = 12.0  # and in units of which white has 100.
 _SHORTEST = 8  # Blocks.
 _LEARNING = 24  # Steps.
 _HANDOVER = 4  # Steps. A shorter path out of a tile starts where the next tile sees it too.
@@ -28,6 +28,10 @@ class Front(NamedTuple):
     place: tuple[int, ...]
     label: int
     colour: Array
+
+
+def least_contrast(colours: Array) -> float:
+    return max(_CLEAR * noise_of(colours) / colours.shape[-1] ** 0.5, FAINTEST)
 
 
 def follow_thin(
@@ -64,7 +68,6 @@ def follow_thin(
         ]
     )
     along = (*[np.zeros(1, np.int64)] * len(lift), *sketch[2])
-    least = max(_CLEAR * noise_of(colours) / colours.shape[-1] ** 0.5, _FAINTEST)
     blocks = np.ascontiguousarray(sketch[0][lift]), np.ascontiguousarray(sketch[1][lift]), along
     sources = seeds, classes.astype(np.int32), expected
     paths, paints = _walk(
@@ -74,24 +77,24 @@ def follow_thin(
         blocks,
         sources,
         steps,
-        least**2,
+        least_contrast(colours) ** 2,
     )
     places, classes, lengths = paths[:, 3 - ndim : 3], paths[:, 3], paths[:, 4]
     outside = ((places < corner(inner)) | (places >= [span.stop for span in inner])).any(axis=1)
-    leaving = outside & (lengths > _HANDOVER)
+    moves = labels[tuple(places.T)] != classes
+    leaving = outside & moves & (lengths > _HANDOVER)
     # Short paths are only texture at a border, which the solve there has weighed better.
     side = max(np.bincount(blocks).max() for blocks in along)
     long = leaving | (lengths >= _SHORTEST * side) | (np.arange(len(paths)) < len(arrived))
-    if long.any():
-        walked, moves = np.zeros(labels.shape, bool), labels[tuple(places.T)] != classes
+    if long.any() and moves.any():
+        walked = np.zeros(labels.shape, bool)
         walked[tuple(places[moves | long].T)] = True
         parts = ndimage.label(walked, np.ones((3,) * ndim))[0][tuple(places.T)]
         moves &= np.isin(parts, parts[long])
         labels[tuple(places[moves].T)] = classes[moves]
-    return [
-        Front(tuple(places[k] + origin), classes[k], paints[k].copy())
-        for k in np.flatnonzero(leaving)
-    ]
+    ends = np.flatnonzero(leaving)
+    ends = ends[np.unique(places[ends] // side, axis=0, return_index=True)[1]]
+    return [Front(tuple(places[k] + origin), classes[k], paints[k].copy()) for k in ends]
 
 
 @inlined
@@ -155,23 +158,27 @@ def _walk(
             paints[tail, c] = source[k, c] + rate * (colours[z, y, x, c] - source[k, c])
         return tail + 1
 
+    def is_inside(z: int, y: int, x: int) -> bool:
+        return (z >= 0) & (z < depth) & (y >= 0) & (y < height) & (x >= 0) & (x < width)
+
     head = tail = 0
     for k, seed in enumerate(seeds):
-        tail = visit(
-            seed // (height * width),
-            seed // width % height,
-            seed % width,
-            classes[k],
-            0,
-            expected,
-            k,
-            tail,
-        )
+        z, y, x = seed // (height * width), seed // width % height, seed % width
+        for way in range(len(steps)):
+            a, b, c = z + steps[way, 0], y + steps[way, 1], x + steps[way, 2]
+            if is_inside(a, b, c) and labels[a, b, c] != classes[k]:
+                tail = visit(z, y, x, classes[k], 0, expected, k, tail)
+                break
     while head < tail:
+        label = paths[head, 3]
         for way in range(len(steps)):
             z, y = paths[head, 0] + steps[way, 0], paths[head, 1] + steps[way, 1]
             x = paths[head, 2] + steps[way, 2]
-            if 0 <= z < depth and 0 <= y < height and 0 <= x < width:
-                tail = visit(z, y, x, paths[head, 3], paths[head, 4] + 1, paints, head, tail)
+            if not is_inside(z, y, x) or seen[z, y, x]:
+                continue
+            # A block that shows the class's colour is no thin part, and needs no path.
+            a, b, c = along[0][z], along[1][y], along[2][x]
+            if labels[z, y, x] != label or _square(block_colours, a, b, c, paints, head) > least:
+                tail = visit(z, y, x, label, paths[head, 4] + 1, paints, head, tail)
         head += 1
     return paths[:tail], paints[:tail]

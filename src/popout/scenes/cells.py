@@ -13,6 +13,7 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array, Sparse
 from popout.engine.sparse import from_entries
+from popout.scenes.colour import noise_of
 from popout.scenes.ward import merge_adjacent
 
 _CELLS = {2: 1500, 3: 2500}
@@ -126,6 +127,12 @@ class Cells:
         )
         means = sums / (counts + 1e-6)
         return np.log(means + 0.3 * (means @ self.areas) + 0.02)
+
+    @cached_property
+    def relative_noise(self) -> float:
+        """What the pixels' noise leaves in a typical cell's colour, over the cells' spread."""
+        spread = np.sqrt(self.areas @ ((self.colours - self.areas @ self.colours) ** 2).sum(axis=1))
+        return float(noise_of(self.working) / np.sqrt(np.median(self._counts)) / (spread or 1))
 
     @cached_property
     def sides(self) -> Array:

@@ -7,6 +7,7 @@ from popout.engine.jit import inlined, kernel
 from popout.engine.threads import in_parallel
 
 _BATCH = 16_384
+_STAIRS = 8192
 # sRGB's gamma and Lab's cube root as tables: the powers would take most of a large image's time.
 _KNOTS = 4096
 _UNIT = np.arange(_KNOTS + 2) / _KNOTS
@@ -46,6 +47,16 @@ def features(values: Array, black: Array, white: Array, is_colour: bool) -> Arra
 
     in_parallel(convert, [(first,) for first in range(0, len(rows), _BATCH)])
     return result.reshape(values.shape)
+
+
+def steady_features(values: Array, black: Array, white: Array, is_colour: bool) -> Array:
+    """`features` that are the same to the last bit for 8-bit data in any dtype and units.
+
+    Merging into cells would magnify float32's rounding. No k / 255, or k / n for a smaller n, lies
+    near a step of this staircase.
+    """
+    steps = np.floor((values - black) * (_STAIRS / (white - black)) + 0.002)
+    return features(steps, 0 * black, np.full(len(white), float(_STAIRS)), is_colour)
 
 
 def noise_of(colours: Array) -> float:

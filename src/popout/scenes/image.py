@@ -77,7 +77,7 @@ class Image(Scene):
                 pixels,
                 pixels[np.unravel_index(self.mask.argmax(), self.shape)],
             )
-        remedy = "; leave such pixels out with mask=np.isfinite(image), or --mask-nan"
+        remedy = "; leave such pixels out with mask= or np.ma.masked_invalid(image), or --mask-nan"
         finite(pixels[..., 0] if pixels.shape[-1] == 1 else pixels, "the image", remedy)
         self.pixels = frozen(pixels)
         self.spacing = checked_spacing(spacing, len(self.shape))
@@ -126,6 +126,11 @@ class Image(Scene):
         """The image itself or, past 400,000 pixels, the means of its blocks."""
         return self if math.prod(self.shape) <= WORKING_PIXELS else self._reduced
 
+    @property
+    def block_sides(self) -> tuple[int, ...]:
+        """How many of the full image's pixels each of this one's spans."""
+        return self.reduced_from.factors if self.reduced_from else (1,) * len(self.shape)
+
     @cached_property
     def _reduced(self) -> "Image":
         means, kept = self.blocks.masked_means(self.pixels, self.mask)
@@ -153,7 +158,11 @@ class Image(Scene):
 
     @cached_property
     def cells(self) -> Cells:
-        return Cells(self.colours, self.mask, self.spacing)
+        return Cells(
+            colour.steady_features(self.pixels, *self.levels, self.is_colour),
+            self.mask,
+            self.spacing,
+        )
 
     @property
     def has_features(self) -> bool:

@@ -13,13 +13,14 @@ from popout.methods.ncut import two_way
 from popout.methods.outcome import Outcome
 from popout.methods.pinned import pinned
 from popout.problem import FIGURE, GROUND, Problem
-from popout.recipes.coarse_to_fine import coarse_to_fine
+from popout.recipes.coarse_to_fine import coarse_to_fine, on_blocks, on_pixels
 from popout.recipes.factor_figure import factor_figure
 from popout.recipes.objects import looks_like_objects, objects_anywhere
 from popout.recipes.photo_figure import photo_figure
 from popout.recipes.random_field import random_field
 from popout.recipes.shape_search import shape_figure
 from popout.recipes.standing_out import around_marks, is_one_sided, standing_out, with_both_sides
+from popout.recipes.thin_figure import is_thin, label_thin
 from popout.recipes.tiled import InMemory
 from popout.scenes.edgels import Edgels
 from popout.scenes.graph import Graph
@@ -139,13 +140,23 @@ def _pinned(request: Request) -> Outcome:
 
 
 def _appearance(request: Request) -> Outcome:
-    assert isinstance(request.scene, Image)
+    scene, problem = request.scene, request.problem
+    assert isinstance(scene, Image)
+    image = InMemory(scene, problem)
     if request.report.prior == "none":
-        if request.scene.has_features:
+        if scene.has_features:
             raise InputError("prior='none' goes by colour alone; leave out the features")
-        objects_anywhere(image := InMemory(request.scene, request.problem), request.scene.coarse)
+        objects_anywhere(image, scene.coarse)
         return _sides(image.outcome())
-    return _sides(coarse_to_fine(request.scene, request.problem, photo_figure))
+    coarse, reduced = scene.coarse, on_blocks(scene, problem)
+    if (
+        reduced.pins is not None
+        and reduced.preference is None
+        and is_thin(image, coarse, coarse.scatter(reduced.pins))
+    ):
+        label_thin(image, coarse)
+        return _sides(image.outcome())
+    return _sides(on_pixels(scene, problem, photo_figure(coarse, reduced)))
 
 
 def _shape(request: Request) -> Outcome:
