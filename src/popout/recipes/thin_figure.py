@@ -22,14 +22,14 @@ def is_thin(image: Tiled, coarse: Image, pins: Array) -> bool:
     sketch, cells = _all_ground(coarse), coarse.cells
     if cells.axes is not None:
         return False
-    around, jobs = cells.colours[cells.grid], []
+    jobs = []
     for tile in tiles(image.shape):
         blocks = tuple(
             slice(span.start // n, -(-span.stop // n))
             for span, n in zip(tile, sketch.sides, strict=True)
         )
         if (pins[blocks] == FIGURE).any():
-            jobs.append((tile, sketch.around(tile), around[blocks]))
+            jobs.append((tile, sketch.around(tile), cells.grid[blocks], cells.colours))
     marks, hidden, followed = np.sum(
         [(0, 0, 0), *image.map("looking at the marks", _look, jobs)], axis=0
     )
@@ -41,21 +41,23 @@ def label_thin(image: Tiled, coarse: Image) -> None:
 
 
 def _all_ground(coarse: Image) -> Sketch:
-    return Sketch.of(
-        coarse, coarse.scatter(np.full(coarse.size, GROUND)), np.ones(coarse.shape), False
-    )
+    kept = coarse.scatter(np.ones(coarse.size, bool))
+    arrays = kept * np.int32(GROUND), kept.astype(np.float32), coarse.colours, np.zeros_like(kept)
+    return Sketch(*arrays, coarse.block_sides, (0,) * kept.ndim, are_regions=False)
 
 
-def _look(image: Tiled, tile: Tile, sketch: Sketch, around: Array) -> tuple[int, int, int]:
+def _look(
+    image: Tiled, tile: Tile, sketch: Sketch, grid: Array, means: Array
+) -> tuple[int, int, int]:
     """The figure's marks, those that are unlike their cells, and the pixels they lead to."""
     window, along = image.read(tile), sketch.blocks_in(tile)
     assert window.pins is not None
     marked = np.nonzero(window.pins == FIGURE)
     own = colour.features(window.pixels[marked], *image.levels, image.is_colour)
-    cells = around[
+    cells = grid[
         tuple(blocks[places] - blocks[0] for blocks, places in zip(along, marked, strict=True))
     ]
-    steps = np.linalg.norm(own - cells, axis=1)
+    steps = np.linalg.norm(own - means[cells], axis=1)
     if not len(own) or np.median(steps) < FAINTEST:
         return len(own), 0, 0
     colours, labels = image.colours(window), np.full(window.shape, GROUND, np.int32)

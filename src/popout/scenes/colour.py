@@ -62,7 +62,7 @@ def steady_features(values: Array, black: Array, white: Array, is_colour: bool) 
 def noise_of(colours: Array) -> float:
     """The deviation of white noise, from the median step between neighbours."""
     lines = np.moveaxis(colours, int(np.argmax(colours.shape[:-1])), 0)
-    some = slice(None, None, 1 + colours[..., 0].size // 200_000)
+    some = slice(None, None, 1 + colours[..., 0].size // 15_000)
     steps = np.abs(lines[1:][some] - lines[:-1][some]).reshape(-1, colours.shape[-1])
     return float(np.linalg.norm(np.median(steps, axis=0))) / 0.954 if len(steps) else 0.0
 
