@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench browser
 
 demo: .venv/base
 	$(BIN)/popout demo -o demo
@@ -10,7 +10,7 @@ demo: .venv/base
 	$(BIN)/popout embed demo/photo.png -n 6 -o demo/vectors.npy -o demo/vectors.png
 	@echo "Open demo/index.html, demo/look.png, demo/groups.png and demo/vectors.png"
 
-test: .venv/dev
+test: .venv/dev browser
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/dev
@@ -19,10 +19,16 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/dev
+bench: .venv/dev browser
 	$(BIN)/pip install -q -e ".[bench]"
 	-$(BIN)/pip install -q "scikit-sparse<0.5"
 	$(BIN)/python benchmarks/run.py $(if $(DATA),--data $(DATA)) $(ONLY)
+
+# The paint page is tested in Chromium: the system's, which root installs, or else Playwright's own.
+browser: .venv/dev
+	@command -v chromium || command -v chromium-browser || command -v google-chrome || \
+	  { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } || \
+	  $(BIN)/playwright install chromium
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

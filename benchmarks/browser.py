@@ -13,11 +13,10 @@ PATIENCE = 240_000  # Milliseconds: a first run compiles.
 
 @contextlib.contextmanager
 def chromium():
+    """The one on PATH, or else Playwright's own."""
     program = next(
         filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
     )
-    if program is None:
-        raise RuntimeError("the paint page is tested in Chromium: install it, and put it on PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=program, args=["--disable-gpu", "--disable-quic"]

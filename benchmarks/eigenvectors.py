@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import scipy.sparse as sp
-import skimage.data
+import skimage
 from common import isolated, table, timed
 from hard_graphs import dense_values, excess, hard_graph, neighbour_graph, photo_graph
 
@@ -65,11 +65,10 @@ SOLVERS = {
 }
 
 
-def measure(solver, path):
+def measure(solver, path, small):
     """The median time of up to five runs, after a small one that loads the code."""
-    timed(SOLVERS[solver], photo(60))
+    timed(SOLVERS[solver], small)
     graph = sp.csr_array(sp.load_npz(path))
-    graph.indices, graph.indptr = graph.indices.astype(np.int32), graph.indptr.astype(np.int32)
     times = []
     while len(times) < 5 and sum(times) < 8:
         vectors = None  # Freed first, so that the peak is one run's.
@@ -89,7 +88,7 @@ def speed(data):
     with tempfile.TemporaryDirectory() as folder:
         for name, build in GRAPHS.items():
             sp.save_npz(path := Path(folder) / "graph.npz", build(), compressed=False)
-            runs = {solver: isolated(measure, solver, path) for solver in solvers}
+            runs = {solver: isolated(measure, solver, path, photo(140)) for solver in solvers}
             truth, own[name] = runs["scikit-learn arpack"][0][0], runs["popout"][0][1]
             for solver, ((values, seconds), peak) in runs.items():
                 rows.append(

@@ -3,9 +3,7 @@
 import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
-import skimage.color
-import skimage.data
-from sklearn.neighbors import kneighbors_graph
+import skimage
 
 
 def from_edges(size, first, second, weights):
@@ -38,6 +36,8 @@ def photo_graph(photo, floor=1e-3, sharpness=1.0):
 
 
 def neighbour_graph(points, count):
+    from sklearn.neighbors import kneighbors_graph  # Kept out of the processes that are measured.
+
     links = kneighbors_graph(points, count).tocoo()
     return from_edges(len(points), links.row, links.col, links.data / 2)
 

@@ -1,4 +1,4 @@
-"""Redraw the manual's pictures: python docs/pictures/make.py"""
+"""Redraw the manual's pictures: PYTHONPATH=benchmarks python docs/pictures/make.py"""
 
 import contextlib
 import re
@@ -7,6 +7,9 @@ import tempfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import skimage.data
+import skimage.io
+from browser import Easel, chromium, painting
 
 from popout.demo import bias, factorization
 
@@ -41,7 +44,21 @@ def gallery() -> None:
     figure.savefig(HERE / "gallery.jpg", pil_kwargs={"quality": 90, "subsampling": 0})
 
 
+def paint() -> None:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), chromium() as browser:
+        skimage.io.imsave("coffee.png", skimage.data.coffee())
+        with painting("coffee.png") as server:
+            easel = Easel(browser, server.url)
+            easel.drag((215, 70), (290, 140), (300, 260), (330, 350))
+            easel.drag((130, 210), (150, 290))
+            easel.drag((400, 110), (355, 290))
+            easel.drag((30, 60), (40, 300), (130, 360), (230, 392), button="right")
+            easel.drag((470, 30), (560, 150), (520, 360), button="right")
+            easel.page.screenshot(path=HERE / "paint.jpg", quality=85)
+
+
 if __name__ == "__main__":
     plt.switch_backend("agg")
     tutorial()
     gallery()
+    paint()

@@ -85,7 +85,9 @@ class System:
     def _laplacian(self, graph: Sparse, ground: Array) -> Laplacian:
         columns = graph.indices if self._order is None else self._order[1].take(graph.indices)
         rows = self.inward(graph.indptr[:-1]), self.inward(np.diff(graph.indptr))
-        diagonals = self.inward(ground) * self.scale, self.inward(self.mass) * self.scale
+        # Zeros that are never written take no memory.
+        ground = self.inward(ground) * self.scale if ground.any() else ground
+        diagonals = ground, self.inward(self.mass) * self.scale
         return Laplacian.from_rows(
             *rows, columns, graph.data, *diagonals, self.precision, self.scale
         )

@@ -13,7 +13,7 @@ from popout.methods.pinned import propagate
 from popout.methods.sweep import best_threshold
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.edgels import Edgels
-from popout.scenes.points import Points
+from popout.scenes.points import MANY_POINTS, Points
 from popout.scenes.scene import Scene
 
 _LEAK = 3e-4
@@ -25,7 +25,7 @@ def standing_out(scene: Scene, problem: Problem) -> Outcome:
     if isinstance(scene, Edgels):
         saliency, figures, strengths = _contours(scene)
     elif isinstance(scene, Points) and scene.scale is None:
-        saliency, figures, strengths = find_dense_figures(scene)
+        saliency, figures, strengths = _dense_figures(scene)
     else:
         saliency, figures, strengths = find_cohesive_figures(problem.graph)
     inside = figures >= 0
@@ -85,6 +85,17 @@ def with_both_sides(problem: Problem) -> Problem:
         1 - sizes / (sizes.max() or 1)
     )
     return replace(problem, preference=problem.preference + links)
+
+
+def _dense_figures(scene: Points) -> tuple[Array, Array, Array]:
+    if scene.size <= MANY_POINTS:
+        return find_dense_figures(scene)
+    # In memory order, but with all the neighbours that the densities were set for.
+    ordered, places = scene.in_order
+    saliency, figures, strengths = find_dense_figures(
+        Points(ordered.coordinates, neighbours=scene.neighbours)
+    )
+    return saliency[places], figures[places], strengths
 
 
 def _contours(scene: Edgels) -> tuple[Array, Array, Array]:

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 Tile = tuple[slice, ...]
 
-# About a million pixels. Results depend a little on the tiling, so it depends on the shape alone.
-_SIDE = {2: 1024, 3: 96}
+# About half a million pixels. Results depend a little on tiles, so they follow the shape alone.
+_SIDE = {2: 768, 3: 80}
 
 
 def tile_shape(shape: Sequence[int], multiples: Sequence[int] | None = None) -> tuple[int, ...]:
     """Near to a cube, or wider where the image is thin. Sides can be made multiples of blocks."""
     side = _SIDE[len(shape)]
-    while side < max(shape) and _volume(shape, side + 32) <= _SIDE[len(shape)] ** len(shape):
-        side += 32
+    while side < max(shape) and _volume(shape, side + 16) <= _SIDE[len(shape)] ** len(shape):
+        side += 16
     steps = multiples or [1] * len(shape)
     return tuple(min(-(-side // step) * step, n) for step, n in zip(steps, shape, strict=True))
 
