@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import PIL.Image
 import pytest
+import skimage.data
 import zarr
 from distributed import Client
 from planted import ball_volume, spider
@@ -252,3 +253,25 @@ def test_zarr_mistakes_are_refused_and_nothing_is_lost(cli):
         assert status == 2 and cause in err
     assert len(list(Path().iterdir())) == 4 and np.array_equal(zarr.open("theirs.zarr")[...], marks)
     assert assert_like_memory(cli, "figure", "--marks", "marks.zarr")[50, 75] == 1
+
+
+def test_a_real_photo_in_chunks(cli):
+    stored("scene.zarr", np.asarray(PIL.Image.fromarray(skimage.data.coffee()).resize((900, 600))))
+    marks = np.zeros((600, 900), np.uint8)
+    marks[120:480, 400:404], marks[50:500, 40:44], marks[50:500, 820:824] = 1, 2, 2
+    assert assert_like_memory(cli, "figure", "--marks", stored("marks.zarr", marks)).mean() > 0.1
+    sizes = np.bincount(assert_like_memory(cli, "groups", "-k", "25").ravel())[1:]
+    assert (np.diff(sizes) <= 0).all()
+    marks[300, 400], marks[301, 401] = 3, 4
+    assert assert_like_memory(cli, "groups", "--marks", stored("four.zarr", marks)).max() == 4
+    options = "--marks", "marks.zarr", "--mask", stored("mask.zarr", marks != 2), "-o", "out.zarr"
+    assert "id 2 lies outside the mask" in cli("groups", "scene.zarr", *options)[2]
+
+
+def test_files_of_the_user_are_not_replaced_by_implied_names(cli):
+    photos_with_marks(2)
+    Path("marks/P0.png").write_text("mine")
+    Path("summary.csv").write_text("mine")
+    assert "holds inputs" in cli("figure", "marks/P0.tif", "marks/P1.tif", "-o", "marks/")[2]
+    assert "would be replaced" in cli("figure", "photos", "-o", "{name}-mask.png")[2]
+    assert Path("marks/P0.png").read_text() == Path("summary.csv").read_text() == "mine"

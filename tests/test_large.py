@@ -99,3 +99,16 @@ def test_many_points_are_parted_at_a_neck_that_ncut_ignores():
     ]
     labels = po.groups(po.Points(np.concatenate(parts)), k=2).labels
     assert adjusted_rand_score(np.arange(61_000) < 60_000, labels[:61_000]) > 0.95
+
+
+def test_heaps_of_copies_are_groups():
+    blobs = make_blobs(51_000, centers=[(0, 0), (7, 0), (0, 7)], random_state=0)[0]
+    labels = po.groups(po.Points(np.r_[blobs, np.tile([30, 30], (5000, 1))])).labels
+    assert labels.max() == 4 and np.array_equal(labels == 4, np.arange(56_000) >= 51_000)
+    assert po.groups(po.Points(np.repeat(np.eye(3), 100, axis=0))).labels.max() == 3
+
+
+def test_channels_that_repeat_each_other_add_no_structure():
+    image, truth = examples.discs()
+    stack = np.float32(image[..., None] * [1, 3, 7, 50, 0.1])
+    assert iou(po.groups(po.Image(stack, -1), k=2).labels == 2, truth) > 0.9

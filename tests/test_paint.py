@@ -156,6 +156,19 @@ def test_a_folder_with_named_classes_and_a_bad_file(browser, photo, tmp_path, cl
     assert np.array_equal(pixels("again.png"), labels)
 
 
+def test_dinov2_is_chosen_on_the_page_and_replayed(browser, photo, tmp_path, cli):
+    with painting(photo) as server:
+        easel = Easel(browser, server.url)
+        easel.page.select_option("#features", "dinov2")
+        stroke_across(easel, LEFT)
+        labels = pixels(easel.export("labels", tmp_path))
+    saved, scene = po.Painting.load(f"{photo}.popout.json"), po.read(photo, features="dinov2")
+    assert saved.features == "dinov2"
+    assert np.array_equal(labels, po.figure(scene, *saved.biases(scene)).labels)
+    assert cli("figure", photo, "--hints", tmp_path, "--device", "torch:cpu", "-o", "a.png")[0] == 0
+    assert (pixels("a.png") == labels).mean() > 0.999
+
+
 def test_a_volume_slice_by_slice(browser, tmp_path):
     z, y, x = np.indices((20, 40, 40))
     ball = (z - 10) ** 2 + (y - 20) ** 2 + (x - 20) ** 2 < 64

@@ -18,7 +18,7 @@ from popout.problem import FIGURE, GROUND
 from popout.recipes.tiled import Result, Tiled, Window
 from popout.scenes.checks import whole
 from popout.scenes.image import checked_spacing
-from popout.scenes.tiling import Tile, corner
+from popout.scenes.tiling import Tile, corner, tiles
 
 
 class OnDisk(Tiled):
@@ -85,6 +85,15 @@ class OnDisk(Tiled):
                 f"contradictory hints: {_first(clashes, box)} has a figure mark outside the box"
             )
         return np.maximum(outside * np.uint8(GROUND), 0 if pins is None else pins)
+
+    def check_marks_show(self, pins: Array) -> None:
+        """`pins` hold every id that lies within the mask."""
+        found = self.map("reading marks", OnDisk._ids, [(core,) for core in tiles(self.shape)])
+        for id in np.setdiff1d(np.concatenate(found), np.append(pins, 0))[:1]:
+            raise InputError(f"every mark with id {id} lies outside the mask")
+
+    def _ids(self, tile: Tile) -> Array:
+        return np.unique(self._marks.read(tile) if self._marks else 0)
 
     def write(self, tile: Tile, labels: Array, confidence: Array) -> None:
         self.output[tile] = self.encode(labels, confidence)

@@ -22,9 +22,20 @@ _RECORD = ".popout-done.jsonl"
 _COLUMNS = ("input", "status", "groups", "labelled", "elements", "method", "seconds", "message")
 
 
-def run_all(jobs: list[Job], scheduler: str | None, say: Callable[[str], None]) -> None:
+def run_all(
+    jobs: list[Job], summary: Path | None, scheduler: str | None, say: Callable[[str], None]
+) -> None:
     """Raises at the end if any input failed."""
-    folder = jobs[0].outputs[0][1].parent if jobs[0].outputs else None
+    folder = None if summary is None else summary.parent
+    if (
+        summary is not None
+        and summary.exists()
+        and not summary.read_bytes().startswith(",".join(_COLUMNS).encode())
+    ):
+        raise InputError(
+            f"{summary} is not a summary of popout's, and would be replaced; move it, or write to "
+            "another folder"
+        )
     earlier = _recorded(folder / _RECORD) if folder else {}
     keys = list(map(_fingerprint, jobs))
     rows: list[dict[str, Any]] = [{"status": "not run"} for _ in jobs]

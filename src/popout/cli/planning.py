@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from popout.cli.inputs import files_named
 from popout.cli.job import Job
 from popout.cli.options import Options
 from popout.errors import InputError
@@ -83,39 +82,45 @@ def plan(
             jobs.append(Job(verb, source, outputs, matcher.options_for(source), settings))
         except InputError as error:
             jobs.append(Job(verb, source, outputs, options, settings, fault=str(error)))
-    paths = [path for job in jobs for _, path in job.outputs]
-    # Results among the inputs would be taken for inputs or hints by the next run.
-    for folder in [*filter(is_folder, given), *matcher.folders] if many else ():
-        if any(
-            parent.is_dir() and parent.samefile(folder)
-            for parent in {path.parent for path in paths}
-        ):
+    # Results among the inputs would replace files of like names, or pass for inputs the next time.
+    held = [*filter(is_folder, [*given, options.hints or given[0]]), *matcher.folders]
+    for place, (_, pattern) in enumerate(wanted):
+        is_plain = _names_a_folder(pattern, many)
+        parents = {job.written[place].parent for job in jobs}
+        taken = {
+            folder.resolve()
+            for folder in [*held * many, *(source.parent for source in sources if is_plain)]
+        }
+        for folder in (parent for parent in parents if parent.resolve() in taken):
             raise InputError(f"{folder} holds inputs; write the results to another folder")
-    for job in jobs:
-        for (_, path), (_, pattern) in zip(job.outputs, wanted, strict=True):
-            if (many or _names_a_folder(pattern, many)) and not path.parent.is_dir():
-                path.parent.mkdir(parents=True)
-    summary = [paths[0].with_name(SUMMARY)] if many and paths else []
+        for parent in parents if is_plain or "{name}" in pattern else ():
+            parent.mkdir(parents=True, exist_ok=True)
+    summary = [summary_file(wanted[0][1])] if many and wanted else []
     check_outputs(
-        paths + summary,
-        {
-            *sources,
-            *files_named(options),
-            *(path for job in jobs for path in files_named(job.options)),
-        },
+        [path for job in jobs for path in job.written] + summary,
+        {path for job in jobs for path in job.read},
     )
     return jobs
+
+
+def summary_file(pattern: str) -> Path:
+    """In the deepest folder that all the results of one output share."""
+    if "{name}" not in pattern:
+        return Path(pattern, SUMMARY)
+    return Path(pattern.split("{name}")[0] + "name").with_name(SUMMARY)
 
 
 def _names_a_folder(pattern: str, many: bool) -> bool:
     path = Path(pattern)
     is_plain = pattern.endswith(("/", os.sep)) or path.is_dir() or (many and not path.suffix)
-    return is_plain and "{name}" not in pattern and suffix_of(path) != ZARR
+    return is_plain and "{name}" not in pattern and suffix_of(path) != ZARR and not is_zarr(path)
 
 
 def _output(what: str, pattern: str, source: Path, name: str, many: bool) -> Path:
     if _names_a_folder(pattern, many):
-        return Path(pattern, name + _usual_suffix(what, suffix_of(source)))
+        return Path(
+            pattern, name + _usual_suffix(what, ZARR if is_zarr(source) else suffix_of(source))
+        )
     if many and "{name}" not in pattern:
         raise InputError(
             "with several inputs, each output is a folder or has {name} in it, as in -o masks/ or "

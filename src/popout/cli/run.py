@@ -5,7 +5,7 @@ from typing import Any
 
 from popout.cli.folders import run_all
 from popout.cli.options import Options
-from popout.cli.planning import is_folder, plan
+from popout.cli.planning import is_folder, plan, summary_file
 from popout.cli.progress import showing_progress
 from popout.errors import InputError
 
@@ -22,7 +22,7 @@ def run(
     with showing_progress(options.quiet) as say:
         jobs = plan(verb, sources, wanted, options, settings, say)
         if len(sources) > 1 or is_folder(sources[0]):
-            return run_all(jobs, scheduler, say)
+            return run_all(jobs, summary_file(wanted[0][1]) if wanted else None, scheduler, say)
         if scheduler is not None and not jobs[0].is_chunked:
             raise InputError(
                 "--scheduler is for several inputs, or for Zarr in and Zarr out with no hints but "

@@ -11,6 +11,7 @@ from popout.problem import Problem
 from popout.recipes.refine import Sketch, refine
 from popout.recipes.tiled import InMemory
 from popout.scenes.image import Image
+from popout.scenes.reduction import show_hidden
 
 
 def coarse_to_fine(
@@ -51,9 +52,12 @@ def on_blocks(scene: Image, problem: Problem) -> Problem:
     parted = np.diff(reduced.owners[apart])[:, 0] != 0
     if problem.pins is None:
         return replace(reduced, apart=apart[parted])
-    pins = coarse.gather(blocks.marks(scene.scatter(problem.pins)), "marks")
-    for hidden in np.flatnonzero(np.bincount(pins, minlength=len(problem.class_ids) + 1)[1:] == 0):
-        pins[block_of(np.flatnonzero(problem.pins == hidden + 1)[:1])] = hidden + 1
+    marks = blocks.marks(fine := scene.scatter(problem.pins))
+    hidden = set(range(1, len(problem.class_ids) + 1)) - set(np.unique(marks).tolist())
+    firsts = {id: np.argwhere(fine == id)[:1] // blocks.factors for id in hidden}
+    homes = {id: tuple(first[0]) for id, first in firsts.items() if len(first)}
+    show_hidden(marks, coarse.scatter(np.ones(coarse.size, bool)), homes)
+    pins = coarse.gather(marks, "marks")
     parted &= (np.diff(pins[apart])[:, 0] != 0) | (pins[apart[:, 0]] == 0)
     return replace(reduced, pins=pins, apart=apart[parted])
 
@@ -67,7 +71,11 @@ def on_pixels(scene: Image, problem: Problem, found: Outcome, are_regions: bool 
     refine(
         image,
         Sketch.of(
-            coarse, coarse.scatter(found.labels), coarse.scatter(found.confidence), are_regions
+            image,
+            coarse,
+            coarse.scatter(found.labels),
+            coarse.scatter(found.confidence),
+            are_regions,
         ),
     )
     return image.outcome()

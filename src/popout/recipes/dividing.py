@@ -68,10 +68,14 @@ class PointCutter:
         self._sample: Array | slice = slice(None)
         self._points, self._piece_cuts = points, self.cuts
         if len(firsts := points.distinct[0]) > MANY_POINTS:
-            self._sample = np.sort(np.random.default_rng(0).choice(firsts, _SAMPLE, replace=False))
+            # Half by places, which vary, and half by points, so that heaps of copies count.
+            draw = np.random.default_rng(0).choice
+            self._sample = np.union1d(
+                *(draw(among, _SAMPLE // 2, replace=False) for among in (firsts, points.size))
+            )
             self._points = Points(points.coordinates[self._sample])
             owners = np.full(points.size, -1)
-            owners[self._sample] = np.arange(_SAMPLE)
+            owners[self._sample] = np.arange(self._points.size)
             self._piece_cuts = FlatCuts(problem.on(self._points, owners))
         self._most = len(self._points.distinct[0]) // _PIECE_SIZE
 
@@ -88,6 +92,9 @@ class PointCutter:
         return self._merges[pieces]
 
     def count(self) -> int:
+        copies = np.bincount(self._points.distinct[1])
+        if len(copies) < _PIECE_SIZE <= copies.min():
+            return len(copies)
         pieces = _FIRST_COUNT
         while (count := self._merged(pieces).significant_count()) > pieces / 2 and pieces < min(
             _MOST_COUNT, self._most

@@ -107,7 +107,7 @@ def objects_anywhere(image: Tiled, coarse: Image) -> None:
             strict=True,
         )
         sample = np.concatenate(samples, axis=1)
-        picture = _blurred(evened, blurs / coarse.block_sides)
+        picture = _blurred(evened, blurs / image.blocks.factors)
         noise = np.average(noises, weights=[each.shape[1] for each in samples])
         return sample, float(noise), _Ground.of(sample[0], picture, kept)
 

@@ -12,7 +12,7 @@ from popout.recipes.band import near_borders, settle_band
 from popout.recipes.thin import Front, follow_thin
 from popout.recipes.tiled import Tiled, Window
 from popout.scenes.image import Image
-from popout.scenes.tiling import Tile, corner, tiles, widened
+from popout.scenes.tiling import Tile, corner, in_blocks, tiles, widened
 
 _OVERLAP = {2: 16, 3: 6}  # Pixels. A tile's edge has all but no say this far in.
 _CONTEXT = 4  # Blocks.
@@ -33,22 +33,19 @@ class Sketch:
     are_regions: bool
 
     @classmethod
-    def of(cls, coarse: Image, labels: Array, confidence: Array, are_regions: bool) -> "Sketch":
+    def of(
+        cls, image: Tiled, coarse: Image, labels: Array, confidence: Array, are_regions: bool
+    ) -> "Sketch":
         """Regions, unlike marked classes, have no pixel to hold them, so the thin ones stay put."""
         band = near_borders(labels, 1)
         if are_regions:
             band &= np.isin(labels, labels[~band])
         arrays = labels.astype(np.int32), confidence.astype(np.float32), coarse.colours, band
-        return cls(*arrays, coarse.block_sides, (0,) * labels.ndim, are_regions)
+        return cls(*arrays, image.blocks.factors, (0,) * labels.ndim, are_regions)
 
     def around(self, box: Tile) -> "Sketch":
         """The part of a whole sketch that a box of pixels needs."""
-        spans = zip(box, self.sides, strict=True)
-        part = widened(
-            tuple(slice(span.start // n, -(-span.stop // n)) for span, n in spans),
-            _CONTEXT,
-            self.labels.shape,
-        )[0]
+        part = widened(in_blocks(box, self.sides), _CONTEXT, self.labels.shape)[0]
         arrays = self.labels[part], self.confidence[part], self.colours[part], self.band[part]
         return Sketch(*arrays, self.sides, corner(part), self.are_regions)
 

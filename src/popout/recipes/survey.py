@@ -8,9 +8,9 @@ from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.recipes.tiled import Tiled
 from popout.scenes import colour
-from popout.scenes.image import WORKING_PIXELS, Image
-from popout.scenes.reduction import Reduction
-from popout.scenes.tiling import Tile, corner, tiles
+from popout.scenes.image import Image
+from popout.scenes.reduction import Reduction, show_hidden
+from popout.scenes.tiling import Tile, corner, in_blocks, tiles
 
 
 @dataclass(frozen=True)
@@ -23,21 +23,19 @@ class _Part:
 
 
 def survey(image: Tiled) -> tuple[Image, Array]:
-    blocks = Reduction.to_fit(image.shape, image.spacing, WORKING_PIXELS)
+    blocks = image.blocks
     cores = tiles(image.shape, blocks.factors)
     parts = image.map("reading", _reduce_tile, [(core, blocks) for core in cores])
     shape = tuple(-(-n // side) for n, side in zip(image.shape, blocks.factors, strict=True))
     means = np.zeros((*shape, parts[0].means.shape[-1]), parts[0].means.dtype)
     kept, marks = np.zeros(shape, bool), np.zeros(shape, np.int32)
     for core, part in zip(cores, parts, strict=True):
-        firsts = np.floor_divide(corner(core), blocks.factors)
-        place = tuple(map(slice, firsts, firsts + part.kept.shape))
+        place = in_blocks(core, blocks.factors)
         means[place], kept[place], marks[place] = part.means, part.kept, part.marks
     if not kept.any():
         raise InputError("the mask leaves no pixel: it should be true where pixels take part")
     homes = {id: block for part in reversed(parts) for id, block in part.homes.items()}
-    for hidden in np.setdiff1d(list(homes), marks).astype(int):
-        marks[homes[hidden]] = hidden
+    show_hidden(marks, kept, homes)
     levels = colour.levels(np.concatenate([part.extremes for part in parts]), image.is_colour)
     return Image.of_blocks(blocks, means, kept, image.spacing, levels, image.is_colour), marks
 

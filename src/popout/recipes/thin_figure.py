@@ -12,22 +12,19 @@ from popout.recipes.thin import FAINTEST, follow_thin, least_contrast
 from popout.recipes.tiled import Tiled
 from popout.scenes import colour
 from popout.scenes.image import Image
-from popout.scenes.tiling import Tile, tiles
+from popout.scenes.tiling import Tile, in_blocks, tiles
 
 _HIDDEN_SHARE = 0.8
 
 
 def is_thin(image: Tiled, coarse: Image, pins: Array) -> bool:
     """Whether the figure's marks, at `pins` on the blocks, are unlike their cells and lead on."""
-    sketch, cells = _all_ground(coarse), coarse.cells
+    sketch, cells = _all_ground(image, coarse), coarse.cells
     if cells.axes is not None:
         return False
     jobs = []
     for tile in tiles(image.shape):
-        blocks = tuple(
-            slice(span.start // n, -(-span.stop // n))
-            for span, n in zip(tile, sketch.sides, strict=True)
-        )
+        blocks = in_blocks(tile, sketch.sides)
         if (pins[blocks] == FIGURE).any():
             jobs.append((tile, sketch.around(tile), cells.grid[blocks], cells.colours))
     marks, hidden, followed = np.sum(
@@ -37,13 +34,13 @@ def is_thin(image: Tiled, coarse: Image, pins: Array) -> bool:
 
 
 def label_thin(image: Tiled, coarse: Image) -> None:
-    refine(image, _all_ground(coarse))
+    refine(image, _all_ground(image, coarse))
 
 
-def _all_ground(coarse: Image) -> Sketch:
+def _all_ground(image: Tiled, coarse: Image) -> Sketch:
     kept = coarse.scatter(np.ones(coarse.size, bool))
     arrays = kept * np.int32(GROUND), kept.astype(np.float32), coarse.colours, np.zeros_like(kept)
-    return Sketch(*arrays, coarse.block_sides, (0,) * kept.ndim, are_regions=False)
+    return Sketch(*arrays, image.blocks.factors, (0,) * kept.ndim, are_regions=False)
 
 
 def _look(

@@ -12,7 +12,8 @@ from popout.engine.control import checkpoint
 from popout.methods.outcome import Outcome
 from popout.problem import Problem
 from popout.scenes import colour
-from popout.scenes.image import Image
+from popout.scenes.image import WORKING_PIXELS, Image
+from popout.scenes.reduction import Reduction
 from popout.scenes.tiling import Tile
 
 Result = TypeVar("Result")
@@ -54,6 +55,11 @@ class Tiled(ABC):
         self, step: str, work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]
     ) -> list[Result]:
         """`work(self, *job)` for each job. It may run twice, and in another process."""
+
+    @property
+    def blocks(self) -> Reduction:
+        """Those of the image's `coarse`."""
+        return Reduction.to_fit(self.shape, self.spacing, WORKING_PIXELS)
 
     def colours(self, window: Window) -> Array:
         return colour.features(window.pixels, *self.levels, self.is_colour)

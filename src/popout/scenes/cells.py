@@ -177,8 +177,8 @@ def _adjacent(numbers: Array, axis: int) -> tuple[Array, Array, Array]:
 
 
 def _principal_axes(pixels: Array) -> Array | None:
-    """A projection onto four channels, where there are more."""
+    """A projection onto four channels, the main one first, where there are more."""
     if pixels.shape[1] <= 4:
         return None
     sample = pixels[:: 1 + len(pixels) // 20_000]
-    return np.linalg.eigh(np.cov(sample.T, bias=True))[1][:, -4:].astype(np.float32)
+    return np.linalg.eigh(np.cov(sample.T, bias=True))[1][:, :-5:-1].astype(np.float32)

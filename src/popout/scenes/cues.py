@@ -21,11 +21,13 @@ def _blurred(cells: Cells, values: Array, width: float) -> Array:
 def gradients(cells: Cells) -> Array:
     """(borders, cues): the step across each border in the first channel and in the others, at
     several blurs, each over its mean along all borders."""
-    found = []
+    found, spreads = [], np.ptp(cells.colours, axis=0)
+    # In a grey image that is stored as colour, the other channels hold only rounding.
+    others = slice(1, None) if spreads[1:].sum() > 1e-3 * spreads[0] else slice(1)
     for width in _BLURS:
         smooth = _blurred(cells, cells.working, width)
         steps = [np.diff(smooth, axis=axis) for axis in range(cells.grid.ndim)]
-        for channels in (slice(1), slice(1, None) if smooth.shape[-1] > 1 else slice(1)):
+        for channels in (slice(1), others):
             found.append(
                 cells.borders.relative(
                     cells.along_borders(

@@ -58,3 +58,12 @@ class Reduction:
                     combine(part, lines[offset::factor], out=part)
                 values = np.moveaxis(total, 0, axis)
         return np.ascontiguousarray(values, dtype)
+
+
+def show_hidden(marks: Array, kept: Array, homes: dict[int, tuple[int, ...]]) -> None:
+    """Give each id that lost all its blocks the block nearest its home that another can spare."""
+    for hidden in sorted(set(homes) - set(np.unique(marks).tolist())):
+        ids, counts = np.unique(marks, return_counts=True)
+        spare = np.argwhere(kept & np.isin(marks, ids[(counts > 1) | (ids == 0)]))
+        if len(spare):
+            marks[tuple(spare[((spare - homes[hidden]) ** 2).sum(axis=1).argmin()])] = hidden

@@ -46,3 +46,10 @@ def widened(tile: Tile, margins: int | Sequence[int], shape: Sequence[int]) -> t
 
 def corner(tile: Tile) -> tuple[int, ...]:
     return tuple(span.start for span in tile)
+
+
+def in_blocks(tile: Tile, sides: Sequence[int]) -> Tile:
+    """The blocks that the tile touches."""
+    return tuple(
+        slice(span.start // n, -(-span.stop // n)) for span, n in zip(tile, sides, strict=True)
+    )
