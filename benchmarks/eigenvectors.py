@@ -12,7 +12,8 @@ from common import isolated, table, timed
 from hard_graphs import dense_values, excess, hard_graph, neighbour_graph, photo_graph
 
 import popout as po
-from popout.engine.lanes import WIDTH, aligned_zeros
+from popout.engine.lanes import WIDTH
+from popout.engine.memory import aligned_zeros
 from popout.engine.threads import each_chunk
 
 COUNT = 6

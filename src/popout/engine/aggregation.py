@@ -7,6 +7,7 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.engine.jit import kernel
 from popout.engine.laplacian import Edges, Laplacian
+from popout.engine.memory import aligned_empty
 from popout.engine.threads import each_chunk
 
 _AGGREGATE_SIZE = 4
@@ -27,7 +28,7 @@ def aggregate(level: Laplacian) -> tuple[Array, int, float]:
     veto = _VETO * float(np.median(_best_modes(sample, level.edges, level.mass)))
     while True:
         seeds = np.full(level.size, _FREE, np.int32)
-        totals = np.empty((level.size, 2))
+        totals = aligned_empty((level.size, 2))
         shared = level.edges, level.strongest, level.mass, veto, seeds, totals
         each_chunk(_grow, level.size, *shared)
         parents, count = _adopt_and_number(*shared)

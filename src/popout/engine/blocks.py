@@ -8,7 +8,6 @@ from popout.engine.arrays import Array
 from popout.engine.jit import inlined, kernel
 from popout.engine.lanes import (
     WIDTH,
-    aligned_zeros,
     load,
     load_square,
     outer,
@@ -19,6 +18,7 @@ from popout.engine.lanes import (
     zero_square,
 )
 from popout.engine.laplacian import Edges, Laplacian, row_product
+from popout.engine.memory import aligned_zeros
 from popout.engine.threads import each_chunk, sum_chunks
 
 _TILE = 64  # Rows handled at once, so that every pass over them stays in the first-level cache.

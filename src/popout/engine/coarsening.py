@@ -9,6 +9,7 @@ from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import kernel
 from popout.engine.lanes import load, store
 from popout.engine.laplacian import Edges, Laplacian
+from popout.engine.memory import aligned_empty
 from popout.engine.sparse import membership
 from popout.engine.threads import each_chunk
 
@@ -31,11 +32,13 @@ class Transfer:
 def coarsen(fine: Laplacian) -> tuple[Laplacian, Transfer]:
     parents, count, veto = aggregate(fine)
     offsets, members, room = _list_members(parents, count, fine.edges[0])
-    merged = room, np.empty_like(fine.edges[1]), np.empty_like(fine.edges[2])
+    merged = room, *(aligned_empty(array.shape, array.dtype) for array in fine.edges[1:])
     counts = np.empty(count, np.uint32)
     each_chunk(_merge_rows, count, fine.edges, parents, offsets, members, merged, counts)
     ground, mass = (_sum_members(values, parents, count) for values in (fine.ground, fine.mass))
-    coarse = Laplacian.from_rows(room[:count], counts, *merged[1:], ground, mass, fine.precision)
+    coarse = Laplacian.from_rows(
+        room[:count], counts, merged[1], merged[2], ground, mass, fine.precision
+    )
     return coarse, Transfer(parents, offsets[: count + 1], members, veto)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.engine.jit import kernel
-from popout.engine.lanes import aligned_zeros
+from popout.engine.memory import aligned_zeros
 from popout.engine.multigrid import DOWN, UP, Multigrid
 from popout.engine.smoother import (
     combine,

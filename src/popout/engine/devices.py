@@ -9,8 +9,8 @@ import numpy as np
 
 from popout.engine import blocks
 from popout.engine.cycle import Cycle
-from popout.engine.lanes import aligned_zeros
 from popout.engine.laplacian import Laplacian
+from popout.engine.memory import aligned_zeros
 from popout.errors import InputError
 
 Vectors = Any  # A device's own arrays. Whatever is small stays in NumPy.

@@ -79,7 +79,9 @@ def checked(found: Eigenpairs, mass: Array, tolerance: float) -> Eigenpairs:
     # The sum of cubes is unchanged by reordering the nodes, and makes the longer tail positive.
     skew = np.einsum("ij,ij,ij->j", *[vectors[:: 1 + len(mass) // 50_000] * mass.max() ** 0.5] * 3)
     mend = scipy.linalg.inv(scipy.linalg.cholesky(overlap)) * np.where(skew < 0, -1, 1)
-    return replace(found, vectors=vectors @ mend)
+    for first in range(0, len(mass), 4096):
+        vectors[first : first + 4096] = vectors[first : first + 4096] @ mend
+    return found
 
 
 def _block_width(count: int) -> int:

@@ -5,17 +5,13 @@ both, so one kernel serves single vectors and blocks. LLVM's own vectoriser does
 it works along the edge loop, which is too short. Arrays must be C-contiguous; rows are not checked.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
-
-from popout.engine.arrays import Array
 
 WIDTH = 8
 _INDEX = ir.IntType(32)
@@ -36,14 +32,6 @@ class _LanesModel(models.PrimitiveModel):
 
 def _square_type(array: Any) -> Lanes:
     return Lanes(array.dtype, WIDTH**2)
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
-    """Zeros that start on a cache line, so that no row straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    offset = -memory.ctypes.data % 64
-    return memory[offset : offset + size].view(dtype).reshape(shape)
 
 
 def _row_type(array: Any) -> Any:

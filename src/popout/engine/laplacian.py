@@ -9,6 +9,7 @@ import scipy.sparse
 from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import inlined, kernel
 from popout.engine.lanes import load, store
+from popout.engine.memory import aligned_empty, aligned_zeros
 from popout.engine.threads import each_chunk
 
 # (parts, columns, weights). Row i holds its earlier neighbours in the same chunk from parts[3i],
@@ -43,12 +44,16 @@ class Laplacian:
     ) -> "Laplacian":
         """From symmetric, loop-free rows that lie anywhere in `columns` and `weights`."""
         size = len(starts)
-        parts = np.zeros(3 * size + 1, np.uint32)
+        parts = aligned_zeros((3 * size + 1,), np.uint32)
         given = starts.astype(np.int64), counts.astype(np.int64), columns.view(np.uint32), weights
         each_chunk(_measure_parts, size, *given[:3], parts)
         np.cumsum(parts, out=parts)
-        edges = parts, np.empty(parts[-1], np.uint32), np.empty(parts[-1], precision)
-        diagonal, strongest = np.empty((2, size), precision)
+        edges = (
+            parts,
+            aligned_empty((int(parts[-1]),), np.uint32),
+            aligned_empty((int(parts[-1]),), precision),
+        )
+        diagonal, strongest = aligned_empty((2, size), precision)
         # A weight that rounded to zero would cut the graph.
         least = 1e-30 if precision == np.float32 else 1e-300
         each_chunk(_arrange, size, given, scale, least, ground, edges, diagonal, strongest)

@@ -5,9 +5,10 @@ import numpy as np
 from popout.engine import blocks, smoother
 from popout.engine.arrays import Array
 from popout.engine.cycle import Cycle
-from popout.engine.lanes import WIDTH, aligned_zeros
+from popout.engine.lanes import WIDTH
 from popout.engine.laplacian import Laplacian
 from popout.engine.lobpcg import ZERO, lobpcg
+from popout.engine.memory import aligned_empty, aligned_zeros
 from popout.engine.multigrid import Multigrid
 from popout.engine.steering import PlainSteering
 from popout.engine.threads import each_chunk
@@ -62,7 +63,10 @@ def _refine(multigrid: Multigrid, depth: int, coarse: Array, values: Array) -> A
     """
     level, transfer = multigrid.levels[depth], multigrid.transfers[depth]
     panels = aligned_zeros((len(coarse), level.size, WIDTH), level.precision)
-    spare, nothing = aligned_zeros((2, level.size, WIDTH), level.precision)
+    # Zeros that are never written take no memory.
+    spare, nothing = (
+        make((level.size, WIDTH), level.precision) for make in (aligned_empty, np.zeros)
+    )
     sweep = (level.edges, level.diagonal, level.ground, level.mass, nothing[:1]), transfer.parents
     for seed, (panel, source) in enumerate(zip(panels, coarse, strict=True)):
         if values[-1] < 0.1 * transfer.lowest_lost:

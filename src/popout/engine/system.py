@@ -35,7 +35,7 @@ class System:
         self.ground = np.zeros(len(mass)) if ground is None else ground
         self.is_plain = repulsion is None and (ground is None or not ground.any())
         lightest, heaviest = np.log2([mass.min(), mass.max()])
-        self.scale = 2.0 ** np.clip(-round((lightest + heaviest) / 2), -1000, 1000)
+        self.scale = 2.0 ** np.clip(-8 * round((lightest + heaviest) / 16), -1000, 1000)
         wide = heaviest - lightest > np.log2(_SINGLE_PRECISION_RANGE)
         self.precision: Any = np.float64 if wide or exact else np.float32
 
@@ -85,11 +85,13 @@ class System:
     def _laplacian(self, graph: Sparse, ground: Array) -> Laplacian:
         columns = graph.indices if self._order is None else self._order[1].take(graph.indices)
         rows = self.inward(graph.indptr[:-1]), self.inward(np.diff(graph.indptr))
-        # Zeros that are never written take no memory.
-        ground = self.inward(ground) * self.scale if ground.any() else ground
-        diagonals = ground, self.inward(self.mass) * self.scale
+        # Most graphs need no scaling, and then no copies.
+        ground, mass = (
+            np.ascontiguousarray(self.inward(each if self.scale == 1 else each * self.scale), float)
+            for each in (ground, self.mass)
+        )
         return Laplacian.from_rows(
-            *rows, columns, graph.data, *diagonals, self.precision, self.scale
+            *rows, columns, graph.data, ground, mass, self.precision, self.scale
         )
 
     @cached_property

@@ -6,7 +6,8 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.jit import inlined, kernel
-from popout.engine.lanes import WIDTH, aligned_zeros, lane_sum, load, zero_row
+from popout.engine.lanes import WIDTH, lane_sum, load, zero_row
+from popout.engine.memory import aligned_zeros
 from popout.engine.threads import each_chunk, sum_chunks
 
 _TREES = 4

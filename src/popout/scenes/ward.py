@@ -7,7 +7,8 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.jit import inlined, kernel
-from popout.engine.lanes import WIDTH, aligned_zeros, lane_sum, load, store
+from popout.engine.lanes import WIDTH, lane_sum, load, store
+from popout.engine.memory import aligned_zeros
 
 
 def merge_adjacent(features: Array, first: Array, second: Array, target: int) -> Array:
