@@ -42,7 +42,9 @@ class Multigrid:
         visits, reached = [1], 1
         for depth, level in enumerate(self.levels[1:], 1):
             affordable = 2 * reached * level.edge_count <= 0.85**depth * self.levels[0].edge_count
-            visits.append(2 if affordable and level is not self.levels[-1] else 1)
+            # Deep down, one visit to the level above the exact solve does as well as two.
+            settled = depth >= len(self.levels) - (2 if depth > 3 else 1)
+            visits.append(2 if affordable and not settled else 1)
             reached *= visits[-1]
         return visits
 

@@ -18,7 +18,7 @@ _FEW_CONSTRAINTS = 64
 
 def shift_for(values: Array) -> float:
     """Small beside the block's eigenvalues, yet enough to keep the cycle far from singular."""
-    return max(0.1 * float(values[-1]), ZERO)
+    return max(0.03 * float(values[-1]), ZERO)
 
 
 class PlainSteering:
