@@ -92,9 +92,9 @@ def test_boxes_and_like_names_in_a_folder(cli):
     truths = photos_with_marks(2)
     PIL.Image.fromarray(pixels("photos/p1.png")).save("photos/p1.bmp")
     Path("boxes.csv").write_text(
-        "Name;X0;Y0;X1;Y1\np0;5;10;45;50\np1.png;55;10;95;50\np1.bmp;5;10;45;50\n"
+        "Name;X0;Y0;X1;Y1\np0;5;10;45;50,000\np1.png;55;10;95;50\np1.bmp;5;10;45;50\n"
     )
-    assert cli("figure", "photos", "--box", "boxes.csv", "-o", "masks")[0] == 0
+    assert cli("figure", "photos", "--box", "boxes.csv", "--decimal", ",", "-o", "masks")[0] == 0
     assert_masks({"p0": truths["p0"], "p1.png": truths["p1"], "p1.bmp": truths["p0"]})
 
 

@@ -160,7 +160,7 @@ class _Matcher:
             for file in _listed(folder):
                 self._files.setdefault((folder, stem_of(file).casefold()), []).append(file)
         has_boxes = options.box is not None and suffix_of(Path(options.box)) in TABLES
-        self._boxes = _boxes(Path(options.box or "")) if has_boxes else None
+        self._boxes = _boxes(Path(options.box or ""), options.decimal) if has_boxes else None
 
     def options_for(self, source: Path) -> Options:
         def own(value: Any) -> Any:
@@ -190,9 +190,9 @@ class _Matcher:
         return replace(self._options, **changed)
 
 
-def _boxes(path: Path) -> dict[str, list[str]]:
+def _boxes(path: Path, decimal: str | None) -> dict[str, list[str]]:
     with reading(path):
-        table = read_table(path, None, None)
+        table = read_table(path, None, decimal)
         columns = list(map(table.pick, ("name", "x0", "y0", "x1", "y1")))
         boxes: dict[str, list[str]] = {}
         for name, *corners in zip(
