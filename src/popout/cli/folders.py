@@ -13,7 +13,6 @@ from typing import Any
 import popout as po
 from popout.batch.workers import as_done, workers
 from popout.cli.job import Job
-from popout.cli.planning import SUMMARY
 from popout.errors import InputError
 from popout.files.outputs import remove_drafts, write_all
 from popout.files.sheets import write_rows
@@ -26,7 +25,6 @@ def run_all(
     jobs: list[Job], summary: Path | None, scheduler: str | None, say: Callable[[str], None]
 ) -> None:
     """Raises at the end if any input failed."""
-    folder = None if summary is None else summary.parent
     if (
         summary is not None
         and summary.exists()
@@ -36,7 +34,7 @@ def run_all(
             f"{summary} is not a summary of popout's, and would be replaced; move it, or write to "
             "another folder"
         )
-    earlier = _recorded(folder / _RECORD) if folder else {}
+    earlier = _recorded(summary.with_name(_RECORD)) if summary else {}
     keys = list(map(_fingerprint, jobs))
     rows: list[dict[str, Any]] = [{"status": "not run"} for _ in jobs]
     for k, job in enumerate(jobs):
@@ -47,9 +45,9 @@ def run_all(
         say(f"{len(jobs) - len(waiting):,} of {len(jobs):,} inputs are done already")
     failures: list[BaseException] = []
     with workers(scheduler) as submit, contextlib.ExitStack() as stack:
-        if folder:
-            stack.callback(_summarise, jobs, rows, folder / SUMMARY)
-            record = stack.enter_context((folder / _RECORD).open("a", encoding="utf-8"))
+        if summary:
+            stack.callback(_summarise, jobs, rows, summary)
+            record = stack.enter_context(summary.with_name(_RECORD).open("a", encoding="utf-8"))
         tasks = [partial(_run, jobs[k].anchored() if scheduler else jobs[k]) for k in waiting]
         for place, future in as_done(submit, "files", tasks):
             k = waiting[place]
@@ -66,7 +64,7 @@ def run_all(
             say(f"{jobs[k].source}: {future.result()}")
             found = asdict(future.result())
             rows[k] = {"status": "done", "message": "; ".join(found.pop("notes"))} | found
-            if folder:
+            if summary:
                 # On a line of its own, even after one that a kill cut short.
                 entry = {"job": keys[k], "outputs": _stamps(jobs[k].written), "row": rows[k]}
                 print(f"\n{json.dumps(entry)}", end="", file=record, flush=True)
@@ -76,7 +74,7 @@ def run_all(
         )
         raise kind(
             f"{len(failures):,} of {len(jobs):,} inputs failed"
-            + (f"; see {folder / SUMMARY}" if folder else "")
+            + (f"; see {summary}" if summary else "")
         )
 
 

@@ -13,7 +13,7 @@ from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files.hints import PICTURES
 from popout.files.outputs import check_outputs
-from popout.files.rasters import NIFTI, TIFF, reading, suffix_of
+from popout.files.rasters import NIFTI, TIFF, reading, stem_of, suffix_of
 from popout.files.read import ARRAYS
 from popout.files.table import TABLES, read_table
 from popout.files.zarrs import ZARR, is_zarr
@@ -24,10 +24,6 @@ _RASTERS = (*PICTURES, *NIFTI, ZARR)
 
 def is_folder(path: Path) -> bool:
     return path.is_dir() and not is_zarr(path)
-
-
-def stem_of(path: Path) -> str:
-    return path.name[: len(path.name) - len(suffix_of(path))]
 
 
 def _listed(folder: Path) -> list[Path]:

@@ -37,6 +37,10 @@ def suffix_of(path: Path) -> str:
     return ".nii.gz" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
 
 
+def stem_of(path: Path) -> str:
+    return path.name[: len(path.name) - len(suffix_of(path))]
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Whatever a library raises over a missing or damaged file, as one message that names it."""

@@ -16,7 +16,7 @@ from fastapi.responses import JSONResponse
 from popout import plot
 from popout.errors import Cancelled, InputError
 from popout.files import write
-from popout.files.rasters import suffix_of
+from popout.files.rasters import stem_of
 from popout.paint import views
 from popout.paint.document import Document
 from popout.scenes.image import Image
@@ -154,7 +154,7 @@ def _export(document: Document, what: str) -> tuple[str, bytes]:
     scene, path = document.scene, document.path
     volume = ".nii.gz" if scene.source and scene.source.header is not None else ".tif"
     suffix = ".json" if what == "coco" else {1: ".csv", 2: ".png", 3: volume}[len(scene.shape)]
-    name = f"{path.name[: len(path.name) - len(suffix_of(path))]}-{what}{suffix}"
+    name = f"{stem_of(path)}-{what}{suffix}"
     write.check_format("cutout" if what == "cutout" else "labels", scene, Path(name))
     result = document.solve_cold()
     with tempfile.TemporaryDirectory() as folder:
