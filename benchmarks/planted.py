@@ -3,6 +3,7 @@
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
+from scipy import ndimage
 
 
 def spider(shape, width, noise=8):
@@ -41,3 +42,32 @@ def ball_volume(shape, noise=0.3):
     marks[depth // 2, int(0.4 * height), int(0.25 * width) : int(0.5 * width)] = 1
     marks[depth // 2, int(0.82 * height), int(0.1 * width) : int(0.9 * width)] = 2
     return volume, marks, truth
+
+
+def plain_scene(seed):
+    """A case like the photos': one clear shape, in any noise, with a click or two short strokes."""
+    random = np.random.default_rng(seed)
+    shape = random.integers(60, 200, 2)
+    y, x = (np.indices(shape).T / shape - random.uniform(0.35, 0.65, 2)).T
+    size, turn = random.uniform(0.1, 0.3), random.uniform(0, np.pi)
+    across = x * np.cos(turn) + y * np.sin(turn)
+    truth = [
+        np.hypot(x, y) < size,
+        across > 0,
+        np.abs(across) < size / 2,
+        np.abs(np.hypot(x, y) - 0.25) < size / 3,
+        (np.abs(x) < size) & (np.abs(y) < 0.3),
+    ][seed % 5]
+    decoy = np.hypot(*(np.indices(shape).T / shape - 0.15).T) < 0.1
+    tones = np.where(truth, 1, random.choice([0, 0.6, 1.6]) * decoy)
+    image = (tones + random.normal(0, random.choice([0.01, 0.05, 0.1, 0.25]), shape)) * 50 + 80
+    marks = np.zeros(shape, np.uint8)
+    for label, side in ((1, truth), (2, ~truth & ~decoy))[: random.integers(1, 3)]:
+        row, column = random.choice(np.argwhere(ndimage.binary_erosion(side, iterations=2)))
+        marks[row, column - 1 : column + 2] = label
+    return {
+        "is_fitted": seed // 5 % 2 == 0,
+        "image": np.uint8(image.clip(0, 255))[..., None].repeat(3, -1),
+        "truth": truth * np.uint8(255),
+        "marks": marks,
+    }

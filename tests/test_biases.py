@@ -9,7 +9,7 @@ from answers import agreement, cliques, marks_at
 import popout as po
 from popout import examples
 from popout.examples import iou
-from popout.methods import hard_hints
+from popout.rounding import hard_hints
 
 STRIPES, OUTER = examples.stripes()
 TWO_DISCS = examples.discs(0, ((26, 32, 15, 0.55), (72, 32, 17, 1.0)), (64, 100), 0.05)

@@ -85,7 +85,11 @@ class SpectralGrouping(
         """
         X = self._checked(X, reset=True, ensure_min_samples=2)
         scene, biases = self._scene(X), _biases(y, must_link, cannot_link)
-        result = groups(scene, *biases, k=self.n_clusters, min_size=self.min_cluster_size)
+        # With its kernel, scikit-learn's caller expects its criterion too.
+        method = "ncut" if getattr(scene, "scale", None) and not biases else None
+        result = groups(
+            scene, *biases, k=self.n_clusters, min_size=self.min_cluster_size, method=method
+        )
         self.labels_, self.confidence_, self.report_ = (
             result.labels.astype(np.int64) - 1,
             result.confidence,

@@ -2,23 +2,31 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from popout.batch.labelling import label_sizes, write_labels
+from popout.batch.numbering import LinkEnds, label_sizes, write_figures, write_groups
 from popout.batch.on_disk import OnDisk
 from popout.batch.workers import workers
+from popout.bias.attention import Attention
+from popout.bias.background import Background
+from popout.bias.bias import Bias, Verb, check_biases, class_ids
 from popout.bias.box import Box
+from popout.bias.links import CannotLink, MustLink
 from popout.bias.marks import Marks
+from popout.bias.preference import Preference
+from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.files.outputs import write_all
-from popout.files.zarrs import ZARR, zarr_module
-from popout.recipes.survey import survey
-from popout.verbs.figure import figure
-from popout.verbs.groups import groups
+from popout.files.hints import grey_preference
+from popout.files.outputs import draft_of, remove, write_all
+from popout.files.zarrs import ZARR, StoredImage, zarr_module
+from popout.levels.blocks import survey
+from popout.problem import FIGURE, Problem
+from popout.scenes.checks import counting
+from popout.scenes.image import Image
+from popout.scenes.outline import Outline
+from popout.verbs.image_figure import check_prior
 from popout.verbs.report import Report, reporting
 
 File = str | os.PathLike[str]
@@ -34,12 +42,15 @@ class StoredGrouping:
 
 
 def in_chunks(
-    verb: str,
+    verb: Verb,
     source: File,
     output: File,
-    *,
+    *biases: Bias,
     marks: File | None = None,
     box: Box | None = None,
+    preference: File | None = None,
+    attention: File | None = None,
+    background: File | None = None,
     mask: File | None = None,
     mask_nan: bool = False,
     channel_axis: int | str | None = "auto",
@@ -52,8 +63,9 @@ def in_chunks(
 ) -> StoredGrouping:
     """Run the `verb` "figure" or "groups" from one Zarr path to another, a tile at a time.
 
-    `marks` and `mask` are Zarr arrays too. `scheduler` is a Dask scheduler's address or a
-    `distributed.Client`, whose workers see the same paths; without one, threads do the work.
+    Hints that are as large as the image are Zarr arrays too: `marks`, `preference`, `attention`,
+    `background` and `mask`. The others are `biases`. `scheduler` is a Dask scheduler's address or
+    a `distributed.Client`, whose workers see the same paths; without one, threads do the work.
     """
     if verb not in ("figure", "groups"):
         raise InputError(f"the verb must be 'figure' or 'groups', not {verb!r}")
@@ -63,31 +75,82 @@ def in_chunks(
         raise InputError(
             f"{output}: labels that are written in chunks need a name that ends in {ZARR}"
         )
-    marks_file, mask_file = (None if path is None else Path(path) for path in (marks, mask))
+    check_prior(prior)
+    files = [
+        None if path is None else Path(path)
+        for path in (marks, mask, preference, attention, background)
+    ]
     sizes: dict[int, int] = {}
     with workers(scheduler) as submit, reporting(None, cancel, progress) as report:
-        image = OnDisk(
-            submit, Path(source), marks_file, box, mask_file, mask_nan, channel_axis, spacing
-        )
-        if box is not None:
-            box.check_within(np.arange(image.shape[-1]), np.arange(image.shape[-2]))
+        image = OnDisk(submit, Path(source), files[0], files[1], mask_nan, channel_axis, spacing)
 
         def write(draft: Path) -> None:
-            coarse, pins = survey(image)
-            if marks is not None and (mask is not None or mask_nan):
-                image.check_marks_show(pins)
+            given = [*filter(None, [box]), *biases]
+            image.hints = _placed(image, given, verb)
+            coarse = survey(image, image.blocks)
             image.levels, image.hidden = coarse.levels, coarse.gather(coarse.pixels, "pixels")[0]
-            biases = [Marks(pins)] if marks is not None or pins.any() else []
-            found = (
-                figure(coarse, *biases, prior=prior)
-                if verb == "figure"
-                else groups(coarse, *biases, k=k)
+            image.hints = _with_classes(
+                image, coarse, given + _stored_biases(image, *files[2:]), verb
             )
-            write_labels(image, found, pins if biases or box is not None else None, draft)
+            ends, scratch = LinkEnds(image), draft_of(draft)
+            try:
+                if verb == "figure":
+                    is_binary = marks is not None or bool(image.hints.boxes)
+                    write_figures(image, coarse, ends, prior, is_binary, report, scratch, draft)
+                else:
+                    write_groups(image, coarse, ends, counting(k, "k"), report, scratch, draft)
+            finally:
+                remove(scratch)
             sizes.update(label_sizes(image))
-            report.method, report.prior = found.report.method, found.report.prior
 
-        write_all({target: write}, filter(None, (Path(source), marks_file, mask_file)))
+        write_all({target: write}, filter(None, (Path(source), *files)))
     return StoredGrouping(
         zarr_module().open_array(target, mode="r"), dict(sorted(sizes.items())), report
+    )
+
+
+def _placed(image: OnDisk, biases: list[Bias], verb: Verb) -> Problem:
+    """The boxes and links, which need only the image's shape."""
+    check_biases(outline := Outline(image.shape), biases, verb)
+    problem = Problem(outline, is_figure=verb == "figure")
+    for bias in (bias for bias in biases if not bias.is_model):
+        if not isinstance(bias, Box | MustLink | CannotLink):
+            remedy = (
+                "give marks= a Zarr array" if isinstance(bias, Marks) else "read it with po.read"
+            )
+            raise InputError(f"{type(bias).__name__} needs the whole image in memory; {remedy}")
+        problem = bias.apply(problem, outline, verb)
+    return problem
+
+
+def _stored_biases(
+    image: OnDisk, preference: Path | None, attention: Path | None, frame: Path | None
+) -> list[Bias]:
+    def pooled(path: Path, has_channels: bool = False) -> Image:
+        return survey(image.sibling(path, has_channels), image.blocks)
+
+    def leaning(path: Path) -> Array:
+        means = pooled(path)
+        is_grey = StoredImage.beside(path, image.shape).array.dtype.kind in "ub"
+        return (
+            grey_preference(means.pixels, means.levels[1][0]) if is_grey else means.pixels[..., 0]
+        )
+
+    return [
+        *([] if preference is None else [Preference(leaning(preference))]),
+        *([] if attention is None else [Attention(pooled(attention).pixels[..., 0])]),
+        *([] if frame is None else [Background(pooled(frame, True))]),
+    ]
+
+
+def _with_classes(image: OnDisk, coarse: Image, biases: list[Bias], verb: Verb) -> Problem:
+    ids = image.marked_ids()
+    named = [] if ids is None else [Marks(ids)]
+    for marks in named:
+        marks.check_ids(verb)
+    return replace(
+        image.hints,
+        class_ids=class_ids(coarse, [*biases, *named], verb),
+        selects=verb == "figure" and ids is not None and FIGURE in ids,
+        models=tuple(bias for bias in biases if bias.is_model),
     )

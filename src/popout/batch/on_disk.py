@@ -9,20 +9,19 @@ from typing import Any
 import numpy as np
 
 from popout.batch.workers import Submit, as_done
-from popout.bias.box import Box
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.rasters import reading
 from popout.files.zarrs import StoredImage
-from popout.problem import FIGURE, GROUND
-from popout.recipes.tiled import Result, Tiled, Window
+from popout.levels.tiled import Result, Tiled, Window
+from popout.problem import FIGURE
 from popout.scenes.checks import whole
 from popout.scenes.image import checked_spacing
 from popout.scenes.tiling import Tile, corner, tiles
 
 
 class OnDisk(Tiled):
-    """Pins are the marks' own ids. `output` takes what `encode(labels, confidence)` gives."""
+    """`output` takes what `encode(labels, confidence)` gives."""
 
     output: Any
     encode: Callable[[Array, Array], Array]
@@ -32,14 +31,13 @@ class OnDisk(Tiled):
         submit: Submit,
         path: Path,
         marks: Path | None,
-        box: Box | None,
         mask: Path | None,
         mask_nan: bool,
         channel_axis: int | str | None,
         spacing: Sequence[float] | None,
     ) -> None:
         self._submit: Submit | None = submit
-        self.path, self._box, self._mask_nan = path, box, mask_nan
+        self.path, self._mask_nan = path, mask_nan
         with reading(path):
             self._image = StoredImage.open(path, channel_axis)
             self.shape, self.is_colour = self._image.shape, self._image.is_colour
@@ -69,31 +67,62 @@ class OnDisk(Tiled):
             mask = sound if mask is None else mask & sound
         if mask is not None:
             pixels = np.where(mask[..., None], pixels, np.asarray(self.hidden).astype(pixels.dtype))
-        pins = self._pins(box)
-        return Window(pixels, mask, pins if pins is None or mask is None else pins * mask)
+        return Window(box, pixels, mask)
 
-    def _pins(self, box: Tile) -> Array | None:
-        pins = None if self._marks is None else whole(self._marks.read(box)[..., 0], "the marks")
-        if pins is not None and not 0 <= pins.min() <= pins.max() < 2**31:
-            raise InputError("the marks must be 0 for unmarked, or ids from 1 to 2,147,483,647")
-        if self._box is None:
-            return pins
-        y, x = np.ogrid[box[-2:]]
-        outside = np.broadcast_to(~self._box.covers(x, y), [span.stop - span.start for span in box])
-        if pins is not None and (clashes := outside & (pins == FIGURE)).any():
+    def sibling(self, path: Path, has_channels: bool) -> "OnDisk":
+        """Another array of the same shape, such as a hint, to be read in the same way."""
+        other = copy.copy(self)
+        with reading(path):
+            other._image = (
+                StoredImage.open(path) if has_channels else StoredImage.beside(path, self.shape)
+            )
+            if other._image.shape != self.shape:
+                raise InputError(
+                    f"its shape is {other._image.shape}, but the scene's is {self.shape}"
+                )
+        other.path, other._mask, other.hidden = path, None, 0
+        return other
+
+    def marks(self, box: Tile) -> Array | None:
+        ids = None if self._marks is None else self._marks.read(box)[..., 0]
+        if ids is None or not ids.any():
+            return None
+        if self._mask is not None or self._mask_nan:
+            ids = ids * self.read(box).kept
+        classes = np.zeros(ids.shape, np.min_scalar_type(len(self.hints.class_ids)))
+        classes[ids > 0] = np.searchsorted(self.hints.class_ids, ids[ids > 0]) + 1
+        fence = self.fence(box)
+        if fence is not None and (clashes := fence & (classes == FIGURE)).any():
             raise InputError(
                 f"contradictory hints: {_first(clashes, box)} has a figure mark outside the box"
             )
-        return np.maximum(outside * np.uint8(GROUND), 0 if pins is None else pins)
+        return classes
 
-    def check_marks_show(self, pins: Array) -> None:
-        """`pins` hold every id that lies within the mask."""
-        found = self.map("reading marks", OnDisk._ids, [(core,) for core in tiles(self.shape)])
-        for id in np.setdiff1d(np.concatenate(found), np.append(pins, 0))[:1]:
+    def marked_ids(self) -> Array | None:
+        if self._marks is None:
+            return None
+        every, shown = (
+            np.unique(np.concatenate(each))
+            for each in zip(
+                *self.map("reading marks", OnDisk._ids, [(core,) for core in tiles(self.shape)]),
+                strict=True,
+            )
+        )
+        if len(every) and not 0 < every[0] <= every[-1] < 2**31:
+            raise InputError("the marks must be 0 for unmarked, or ids from 1 to 2,147,483,647")
+        for id in np.setdiff1d(every, shown)[:1]:
             raise InputError(f"every mark with id {id} lies outside the mask")
+        return every
 
-    def _ids(self, tile: Tile) -> Array:
-        return np.unique(self._marks.read(tile) if self._marks else 0)
+    def _ids(self, tile: Tile) -> tuple[Array, Array]:
+        """The tile's ids, and those of them within the mask."""
+        assert self._marks is not None
+        ids = whole(self._marks.read(tile)[..., 0], "the marks")
+        marked = ids != 0
+        is_masked = marked.any() and (self._mask is not None or self._mask_nan)
+        return np.unique(ids[marked]), np.unique(
+            ids[marked & self.read(tile).kept if is_masked else marked]
+        )
 
     def write(self, tile: Tile, labels: Array, confidence: Array) -> None:
         self.output[tile] = self.encode(labels, confidence)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from popout.bias.bias import Bias, Verb
+from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import Problem
 from popout.scenes.checks import finite, frozen, positive
@@ -21,6 +22,8 @@ class Attention(Bias):
     `figure` also takes them as where the figure is likely to be.
     """
 
+    is_model = True
+
     def __init__(self, values: Any) -> None:
         self.values = frozen(finite(values, "the attention"), np.float64)
         if self.values.min(initial=0) < 0 or not self.values.any():
@@ -29,21 +32,43 @@ class Attention(Bias):
     @classmethod
     def spot(cls, scene: Scene, x: float, y: float, radius: float) -> "Attention":
         """A Gaussian spot whose standard deviation is `radius`."""
-        xs, ys = scene.plane("an attention spot")
-        squares = ((xs - x) ** 2 + (ys - y) ** 2) / positive(radius, "the spot's radius") ** 2
-        if not squares.min() < 9:
-            raise InputError(f"the attention spot at x={x:g}, y={y:g} lies outside the scene")
-        return cls(np.broadcast_to(np.exp(-squares / 2), scene.shape))
+        return cls(_spot(scene, *scene.plane("an attention spot"), Spot(x, y, radius)))
 
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
-        if self.values.shape != scene.shape:
-            raise InputError(
-                f"the attention's shape is {self.values.shape}, but the scene's is {scene.shape}"
-            )
-        values = scene.gather(self.values, "the attention")
+        values = scene.pooled(self.values)
+        if values.shape != scene.shape:
+            whole = (getattr(scene, "reduced_from", None) or scene).shape
+            raise InputError(f"the attention's shape is {values.shape}, but the scene's is {whole}")
+        values = scene.gather(values, "the attention")
         if not values.any():
             raise InputError("all the attention lies outside the mask")
+        if values.min() == values.max():
+            return problem
         exponents = np.maximum(values / max(values.mean(), values.max() / _MOST), _LEAST)
         if problem.attention is not None:
             exponents = np.maximum(exponents, problem.attention)
         return replace(problem, attention=exponents)
+
+
+class Spot(Bias):
+    """`Attention.spot` for an image that is not at hand, drawn on its blocks when they are."""
+
+    is_model = True
+
+    def __init__(self, x: float, y: float, radius: float) -> None:
+        self.x, self.y, self.radius = x, y, radius
+
+    def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
+        height, width = getattr(scene, "block_sides", (1, 1))[-2:]
+        x, y = scene.plane("an attention spot")
+        centres = (x + 0.5) * width - 0.5, (y + 0.5) * height - 0.5
+        return Attention(_spot(scene, *centres, self)).apply(problem, scene, verb)
+
+
+def _spot(scene: Scene, xs: Array, ys: Array, spot: Spot) -> Array:
+    squares = ((xs - spot.x) ** 2 + (ys - spot.y) ** 2) / positive(
+        spot.radius, "the spot's radius"
+    ) ** 2
+    if not squares.min() < 9:
+        raise InputError(f"the attention spot at x={spot.x:g}, y={spot.y:g} lies outside the scene")
+    return np.broadcast_to(np.exp(-squares / 2), scene.shape)

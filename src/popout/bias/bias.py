@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.scene import Scene
@@ -17,6 +18,7 @@ Verb = Literal["figure", "groups", "embed"]
 class Bias(ABC):
     verbs: tuple[Verb, ...] = ("figure", "groups", "embed")
     reads_pins = False  # If so, it is applied after the others.
+    is_model = False  # If so, it waits for the image at the resolution that is solved.
 
     @abstractmethod
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
@@ -33,6 +35,43 @@ class Bias(ABC):
 
 def pose(scene: Scene, biases: Sequence[Bias], verb: Verb) -> Problem:
     """The problem that `verb` has to solve for `scene` under all the `biases`."""
+    return with_models(pose_hints(scene, biases, verb), scene, verb)
+
+
+def with_models(problem: Problem, scene: Scene, verb: Verb) -> Problem:
+    for model in problem.models:
+        problem = model.apply(problem, scene, verb)
+    return problem
+
+
+def pose_hints(scene: Scene, biases: Sequence[Bias], verb: Verb) -> Problem:
+    """As `pose`, but the models are only listed."""
+    check_biases(scene, biases, verb)
+    models = tuple(bias for bias in biases if bias.is_model)
+    problem = Problem(
+        scene, class_ids(scene, biases, verb), is_figure=verb == "figure", models=models
+    )
+    for bias in sorted(biases, key=lambda bias: bias.reads_pins):
+        problem = problem if bias.is_model else bias.apply(problem, scene, verb)
+    selects = problem.is_figure and bool(problem.pinned_to(FIGURE).any())
+    problem = replace(fenced(problem, scene), selects=selects).reconciled()
+    return problem if verb == "embed" else _with_twins_tied(problem, scene)
+
+
+def covers(box: Array, x: Array, y: Array) -> Array:
+    return (box[0] <= x) & (x < box[2]) & (box[1] <= y) & (y < box[3])
+
+
+def fenced(problem: Problem, scene: Scene) -> Problem:
+    """With what lies outside every box pinned to the ground."""
+    if not problem.boxes:
+        return problem
+    inside = np.any([covers(box, *scene.plane("a box")) for box in problem.boxes], axis=0)
+    outside = scene.gather(np.broadcast_to(~inside, scene.shape), "the box")
+    return problem.with_pins(outside * np.uint8(GROUND))
+
+
+def check_biases(scene: Scene, biases: Sequence[Bias], verb: Verb) -> None:
     if not isinstance(scene, Scene):
         raise InputError(
             f"{verb} takes a scene, not {type(scene).__name__}: "
@@ -47,14 +86,9 @@ def pose(scene: Scene, biases: Sequence[Bias], verb: Verb) -> Problem:
             raise InputError(
                 f"{type(bias).__name__} works with {' and '.join(bias.verbs)}, not {verb}"
             )
-    problem = Problem(scene, _class_ids(scene, biases, verb))
-    for bias in sorted(biases, key=lambda bias: bias.reads_pins):
-        problem = bias.apply(problem, scene, verb)
-    problem = problem.reconciled()
-    return problem if verb == "embed" else _with_twins_tied(problem, scene)
 
 
-def _class_ids(scene: Scene, biases: Sequence[Bias], verb: Verb) -> tuple[int, ...]:
+def class_ids(scene: Scene, biases: Sequence[Bias], verb: Verb) -> tuple[int, ...]:
     if verb == "figure":
         return FIGURE, GROUND
     marked = set().union(*(bias.marked_ids() for bias in biases if verb == "groups"))

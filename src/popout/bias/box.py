@@ -1,11 +1,13 @@
 """A box around the figure."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from popout.bias.bias import Bias, Verb
+from popout.bias.bias import Bias, Verb, covers
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.problem import GROUND, Problem
+from popout.problem import Problem
 from popout.scenes.checks import finite
 from popout.scenes.scene import Scene
 
@@ -14,6 +16,7 @@ class Box(Bias):
     """Everything outside is ground. x is the column and y the row; the ends are exclusive.
 
     For points and edgels, x and y are the first two coordinates. A volume's box spans its slices.
+    Several boxes give one figure each, with ids in their order.
     """
 
     verbs = ("figure",)
@@ -26,23 +29,24 @@ class Box(Bias):
     def __repr__(self) -> str:
         return f"Box({self.x0:g}, {self.y0:g}, {self.x1:g}, {self.y1:g})"
 
-    def covers(self, x: Array, y: Array) -> Array:
-        return (self.x0 <= x) & (x < self.x1) & (self.y0 <= y) & (y < self.y1)
-
-    def check_within(self, x: Array, y: Array) -> None:
-        """For a grid, whose x and y run along different axes."""
-        if not (((self.x0 <= x) & (x < self.x1)).any() and ((self.y0 <= y) & (y < self.y1)).any()):
-            raise self._empty(x, y)
+    @property
+    def corners(self) -> Array:
+        return np.array([self.x0, self.y0, self.x1, self.y1])
 
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
         x, y = scene.plane("a box")
-        inside = scene.gather(np.broadcast_to(self.covers(x, y), scene.shape), "the box")
-        if not inside.any():
-            raise self._empty(x, y)
-        return problem.with_pins(~inside * np.uint8(GROUND))
-
-    def _empty(self, x: Array, y: Array) -> InputError:
-        return InputError(
-            f"{self} holds nothing: x runs from {x.min():g} to {x.max():g}, "
-            f"and y from {y.min():g} to {y.max():g}"
-        )
+        if scene.mask is None and len(scene.shape) > 1:
+            # A grid is checked axis by axis, since it may not fit in memory.
+            is_filled = ((self.x0 <= x) & (x < self.x1)).any() and (
+                (self.y0 <= y) & (y < self.y1)
+            ).any()
+        else:
+            is_filled = scene.gather(
+                np.broadcast_to(covers(self.corners, x, y), scene.shape), "the box"
+            ).any()
+        if not is_filled:
+            raise InputError(
+                f"{self} holds nothing: x runs from {x.min():g} to {x.max():g}, "
+                f"and y from {y.min():g} to {y.max():g}"
+            )
+        return replace(problem, boxes=(*problem.boxes, self.corners))

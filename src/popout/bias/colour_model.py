@@ -28,18 +28,22 @@ class ColourModel(Bias):
     takes one colour or a list. Without `ground`, the ground is whatever is unlike the figure.
     """
 
-    reads_pins = True
+    is_model = True
 
     def __init__(self, figure: Any = None, ground: Any = None, weight: float = 1.0) -> None:
         self.figure, self.ground, self.weight = figure, ground, positive(weight, "weight")
 
+    @property
+    def learns(self) -> bool:
+        return self.figure is None and self.ground is None
+
     def class_count(self, scene: Scene) -> int:
-        return 0 if self.figure is None and self.ground is None else 2
+        return 0 if self.learns else 2
 
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
         if not isinstance(scene, Image):
             raise InputError("a ColourModel needs an image")
-        values = self._named(scene) if self.class_count(scene) else _learned(scene, problem)
+        values = _learned(scene, problem) if self.learns else self._named(scene)
         return Preference(values, self.weight).apply(problem, scene, verb)
 
     def _named(self, scene: Image) -> Array:

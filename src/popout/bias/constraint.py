@@ -31,6 +31,8 @@ class Constraint(Bias):
         if self.function is not None:
             return replace(problem, nonlinear=(*problem.nonlinear, _OnNodes(self.function, scene)))
         columns = scipy.sparse.csr_array(_node_rows(self.matrix, scene, "the constraint"))
+        if not columns.count_nonzero():
+            return problem
         if problem.constraints is not None:
             columns = scipy.sparse.hstack([problem.constraints, columns], "csr")
         return replace(problem, constraints=columns)
@@ -49,10 +51,10 @@ class Subspace(Bias):
         if problem.subspace is not None:
             raise InputError("give one Subspace or Shape at a time")
         basis = _node_rows(self.matrix, scene, "the subspace")
-        return replace(problem, subspace=basis if verb == "embed" else with_offset(basis))
+        return replace(problem, subspace=basis if verb == "embed" else _with_offset(basis))
 
 
-def with_offset(basis: Array | Sparse) -> Array | Sparse:
+def _with_offset(basis: Array | Sparse) -> Array | Sparse:
     stack = scipy.sparse.hstack if scipy.sparse.issparse(basis) else np.hstack
     return stack([basis, np.ones((basis.shape[0], 1))])
 

@@ -34,6 +34,13 @@ class Marks(Bias):
     def marked_ids(self) -> set[int]:
         return set(self._ids.tolist())
 
+    def check_ids(self, verb: Verb) -> None:
+        if verb == "figure" and self._ids[-1] > 2:
+            raise InputError(
+                "for figure, marks are 1 (figure) and 2 (ground), but these hold "
+                f"{self._ids[:8].tolist()}; use groups for other ids"
+            )
+
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
         if self.labels.shape != scene.shape:
             raise InputError(
@@ -49,12 +56,7 @@ class Marks(Bias):
         if verb == "embed":
             pairs = np.column_stack([nodes, nodes[first[place]]])
             return replace(problem, together=np.r_[problem.together, pairs])
-        if verb == "figure" and ids[-1] > 2:
-            raise InputError(
-                "for figure, marks are 1 (figure) and 2 (ground), but these hold "
-                f"{ids[:8].tolist()}; "
-                "use groups for other ids"
-            )
+        self.check_ids(verb)
         pins = np.zeros(scene.size, np.min_scalar_type(len(problem.class_ids)))
         pins[nodes] = np.searchsorted(problem.class_ids, ids)[place] + 1
         return problem.with_pins(pins)

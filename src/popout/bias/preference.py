@@ -24,6 +24,8 @@ class Preference(Bias):
     other classes in place of being drawn to its own.
     """
 
+    is_model = True
+
     def __init__(
         self,
         values: Any,
@@ -41,13 +43,15 @@ class Preference(Bias):
         self.weight, self.by = positive(weight, "weight"), by
 
     def class_count(self, scene: Scene) -> int:
-        return 2 if self.values.shape == scene.shape else self._class_maps(scene).shape[-1]
+        return self._class_maps(scene).shape[-1] if self.values.any() else 0
 
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
         links, classes = (
             scene.gather(self._class_maps(scene), "the preference"),
             len(problem.class_ids),
         )
+        if not links.any():
+            return problem
         if links.shape[1] != classes:
             raise InputError(
                 f"the preference is for {links.shape[1]} classes, but there are {classes}"
@@ -60,13 +64,13 @@ class Preference(Bias):
         )
 
     def _class_maps(self, scene: Scene) -> Array:
-        values = self.values
-        if values.shape == scene.shape:
-            return np.maximum(np.stack([values, -values], axis=-1), 0)
-        if values.shape[:-1] == scene.shape:
-            return values
-        if values.shape[1:] == scene.shape:
-            return np.moveaxis(values, 0, -1)
-        raise InputError(
-            f"the preference's shape is {values.shape}, but the scene's is {scene.shape}"
-        )
+        values, blocks = self.values, getattr(scene, "reduced_from", None)
+        for shape in (scene.shape, *([blocks.shape] if blocks else [])):
+            if values.shape == shape:
+                values = scene.pooled(values)
+                return np.maximum(np.stack([values, -values], axis=-1), 0)
+            if shape in (values.shape[:-1], values.shape[1:]):
+                return scene.pooled(
+                    values if values.shape[:-1] == shape else np.moveaxis(values, 0, -1)
+                )
+        raise InputError(f"the preference's shape is {values.shape}, but the scene's is {shape}")

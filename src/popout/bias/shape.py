@@ -30,6 +30,7 @@ class Shape(Bias):
     """
 
     verbs = ("figure",)
+    is_model = True
 
     def __init__(
         self, silhouettes: Iterable[Any], components: int = 8, mirror: bool = True
@@ -59,12 +60,23 @@ class Shape(Bias):
         self.eigenshapes = (
             axes[:count] * np.where(axes[:count].sum(axis=1) < 0, -1, 1)[:, None]
         ).reshape(count, CANVAS, CANVAS)
+        # The same space about the mean shape, each axis one standard deviation long.
+        centred = (aligned - aligned.mean(axis=0)).reshape(len(masks), -1)
+        _, deviations, axes = np.linalg.svd(centred / np.sqrt(len(masks)), full_matrices=False)
+        self.variations = (deviations[:, None] * axes)[: count - 1].reshape(-1, CANVAS, CANVAS)
 
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
-        """The subspace depends on the placement, so the search sets it."""
+        """The subspace depends on the placement, so `evidence.shape` sets it."""
         if not isinstance(scene, Image) or len(scene.shape) != 2:
             raise InputError("a Shape needs a 2-D image")
         return problem
+
+
+def shape_of(problem: Problem) -> Shape | None:
+    shapes = [model for model in problem.models if isinstance(model, Shape)]
+    if len(shapes) > 1:
+        raise InputError("give one Shape, made of all the silhouettes")
+    return shapes[0] if shapes else None
 
 
 def _mask(given: Any, index: int) -> Array:

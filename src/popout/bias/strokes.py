@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from popout.bias.attention import Attention
-from popout.bias.bias import Bias
+from popout.bias.bias import Bias, covers
 from popout.bias.box import Box
 from popout.bias.links import CannotLink, MustLink
 from popout.bias.marks import Marks
@@ -22,7 +22,7 @@ from popout.scenes.scene import Scene
 
 _BRUSHES = ("mark", "prefer", "erase")
 _LINKS = ("must-link", "cannot-link")
-_SOFT_WEIGHT = 0.05
+_SOFT_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,17 @@ def biases_of(strokes: Sequence[Stroke], scene: Scene, verb: str, shrink: Array)
 
     biases: list[Bias] = []
     if "box" in latest and len(latest["box"].points):
-        corners = np.sort(_placed(latest["box"], scene, shrink), axis=0).ravel()
-        box = Box(*corners)
-        # A box is drawn once and strokes correct it, so a mark outside widens what is allowed.
-        marks[~box.covers(*scene.plane("a box")) & (marks == 0)] = GROUND
+        corners = np.sort(_placed(latest["box"], scene, shrink), axis=0)
+        # A box is drawn once and strokes correct it, so a figure mark outside widens it.
+        for axis, places in enumerate(scene.plane("a box")):
+            held = np.broadcast_to(places, marks.shape)[marks == FIGURE]
+            low, high = held.min(initial=corners[0, axis]), held.max(initial=corners[0, axis])
+            corners[:, axis] = low, max(corners[1, axis], np.nextafter(float(high), np.inf))
+        box = Box(*corners.ravel())
+        if verb == "figure":
+            biases.append(box)
+        else:
+            marks[~covers(box.corners, *scene.plane("a box")) & (marks == 0)] = GROUND
     if scene.mask is not None:
         marks *= scene.mask
     if marks.any():

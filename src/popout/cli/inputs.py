@@ -8,6 +8,7 @@ from typing import Any
 from PIL import ImageColor
 
 import popout as po
+from popout.bias.attention import Spot
 from popout.bias.bias import Bias
 from popout.cli.options import Options
 from popout.errors import InputError
@@ -50,12 +51,6 @@ def layout_of(options: Options) -> dict[str, Any]:
     return layout
 
 
-def read_box(options: Options) -> Any:
-    return (
-        None if options.box is None else po.Box(*_numbers(options.box, 4, "--box", "X0,Y0,X1,Y1"))
-    )
-
-
 def read_scene(path: Path, options: Options) -> Scene:
     extras = layout_of(options) | ({"repulsion": True} if options.repulsion else {})
     for setting in options.scale or []:
@@ -93,17 +88,15 @@ def read_biases(
         raise InputError(
             "--figure-colour goes with --marks; --prefer takes the figure's own colour"
         )
-    if options.box is not None:
-        biases.append(read_box(options))
+    biases += [po.Box(*_numbers(box, 4, "--box", "X0,Y0,X1,Y1")) for box in options.box or []]
     biases += [po.MustLink(read_pairs(given, scene)) for given in options.must_link or []]
     biases += [po.CannotLink(read_pairs(given, scene)) for given in options.cannot_link or []]
     if options.prefer is not None:
-        is_colour = options.prefer.lower() in ImageColor.colormap or options.prefer.startswith("#")
-        if not (is_colour or Path(options.prefer).exists()):
+        if not (is_colour(options.prefer) or Path(options.prefer).exists()):
             raise InputError(f"--prefer {options.prefer}: no such file, and no such colour")
         biases.append(
             po.ColourModel(options.prefer)
-            if is_colour
+            if is_colour(options.prefer)
             else po.Preference(read_preference(Path(options.prefer), scene))
         )
     if options.background is not None:
@@ -114,9 +107,12 @@ def read_biases(
         files = picture_files(options.shape) if options.shape.is_dir() else [options.shape]
         biases.append(po.Shape(list(map(read_silhouette, files))))
     return biases + [
-        po.Attention.spot(scene, *_numbers(spot, 3, "--attend", "X,Y,RADIUS"))
-        for spot in options.attend or []
+        Spot(*_numbers(spot, 3, "--attend", "X,Y,RADIUS")) for spot in options.attend or []
     ]
+
+
+def is_colour(text: str) -> bool:
+    return text.lower() in ImageColor.colormap or text.startswith("#")
 
 
 def _array(path: Path) -> Any:

@@ -9,18 +9,22 @@ from typing import Any
 import numpy as np
 
 import popout as po
-from popout.cli.inputs import files_named, layout_of, read_biases, read_box, read_scene
+from popout.cli.inputs import files_named, is_colour, layout_of, read_biases, read_scene
 from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files import write
 from popout.files.outputs import Writer, check_outputs, write_all
 from popout.files.painting import Painting, hints_file
-from popout.files.rasters import suffix_of
-from popout.files.zarrs import ZARR, is_zarr
+from popout.files.rasters import reading, suffix_of
+from popout.files.zarrs import ZARR, StoredImage, is_zarr
+from popout.scenes.outline import Outline
 from popout.scenes.scene import Scene
 from popout.verbs.report import Report
 
-_IN_CHUNKS = ("marks", "box", "mask", "mask_nan", "channel_axis", "spacing", "quiet")
+_IN_CHUNKS = (
+    *("marks", "box", "must_link", "cannot_link", "prefer", "background", "shape", "attend"),
+    *("mask", "mask_nan", "channel_axis", "spacing", "decimal", "quiet"),
+)
 
 
 @dataclass(frozen=True)
@@ -81,11 +85,20 @@ class Job:
         others = [field for field in fields(options) if field.name not in _IN_CHUNKS]
         return (
             [(what, suffix_of(path)) for what, path in self.outputs] == [("labels", ZARR)]
-            and all(map(is_zarr, filter(None, (self.source, options.marks, options.mask))))
+            and all(map(is_zarr, filter(None, (self.source, *self._stored_hints.values()))))
             and all(getattr(options, field.name) == field.default for field in others)
             and settings["method"] is None
             and settings.get("min_size", 1) == 1
         )
+
+    @property
+    def _stored_hints(self) -> dict[str, Any]:
+        """Those that are as large as the image."""
+        options, prefer = self.options, self.options.prefer
+        preference = None if prefer is None or is_colour(prefer) else Path(prefer)
+        return {name: getattr(options, name) for name in ("marks", "mask", "background")} | {
+            "preference": preference
+        }
 
     def anchored(self) -> "Job":
         """With absolute paths, for a worker that runs in another folder."""
@@ -113,24 +126,25 @@ class Job:
         return finding
 
     def _in_chunks(self, scheduler: str | None) -> Finding:
-        options, chosen = (
-            self.options,
-            {name: self.settings[name] for name in ("k", "prior") if name in self.settings},
+        options, stored, layout = self.options, self._stored_hints, layout_of(self.options)
+        with reading(self.source):
+            shape = StoredImage.open(self.source, layout.get("channel_axis", "auto")).shape
+        small = replace(
+            options,
+            marks=None,
+            background=None,
+            prefer=None if stored["preference"] else options.prefer,
         )
-        hints = {
-            "marks": options.marks,
-            "box": read_box(options),
-            "mask": options.mask,
-            "mask_nan": options.mask_nan,
-        }
         found = po.in_chunks(
             self.verb,
             self.source,
             self.written[0],
+            *read_biases(Outline(shape), small, self.verb, print),
+            mask_nan=options.mask_nan,
             scheduler=scheduler,
-            **hints,
-            **layout_of(options),
-            **chosen,
+            **stored,
+            **layout,
+            **{name: self.settings[name] for name in ("k", "prior") if name in self.settings},
         )
         return Finding.of_groups(
             self.verb, list(found.sizes.values()), found.labels.size, found.report

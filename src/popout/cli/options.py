@@ -18,7 +18,7 @@ class Options:
     ] = None
     figure_colour: Annotated[str | None, _option("COLOUR", "Which strokes are the figure.")] = None
     box: Annotated[
-        str | None, _option("X0,Y0,X1,Y1", "Everything outside is ground. Or a table of boxes.")
+        list[str] | None, _option("X0,Y0,X1,Y1", "One figure lies in each. Or a table of boxes.")
     ] = None
     must_link: Annotated[
         list[str] | None,

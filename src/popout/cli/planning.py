@@ -155,8 +155,10 @@ class _Matcher:
         for folder in set(self.folders):
             for file in _listed(folder):
                 self._files.setdefault((folder, stem_of(file).casefold()), []).append(file)
-        has_boxes = options.box is not None and suffix_of(Path(options.box)) in TABLES
-        self._boxes = _boxes(Path(options.box or ""), options.decimal) if has_boxes else None
+        tables = [box for box in options.box or [] if suffix_of(Path(box)) in TABLES]
+        if tables and options.box != tables[:1]:
+            raise InputError("--box takes one table, or else boxes that are written out")
+        self._boxes = _boxes(Path(tables[0]), options.decimal) if tables else None
 
     def options_for(self, source: Path) -> Options:
         def own(value: Any) -> Any:
@@ -175,14 +177,12 @@ class _Matcher:
             return type(value)(found[0])
 
         changed = {name: own(getattr(self._options, name)) for name in self._names}
+        changed["box"] = self._options.box
         if self._boxes is not None:
             boxes = self._boxes.get(source.name) or self._boxes.get(stem_of(source), [])
-            if len(boxes) != 1:
-                raise InputError(
-                    f"{self._options.box} has {len(boxes)} rows for {source.name}, where one is "
-                    "needed"
-                )
-            changed["box"] = boxes[0]
+            if not boxes:
+                raise InputError(f"{changed['box'][0]} has no row for {source.name}")
+            changed["box"] = boxes
         return replace(self._options, **changed)
 
 

@@ -58,7 +58,7 @@ def exhibits() -> Iterator[Exhibit]:
         "This holds when the hat has range: between adjacent pixels alone it does little.",
         [
             picture("Image", image),
-            scored("Mexican hat", scene, po.figure(scene).labels, truth),
+            scored("Mexican hat", scene, po.figure(scene, method="ncut").labels, truth),
             plain_cut(attracting, truth),
         ],
     )

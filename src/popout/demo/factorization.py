@@ -34,7 +34,7 @@ def _points() -> Iterator[Exhibit]:
     found = {
         "Factorization": po.figure(scene, method="factorization").labels,
         "popout's groups, k chosen": po.groups(po.Points(points)).labels,
-        "Normalized cuts, k = 3": po.groups(scene, k=3).labels,
+        "Normalized cuts, k = 3": po.groups(scene, k=3, method="ncut").labels,
     }
     yield Exhibit(
         "Point clusters",

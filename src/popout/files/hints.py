@@ -104,13 +104,18 @@ def read_preference(path: Path, scene: Scene) -> Array:
         if suffix_of(path) in TABLES + ARRAYS:
             return element_values(path, scene, ("preference", "value", "weight"))
         pixels = matching_raster(path, scene).pixels.reshape(*scene.shape, -1)
-        if pixels.dtype.kind == "f":
-            return pixels[..., :3].mean(axis=-1)
-        unit = pixels / (1 if pixels.max() <= 1 else 255 if pixels.max() <= 255 else 65535)
-        values = (2 * unit[..., :3].mean(axis=-1) - 1) * (
-            unit[..., 3] if unit.shape[-1] == 4 else 1
+        return (
+            pixels[..., :3].mean(axis=-1)
+            if pixels.dtype.kind == "f"
+            else grey_preference(pixels, pixels.max())
         )
-        return np.where(np.abs(values) < 0.01, 0, values)
+
+
+def grey_preference(pixels: Array, top: float) -> Array:
+    """From whole numbers up to `top`, or means of them."""
+    unit = pixels / (1 if top <= 1 else 255 if top <= 255 else 65535)
+    values = (2 * unit[..., :3].mean(axis=-1) - 1) * (unit[..., 3] if unit.shape[-1] == 4 else 1)
+    return np.where(np.abs(values) < 0.01, 0, values)
 
 
 def read_pairs(given: str, scene: Scene) -> Array:

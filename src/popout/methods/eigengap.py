@@ -4,7 +4,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.methods.ncut import FlatCuts
-from popout.methods.sweep import between_groups, conductances
+from popout.rounding.sweep import between_groups, conductances
 
 _LEAK = 0.75
 _ZERO = 1e-10

@@ -7,8 +7,7 @@ from popout.engine.control import checkpoint, record
 from popout.engine.jit import kernel
 from popout.engine.sparse import canonical, from_pairs
 from popout.methods.mrf import local_margins, tied_terms
-from popout.methods.outcome import Outcome
-from popout.problem import Problem
+from popout.problem import Outcome, Problem
 
 _SWEEPS = 300
 _HOT, _COLD = 0.5, 0.005  # Temperatures, in mean degrees.

@@ -34,11 +34,10 @@ def build_hierarchy(
     histograms: Array,
     vectors: Array,
     size_power: float,
-    wrap_power: float,
 ) -> Hierarchy:
     """A border's level is its mean strength plus the two regions' differences: chi-squared between
     `histograms` and distance between mean `vectors`. It is lower for small regions, by
-    `size_power`, and for a border that is long beside the smaller region, by `wrap_power`."""
+    `size_power`."""
     lengths, strengths, areas, histograms, vectors = (
         np.array(a, float, order="C") for a in (lengths, strengths, areas, histograms, vectors)
     )
@@ -50,7 +49,6 @@ def build_hierarchy(
         histograms,
         vectors,
         size_power,
-        wrap_power,
     )
     return Hierarchy(merges, np.maximum.accumulate(levels))
 
@@ -76,14 +74,10 @@ def _merge_all(
     histograms: Array,
     vectors: Array,
     size_power: float,
-    wrap_power: float,
 ) -> tuple[Array, Array]:
     count, live = len(areas), len(ends)
     merges, levels = np.zeros((count - 1, 2), np.int64), np.full(count - 1, np.inf)
     costs, seen = np.full(live, -1.0), np.full(count, -1)
-    outlines = np.zeros(count)
-    for edge in range(live):
-        outlines[ends[edge]] += lengths[edge]
     for step in range(count - 1):
         if not live:  # A mask has left islands: they join last, the smallest first.
             drop, keep = np.argsort(np.where(areas > 0, areas, np.inf))[:2]
@@ -94,12 +88,9 @@ def _merge_all(
             if costs[edge] < 0:
                 a, b = ends[edge, 0], ends[edge, 1]
                 size = areas[a] * areas[b] / (areas[a] + areas[b])
-                wrap = lengths[edge] / min(outlines[a], outlines[b])
                 costs[edge] = (
-                    (strengths[edge] + _difference(histograms, vectors, a, b))
-                    * size**size_power
-                    / wrap**wrap_power
-                )
+                    strengths[edge] + _difference(histograms, vectors, a, b)
+                ) * size**size_power
             best = edge if costs[edge] < costs[best] else best
         keep, drop = ends[best, 0], ends[best, 1]
         merges[step], levels[step] = (keep, drop), costs[best]
@@ -108,7 +99,6 @@ def _merge_all(
             for k in range(table.shape[1]):
                 table[keep, k] += share * (table[drop, k] - table[keep, k])
         areas[keep], areas[drop] = areas[keep] + areas[drop], 0
-        outlines[keep] += outlines[drop] - 2 * lengths[best]
 
         kept = 0
         for edge in range(live):

@@ -10,8 +10,7 @@ from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.sparse import entry_rows, membership
 from popout.errors import InputError
-from popout.methods.outcome import Outcome
-from popout.problem import Problem
+from popout.problem import Outcome, Problem
 
 
 def unary_costs(problem: Problem) -> Array:

@@ -8,11 +8,11 @@ from scipy.optimize import linear_sum_assignment
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.methods.outcome import Outcome
-from popout.methods.rounding import group_scores
 from popout.methods.spectrum import spectrum
-from popout.methods.sweep import best_threshold
-from popout.problem import Problem
+from popout.methods.spread import spread, vectors_for
+from popout.problem import FIGURE, Outcome, Problem
+from popout.rounding.rotation import group_scores
+from popout.rounding.sweep import best_threshold
 from popout.scenes.graph import Graph
 
 _SPARE_VECTORS = 6  # One block finds this many at little more than the cost of one.
@@ -20,7 +20,7 @@ _SPARE_VECTORS = 6  # One block finds this many at little more than the cost of 
 
 def normalized_cut(A: Any) -> Array:
     """Shi and Malik's two-way cut of a matrix: true on the side with fewer elements."""
-    return two_way(Problem(Graph(A))).labels > 0
+    return two_way(Problem(Graph(A))).labels == FIGURE
 
 
 def two_way(problem: Problem, start: Array | None = None) -> Outcome:
@@ -77,27 +77,36 @@ class FlatCuts:
                 not (problem.is_labelled or problem.has_model) and problem.graph.repulsion is None
             )
             self._asked = max(count + 1, _SPARE_VECTORS) if plain else count
+            spreads = len(problem.apart) > 0 and not problem.nonlinear
+            self._asked = vectors_for(count) if spreads else self._asked
             found = spectrum(problem, self._asked, None if len(self.values) else self.vectors)
             self.values, self.vectors = found.values, found.vectors
+            if spreads:
+                links = problem.together[:0], problem.apart, problem.graph.degrees.mean()
+                self.values, self.vectors = spread(self.values, self.vectors, *links)
         return self.values
 
     def cut(self, k: int) -> Outcome:
-        problem, size = self.problem, self.problem.size
+        problem = self.problem
         if k == 1:
-            return Outcome.of_scores(np.ones((size, 1)))
+            return Outcome.of_scores(np.ones((problem.size, 1)))
         _require_freedom(problem, len(self.solve(k - 1)), k - 1)
         assert self.vectors is not None
-        vectors = self.vectors[:, : k - 1]
-        if k == 2 and vectors.shape[1] and not problem.is_labelled:
-            halves = Outcome.of_saliency(
-                vectors[:, 0], best_threshold(problem.graph, vectors[:, 0])[0]
-            )
-            scores = np.eye(2)[halves.labels] * (halves.confidence[:, None] + 1e-12)
-        else:
-            degrees = np.pad(problem.graph.degrees, (0, len(vectors) - size), "minimum")
-            scores = group_scores(vectors, degrees)
-            scores = np.pad(scores, ((0, 0), (0, k - scores.shape[1])), constant_values=-1)
-        if problem.is_labelled:
-            named = linear_sum_assignment(scores[size:], maximize=True)[1]
-            scores = scores[:size, np.r_[named, np.setdiff1d(np.arange(k), named)]]
-        return replace(Outcome.of_scores(scores), warm=self.vectors)
+        return replace(rounded(problem, self.vectors, k), warm=self.vectors)
+
+
+def rounded(problem: Problem, vectors: Array, k: int) -> Outcome:
+    """k groups from the first k - 1 vectors. Rows past the nodes' are the dummies'."""
+    vectors, size = vectors[:, : k - 1], problem.size
+    if k == 2 and vectors.shape[1] and len(vectors) == size:
+        halves = Outcome.of_saliency(vectors[:, 0], best_threshold(problem.graph, vectors[:, 0])[0])
+        scores = np.eye(2)[2 - halves.labels] * (halves.confidence[:, None] + 1e-12)
+    else:
+        scores = group_scores(
+            vectors, np.pad(problem.graph.degrees, (0, len(vectors) - size), "minimum")
+        )
+        scores = np.pad(scores, ((0, 0), (0, k - scores.shape[1])), constant_values=-1)
+    if len(vectors) > size:
+        named = linear_sum_assignment(scores[size:], maximize=True)[1]
+        scores = scores[:size, np.r_[named, np.setdiff1d(np.arange(k), named)]]
+    return Outcome.of_scores(scores)

@@ -9,14 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.engine.control import note
 from popout.engine.limits import check_block
 from popout.engine.linear import TOLERANCE, solve
 from popout.engine.sparse import membership, submatrix
 from popout.engine.system import System
-from popout.methods.outcome import Outcome
-from popout.methods.sweep import best_threshold, conductances
-from popout.problem import Affinity, Problem
+from popout.problem import Affinity, Outcome, Problem
+from popout.rounding.sweep import best_threshold, conductances
 
 
 def class_codes(classes: int) -> Array:
@@ -80,16 +78,21 @@ def propagate(problem: Problem, start: Array | None = None, tolerance: float = T
 
 
 def pinned(problem: Problem, start: Array | None = None) -> Outcome:
-    """Labels by the pinned solve. Nodes that no hint reaches get 0, and are reported."""
+    """Labels by the pinned solve. Nodes that no hint reaches get 0."""
     start = start if start is not None and len(start) == problem.size else None
     x = propagate(problem, start)
     scores = to_scores(x)
     if problem.preference is None and problem.graph.repulsion is None:
         scores = _at_bottlenecks(problem.graph, scores)
     outcome = Outcome.of_scores(scores)
-    if len(problem.class_ids) > 1:
-        outcome.labels[unreached(problem)] = 0
+    outcome.labels[unreached(problem)] = 0
     return replace(outcome, warm=x)
+
+
+def settled(problem: Problem, last: Outcome | None) -> Outcome:
+    """The pinned solve for a problem in which every node has a preference, to two digits."""
+    x = propagate(problem, None if last is None else last.warm, 1e-2)
+    return Outcome.of_scores(to_scores(x))
 
 
 def unreached(problem: Problem) -> Array:
@@ -98,10 +101,7 @@ def unreached(problem: Problem) -> Array:
     if problem.preference is not None:
         hinted |= problem.preference.any(axis=1)
     components = problem.tied_graph.components[problem.owners]
-    lost = np.bincount(components, hinted)[components] == 0
-    if lost.any():
-        note(f"{problem.listed(np.flatnonzero(lost))} cut off from every hint, and labelled 0")
-    return lost
+    return np.bincount(components, hinted)[components] == 0
 
 
 def _at_bottlenecks(graph: Affinity, scores: Array) -> Array:

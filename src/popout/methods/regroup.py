@@ -1,121 +1,175 @@
-"""k groups under links and a minimum size.
+"""The groups that explain the hints best, where those that the scene shows go against them.
 
-In the eigenproblem a sparse hint bends one node, not its region. So cut into more pieces than k,
-and merge whole pieces as the hints say.
+A broken hint is either an exception, as where clusters overlap, or a sign that a whole part is
+wrong. Several divisions are drawn up, and each is scored by how likely it makes the hints.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from popout.engine.arrays import Array
-from popout.errors import InputError
-from popout.methods.outcome import Outcome
-from popout.methods.sweep import between_groups
-from popout.problem import Problem
+from popout.engine.control import checkpoint
+from popout.engine.sparse import membership
+from popout.methods.cutters import Cutter
+from popout.methods.merging import merged
+from popout.methods.ncut import FlatCuts, rounded
+from popout.methods.pinned import pinned
+from popout.methods.spread import spread, vectors_for
+from popout.problem import Outcome, Problem
 
-_EXTRA_PIECES = (0, 1, 2, 4, 8, 16, 32)
+_EXTRA_PIECES = (0, 1, 2, 4, 8, 16)
+_STRENGTHS = (1, 4, 16)  # Of a link, in degrees.
+_MIXING = 0.3  # Membership diffuses for this share of the time in which a group mixes.
+_UNLIKELIEST = 0.002
+_DOUBT = 2.0  # The log odds against any change, and as much again against changing every node.
 
 
-class Regrouping:
-    """`pieces(m)` cuts the scene into m groups, heedless of links and marks."""
+def regrouped(
+    problem: Problem, found: Outcome, cutter: Cutter, k: int | None, min_size: int
+) -> Outcome:
+    """With no `k`, the number of groups may change too."""
+    if not (problem.is_labelled or len(problem.together) or len(problem.apart) or min_size > 1):
+        return found
+    judge = _Judge(problem, cutter, found.labels, min_size)
+    best = found.labels
+    # An image's groups, if all are named, are learnt from their hints at the next stage.
+    is_fixed = problem.has_model or (cutter.cuts is None and 1 < len(problem.class_ids) == k)
+    if not is_fixed and judge.is_broken(judge.named(best)[0]):
+        best = max([best, *_divisions(judge, k)], key=judge.score)
+    labels, shares = judge.named(best)
+    changed = labels != judge.named(found.labels)[0] if best is not found.labels else labels < 0
+    outcome = replace(found, labels=labels, scores=shares, corrected=changed)
+    outcome = replace(
+        outcome,
+        confidence=np.where(changed, Outcome.of_scores(shares).confidence, found.confidence),
+    )
+    return outcome
 
-    def __init__(self, problem: Problem, pieces: Callable[[int], Outcome], min_size: int) -> None:
-        self.problem, self.min_size, self._pieces = problem, min_size, pieces
-        self.together, self.apart = _as_links(problem)
 
-    def cut(self, k: int) -> Outcome:
-        """The first merge that breaks no hint, or else the one that breaks fewest."""
-        tried = []
-        for extra in _EXTRA_PIECES[:1] if self.problem.has_model else _EXTRA_PIECES:
-            if extra and k + extra > self.problem.size:
-                break
-            pieces = self._pieces(k + extra)
-            labels = self.merge(pieces.labels, k) if extra else pieces.labels
-            tried.append(
-                (self._faults(labels, k), Outcome(labels, pieces.confidence) if extra else pieces)
+class _Judge:
+    """How likely a division makes the hints. Labels count from 1."""
+
+    def __init__(self, problem: Problem, cutter: Cutter, shown: Array, min_size: int) -> None:
+        self.problem, self.cutter, self.shown, self.min_size = problem, cutter, shown, min_size
+        self.sizes = getattr(problem.nodes, "pixel_counts", np.ones(problem.size))
+        self.count, self.votes = int(shown.max()), problem.votes()
+
+    def spectrum(self) -> tuple[Array, Array]:
+        cuts = self.cutter.cuts
+        assert cuts is not None
+        values = cuts.solve(vectors_for(self.count))
+        assert cuts.vectors is not None
+        return values, cuts.vectors[: self.problem.size]
+
+    def shares(self, labels: Array) -> Array:
+        """(nodes, groups): how far each node belongs to each group, by what lies around it."""
+        graph = self.problem.graph
+        own = membership(labels - 1, max(int(labels.max()), len(self.problem.class_ids))).T
+        around = (graph.attraction @ own).toarray() + 1e-9 * graph.degrees[:, None] * own
+        shares = around / around.sum(axis=1, keepdims=True)
+        if self.cutter.cuts is None or self.problem.has_model:
+            shares = (shares + own) / 2
+        elif len((spectrum := self.spectrum())[0]) >= self.count:
+            values, vectors = spectrum
+            rates = np.maximum(values, 0) / max(values[self.count - 1], 1e-12)
+            masses = own.T @ (
+                graph.degrees[:, None] * np.column_stack([np.ones(len(labels)), vectors])
             )
-            if tried[-1][0] == (0, 0):
-                break
-        return self._named(min(tried, key=lambda entry: entry[0])[1], k)
-
-    def merge(self, labels: Array, k: int | None) -> Array:
-        """Merge groups down to k; with no k, only those that are must-linked or too small."""
-        graph, groups = self.problem.graph, np.unique(labels, return_inverse=True)[1]
-        count = groups.max() + 1
-        cuts, votes = between_groups(graph.attraction, groups), np.zeros((count, count))
-        if graph.repulsion is not None:
-            cuts -= between_groups(graph.repulsion, groups)
-        for pairs, vote in ((self.together, 1), (self.apart, -1)):
-            np.add.at(votes, (groups[pairs], groups[pairs[:, ::-1]]), vote)
-        sizes, volumes = np.bincount(groups), np.bincount(groups, graph.degrees)
-        hosts = np.arange(count)
-        for _ in range(count - (k or 1)):
-            alive = hosts == np.arange(count)
-            a, b = np.nonzero(np.triu(np.outer(alive, alive), 1))
-            small = np.minimum(sizes[a], sizes[b]) < self.min_size
-            bond = cuts[a, b] / volumes[a] + cuts[a, b] / volumes[b]
-            best = np.lexsort((-volumes[a] - volumes[b], bond, small, votes[a, b]))[-1]
-            if k is None and votes[a[best], b[best]] <= 0 and not small[best]:
-                break
-            keep, drop = a[best], b[best]
-            for table in (cuts, votes, cuts.T, votes.T, sizes, volumes):
-                table[keep] += table[drop]
-            hosts[hosts == drop] = keep
-        return np.unique(hosts, return_inverse=True)[1][groups] + 1
-
-    def _faults(self, labels: Array, k: int) -> tuple[int, int]:
-        """Groups that are too small, and links that are broken."""
-        small = np.bincount(labels, minlength=k + 1)[1:] < self.min_size
-        parted, joined = (np.diff(labels[pairs]) for pairs in (self.together, self.apart))
-        return int(small.sum()), int(np.count_nonzero(parted) + np.count_nonzero(joined == 0))
-
-    def _named(self, outcome: Outcome, k: int) -> Outcome:
-        """Renumbered so that each marked class has its own number."""
-        pins = self.problem.pins
-        if pins is None:
-            return outcome
-        overlaps = np.bincount(
-            outcome.labels.astype(int) * (k + 1) + pins, minlength=(k + 1) ** 2
-        ).reshape(k + 1, -1)
-        numbers = np.r_[0, linear_sum_assignment(overlaps[1:, 1:], maximize=True)[1] + 1]
-        return Outcome(numbers[outcome.labels], outcome.confidence)
-
-
-def _as_links(problem: Problem) -> tuple[Array, Array]:
-    """The links, with marks as must-links within each class and cannot-links between them."""
-    together, apart = [problem.together], [problem.apart]
-    if problem.pins is not None:
-        marked = [
-            np.flatnonzero(problem.pins == c) for c in np.unique(problem.pins[problem.pins > 0])
-        ]
-        for place, nodes in enumerate(marked):
-            together.append(np.column_stack([nodes[:-1], nodes[1:]]))
-            apart += [
-                np.array([[nodes[len(nodes) // 2], others[len(others) // 2]]])
-                for others in marked[:place]
-            ]
-    return np.concatenate(together), np.concatenate(apart)
-
-
-def grow_small_groups(problem: Problem, labels: Array, min_size: int) -> Array:
-    """Groups that are still too small take the nearest free nodes that others can spare."""
-    movable = np.ones(problem.size, bool) if problem.pins is None else problem.pins == 0
-    movable[np.r_[problem.together, problem.copies, problem.apart]] = False
-    while (sizes := np.bincount(labels))[1:].min() < min_size:
-        label = sizes[1:].argmin() + 1
-        spare = np.where(np.arange(len(sizes)) > 0, sizes - min_size, 0)
-        offered = np.flatnonzero(movable & (spare[labels] > 0))
-        if not len(offered):
-            raise InputError(
-                f"found no {len(sizes) - 1} groups of {min_size} or more that obey the hints"
+            diffused = vectors @ (masses[:, 1:] * np.exp(-_MIXING * rates)).T
+            shares = (
+                np.clip(diffused + masses[:, 0] / graph.degrees.sum(), 0, 1) * 0.7 + 0.3 * shares
             )
-        pulls = (problem.graph.attraction @ (labels == label) / problem.graph.degrees)[offered]
-        donor = labels[offered[pulls.argmax()]]
-        pulls, offered = pulls[labels[offered] == donor], offered[labels[offered] == donor]
-        taken = min(
-            min_size - sizes[label], spare[donor], max(1, np.count_nonzero(pulls > pulls.max() / 2))
+        shares = np.asarray(shares) + _UNLIKELIEST
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def named(self, labels: Array) -> tuple[Array, Array]:
+        """The labels and their shares, renumbered so that each hinted class has its own number."""
+        shares, (nodes, classes, firmness) = self.shares(labels), self.votes
+        fits = np.zeros((shares.shape[1],) * 2)
+        np.add.at(fits, classes - 1, firmness[:, None] * np.log(shares[nodes]))
+        # A group that holds a class's hints comes before one that merely lies near them.
+        np.add.at(fits, (classes - 1, labels[nodes] - 1), firmness)
+        order = linear_sum_assignment(fits, maximize=True)[1]
+        return np.argsort(order)[labels - 1] + 1, shares[:, order]
+
+    def is_broken(self, labels: Array) -> bool:
+        nodes, classes, _ = self.votes
+        broken = (labels[nodes] != classes).any() or len(self.problem.broken_links(labels))
+        return bool(broken or self._small_groups(labels))
+
+    def _small_groups(self, labels: Array) -> int:
+        return int(np.count_nonzero(np.bincount(labels, self.sizes)[1:] < self.min_size))
+
+    def score(self, labels: Array) -> float:
+        checkpoint("weighing the hints")
+        shares, (nodes, classes, firmness) = self.named(labels)[1], self.votes
+        total = firmness @ np.log(shares[nodes, classes - 1])
+        # Each link beside its chance between any two nodes, or one group would explain all.
+        chance = (shares.mean(axis=0) ** 2).sum()
+        together, apart = (
+            (shares[pairs[:, 0]] * shares[pairs[:, 1]]).sum(axis=1)
+            for pairs in (self.problem.together, self.problem.apart)
         )
-        labels[offered[np.argsort(-pulls, kind="stable")[:taken]]] = label
-    return labels
+        total += np.log(together / chance).sum()
+        total += np.log((1 - apart + _UNLIKELIEST**2) / (1 - chance + _UNLIKELIEST)).sum()
+        if labels is not self.shown:
+            overlaps = (
+                membership(labels - 1, labels.max()) @ membership(self.shown - 1, self.count).T
+            )
+            kept = min(overlaps.max(axis=0).sum(), overlaps.max(axis=1).sum()) / len(labels)
+            total -= _DOUBT * (2 - kept)
+        return float(total - 1e9 * self._small_groups(labels))
+
+
+def _divisions(judge: _Judge, k: int | None) -> Iterator[Array]:
+    """Pieces merged as the hints say; the constrained eigenproblem; and the pinned solve."""
+    problem, cutter, count = judge.problem, judge.cutter, judge.count
+    together, apart = _as_links(problem, *judge.votes)
+    sureness = np.maximum(
+        2 * judge.shares(judge.shown)[np.arange(problem.size), judge.shown - 1] - 1, 0
+    )
+    most = int(problem.owners.max()) + 1
+    for extra in (extra for extra in _EXTRA_PIECES if count + extra <= most):
+        pieces = cutter.cut(count + extra).labels if extra else judge.shown
+        counts = [k] if k else range(max(count - 8, len(problem.class_ids), 1), count + extra + 1)
+        yield from merged(
+            problem.graph,
+            judge.shown,
+            pieces,
+            together,
+            apart,
+            sureness,
+            judge.sizes / judge.min_size,
+            counts,
+        )
+    if cutter.cuts is None or count == 1:
+        return
+    if count == len(problem.class_ids):
+        yield np.maximum(pinned(problem).labels, 1)
+    if cutter.cuts.problem is not problem and judge.min_size == 1:
+        yield FlatCuts(problem).cut(count).labels
+    for strength in _STRENGTHS if len(together) + len(apart) else ():
+        vectors = spread(
+            *judge.spectrum(), together, apart, strength * problem.graph.degrees.mean()
+        )[1]
+        yield rounded(problem, vectors, count).labels
+
+
+def _as_links(
+    problem: Problem, nodes: Array, classes: Array, firmness: Array
+) -> tuple[Array, Array]:
+    """The links, with the firmer votes as must-links within a class and cannot-links across."""
+    firm = firmness >= firmness.max(initial=0) / 2
+    nodes, classes = nodes[firm], classes[firm]
+    random = np.random.default_rng(0)
+    order = np.lexsort((random.random(len(nodes)), classes))
+    others = random.integers(max(len(nodes), 1), size=(max(len(nodes), 200 * (len(nodes) > 0)), 2))
+    pairs = np.r_[np.column_stack([order[:-1], order[1:]]), np.unique(others, axis=0)]
+    is_same = classes[pairs[:, 0]] == classes[pairs[:, 1]]
+    is_chain = np.arange(len(pairs)) < len(nodes) - 1
+    return np.r_[problem.together, nodes[pairs[is_same & is_chain]]], np.r_[
+        problem.apart, nodes[pairs[~is_same]]
+    ]

@@ -13,8 +13,8 @@ from popout.engine.arrays import Array, Sparse
 from popout.engine.eigen import eigenpairs
 from popout.engine.sparse import entry_rows, with_entries
 from popout.engine.system import System
-from popout.methods.sweep import between_groups, cuts_along
 from popout.problem import Affinity
+from popout.rounding.sweep import between_groups, cuts_along
 
 _CERTAIN = 7.0
 _WIDTH_POWER = 0.65

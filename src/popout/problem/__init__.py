@@ -1,6 +1,7 @@
 """What is to be solved, as plain data."""
 
 from popout.problem.affinity import Affinity
-from popout.problem.problem import FIGURE, GROUND, BareNodes, Problem
+from popout.problem.outcome import Outcome
+from popout.problem.problem import FIGURE, GROUND, BareNodes, Places, Problem
 
-__all__ = ["FIGURE", "GROUND", "Affinity", "BareNodes", "Problem"]
+__all__ = ["FIGURE", "GROUND", "Affinity", "BareNodes", "Outcome", "Places", "Problem"]

@@ -1,6 +1,6 @@
-"""An image as about 1,500 connected cells that follow its edges.
+"""An image as about 2,000 connected cells that follow its edges.
 
-Recipes that solve many times work on these, and return to pixels last.
+Plans that solve many times work on these, and return to pixels last.
 """
 
 import math
@@ -16,8 +16,9 @@ from popout.engine.sparse import from_entries
 from popout.scenes.colour import noise_of
 from popout.scenes.ward import merge_adjacent
 
-_CELLS = {2: 1500, 3: 2500}
+_CELLS = {2: 2000, 3: 2500}
 _PIXELS_A_CELL = 4
+_SOFTENING = 0.02
 _COMPACTNESS = 100.0  # Crossing the whole image counts as much as going from black to white.
 
 
@@ -51,24 +52,13 @@ class Cells:
         self.axes = _principal_axes(colours.reshape(kept.size, -1)[rows])
         self.working = colours if self.axes is None else colours @ self.axes
 
-        pixels = self.working.reshape(kept.size, -1)[rows]
-        places = (
-            (np.indices(shape, np.float32).reshape(len(shape), -1).T + 0.5)
-            * self.steps.astype(np.float32)
-        )[rows]
-        numbers = np.where(kept, np.cumsum(kept, dtype=np.int32).reshape(shape) - 1, -1)
-        pairs = np.hstack([_adjacent(numbers, axis)[:2] for axis in range(len(shape))])
-        target = min(_CELLS[len(shape)], max(len(pixels) // _PIXELS_A_CELL, min(len(pixels), 100)))
-        owners = merge_adjacent(
-            np.hstack([pixels, _COMPACTNESS * places]), pairs[0], pairs[1], target
-        )
-        self.grid = np.append(owners, np.int32(-1)).take(numbers)
-        self.count = int(owners.max()) + 1
-
-        self._owners, self._rows = owners, rows
-        self._counts = np.bincount(owners)
-        self.areas = self._counts / len(owners)
-        self.colours, self.centres = self._means(pixels), self._means(places)
+        self.grid = _merged(self.working, kept, self.steps)
+        self._owners, self._rows = self.grid.ravel()[rows], rows
+        self._counts = np.bincount(self._owners)
+        self.count, self.areas = len(self._counts), self._counts / len(self._owners)
+        self.colours = self.means(self.working)
+        places = np.indices(shape, np.float32).reshape(len(shape), -1).T[rows]
+        self.centres = (self._means(places) + 0.5) * self.steps
 
     def _means(self, rows: Array) -> Array:
         return np.column_stack(
@@ -120,8 +110,9 @@ class Cells:
         for axis, step in enumerate(self._steps_in_colour):
             # Steps between cells are left out: a clean edge is no texture.
             inner = np.diff(self.grid, axis=axis) == 0
-            np.moveaxis(local, axis, 0)[1:] += np.moveaxis(step * inner, axis, 0)
-            np.moveaxis(counts, axis, 0)[1:] += np.moveaxis(inner, axis, 0)
+            for total, values in ((local, step * inner), (counts, inner)):
+                for side in (np.s_[1:], np.s_[:-1]):
+                    np.moveaxis(total, axis, 0)[side] += np.moveaxis(values, axis, 0)
         sums, counts = (
             np.maximum(self.means(ndimage.uniform_filter(each, 5)), 0) for each in (local, counts)
         )
@@ -166,6 +157,43 @@ class Cells:
             samples = np.ravel_multi_index(np.minimum(lows + up, top), shape)
             total += from_entries(size, self._owners[rows], samples, shares)
         return total[: self.count, : math.prod(shape)] / np.bincount(self._owners[rows])[:, None]
+
+
+def _merged(colours: Array, kept: Array, steps: Array) -> Array:
+    """Each pixel's cell. The image is first turned so that its brighter side leads on each axis:
+    ties are then broken alike however it is flipped or transposed."""
+    shape, axes = kept.shape, range(kept.ndim)
+    offsets = [np.arange(n, dtype=np.float32) - np.float32((n - 1) / 2) for n in shape]
+    plane = np.where(kept, colours[..., 0], 0)
+    moments = [plane.sum(tuple(set(axes) - {a}), float) @ offsets[a] for a in axes]
+    flips = tuple(slice(None, None, 1 if moment <= 0 else -1) for moment in moments)
+    order = np.argsort(np.abs(moments), kind="stable")
+    colours = np.ascontiguousarray(colours[flips].transpose(*order, -1))
+    kept = np.ascontiguousarray(kept[flips].transpose(order))
+
+    # Rounded, so that a small crop leaves it exactly as it is.
+    stride = 2 ** (np.round(4 * np.log2(_COMPACTNESS * steps.min())) / 4)
+    places = np.ix_(*(offsets[a] * np.float32(stride * (steps[a] / steps.min())) for a in order))
+    features = np.concatenate([_softened(colours), np.stack(np.broadcast_arrays(*places), -1)], -1)
+    features = features.reshape(kept.size, -1) if kept.all() else features[kept]
+    numbers = np.where(kept, np.cumsum(kept, dtype=np.int32).reshape(kept.shape) - 1, -1)
+    first, second = np.hstack([_adjacent(numbers, axis)[:2] for axis in axes])
+    size = len(features)
+    target = min(_CELLS[kept.ndim], max(size // _PIXELS_A_CELL, min(size, 100)))
+    grid = np.append(merge_adjacent(features, first, second, target), np.int32(-1)).take(numbers)
+    return np.ascontiguousarray(grid.transpose(np.argsort(order))[flips])
+
+
+def _softened(colours: Array) -> Array:
+    """With a little of each pixel's neighbours, which breaks the ties of 8-bit data by content."""
+    total = colours * np.float32(1 - 2 * _SOFTENING * (colours.ndim - 1))
+    for axis in range(colours.ndim - 1):
+        lines, sums = (np.moveaxis(each, axis, 0) for each in (_SOFTENING * colours, total))
+        sums[1:] += lines[:-1]
+        sums[:-1] += lines[1:]
+        sums[0] += lines[0]
+        sums[-1] += lines[-1]
+    return total
 
 
 def _adjacent(numbers: Array, axis: int) -> tuple[Array, Array, Array]:

@@ -1,5 +1,7 @@
 """Pixel values as features in which distance means difference, whatever the dtype and units."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from popout.engine.arrays import Array
@@ -19,10 +21,57 @@ _CURVES = np.array(
 )
 
 
-def levels(values: Array, is_colour: bool) -> tuple[Array, Array]:
-    """Each channel's black and white level, from values shaped (pixels, channels)."""
-    lowest = np.array([channel.min() for channel in values.T], float)
-    highest = np.array([channel.max() for channel in values.T], float)
+def extremes(pixels: Array, mask: Array | None) -> Array:
+    """Rows of channels: the least and the largest value, then those that three pixels in a line
+    reach. Masked pixels have no say."""
+    found = []
+    for plane in np.moveaxis(pixels, -1, 0):
+        values = plane if mask is None else plane[mask]
+        low, high = (values.min(), values.max()) if values.size else (np.inf, -np.inf)
+        found.append([low, high, _held(plane, mask, np.maximum), _held(plane, mask, np.minimum)])
+    return np.array(found, float).T
+
+
+def _held(plane: Array, mask: Array | None, weaker: np.ufunc) -> float:
+    stronger, best = (np.max, -np.inf) if weaker is np.minimum else (np.min, np.inf)
+    plane = np.ascontiguousarray(plane)
+    for axis in range(plane.ndim):
+        lines = np.moveaxis(plane, axis, 0)
+        held = weaker(weaker(lines[:-2], lines[2:]), lines[1:-1])
+        if mask is not None:
+            kept = np.moveaxis(mask, axis, 0)
+            held = held[kept[:-2] & kept[2:] & kept[1:-1]]
+        best = stronger([best, stronger(held)]) if held.size else best
+    return float(best)
+
+
+def within(pixels: Array, mask: Array | None, bounds: Array) -> Array:
+    """The least and the largest value of each channel between its two `bounds`."""
+    rows = pixels.reshape(-1, pixels.shape[-1]) if mask is None else pixels[mask]
+    kept = [
+        each[(each >= low) & (each <= high)]
+        for each, low, high in zip(rows.T, *bounds, strict=True)
+    ]
+    return np.transpose([(v.min(), v.max()) if v.size else (np.inf, -np.inf) for v in kept])
+
+
+def levels(
+    parts: Sequence[Array], look_within: Callable[[Array], Sequence[Array]], is_colour: bool
+) -> tuple[Array, Array]:
+    """Each channel's black and white level, from the `extremes` of the image's parts.
+
+    They are the least and the largest value, except for lone pixels that lie further out than
+    all the others span. Only then is `look_within(bounds)` asked, for each part's `within`.
+    """
+    (lowest, _, low, _), (_, highest, _, high) = np.min(parts, axis=0), np.max(parts, axis=0)
+    if is_colour:
+        low[:3], high[:3] = low[:3].min(), high[:3].max()
+    spans = np.where(high > low, high - low, np.inf)
+    bounds = np.where(high > low, [low, high], 0) + np.array([-spans, spans])
+    if (lowest < bounds[0]).any() or (highest > bounds[1]).any():
+        inner = look_within(bounds)
+        lowest, highest = np.min(inner, axis=0)[0], np.max(inner, axis=0)[1]
+    lowest, highest = lowest.astype(float), highest.astype(float)
     if is_colour:
         lowest[:], highest[:3] = min(lowest[:3].min(), 0), highest[:3].max()
         lowest[3:] = 0

@@ -10,13 +10,15 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.engine.limits import check_elements
+from popout.engine.sparse import membership
 from popout.errors import InputError
 from popout.problem import Affinity
 from popout.scenes import colour
 from popout.scenes.cells import Cells
 from popout.scenes.checks import finite, frozen, numeric, positive
+from popout.scenes.cues import Cues
 from popout.scenes.features import checked_features, network_features, unit_features
-from popout.scenes.pixel_affinity import PixelScales, pixel_affinity, with_features
+from popout.scenes.pixel_affinity import FLOOR, PixelScales, pixel_affinity, with_features
 from popout.scenes.reduction import Reduction
 from popout.scenes.scene import Scene
 
@@ -34,7 +36,8 @@ class Image(Scene):
     mask : true where pixels take part. A masked array's own mask is used too.
     features : "colour", "dinov2", another model's name or folder, or an array (*grid, channels)
         whose grid covers the image.
-    value_range : the black and the white level. By default white is the largest value.
+    value_range : the black and the white level. By default white is the largest value, lone
+        outlying pixels aside.
     value_scale, distance_scale : dI0 and d0 of Perona and Freeman's Eq. 12, in the units of the
         array and of `spacing`. Giving both gives that affinity exactly.
     radius : pixels up to this far apart are neighbours; `math.inf` joins every pair.
@@ -90,7 +93,7 @@ class Image(Scene):
             positive(value_scale, "value_scale"),
             positive(distance_scale, "distance_scale"),
             positive(radius, "radius", may_be_infinite=True),
-            floor,
+            None if floor == (0 if value_scale else FLOOR) else floor,
             bool(repulsion) or repulsion_scale is not None,
             positive(repulsion_scale, "repulsion_scale"),
         )
@@ -99,7 +102,11 @@ class Image(Scene):
     @cached_property
     def levels(self) -> tuple[Array, Array]:
         """Each channel's black and white level."""
-        black, white = colour.levels(self.pixels.reshape(-1, self.pixels.shape[-1]), self.is_colour)
+        black, white = colour.levels(
+            [colour.extremes(self.pixels, self.mask)],
+            lambda bounds: [colour.within(self.pixels, self.mask, bounds)],
+            self.is_colour,
+        )
         if self.value_range is not None:
             shown = slice(3 if self.is_colour else None)
             black[shown], white[shown] = self.value_range
@@ -134,9 +141,11 @@ class Image(Scene):
     @cached_property
     def _reduced(self) -> "Image":
         means, kept = self.blocks.masked_means(self.pixels, self.mask)
-        return Image.of_blocks(
-            self.blocks, means, kept, self.spacing, self.levels, self.is_colour, self.features
+        image = Image.of_blocks(self.blocks, means, kept, self.spacing, self.levels, self.is_colour)
+        vars(image).update(
+            _features=self.features, scales=self.scales.times(max(self.blocks.factors))
         )
+        return image
 
     @classmethod
     def of_blocks(
@@ -147,13 +156,10 @@ class Image(Scene):
         spacing: tuple[float, ...],
         levels: tuple[Array, Array],
         is_colour: bool,
-        features: Array | None = None,
     ) -> "Image":
         """The `coarse` of an image that has this spacing and these levels."""
         image = cls(means, -1, np.multiply(spacing, blocks.factors).tolist(), kept)
-        vars(image).update(
-            reduced_from=blocks, levels=levels, is_colour=is_colour, _features=features
-        )
+        vars(image).update(reduced_from=blocks, levels=levels, is_colour=is_colour)
         return image
 
     @cached_property
@@ -163,6 +169,17 @@ class Image(Scene):
             self.mask,
             self.spacing,
         )
+
+    @cached_property
+    def cues(self) -> Cues:
+        return Cues(self.cells)
+
+    def pooled(self, values: Array) -> Array:
+        blocks = self.reduced_from
+        if blocks is None or values.shape[: len(self.shape)] != blocks.shape:
+            return values
+        means = blocks.masked_means(values.reshape(*blocks.shape, -1), None)[0]
+        return means.reshape(*self.shape, *values.shape[len(self.shape) :])
 
     @property
     def has_features(self) -> bool:
@@ -209,9 +226,19 @@ class Image(Scene):
             shown[first : first + (1 << 18)] = 255 * rgb + 0.5
         return shown.reshape(*self.shape, 3)
 
-    @property
-    def has_set_affinity(self) -> bool:
-        return self.scales != PixelScales()
+    @cached_property
+    def border_gains(self) -> Array:
+        """How much more each border of the cells binds under the scales that the user set."""
+        borders, cells = self.cells.borders, self.cells
+        if self.scales == PixelScales() or not len(borders.first):
+            return np.ones(len(borders.first))
+        usual = pixel_affinity(self.colours, self.mask, np.array(self.spacing), PixelScales())
+        sums = membership(self.gather(cells.grid, "cells"), cells.count)
+        own, default = (
+            borders.relative(np.maximum((sums @ each @ sums.T)[borders.first, borders.second], 0))
+            for each in (self.with_features("colour").affinity(), usual.attraction)
+        )
+        return np.clip(own / default, 0.01, 10)
 
     def parts(self, chosen: Array) -> Array:
         return self.gather(connected_parts(self.scatter(chosen)), "the parts") - 1

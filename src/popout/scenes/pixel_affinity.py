@@ -41,6 +41,14 @@ class PixelScales:
         if self.floor is not None and not 0 <= self.floor <= 1:
             raise InputError(f"floor must lie between 0 and 1, not {self.floor}")
 
+    def times(self, side: int) -> "PixelScales":
+        """For blocks of this side, which then reach as many neighbours as the pixels do."""
+        return replace(
+            self,
+            distance_scale=self.distance_scale and self.distance_scale * side,
+            radius=self.radius and self.radius * side,
+        )
+
 
 def pixel_affinity(
     values: Array, kept: Array | None, spacing: Array, given: PixelScales

@@ -97,10 +97,6 @@ class Points(Scene):
         ordered.is_ordered = True
         return ordered, places
 
-    @property
-    def has_set_affinity(self) -> bool:
-        return self.scale is not None or self.repulsion
-
     def plane(self, what: str) -> tuple[Array, Array]:
         if self.coordinates.shape[1] < 2:
             return super().plane(what)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -32,7 +31,15 @@ class Reduction:
 
     def sums(self, values: Array) -> Array:
         """Each block's sum, in float32 or wider. Axes after the image's are kept."""
-        return self._folded(values, np.add, np.result_type(values.dtype, np.float32))
+        dtype = np.result_type(values.dtype, np.float32)
+        for axis, factor in enumerate(self.factors):
+            if factor > 1:
+                lines = np.moveaxis(values, axis, 0)
+                total = lines[::factor].astype(dtype)
+                for offset in range(1, factor):
+                    total[: len(lines[offset::factor])] += lines[offset::factor]
+                values = np.moveaxis(total, 0, axis)
+        return np.ascontiguousarray(values, dtype)
 
     def masked_means(self, values: Array, mask: Array | None) -> tuple[Array, Array]:
         """Each block's mean of (*shape, channels) within the mask, and which blocks have one."""
@@ -42,28 +49,20 @@ class Reduction:
         sums = self.sums(values if mask is None else values * mask[..., None])
         return sums / np.maximum(counts, 1)[..., None], counts > 0
 
-    def marks(self, labels: Array) -> Array:
-        """Each block's lowest positive label, or 0: the figure's marks outrank the ground's."""
-        lowered = labels.astype(np.min_scalar_type(labels.max()))
-        lowered -= 1  # Unsigned, so 0 becomes the highest.
-        return self._folded(lowered, np.minimum, lowered.dtype) + 1
+    def owners(self, box: tuple[slice, ...]) -> tuple[Array, tuple[int, ...]]:
+        """For each pixel of a box that starts on a block, its block there; and those blocks' shape."""
+        along = [np.arange(s.stop - s.start) // n for s, n in zip(box, self.factors, strict=True)]
+        shape = tuple(int(each[-1]) + 1 for each in along)
+        return expanded(np.arange(math.prod(shape), dtype=np.int32).reshape(shape), along), shape
 
-    def _folded(self, values: Array, combine: np.ufunc, dtype: Any) -> Array:
-        for axis, factor in enumerate(self.factors):
-            if factor > 1:
-                lines = np.moveaxis(values, axis, 0)
-                total = lines[::factor].astype(dtype)
-                for offset in range(1, factor):
-                    part = total[: len(lines[offset::factor])]
-                    combine(part, lines[offset::factor], out=part)
-                values = np.moveaxis(total, 0, axis)
-        return np.ascontiguousarray(values, dtype)
+    def block_of(self, pixels: Array) -> tuple[Array, ...]:
+        """The blocks' coordinates, for flat indices of pixels."""
+        places = np.unravel_index(pixels, self.shape)
+        return tuple(place // side for place, side in zip(places, self.factors, strict=True))
 
 
-def show_hidden(marks: Array, kept: Array, homes: dict[int, tuple[int, ...]]) -> None:
-    """Give each id that lost all its blocks the block nearest its home that another can spare."""
-    for hidden in sorted(set(homes) - set(np.unique(marks).tolist())):
-        ids, counts = np.unique(marks, return_counts=True)
-        spare = np.argwhere(kept & np.isin(marks, ids[(counts > 1) | (ids == 0)]))
-        if len(spare):
-            marks[tuple(spare[((spare - homes[hidden]) ** 2).sum(axis=1).argmin()])] = hidden
+def expanded(blocks: Array, along: list[Array]) -> Array:
+    """Each pixel's value of its block. `along` gives the pixels' blocks on each axis."""
+    for axis in reversed(range(len(along))):
+        blocks = blocks.take(along[axis], axis)
+    return blocks

@@ -90,10 +90,9 @@ class Scene(ABC):
         whole[self.mask] = values
         return whole
 
-    @property
-    def has_set_affinity(self) -> bool:
-        """Whether the user chose the affinity, which no recipe may then replace."""
-        return True
+    def pooled(self, values: Array) -> Array:
+        """Values for the full-size image, as their means on this scene's blocks if it has any."""
+        return values
 
     def parts(self, chosen: Array) -> Array:
         """For each chosen node, its connected part among the chosen; -1 for the others."""

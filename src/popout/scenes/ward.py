@@ -1,4 +1,8 @@
-"""Ward's merging of adjacent elements, in rounds, down to a given number of connected cells."""
+"""Ward's merging of adjacent elements, in rounds, down to a given number of connected cells.
+
+No step depends on the order of the elements, and each looks only at neighbours. So a flipped image
+has the same cells, and a cropped one has other cells only near the crop.
+"""
 
 from typing import Any
 
@@ -9,6 +13,8 @@ from popout.engine.control import checkpoint
 from popout.engine.jit import inlined, kernel
 from popout.engine.lanes import WIDTH, lane_sum, load, store
 from popout.engine.memory import aligned_zeros
+
+_SHARE = 0.5  # Only the cheaper part merges in a round, so that the order stays close to Ward's.
 
 
 def merge_adjacent(features: Array, first: Array, second: Array, target: int) -> Array:
@@ -22,13 +28,7 @@ def merge_adjacent(features: Array, first: Array, second: Array, target: int) ->
     while count > target and len(first):
         checkpoint(f"cells: {count:,}")
         costs, partners = _cheapest_partners(means, sizes[:count], first, second)
-        sample = costs[:: 1 + count // 4000]
-        # Merge only the cheaper part, so that the order stays close to Ward's own.
-        share = min(0.6, 2.0 * (count - target) / count + 0.02)
-        limit = (
-            np.quantile(sample[np.isfinite(sample)], share) if np.isfinite(sample).any() else 1e30
-        )
-        numbers, count = _merge(means, sizes[:count], costs, partners, float(limit))
+        numbers, count = _merge(means, sizes[:count], costs, partners, _limit(costs, target))
         kept = _renumber_edges(numbers, first, second)
         first, second = first[:kept], second[:kept]
         renumberings.append(numbers)
@@ -38,44 +38,74 @@ def merge_adjacent(features: Array, first: Array, second: Array, target: int) ->
     return cells
 
 
+def _limit(costs: Array, target: int) -> float:
+    """The dearest merge of a round."""
+    if len(costs) < 2 * target:
+        share = min(_SHARE, 2 * (1 - target / len(costs)) + 0.02)
+        return float(np.quantile(costs[np.isfinite(costs)], share, method="lower"))
+    # A power of two, so that a small change to the image leaves it exactly as it is.
+    counts = np.cumsum(np.bincount(costs.view(np.int32) >> 23, minlength=256)[:255])
+    return 2.0 ** (int(np.searchsorted(counts, _SHARE * counts[-1])) - 126)
+
+
 @inlined
 def _cost(means: Array, sizes: Array, a: Any, b: Any) -> float:
     step = load(means, a) - load(means, b)
-    return lane_sum(step * step) * sizes[a] * sizes[b] / (sizes[a] + sizes[b])
+    return lane_sum(step * step) * (sizes[a] * sizes[b] / (sizes[a] + sizes[b]))
+
+
+@inlined
+def _absorb(means: Array, sizes: Array, host: Any, guest: Any) -> None:
+    total = sizes[host] + sizes[guest]
+    store(
+        means, host, (load(means, host) * sizes[host] + load(means, guest) * sizes[guest]) / total
+    )
+    sizes[host] = total
 
 
 @kernel
 def _cheapest_partners(
     means: Array, sizes: Array, first: Array, second: Array
 ) -> tuple[Array, Array]:
-    # A positive float orders as its bits do, so one integer minimum keeps cost and partner.
+    # A positive float orders as its bits do, so one integer minimum keeps cost and partner. Ties
+    # go by the two numbers' exclusive or, on which both ends agree and which forms no long chains.
     best = np.full(len(sizes), np.uint64(0x7F800000) << np.uint64(32))
     for edge in range(len(first)):
         a, b = first[edge], second[edge]
         bits = np.uint64(np.float32(_cost(means, sizes, a, b)).view(np.uint32)) << np.uint64(32)
-        best[a], best[b] = min(best[a], bits | b), min(best[b], bits | a)
-    return (best >> np.uint64(32)).astype(np.uint32).view(np.float32), best.astype(np.uint32)
+        bits |= np.uint64(a ^ b)
+        best[a], best[b] = min(best[a], bits), min(best[b], bits)
+    costs, partners = np.empty(len(sizes), np.uint32), np.empty(len(sizes), np.uint32)
+    for cell in range(len(sizes)):
+        costs[cell], partners[cell] = best[cell] >> np.uint64(32), np.uint32(best[cell]) ^ cell
+    return costs.view(np.float32), partners
 
 
 @kernel
 def _merge(
     means: Array, sizes: Array, costs: Array, partners: Array, limit: float
 ) -> tuple[Array, int]:
-    """Merge in place and move the survivors to the front. Returns each cell's new number."""
+    """Merge the pairs that chose each other, then those that chose a pair. The survivors move to
+    the front. Returns each cell's new number."""
     count = len(sizes)
     hosts = np.arange(count).astype(np.uint32)
-    has_guests = np.zeros(count, np.bool_)
+    others, waiting, joining = np.empty(count, np.uint32), 0, 0
     for cell in range(count):
-        if costs[cell] > limit or has_guests[cell]:
-            continue
-        host = hosts[partners[cell]]
-        if has_guests[host] and _cost(means, sizes, np.uint32(cell), host) > limit:
-            continue
-        total = sizes[cell] + sizes[host]
-        store(
-            means, host, (load(means, host) * sizes[host] + load(means, cell) * sizes[cell]) / total
+        partner = partners[cell]
+        others[waiting] = cell
+        waiting += (costs[cell] <= limit) & (partners[partner] != cell)
+        if (costs[cell] <= limit) & (partners[partner] == cell) & (partner < cell):
+            _absorb(means, sizes, partner, np.uint32(cell))
+            hosts[cell] = partner
+    for cell in others[:waiting]:
+        partner = partners[cell]
+        others[joining] = cell
+        joining += (partners[partners[partner]] == partner) & (
+            _cost(means, sizes, cell, hosts[partner]) <= limit
         )
-        sizes[host], hosts[cell], has_guests[host] = total, host, True
+    for cell in others[:joining]:
+        hosts[cell] = hosts[partners[cell]]
+        _absorb(means, sizes, hosts[cell], cell)
     numbers, kept = np.empty(count, np.uint32), 0
     for cell in range(count):
         numbers[cell], sizes[kept] = kept, sizes[cell]

@@ -15,7 +15,7 @@ from popout.methods.spectrum import spectrum
 from popout.problem import Affinity, BareNodes, Problem
 from popout.scenes.checks import counting, positive
 from popout.scenes.scene import Scene
-from popout.verbs.notes import note_undirected
+from popout.verbs.choice import note_undirected
 from popout.verbs.report import reporting
 from popout.verbs.results import Embedding, Grouping, warm_start
 

@@ -5,23 +5,31 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
-from popout.bias.bias import Bias, pose
+from popout.bias.bias import Bias, pose_hints, with_models
 from popout.bias.box import Box
 from popout.bias.marks import Marks
-from popout.bias.shape import Shape
 from popout.engine.arrays import Array
-from popout.engine.sparse import from_entries
 from popout.errors import InputError
-from popout.methods.hard_hints import enforce
+from popout.levels.blocks import nodes_of
+from popout.levels.tiled import InMemory
 from popout.methods.mrf import energy
-from popout.methods.outcome import Outcome
-from popout.problem import FIGURE, GROUND, Problem
+from popout.problem import FIGURE, GROUND, Outcome, Problem
+from popout.rounding.figures import Choice, box_ids, figure_parts, obeyed, part_ids, part_sums
 from popout.scenes.checks import counting, finite
+from popout.scenes.image import Image
 from popout.scenes.scene import Scene
-from popout.verbs.figure_methods import METHODS, Request, choose_method, choose_prior
-from popout.verbs.notes import check_method
+from popout.verbs import plans
+from popout.verbs.choice import (
+    ON_CELLS,
+    as_random_field,
+    check_hints,
+    chosen_method,
+    has_structure,
+    note_undirected,
+)
+from popout.verbs.image_figure import check_prior, solve_figure
+from popout.verbs.loop import described, run
 from popout.verbs.report import Report, reporting
 from popout.verbs.results import Embedding, Grouping, warm_start
 
@@ -36,113 +44,147 @@ def figure(
     progress: Callable[[str], object] | None = None,
     device: Any = None,
 ) -> Grouping:
-    """Find the figure. With marks or a box the labels are 0 and 1; without, each separate figure
-    has its own id, most salient first.
+    """Find the figure. With marks or a box the labels are 0 and 1, and several boxes give one
+    figure each. Otherwise each separate figure has its own id, most salient first.
 
-    `prior`, for an image without marks, is "centre" (a photographer's subject), "none" (objects
-    anywhere, such as nuclei) or "auto". `start` is an earlier result, `cancel` an Event or a
-    function, `progress` gets each step, and `device` may be "cuda".
-    docs/methods.md lists the methods.
+    `prior`, for an image, is "centre" (a photographer's subject), "none" (objects anywhere, such as
+    nuclei) or "auto". `start` is an earlier result, `cancel` an Event or a function, `progress`
+    gets each step, and `device` may be "cuda". docs/methods.md lists the methods.
     """
-    check_method(method, tuple(METHODS), "figure")
+    check_prior(prior)
     with reporting(scene, cancel, progress, device) as report:
-        problem = pose(scene, biases, "figure")
-        shapes = [bias for bias in biases if isinstance(bias, Shape)]
-        if len(shapes) > 1:
-            raise InputError("give one Shape, made of all the silhouettes")
-        request = Request(
-            scene, problem, shapes[0] if shapes else None, warm_start(start, scene), report
+        problem, warm = pose_hints(scene, biases, "figure"), warm_start(start, scene)
+        report.method = chosen_method(scene, problem, "figure", method)
+        is_binary = any(isinstance(bias, Marks | Box) for bias in biases)
+        if report.method in ON_CELLS and isinstance(scene, Image):
+            has_structure(scene)
+            soft, found, choice = solve_figure(
+                image := InMemory(scene, problem), scene.coarse, prior, report
+            )
+            outcome = replace(image.outcome(), claims=found.claims)
+            return _Rounding(scene, problem, soft, outcome, report, is_binary).finish(choice)
+        if prior != "auto":
+            raise InputError("prior is for an image, by the default method")
+        problem, outcome = _on_elements(
+            scene, with_models(problem, scene, "figure"), method, warm, report
         )
-        report.method = choose_method(request, method)
-        report.prior = choose_prior(request, prior)
-        outcome = METHODS[report.method](request)
-        rounding = _Rounding(
-            scene, problem, outcome, report, any(isinstance(bias, Marks | Box) for bias in biases)
-        )
-        result = rounding.finish(outcome)
+        choice = Choice() if report.method == "saliency" else None
+        result = _Rounding(scene, problem, problem, outcome, report, is_binary).finish(choice)
         if report.method in ("mrf", "gibbs"):
             report.energy = energy(
-                request.problem, np.where(scene.gather(result.labels, "labels"), FIGURE, GROUND)
+                problem, np.where(scene.gather(result.labels, "labels"), FIGURE, GROUND)
             )
     return result
 
 
+def _on_elements(
+    scene: Scene, problem: Problem, asked: str | None, start: Array | None, report: Report
+) -> tuple[Problem, Outcome]:
+    check_hints(problem, report.method)
+    if report.method not in ("saliency", "factorization") or problem.selects:
+        note_undirected(scene)
+    if report.method in ("mrf", "gibbs"):
+        problem, report.method = as_random_field(scene, problem, report.method)
+    if report.method == "saliency":
+        plan = plans.salient_figures()
+    elif asked is None and not problem.has_model:
+        plan = plans.signed_figure(start)
+    else:
+        plan = plans.one_criterion(report.method, True, start)
+    report.plan = described(plan)
+    if report.method == "saliency" and not has_structure(scene):
+        return problem, Outcome.of_saliency(np.zeros(problem.size), 0.0)
+    return problem, run(plan, problem)
+
+
 @dataclass(frozen=True)
 class _Rounding:
-    """From a method's outcome to labels that obey the hard hints, now or at another level."""
+    """From figure and ground to ids that obey the hard hints, now or at another level."""
 
     scene: Scene
     problem: Problem
-    solved: Outcome
+    soft: Problem  # The one that was solved, which for a large image is on its blocks.
+    outcome: Outcome
     report: Report
     is_binary: bool
+    choice: Choice | None = None
 
     def __call__(self, k: int | None, level: float | None) -> Grouping:
         if level is not None:
-            assert self.solved.saliency is not None
-            return self.finish(
-                Outcome.of_saliency(self.solved.saliency, float(finite(level, "level")))
-            )
+            assert self.outcome.saliency is not None
+            cut = Outcome.of_saliency(self.outcome.saliency, float(finite(level, "level")))
+            outcome = replace(cut, claims=self.outcome.claims)
+            return replace(replace(self, outcome=outcome).finish(None), _recut=self)
         if self.is_binary:
             raise InputError("with marks or a box there is one figure; cut it at a level")
-        outcome = self._numbered(self.solved)
-        return self.finish(
-            replace(outcome, labels=np.where(outcome.labels <= counting(k, "k"), outcome.labels, 0))
-        )
+        return replace(self.finish(self.choice, counting(k, "k")), _recut=self)
 
-    def _numbered(self, outcome: Outcome) -> Outcome:
-        if outcome.strengths is not None or outcome.saliency is None:
-            return outcome
-        chosen = outcome.labels > 0
-        parts = self.scene.parts(chosen)
-        margins = outcome.saliency - (outcome.level or 0)
-        numbered = Outcome.of_figures(margins, parts, np.bincount(parts[chosen], margins[chosen]))
-        return replace(outcome, labels=numbered.labels, strengths=numbered.strengths)
-
-    def finish(self, outcome: Outcome) -> Grouping:
-        scene, problem = self.scene, self.problem
-        if self.is_binary:
-            sides = replace(
-                outcome,
-                labels=np.where(outcome.labels > 0, np.int8(FIGURE), np.int8(GROUND)),
-                scores=None,
+    def finish(self, choice: Choice | None, most: int | None = None) -> Grouping:
+        scene, problem, outcome = self.scene, self.problem, self.outcome
+        was_figure = outcome.labels == FIGURE
+        saliency, level = outcome.saliency, outcome.level or 0.0
+        if saliency is None:
+            saliency = np.where(
+                was_figure, np.maximum(outcome.confidence, 1e-9), -outcome.confidence
             )
-            labels, strengths = (enforce(problem, sides, 2) == FIGURE).astype(np.int32), None
-        else:
-            outcome = self._numbered(outcome)
-            labels, strengths = _linked_figures(problem, outcome)
-        confidence = outcome.confidence * ((labels > 0) == (outcome.labels > 0))
+        ids, strengths = self._ids(was_figure, saliency, level, choice)
+        if most is not None:
+            ids, strengths = ids * (ids <= most), strengths[:most]
+        ids = obeyed(problem, ids, outcome.confidence, not self.is_binary, int(ids.max()))
+        turned, confidence = np.flatnonzero((ids > 0) != was_figure), outcome.confidence.copy()
+        if most is None and len(turned):
+            saliency = saliency.copy()
+            saliency[turned] = level + np.where(ids[turned], 1, -1) * (
+                np.abs(saliency[turned] - level) + 1e-9
+            )
+        confidence[turned] = 0
         if problem.pins is not None:
             confidence[problem.pins > 0] = 1
-        assert outcome.saliency is not None
-        saliency = scene.scatter(outcome.saliency)
-        arrays = scene.scatter(labels), scene.scatter(confidence)
         return Grouping(
-            scene, *arrays, self.report, saliency, outcome.level, strengths, self, self.solved.warm
+            scene,
+            scene.scatter(ids),
+            scene.scatter(confidence),
+            self.report,
+            scene.scatter(saliency),
+            level,
+            None if self.is_binary else np.pad(strengths, (0, max(ids.max() - len(strengths), 0))),
+            replace(self, choice=choice, outcome=replace(outcome, saliency=saliency, level=level)),
+            outcome.warm,
         )
 
+    def _ids(
+        self, chosen: Array, saliency: Array, level: float, choice: Choice | None
+    ) -> tuple[Array, Array]:
+        problem, outcome, pins = self.problem, self.outcome, self.problem.pins
+        if pins is not None:
+            chosen = (chosen | (pins == FIGURE)) & (pins != GROUND)
+        parts, nodes = figure_parts(self.scene, outcome, chosen), np.flatnonzero(chosen)
+        own, soft = parts[nodes], self.soft
+        sums = part_sums(
+            own,
+            own.max(initial=-1) + 1,
+            np.abs(saliency[nodes] - level),
+            None if pins is None else pins[nodes],
+            None if soft.preference is None else soft.leaning[self._solved_nodes(nodes)],
+            None if soft.attention is None else soft.attention[self._solved_nodes(nodes)],
+        )
+        if outcome.strengths is not None:
+            known = min(len(sums), len(outcome.strengths))
+            sums[:known, 1] = outcome.strengths[:known]
+        numbers, strengths = part_ids(sums, parts, problem, choice)
+        ids = np.zeros(problem.size, np.int32)
+        ids[nodes] = np.minimum(numbers, 1)[own] if self.is_binary else numbers[own]
+        if outcome.claims is not None:
+            x, y = (
+                self.scene.gather(np.broadcast_to(each, self.scene.shape), "x")[nodes]
+                for each in self.scene.plane("a box")
+            )
+            ids[nodes] *= box_ids(problem.boxes, outcome.claims[self._solved_nodes(nodes)], x, y)
+        return ids, strengths
 
-def _linked_figures(problem: Problem, outcome: Outcome) -> tuple[Array, Array | None]:
-    """Labels and strengths in which must-linked figures are one, and cannot-links hold."""
-    assert outcome.strengths is not None
-    labels = outcome.labels.astype(np.int32)
-    strengths = outcome.strengths[: labels.max()]
-    if not problem.has_links:
-        return labels, strengths
-    on = np.flatnonzero(labels)
-    speakers = np.zeros(problem.size, np.int32)
-    speakers[problem.owners[on]] = labels[on]
-    joins = from_entries(len(strengths) + 1, labels[on], speakers[problem.owners[on]], 1.0)
-    hosts = connected_components(joins, directed=False)[1]
-    labels = hosts[labels]
-    # The ground is the class after the figures; spare classes let any cannot-links be met.
-    ground = len(strengths) + 1
-    classes = ground + np.bincount(problem.owners[problem.apart].ravel(), minlength=1).max()
-    obeyed = enforce(
-        problem, replace(outcome, labels=np.where(labels, labels, ground), scores=None), classes
-    )
-    merged = np.bincount(hosts[1:], strengths, classes + 1)
-    numbered = Outcome.of_figures(
-        outcome.confidence, np.where(obeyed == ground, -1, obeyed), merged
-    )
-    return numbered.labels, numbered.strengths
+    def _solved_nodes(self, nodes: Array) -> Array:
+        scene, coarse = self.scene, self.soft.nodes
+        if not (isinstance(scene, Image) and isinstance(coarse, Image)) or coarse is scene:
+            return nodes
+        pixels = nodes if scene.mask is None else np.flatnonzero(scene.mask)[nodes]
+        return nodes_of(pixels, scene.blocks, coarse)

@@ -19,6 +19,7 @@ from popout.scenes.scene import Scene
 class Report:
     method: str = ""
     prior: str | None = None
+    plan: tuple[str, ...] = ()  # Each stage, with its level.
     scales: dict[str, float] = field(default_factory=dict)
     routes: tuple[str, ...] = ()  # The solvers that were used.
     iterations: int = 0  # Over all the solves.
@@ -32,6 +33,8 @@ class Report:
         shown = {name: value for name, value in vars(self).items() if value not in (None, (), {})}
         shown["residuals"] = f"at most {max(self.residuals, default=0):.1e}"
         shown["components"] = f"{len(self.components)}, of sizes {list(self.components[:8])}"
+        if self.plan:
+            shown["plan"] = "; ".join(self.plan)
         shown["seconds"] = f"{self.seconds:.2f}"
         return "\n".join(f"{name}: {value}" for name, value in shown.items())
 
@@ -64,7 +67,7 @@ def reporting(
                 cause = cause.__cause__
             raise cause if isinstance(cause, KeyboardInterrupt) else error from None
     if scene is not None:
-        # Recipes that never need the whole graph are not made to build it for the report.
+        # Plans that never need the whole graph are not made to build it for the report.
         graph = vars(scene).get("graph")
         report.components, report.scales = (scene.size,), dict(graph.scales) if graph else {}
         if graph or scene.mask is not None:

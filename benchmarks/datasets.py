@@ -1,0 +1,116 @@
+"""The cases of each data set. Constants are fitted on every other file, and scored on the rest."""
+
+import numpy as np
+import pandas as pd
+import scipy.io
+from common import picture
+from scipy import ndimage
+
+THINGS = 40
+CLICK_RADIUS = 3
+BOX_MARGIN = 8
+
+
+def photos(folder, truth_mode="L", **others):
+    """Each case knows its half. `others` name further subfolders of indexed pictures."""
+    return [
+        {
+            "name": path.stem,
+            "is_fitted": place % 2 == 0,
+            "image": picture(path),
+            "truth": picture(folder / "truth" / f"{path.stem}.png", truth_mode),
+        }
+        | {key: picture(folder / name / f"{path.stem}.png", None) for key, name in others.items()}
+        for place, path in enumerate(sorted((folder / "images").iterdir()))
+    ]
+
+
+def scribbled(data, kind):
+    if kind == "hard":
+        return photos(data / "hard-scribbles", marks="sparse")
+    return photos(data / "scribbles", marks=kind)
+
+
+def boxed(data):
+    boxes = pd.read_csv(data / "scribbles" / "boxes.csv", dtype={"name": str}, index_col="name")
+    return [
+        case | {"box": boxes.loc[case["name"]].tolist()}
+        for case in photos(data / "scribbles")
+        if case["name"] in boxes.index
+    ]
+
+
+def instances(case):
+    """A case for each thing of 2,000 pixels to a third of the photo, largest first."""
+    ids = case["truth"]
+    sizes = np.bincount(ids.ravel(), minlength=256)[:255]
+    fitting = [id for id in np.argsort(-sizes) if id and 2000 <= sizes[id] <= ids.size / 3]
+    truths = [np.where(ids == id, 255, 128 * (ids == 255)).astype(np.uint8) for id in fitting]
+    return [case | {"truth": truth, "box": box_around(truth)} for truth in truths]
+
+
+def things(data):
+    largest = [instances(case)[:1] for case in photos(data / "objects", None)]
+    return [each[0] for each in largest if each][:THINGS]
+
+
+def box_around(truth):
+    rows, columns = ndimage.find_objects((truth == 255).view(np.uint8))[0]
+    return [
+        max(columns.start - BOX_MARGIN, 0),
+        max(rows.start - BOX_MARGIN, 0),
+        min(columns.stop + BOX_MARGIN, truth.shape[1]),
+        min(rows.stop + BOX_MARGIN, truth.shape[0]),
+    ]
+
+
+def with_click(marks, found, truth):
+    """The marks with one more click, on the innermost wrong pixel."""
+    sides = [(truth == 255) & ~found, (truth == 0) & found]
+    depths = [ndimage.distance_transform_edt(np.pad(wrong, 1))[1:-1, 1:-1] for wrong in sides]
+    side, row, column = np.unravel_index(np.argmax(depths), np.shape(depths))
+    y, x = np.ogrid[: len(truth), : truth.shape[1]]
+    return np.where(np.hypot(y - row, x - column) <= CLICK_RADIUS, side + 1, marks).astype(np.uint8)
+
+
+def regions(data):
+    folder = data / "regions"
+    return [
+        {
+            "is_fitted": place % 2 == 0,
+            "image": picture(path),
+            "people": [
+                each["Segmentation"][0, 0]
+                for each in scipy.io.loadmat(folder / "truth" / f"{path.stem}.mat")["groundTruth"][
+                    0
+                ]
+            ],
+        }
+        for place, path in enumerate(sorted((folder / "images").iterdir()))
+    ]
+
+
+def frames(data):
+    return [
+        {
+            "is_fitted": place % 2 == 0,
+            "image": picture(folder / "frame.png"),
+            "empty": picture(folder / "background.png"),
+            "truth": picture(folder / "truth.png", "L"),
+        }
+        for place, folder in enumerate(sorted((data / "background").iterdir()))
+    ]
+
+
+def silhouettes(data):
+    return [picture(path, "L") for path in sorted((data / "horses" / "silhouettes").iterdir())]
+
+
+def partly_hidden(case, seed):
+    """A strip of the photo's own top, stood upright, hides a fifth of the figure's width."""
+    left, _, right, _ = box_around(case["truth"])
+    image, width = case["image"].copy(), (right - left) // 5
+    first = np.random.default_rng(seed).integers(left + width, right - 2 * width)
+    rows, columns = np.ogrid[: len(image), :width]
+    image[:, first : first + width] = image[columns % 12, rows % image.shape[1]]
+    return case | {"image": image}

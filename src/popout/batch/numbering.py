@@ -1,0 +1,163 @@
+"""The rounding for an image on disk: classes go to a scratch array, and ids from it to the output."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from popout.batch.on_disk import OnDisk
+from popout.batch.parts import OnBlocks, joined_parts, write_ids
+from popout.engine.arrays import Array
+from popout.errors import InputError
+from popout.files.zarrs import new_array
+from popout.levels.blocks import on_blocks
+from popout.methods.regions import RegionCutter
+from popout.problem import FIGURE, Outcome, Places
+from popout.rounding.figures import obeyed, part_ids
+from popout.rounding.groups import group_ids
+from popout.rounding.hard_hints import enforce, with_room
+from popout.scenes.image import Image
+from popout.scenes.tiling import Tile, tiles
+from popout.verbs import plans
+from popout.verbs.choice import chosen_method, has_structure
+from popout.verbs.division import Division
+from popout.verbs.groups import group_count
+from popout.verbs.image_figure import solve_figure
+from popout.verbs.loop import described, run
+from popout.verbs.report import Report
+
+
+class LinkEnds:
+    """The linked pixels alone as a problem, in which the hard hints are checked and then met."""
+
+    def __init__(self, image: OnDisk) -> None:
+        hints = image.hints
+        pixels = np.unique(np.r_[hints.together, hints.apart])
+        self.places = np.column_stack(np.unravel_index(pixels, image.shape))
+        names, pins = [hints.nodes.name(pixel) for pixel in pixels], np.zeros(len(pixels), int)
+        for end, place in enumerate(self.places):
+            box = tuple(slice(at, at + 1) for at in place)
+            if not image.read(box).kept.all():
+                raise InputError(f"a link: {names[end]} is masked out")
+            pins[end] = 0 if (pinned := image.pins(box)) is None else pinned.item()
+        together, apart = (
+            np.searchsorted(pixels, pairs) for pairs in (hints.together, hints.apart)
+        )
+        nodes = Places(len(pixels), names)
+        self.problem = replace(
+            hints, nodes=nodes, pins=pins if pins.any() else None, together=together, apart=apart
+        ).reconciled()
+
+    def amend(self, stored: Any, rule: Callable[[Array], Array]) -> None:
+        if len(self.places):
+            labels = stored.vindex[tuple(self.places.T)].astype(np.int32)
+            stored.vindex[tuple(self.places.T)] = rule(labels)
+
+
+def write_figures(
+    image: OnDisk,
+    coarse: Image,
+    ends: LinkEnds,
+    prior: str,
+    is_binary: bool,
+    report: Report,
+    scratch: Path,
+    draft: Path,
+) -> None:
+    report.method = chosen_method(coarse, image.hints, "figure", None)
+    has_structure(coarse)
+    margins = _write_to(
+        image, scratch, np.uint8 if is_binary else np.float32, partial(_margins, is_binary)
+    )
+    problem, found, choice = solve_figure(image, coarse, prior, report)
+
+    def by_block(*rows: Array | None) -> OnBlocks:
+        return OnBlocks(
+            tuple(each if each is None else coarse.scatter(each) for each in rows),
+            image.blocks.factors,
+        )
+
+    soft = by_block(None if problem.preference is None else problem.leaning, problem.attention)
+    sums, pieces, at_ends = joined_parts(image, margins, soft, ends.places)
+    ids = part_ids(sums, at_ends, ends.problem, choice)[0]
+    ids = np.minimum(ids, 1) if is_binary else ids
+    most = max(ids.max(), len(problem.boxes)) + len(ends.places) * (not is_binary)
+    _write_to(image, draft, np.min_scalar_type(most), _as_they_are)
+    claims = by_block(found.claims)
+    jobs = [
+        (core, margins, ids[own], claims.within(core))
+        for core, own in zip(tiles(image.shape), pieces, strict=True)
+    ]
+    image.map("numbering", write_ids, jobs)
+    ends.amend(
+        image.output,
+        lambda own: obeyed(ends.problem, own, np.ones(len(own)), not is_binary, int(ids.max())),
+    )
+
+
+def write_groups(
+    image: OnDisk,
+    coarse: Image,
+    ends: LinkEnds,
+    k: int | None,
+    report: Report,
+    scratch: Path,
+    draft: Path,
+) -> None:
+    problem = on_blocks(image, coarse, "groups")
+    k = group_count(problem, k, 1)
+    plan = plans.image_groups(image, Division(RegionCutter, k, 1, None, has_structure(coarse)))
+    report.method, report.plan = chosen_method(coarse, problem, "groups", None), described(plan)
+    classes = _write_to(image, scratch, np.min_scalar_type(k or coarse.size), _as_they_are)
+    run(plan, problem)
+
+    def obeying(labels: Array) -> Array:
+        found = Outcome(labels, np.ones(len(labels)))
+        return (
+            enforce(ends.problem, found, k)
+            if k
+            else enforce(
+                ends.problem, room := with_room(ends.problem, found), int(room.labels.max())
+            )
+        )
+
+    ends.amend(classes, obeying)
+    counted = label_sizes(image)
+    sizes = np.array([counted[label] for label in range(max(*counted, len(problem.class_ids)) + 1)])
+    ids = group_ids(sizes, np.zeros(len(sizes)), problem.class_ids)
+    _write_to(image, draft, np.min_scalar_type(ids.max()), _as_they_are)
+    image.map("numbering", _renumber, [(core, classes, ids) for core in tiles(image.shape)])
+
+
+def label_sizes(image: OnDisk) -> Counter[int]:
+    counted = image.map("counting", _count, [(core,) for core in tiles(image.shape)])
+    return sum(map(Counter, counted), Counter[int]())
+
+
+def _write_to(
+    image: OnDisk, path: Path, dtype: Any, encode: Callable[[Array, Array], Array]
+) -> Any:
+    image.output, image.encode = new_array(path, image.shape, image.spacing, dtype), encode
+    return image.output
+
+
+def _as_they_are(labels: Array, confidence: Array) -> Array:
+    return labels
+
+
+def _margins(is_binary: bool, labels: Array, confidence: Array) -> Array:
+    return (labels == FIGURE) * (True if is_binary else np.maximum(confidence, 1e-9))
+
+
+def _renumber(image: OnDisk, tile: Tile, classes: Any, ids: Array) -> None:
+    image.output[tile] = ids[classes[tile]]
+
+
+def _count(image: OnDisk, tile: Tile) -> dict[int, int]:
+    labels = image.output[tile]
+    ids, sizes = np.unique(labels[labels > 0], return_counts=True)
+    return dict(zip(ids.tolist(), sizes.tolist(), strict=True))

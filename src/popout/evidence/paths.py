@@ -1,0 +1,38 @@
+"""For groups that all have hints: each cell goes with the marks that the shortest path leads to."""
+
+import numpy as np
+
+from popout.evidence.term import Term, cells_of, margins, seeds_of
+from popout.fitted import FITTED
+from popout.problem import Outcome, Problem
+
+
+class Paths(Term):
+    def __init__(self, problem: Problem, found: Outcome | None) -> None:
+        assert found is not None
+        graph, seeds = cells_of(problem), seeds_of(problem)
+        nodes, classes, firmness = problem.votes()
+        # The regions that were found count only while nearly all the hints bear them out.
+        trust = (
+            np.average(
+                found.labels[nodes] == classes,
+                weights=firmness / np.bincount(classes, firmness)[classes],
+            )
+            ** 8
+        )
+        shown = found.labels[:, None] == np.arange(seeds.shape[1]) + 1
+        self.evidence = trust * FITTED.found * shown
+        self.examples = np.zeros(seeds.shape)
+        self.examples[nodes, classes - 1] = firmness
+        if seeds.any():
+            own = np.column_stack(
+                [
+                    graph.paths(column, graph.look_steps**2 + 0.1 * graph.path_steps)
+                    for column in seeds.T
+                ]
+            )
+            lead = margins(-own)
+            self.evidence += FITTED.paths / 2 * lead / (2 * own + lead + 1e-12) * seeds.any(axis=0)
+
+    def apply(self, problem: Problem, last: Outcome | None) -> Problem:
+        return problem.with_preference(self.evidence).with_examples(self.examples)

@@ -1,0 +1,170 @@
+"""Where a shape fits an image: every position at once by FFT, for each scale and mirror image."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft, ndimage
+
+from popout.bias.shape import CANVAS, Shape
+from popout.engine.arrays import Array
+from popout.engine.control import checkpoint
+from popout.fitted import FITTED
+from popout.scenes.cells import Cells
+from popout.scenes.reduction import Reduction
+
+_SEARCH_PIXELS = 9000
+_SCALE_STEP = 1.14
+_SMALLEST = 0.15  # Of the largest size that fits.
+_WORDS = 10
+_SIZE_POWER = 0.3
+_TEMPLATES = 3
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The canvas's centre and width, in the cells' units."""
+
+    centre: Array
+    width: float
+    mirrored: bool
+    template: Array
+    score: float = 0.0
+
+    def sample(self, canvas: Array, places: Array) -> Array:
+        """The placed canvas at `places`, which are (2, ...)."""
+        offsets = (places.T - self.centre).T / self.width * CANVAS + (CANVAS - 1) / 2
+        return ndimage.map_coordinates(
+            canvas[:, ::-1] if self.mirrored else canvas, offsets, order=1
+        )
+
+
+def best_placements(cells: Cells, shape: Shape, leaning: Array, count: int) -> list[Placement]:
+    """By how cheap a cut around the shape is: its inside unlike its surroundings, and its outline
+    on edges. `leaning` is what other hints say of each cell, from -1 to 1."""
+    reduction = Reduction.to_fit(cells.grid.shape, tuple(cells.steps), _SEARCH_PIXELS)
+    steps, kept = cells.steps * reduction.factors, cells.grid >= 0
+    words = np.vstack([_words(cells), np.zeros(_WORDS)])
+    maps = np.dstack([words[cells.grid], np.append(leaning, 0)[cells.grid]]).astype(np.float32)
+    maps = np.moveaxis(reduction.masked_means(maps, kept)[0], -1, 0)
+    size = np.array(maps.shape[1:])
+    padded = [fft.next_fast_len(int(1.7 * n), real=True) for n in size]
+    spectra = fft.rfft2(maps, padded)
+    edge_spectra = fft.rfft2(
+        _edge_directions(reduction.masked_means(cells.working, kept)[0]), padded
+    )
+    offsets = np.array(
+        np.meshgrid(
+            *(fft.fftfreq(n, 1 / n) * s for n, s in zip(padded, steps, strict=True)), indexing="ij"
+        )
+    )
+
+    def correlated(spectrum: Array, pattern: Array) -> Array:
+        return fft.irfft2(spectrum * fft.rfft2(pattern.astype(np.float32)).conj(), padded)[
+            ..., : size[0], : size[1]
+        ]
+
+    found: list[Placement] = []
+    for template in _templates(shape):
+        spans = np.ptp(np.argwhere(template > 0.5 * template.max()), axis=0) + 1
+        widest = 1.1 * (cells.extent / spans).min() * CANVAS
+        for width in widest / _SCALE_STEP ** np.arange(np.log(1 / _SMALLEST) / np.log(_SCALE_STEP)):
+            checkpoint(f"placing the shape: {len(found)} tried")
+            for mirrored in (False, True)[: 1 + shape.mirror]:
+                inside = Placement(np.zeros(2), width, mirrored, template).sample(template, offsets)
+                if (area := inside.sum()) < 12 and found:
+                    continue
+                around = (
+                    np.minimum(
+                        4
+                        * ndimage.uniform_filter(inside, int(0.6 * np.sqrt(area)) | 1, mode="wrap"),
+                        1,
+                    )
+                    * (1 - inside) ** 2
+                )
+                within, without = (
+                    np.maximum(correlated(spectra[:-1], part), 0) for part in (inside**2, around)
+                )
+                seen = within.sum(axis=0) / ((inside**2).sum() + 1e-9)
+                within, without = (
+                    words / (words.sum(axis=0) + 1e-6) for words in (within, without)
+                )
+                unlike = ((within - without) ** 2 / (within + without + 0.02)).sum(axis=0) / 2
+                outline = _directions(*np.gradient(fft.fftshift(inside)))
+                on_edges = correlated(edge_spectra, fft.ifftshift(outline, (1, 2))).sum(axis=0) / (
+                    np.hypot(*outline).sum() + 1e-9
+                )
+                scores = (
+                    (unlike + FITTED.outline * on_edges)
+                    * seen**3
+                    * (area / size.prod()) ** _SIZE_POWER
+                )
+                if leaning.any():
+                    scores = scores + correlated(spectra[-1], inside) / (area + 1e-9)
+                place = np.unravel_index(scores.argmax(), scores.shape)
+                found.append(
+                    Placement(
+                        (np.array(place) + 0.5) * steps,
+                        width,
+                        mirrored,
+                        template,
+                        float(scores[place]),
+                    )
+                )
+    return _distinct(sorted(found, key=lambda placement: -placement.score), count)
+
+
+def _distinct(ranked: list[Placement], count: int) -> list[Placement]:
+    chosen: list[Placement] = []
+    for one in ranked:
+        if len(chosen) < count and not any(
+            one.mirrored == other.mirrored
+            and np.linalg.norm(one.centre - other.centre) + abs(one.width - other.width) / 2
+            < 0.1 * one.width
+            for other in chosen
+        ):
+            chosen.append(one)
+    return chosen
+
+
+def _templates(shape: Shape) -> list[Array]:
+    """The mean shape, and the means of each half along the main variations."""
+    flat = shape.aligned.reshape(len(shape.aligned), -1)
+    groups = [np.ones(len(flat), bool)]
+    for axis in shape.eigenshapes[1 : 1 + _TEMPLATES // 2]:
+        groups += [flat @ axis.ravel() > 0, flat @ axis.ravel() <= 0]
+    return [shape.aligned[group].mean(axis=0) for group in groups if group.any()]
+
+
+def _words(cells: Cells) -> Array:
+    """Each cell's share in a few colours."""
+    looks = np.column_stack([cells.colours, 20 * cells.roughness])
+    words = _k_means(
+        looks[np.searchsorted(np.cumsum(cells.areas), (np.arange(2000) + 0.5) / 2000)], _WORDS
+    )
+    closeness = (((looks[:, None] - words) ** 2).sum(axis=-1) + 1e-3) ** -2
+    return closeness / closeness.sum(axis=1, keepdims=True)
+
+
+def _k_means(sample: Array, count: int) -> Array:
+    """Started evenly along the main axis of variation, so that no seed is needed."""
+    axis = np.linalg.eigh(np.atleast_2d(np.cov(sample.T, bias=True)))[1][:, -1]
+    words = sample[np.argsort(sample @ axis)[np.linspace(0, len(sample) - 1, count).astype(int)]]
+    for _ in range(10):
+        chosen = np.eye(count)[(sample @ words.T - (words**2).sum(axis=1) / 2).argmax(axis=1)]
+        words = (chosen.T @ sample + 1e-3 * words) / (chosen.sum(axis=0)[:, None] + 1e-3)
+    return words
+
+
+def _directions(dy: Array, dx: Array) -> Array:
+    """A gradient with its angle doubled, so that opposite gradients agree."""
+    return np.array([dx**2 - dy**2, 2 * dx * dy]) / (np.hypot(dx, dy) + 1e-9)
+
+
+def _edge_directions(colours: Array) -> Array:
+    if min(colours.shape[:2]) < 2:
+        return np.zeros((2, *colours.shape[:2]), np.float32)
+    directions = _directions(
+        *np.gradient(ndimage.gaussian_filter(colours, 0.7, axes=(0, 1)), axis=(0, 1))
+    ).sum(axis=-1)
+    sizes = np.hypot(*directions)
+    return (directions / (sizes + sizes.mean() + 1e-9)).astype(np.float32)

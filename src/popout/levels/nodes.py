@@ -1,0 +1,68 @@
+"""The level of a scene's own elements."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.control import note, note_scales
+from popout.levels.boxes import by_box
+from popout.methods.pinned import unreached
+from popout.problem import BareNodes, Outcome, Problem
+from popout.scenes.points import MANY_POINTS, Points
+
+Solve = Callable[[Problem, Outcome | None], Outcome]
+
+
+def on_nodes(problem: Problem, previous: Outcome | None, solve: Solve) -> Outcome:
+    found = by_box(problem, lambda boxed: solve(boxed, previous))
+    return without_unreached(problem, found, lambda: unreached(problem))
+
+
+def without_unreached(problem: Problem, found: Outcome, lost: Callable[[], Array]) -> Outcome:
+    """Where the hints name every class, what is cut off from them all is not guessed."""
+    is_named = (
+        problem.selects if problem.is_figure else 1 < len(problem.class_ids) >= found.labels.max()
+    )
+    if not (
+        (is_named or not found.labels.all()) and problem.is_labelled and (gone := lost()).any()
+    ):
+        return found
+    note(f"{problem.listed(np.flatnonzero(gone))} cut off from every hint, and labelled 0")
+    return replace(found, labels=found.labels * ~gone, confidence=found.confidence * ~gone)
+
+
+def in_memory_order(problem: Problem, previous: Outcome | None, solve: Solve) -> Outcome:
+    """Many points are solved in the order in which their graph is quickest to read."""
+    points = problem.nodes
+    assert isinstance(points, Points)
+    if points.size <= MANY_POINTS or points.scale is not None:
+        return on_nodes(problem, previous, solve)
+    ordered, places = points.in_order
+    note_scales(**ordered.graph.scales)
+    return on_nodes(problem.on(ordered, places), previous, solve).taken(places)
+
+
+def without_strays(
+    min_size: int, problem: Problem, previous: Outcome | None, solve: Solve
+) -> Outcome:
+    """Unhinted components that are too small to be a group are left out, and labelled 0."""
+    if min_size == 1 or problem.has_model:
+        return on_nodes(problem, previous, solve)
+    components = problem.tied_graph.components[problem.owners]
+    hinted = np.zeros(problem.size, bool) if problem.pins is None else problem.pins > 0
+    hinted[np.r_[problem.together, problem.apart]] = True
+    kept = ((np.bincount(components) >= min_size) | (np.bincount(components, hinted) > 0))[
+        components
+    ]
+    if kept.all() or not kept.any():
+        return on_nodes(problem, previous, solve)
+    note(
+        f"{problem.listed(np.flatnonzero(~kept))} in components below the minimum size, and "
+        "labelled 0"
+    )
+    owners = np.where(kept, np.cumsum(kept) - 1, -1)
+    part = replace(problem, attention=None).on(BareNodes(problem.graph.part(kept)), owners)
+    found = solve(part, previous).taken(owners)
+    return replace(found, labels=found.labels * kept, confidence=found.confidence * kept, warm=None)

@@ -1,0 +1,76 @@
+"""The last word on a subject: whether it stands out at all, and what else does as clearly."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from popout.bias.shape import shape_of
+from popout.engine.arrays import Array
+from popout.engine.control import note
+from popout.problem import FIGURE, GROUND, Outcome, Problem
+from popout.scenes.cell_graph import CellGraph
+from popout.scenes.image import Image
+
+_LEAST_DIFFERENCE = 0.15
+_FAINTEST = 1.0
+_PLAINNESS = 12.0
+_LEAST_FURTHER = 0.04
+
+
+def reviewed(problem: Problem, found: Outcome | None) -> Outcome:
+    graph = problem.nodes
+    assert isinstance(graph, CellGraph) and found is not None and found.saliency is not None
+    chosen = found.labels == FIGURE
+    if shape_of(problem):
+        return found
+    is_told = graph.interest.min() < 0.5 or graph.image.has_features
+    if is_told or _stands_out(graph.image, chosen):
+        chosen = chosen | _further_things(graph, chosen)
+    else:
+        note("nothing stands out")
+        chosen = np.zeros_like(chosen)
+    y = np.where(chosen, 1, -1) * np.where(chosen & (found.labels != FIGURE), 1, found.confidence)
+    return replace(found, labels=np.where(chosen, FIGURE, GROUND), confidence=np.abs(y), saliency=y)
+
+
+def _further_things(graph: CellGraph, main: Array) -> Array:
+    """Separate things, off the frame, that stand out from a plain ground as the main one does."""
+    cells = graph.cells
+    outside = (cells.sides.any(axis=(1, 2)) | (graph.interest < 0.1)) & ~main
+    if not outside.any():
+        return outside
+    ground = cells.colours[outside]
+    oddness = cdist(cells.colours, ground[:: 1 + len(ground) // 300]).min(axis=1)
+    typical, own = (
+        np.quantile(oddness, 0.5, weights=cells.areas * side + 1e-12, method="inverted_cdf")
+        for side in (~main, main)
+    )
+    odd = oddness > max(own / 3, _PLAINNESS * typical)
+    parts = graph.parts(odd | main) + 1
+    is_apart = np.bincount(parts, main | outside) == 0
+    is_large = np.bincount(parts, cells.areas) > _LEAST_FURTHER * (cells.areas @ main)
+    return odd & (is_apart & is_large)[parts]
+
+
+def _stands_out(scene: Image, chosen: Array) -> bool:
+    """Whether the chosen pixels differ from the rest by more than chance and a gradient explain."""
+    cells = scene.cells
+    if chosen.all() or not chosen.any():
+        return False
+    places = np.column_stack([np.ones(cells.count), cells.centres])
+    weights = np.sqrt(cells.areas)[:, None]
+    trend = places @ np.linalg.lstsq(places * weights, cells.colours * weights)[0]
+    if (np.abs(cells.colours - trend) < _FAINTEST).all():
+        return False
+    samples = []
+    for side in (chosen, ~chosen):
+        pixels = np.flatnonzero(np.append(side, False)[cells.grid])
+        pixels = pixels[:: 1 + len(pixels) // 5000]
+        samples.append(
+            cells.working.reshape(cells.grid.size, -1)[pixels] - trend[cells.grid.flat[pixels]]
+        )
+    levels = np.quantile(np.concatenate(samples), np.linspace(0.02, 0.98, 25), axis=0)
+    inside, outside = ((sample <= levels[:, None]).mean(axis=1) for sample in samples)
+    chance = 5 / np.sqrt(min(map(len, samples)))
+    return bool(np.abs(inside - outside).max() > min(_LEAST_DIFFERENCE + chance, 0.7))

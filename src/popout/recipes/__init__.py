@@ -1,1 +1,0 @@
-"""Whatever takes several solves."""

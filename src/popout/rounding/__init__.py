@@ -1,0 +1,1 @@
+"""From a solution to labels: thresholds, rotation, hard hints and numbering."""

@@ -1,0 +1,138 @@
+"""An image's cells as a scene: how they look, how they bind, and the paths between them."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from popout.engine.arrays import Array
+from popout.engine.jit import kernel
+from popout.engine.sparse import from_entries, from_pairs
+from popout.engine.threads import in_parallel
+from popout.fitted import FITTED
+from popout.problem import Affinity
+from popout.scenes.image import Image
+from popout.scenes.scene import Scene
+
+_NOISE_WIDTHS = 3.0
+_UNSEEN = 1e-5  # The likelihood of a look that no example has.
+
+
+class CellGraph(Scene):
+    """`interest`, from 0 to 1, is where the figure may be: within the box, and under attention.
+
+    The *window* is the rectangle that has the centre and the spread of that interest.
+    """
+
+    def __init__(self, image: Image, interest: Array) -> None:
+        self.image, self.interest = image, interest
+        self.cells = cells = image.cells
+        self.shape, self.ends = (cells.count,), (cells.borders.first, cells.borders.second)
+        moments = [
+            (
+                centre := np.average(cells.centres, 0, weights),
+                np.average((cells.centres - centre) ** 2, 0, weights),
+            )
+            for weights in (cells.areas * interest, cells.areas)
+        ]
+        (centre, spread), (middle, whole) = moments
+        # Beside the whole image's, so that full interest gives exactly the frame.
+        sides = np.clip(np.sqrt((spread + 1e-9) / (whole + 1e-9)), 0.02, 1)
+        self.centre, self.reach = cells.extent / 2 + centre - middle, sides * cells.extent / 2
+        self.side = float(sides.prod() ** (1 / len(sides)))
+
+    @cached_property
+    def offsets(self) -> Array:
+        """From the window's centre; its edges are at -1 and 1."""
+        return (self.cells.centres - self.centre) / self.reach
+
+    @cached_property
+    def pixel_counts(self) -> Array:
+        return np.round(self.cells.areas * self.image.size) * np.prod(self.image.block_sides)
+
+    @cached_property
+    def masses(self) -> Array:
+        return FITTED.strength * self.cells.areas / self.side ** len(self.centre)
+
+    @cached_property
+    def looks(self) -> Array:
+        cells = self.cells
+        centred = cells.colours - cells.areas @ cells.colours
+        spreads, axes = np.linalg.eigh(centred.T * cells.areas @ centred)
+        looks = (
+            centred @ axes * (spreads + 0.003 * spreads.sum() + 1e-12) ** (-FITTED.whitening / 2)
+        )
+        looks /= np.sqrt(cells.areas @ (looks**2).sum(axis=1)) or 1
+        return np.column_stack([looks, FITTED.texture * cells.roughness])
+
+    def _steps(self, values: Array) -> Array:
+        steps = values[self.ends[0]] - values[self.ends[1]]
+        return self.cells.borders.relative(np.sqrt(np.einsum("ij,ij->i", steps, steps)))
+
+    @cached_property
+    def look_steps(self) -> Array:
+        return self._steps(self.looks)
+
+    @cached_property
+    def path_steps(self) -> Array:
+        steps = self.look_steps**2 + FITTED.path_distance * self._steps(self.cells.centres)
+        features = self.image.cell_features
+        return (
+            steps if features is None else steps + FITTED.feature_path * self._steps(features) ** 2
+        )
+
+    @cached_property
+    def bonds(self) -> Array:
+        borders = self.cells.borders
+        exponents = FITTED.look_step * self.look_steps
+        exponents += FITTED.edge_step * borders.relative(borders.contrasts)
+        lengths = borders.lengths / self.side ** (len(self.centre) - 1)
+        return lengths * (np.exp(-exponents) + FITTED.floor) * self.image.border_gains
+
+    def _build(self) -> Affinity:
+        return Affinity(from_pairs(self.size, *self.ends, self.bonds))
+
+    def paths(self, seeds: Array, steps: Array) -> Array:
+        """The shortest path from any seed. Where there is none, twice the longest that there is."""
+        graph = from_entries(self.size, *self.ends, steps + 1e-9)
+        found = dijkstra(graph, directed=False, indices=np.flatnonzero(seeds), min_only=True)
+        return np.where(np.isfinite(found), found, 2 * found[np.isfinite(found)].max(initial=0) + 1)
+
+    @cached_property
+    def _likenesses(self) -> list[tuple[float, Array]]:
+        # Small cells are noisy, and one marked cell should not stand for its noise.
+        looks = self.looks.T / max(FITTED.look_scale, _NOISE_WIDTHS * self.cells.relative_noise)
+        looks = np.pad(looks, ((0, 5 - len(looks)), (0, 0))).astype(np.float32, order="C")
+        colour = np.empty((self.size, self.size), np.float32)
+        in_parallel(_likeness, [(0, self.size // 2), (self.size // 2, self.size)], looks, colour)
+        if (cosines := self.image.cell_cosines) is None:
+            return [(FITTED.looks, colour)]
+        features = np.exp((cosines - 1) / np.float32(FITTED.feature_scale))
+        np.fill_diagonal(features, 0)
+        return [(FITTED.feature_colour * FITTED.looks, colour), (FITTED.feature_looks, features)]
+
+    def resemblance(self, examples: Array) -> Array:
+        """(cells, classes): the evidence that each cell is like each class's examples.
+
+        It compares mean likenesses, so the class with more examples gains nothing.
+        """
+        shares = examples / (examples.sum(axis=0) + 1e-300)
+        shares = np.where(shares > 1e-15, shares, 0).T.astype(np.float32, order="C")
+        total = np.zeros(examples.shape)
+        for weight, likeness in self._likenesses:
+            means = shares @ likeness if len(shares) > 4 else [likeness @ row for row in shares]
+            total += weight * np.log(np.transpose(means) + _UNSEEN)
+        return total
+
+
+@kernel
+def _likeness(start: int, stop: int, looks: Array, out: Array) -> None:
+    """A long-tailed kernel between all cells. None is an example for itself."""
+    one = np.float32(1)
+    for i in range(start, stop):
+        for j in range(looks.shape[1]):
+            unlike = one
+            for axis in range(5):
+                unlike += (looks[axis, i] - looks[axis, j]) * (looks[axis, i] - looks[axis, j])
+            out[i, j] = one / (unlike * unlike * unlike)
+        out[i, i] = 0

@@ -1,0 +1,112 @@
+"""Which method a scene gets, and the one check of what each method can use."""
+
+from popout.bias.colour_model import ColourModel
+from popout.bias.shape import shape_of
+from popout.engine.control import note
+from popout.errors import InputError
+from popout.methods.around import with_both_sides
+from popout.methods.mrf import is_cuttable
+from popout.problem import FIGURE, Problem
+from popout.scenes.edgels import Edgels
+from popout.scenes.graph import Graph
+from popout.scenes.image import Image
+from popout.scenes.pixel_affinity import PixelScales
+from popout.scenes.points import Points
+from popout.scenes.scene import Scene
+
+ON_CELLS = ("appearance", "shape", "hierarchy")
+_BY_CLASS = ("pinned", "mrf", "gibbs")
+_RANK_ONE = ("factorization", "foreground-cut", "l1")
+METHODS = {
+    "figure": ("appearance", "saliency", "ncut", "shape", *_BY_CLASS, *_RANK_ONE),
+    "groups": ("hierarchy", "separation", "ncut", "appearance", *_BY_CLASS),
+}
+
+
+def chosen_method(scene: Scene, problem: Problem, verb: str, method: str | None) -> str:
+    """The default goes by the scene, except that only `ncut` can confine its solution."""
+    if method is not None and method not in METHODS[verb]:
+        raise InputError(f"{verb} has no method {method!r}; it has {', '.join(METHODS[verb])}")
+    if method is None and problem.has_model:
+        method = "ncut"
+    elif method is None and isinstance(scene, Image):
+        method = "appearance" if verb == "figure" else "hierarchy"
+    elif method is None and verb == "figure":
+        method = "ncut" if _repels(scene) else "saliency"
+    elif method is None:
+        method = "separation" if _is_separable(scene) else "ncut"
+    if problem.has_model and (method != "ncut" or shape_of(problem)):
+        raise InputError(
+            f"a Constraint or Subspace needs method='ncut' and no Shape, not {method!r}"
+        )
+    if (method == "shape") != bool(shape_of(problem)) and method != "appearance":
+        raise InputError(
+            "a Shape needs an image's default method, and method='shape' needs a Shape"
+        )
+    if method in ON_CELLS and not isinstance(scene, Image):
+        raise InputError(f"method={method!r} is for images")
+    if method == "saliency" and (isinstance(scene, Image) or _repels(scene)):
+        raise InputError("method='saliency' is for points, edgels and graphs without repulsion")
+    if method == "separation" and not _is_separable(scene):
+        raise InputError("method='separation' is for distinct points without repulsion")
+    return method
+
+
+def _repels(scene: Scene) -> bool:
+    if isinstance(scene, Points):
+        return scene.repulsion and scene.graph.repulsion is not None
+    return not isinstance(scene, Edgels | Image) and scene.graph.repulsion is not None
+
+
+def _is_separable(scene: Scene) -> bool:
+    return isinstance(scene, Points) and not scene.repulsion and not scene.is_featureless
+
+
+def check_hints(problem: Problem, method: str, k: int | None = None) -> None:
+    """Refuse the hints that `method` could not use, and a method that has too few."""
+    if method in _BY_CLASS and problem.is_figure and not problem.is_labelled:
+        raise InputError(f"method={method!r} needs marks, a box or a preference")
+    by_class = not problem.is_figure and method in (*_BY_CLASS, "appearance")
+    if by_class and not 1 < len(problem.class_ids) == k:
+        raise InputError(f"method={method!r} needs hints for each group, and two groups or more")
+    if method not in _RANK_ONE:
+        return
+    if problem.graph.repulsion is not None or problem.preference is not None:
+        raise InputError(
+            f"method={method!r} takes no repulsion and no preference; 'ncut' and 'pinned' do"
+        )
+    steered = (
+        problem.pinned_to(FIGURE).any() or len(problem.apart) or problem.graph.directed is not None
+    )
+    if method != "factorization" and steered:
+        raise InputError(
+            f"method={method!r} takes no figure marks, no cannot-links and no directed graph; "
+            "'factorization' does"
+        )
+
+
+def as_random_field(scene: Scene, problem: Problem, method: str) -> tuple[Problem, str]:
+    """The problem whose energy is lowered, and the method that can do it."""
+    problem = with_both_sides(problem) if problem.is_figure else problem
+    if isinstance(scene, Image) and problem.preference is None and scene.scales == PixelScales():
+        # With marks alone, the cheapest cut runs tightly around one of them.
+        note("a ColourModel of the marks was added as the preference")
+        problem = ColourModel().apply(problem, scene, "groups")
+    if method == "mrf" and not is_cuttable(problem):
+        note(
+            "repulsion, cannot-links or a third class rule out a minimum cut, so the Gibbs sampler was used"
+        )
+        return problem, "gibbs"
+    return problem, method
+
+
+def note_undirected(scene: Scene) -> None:
+    if isinstance(scene, Graph) and scene.graph.directed is not None:
+        note("the affinity is not symmetric, so it was averaged with its transpose")
+
+
+def has_structure(scene: Scene) -> bool:
+    if scene.size > 1 and not scene.is_featureless:
+        return True
+    note("there is no structure: nothing in the data tells any element from another")
+    return False

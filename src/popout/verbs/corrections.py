@@ -1,0 +1,139 @@
+"""What a hint may change. These rules are the same for every scene, verb and level.
+
+1. The scene is solved without marks, links and preferences. Boxes and attention say where to look.
+2. If the hints agree with what was found, it stands.
+3. If not, the problem is solved again with them, and only the figures or groups that hold a
+   contradicted hint take the new answer. The ground counts as one.
+4. For a broken link, the likelier classes of its two ends become marks, and rule 3 follows.
+5. Figure marks then select: the figures that hold none are dropped.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from popout.engine.arrays import Array
+from popout.engine.sparse import from_entries
+from popout.errors import InputError
+from popout.levels.nodes import Solve
+from popout.methods.contradictions import contradicted, is_deep, regions_of, support
+from popout.problem import FIGURE, GROUND, Outcome, Problem
+from popout.rounding.hard_hints import enforce
+
+_GROUND_SURENESS = 0.7  # Other things being equal, a must-link adds to the figure.
+
+
+def unsteered(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    return solve(problem.unsteered(), found)
+
+
+def correcting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    assert found is not None
+    if not (problem.is_labelled or problem.selects or len(problem.together) or len(problem.apart)):
+        return found
+    problem = problem.with_classes(int(found.labels.max()))
+    found = _mended(problem, _without_rejected(problem, found), solve)
+    if (pins := _link_ends(problem, _selected(problem, found))) is not None:
+        found = _mended(problem := replace(problem, pins=pins), found, solve)
+    return _selected(problem, found)
+
+
+def if_all_named(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    """`correcting`, for a stage that has to learn each group from hints of its own."""
+    assert found is not None
+    is_named = 1 < len(problem.class_ids) >= found.labels.max()
+    return correcting(problem, found, solve) if is_named else found
+
+
+def hearing_links(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    """For a method that takes marks itself: it solves again with the ends of broken links marked."""
+    found = solve(problem, found)
+    pins = _link_ends(problem, found)
+    return found if pins is None else solve(replace(problem, pins=pins), None)
+
+
+def _mended(problem: Problem, found: Outcome, solve: Solve) -> Outcome:
+    if not (wrong := contradicted(problem, found.labels)).any():
+        return found
+    regions, again = regions_of(problem, found), solve(problem, found)
+    loose = np.isin(regions, regions[wrong])
+    # Where most groups are contradicted, the others agree only by chance.
+    loose |= not problem.is_figure and loose.mean() > 0.5
+    return _relabelled(found, np.where(loose, again.labels, found.labels), again, loose)
+
+
+def _relabelled(found: Outcome, labels: Array, again: Outcome, loose: Array) -> Outcome:
+    changed = labels != found.labels
+    confidence = np.where(
+        changed, again.confidence, np.minimum(found.confidence, again.confidence + ~loose)
+    )
+    saliency, scores = found.saliency, found.scores
+    if saliency is not None:
+        turned = (found.level or 0) + np.where(labels == FIGURE, 1, -1) * (confidence + 1e-9)
+        saliency = np.where(changed, turned, saliency)
+    if scores is not None and changed.any():
+        scores = np.where(
+            changed[:, None], labels[:, None] == np.arange(scores.shape[1]) + 1, scores
+        )
+    corrected = changed if found.corrected is None else changed | found.corrected
+    return replace(
+        found,
+        labels=labels,
+        confidence=confidence,
+        saliency=saliency,
+        scores=scores,
+        corrected=corrected,
+    )
+
+
+def _without(found: Outcome, dropped: Array) -> Outcome:
+    return _relabelled(found, np.where(dropped, GROUND, found.labels), found, dropped)
+
+
+def _without_rejected(problem: Problem, found: Outcome) -> Outcome:
+    """A ground mark deep in one of the lesser figures, which has no other mark, means all of it."""
+    if not problem.is_figure or problem.selects or problem.pins is None:
+        return found
+    regions = regions_of(problem, found)
+    sizes = np.bincount(regions, getattr(problem.nodes, "masses", None))
+    against = np.bincount(regions, problem.pinned_to(GROUND) & is_deep(problem, regions)) > 0
+    rejected = against & (sizes < 0.6 * sizes[1:].sum())
+    return _without(found, rejected[regions] & (regions > 0))
+
+
+def _selected(problem: Problem, found: Outcome) -> Outcome:
+    if not problem.selects:
+        return found
+    regions = regions_of(problem, found)
+    joins = regions[problem.together]
+    joins = from_entries(regions.max() + 1, *joins[joins.all(axis=1)].T, 1.0)
+    hosts = connected_components(joins, directed=False)[1][regions]
+    meant = np.bincount(hosts, problem.pinned_to(FIGURE) * 1e9 + problem.leaning) > 0
+    return replace(_without(found, ~meant[hosts] & (regions > 0)), corrected=found.corrected)
+
+
+def _link_ends(problem: Problem, found: Outcome) -> Array | None:
+    """The pins, with the ends of every broken link among them; None if no link is broken."""
+    if not (len(problem.together) or len(problem.apart)):
+        return None
+    regions, classes = regions_of(problem, found), max(len(problem.class_ids), 2)
+    if problem.is_figure and problem.pins is None:
+        # Separate figures get separate ids, which meets a cannot-link between them.
+        ends = regions[problem.apart]
+        problem = replace(
+            problem, apart=problem.apart[(ends[:, 0] == ends[:, 1]) | (ends == 0).any(axis=1)]
+        )
+    if not len(broken := problem.broken_links(found.labels)):
+        return None
+    if problem.is_figure:
+        sureness = support(problem, regions) * (1 + found.confidence) / 2
+        sureness *= np.where(found.labels == FIGURE, 1, _GROUND_SURENESS)
+        found = Outcome(found.labels, sureness)
+    try:
+        labels = enforce(problem, found, classes)
+    except InputError:
+        # Pooled links, or two classes where there may be more figures: the rounding has the last word.
+        return None
+    decided = np.isin(problem.owners, problem.owners[broken]) | (labels != found.labels)
+    return np.where(decided, labels, 0 if problem.pins is None else problem.pins)

@@ -1,0 +1,36 @@
+"""`figure` of a tiled image, in memory or on disk, up to the numbering."""
+
+from popout.errors import InputError
+from popout.evidence.plain_ground import looks_like_objects
+from popout.levels.blocks import on_blocks
+from popout.levels.thin_marks import without_thin_marks
+from popout.levels.tiled import Tiled
+from popout.problem import Outcome, Problem
+from popout.rounding.figures import Choice
+from popout.scenes.image import Image
+from popout.verbs import plans
+from popout.verbs.loop import described, run
+from popout.verbs.report import Report
+
+_LEAST_OBJECT = 3  # Pixels, beside far larger ones.
+
+
+def solve_figure(
+    image: Tiled, coarse: Image, prior: str, report: Report
+) -> tuple[Problem, Outcome, Choice]:
+    """Writes figure and ground to `image`. Returns the problem and the answer on its blocks."""
+    if prior == "none" and coarse.has_features:
+        raise InputError("prior='none' goes by colour alone; leave out the features")
+    is_plain = looks_like_objects(coarse) if prior == "auto" else prior == "none"
+    report.prior = "none" if is_plain else "centre"
+    plan = plans.image_figure(image, coarse, report.prior)
+    report.plan = described(plan)
+    problem = on_blocks(image, coarse, "figure")
+    found = run(plan, without_thin_marks(image, problem, is_plain))
+    has_many = is_plain or len(problem.boxes) > 1
+    return problem, found, Choice(_LEAST_OBJECT if has_many else float("inf"), not has_many)
+
+
+def check_prior(prior: str) -> None:
+    if prior not in ("auto", "centre", "center", "none"):
+        raise InputError(f"prior must be 'auto', 'centre' or 'none', not {prior!r}")

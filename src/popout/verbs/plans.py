@@ -1,0 +1,119 @@
+"""The plan for each scene, verb and method. No hint changes it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.evidence.appearance import Appearance
+from popout.evidence.contrast import Contrast, Heights
+from popout.evidence.found import Found
+from popout.evidence.marked import Marked
+from popout.evidence.paths import Paths
+from popout.evidence.shape import Silhouette
+from popout.evidence.subject import Subject
+from popout.levels.cells import on_cells
+from popout.levels.nodes import in_memory_order, on_nodes, without_strays
+from popout.levels.pixels import on_pixels
+from popout.levels.tiled import Tiled
+from popout.methods.around import hinted_figure, regrown
+from popout.methods.gibbs import anneal
+from popout.methods.mrf import minimum_cut
+from popout.methods.ncut import two_way
+from popout.methods.pinned import pinned, settled
+from popout.methods.rank_one import rank_one
+from popout.methods.review import reviewed
+from popout.methods.saliency import standing_out
+from popout.methods.sharpened import hinted_parts, main_parts, sharpened
+from popout.problem import GROUND, Outcome, Problem
+from popout.scenes.image import Image
+from popout.verbs.corrections import correcting, hearing_links, if_all_named, unsteered
+from popout.verbs.division import Division
+from popout.verbs.loop import Level, Plan, Stage, as_posed
+
+_ROUNDS = 4
+_BORDERS = (Stage("place borders", settled),)
+_NEAR_HINTS = Stage("correct near hints", settled, correcting, (Found,))
+
+
+def image_figure(image: Tiled, coarse: Image, prior: str) -> Plan:
+    mend = Stage("correct", hinted_parts, correcting, (Marked, Silhouette, Appearance), _ROUNDS)
+    if prior == "none":
+        find = Stage("find objects", _by_evidence, unsteered, (Contrast, Silhouette))
+        pixels = partial(on_pixels, image, partial(Heights.reported, image, coarse))
+        return Level("cells", on_cells, (find, mend)), Level(
+            "pixels, by contrast", pixels, _BORDERS
+        )
+    find = Stage(
+        "find a subject", main_parts, unsteered, (Subject, Silhouette, Appearance), _ROUNDS
+    )
+    stages = find, Stage("review it", reviewed, unsteered), mend
+    return Level("cells", on_cells, stages), Level(
+        "pixels", partial(on_pixels, image, None), _BORDERS
+    )
+
+
+def image_groups(image: Tiled, division: Division) -> Plan:
+    stages = (
+        Stage("merge regions", division.cut, unsteered),
+        Stage("regroup", division.regroup),
+        Stage("correct", sharpened, if_all_named, (Paths, Appearance), _ROUNDS),
+        _NEAR_HINTS,
+    )
+    return Level("cells", on_cells, stages), Level(
+        "pixels", partial(on_pixels, image, None), _BORDERS
+    )
+
+
+def salient_figures() -> Plan:
+    stages = (
+        Stage("find figures", partial(_once, standing_out), unsteered),
+        Stage("divide at necks", _regrown, correcting),
+        _NEAR_HINTS,
+    )
+    return (Level("elements", on_nodes, stages),)
+
+
+def signed_figure(start: Array | None) -> Plan:
+    stages = (
+        Stage("normalized cut", partial(_once, partial(two_way, start=start)), unsteered),
+        Stage("correct", partial(_once, pinned), correcting),
+    )
+    return (Level("elements", on_nodes, stages),)
+
+
+def node_groups(method: str, division: Division, is_chosen: bool) -> Plan:
+    """`ncut`, if it `is_chosen` by name, takes every hint into its eigenproblem."""
+    if method == "separation":
+        cut, carry = Stage("cut and merge pieces", division.cut, unsteered), in_memory_order
+    else:
+        cut = Stage("normalized cuts", division.cut, as_posed if is_chosen else unsteered)
+        carry = partial(without_strays, division.min_size)
+    stages = cut, Stage("regroup", division.regroup), _NEAR_HINTS
+    return (Level("elements", carry, stages[: 2 if method == "ncut" and is_chosen else 3]),)
+
+
+def one_criterion(method: str, is_figure: bool, start: Array | None) -> Plan:
+    """The papers' methods, each of which solves once on all the elements."""
+    solve = {
+        "pinned": partial(hinted_figure if is_figure else pinned, start=start),
+        "ncut": partial(two_way, start=start),
+        "mrf": minimum_cut,
+        "gibbs": anneal,
+    }.get(method, partial(rank_one, method=method))
+    rule = as_posed if method in ("mrf", "gibbs") else hearing_links
+    return (Level("elements", on_nodes, (Stage(method, partial(_once, solve), rule),)),)
+
+
+def _once(method: Callable[[Problem], Outcome], problem: Problem, _: Outcome | None) -> Outcome:
+    return method(problem)
+
+
+def _regrown(problem: Problem, found: Outcome | None) -> Outcome:
+    assert found is not None
+    return regrown(problem, found)
+
+
+def _by_evidence(problem: Problem, _: Outcome | None) -> Outcome:
+    return Outcome.of_saliency(np.where(problem.pinned_to(GROUND), -1, problem.leaning), 0.0)
