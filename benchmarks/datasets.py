@@ -114,3 +114,9 @@ def partly_hidden(case, seed):
     rows, columns = np.ogrid[: len(image), :width]
     image[:, first : first + width] = image[columns % 12, rows % image.shape[1]]
     return case | {"image": image}
+
+
+def horses(data):
+    """Each horse in full view, and partly hidden."""
+    whole = photos(data / "horses")
+    return whole, [partly_hidden(case, seed) for seed, case in enumerate(whole)]

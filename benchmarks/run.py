@@ -15,6 +15,8 @@ BENCHMARKS = {
     "background": ("hints", True),
     "shape": ("hints", True),
     "random_field": ("hints", True),
+    "links": ("links", True),
+    "one_label": ("links", True),
     "points": ("clutter", True),
     "contours": ("clutter", False),
     "nuclei": ("clutter", True),

@@ -82,7 +82,8 @@ def test_a_blob_in_clutter_that_normalized_cuts_miss(method):
 @pytest.mark.parametrize("noisy", [False, True])
 def test_the_mondrians(noisy):
     image, truth = examples.mondrian(noisy_ground=noisy)
-    assert iou(po.figure(po.Image(image, distance_scale=3, value_scale=1)).labels, truth == 1) > 0.9
+    scene = po.Image(image, distance_scale=3, value_scale=1)
+    assert iou(po.figure(scene, method="factorization").labels, truth == 1) > 0.9
 
 
 def test_three_way_affinity_finds_a_line_that_pairs_miss():

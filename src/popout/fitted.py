@@ -12,74 +12,74 @@ from dataclasses import dataclass
 class Fitted:
     # A cell's look: its colour on the principal axes, over variance ^ (whitening / 2), at unit
     # spread; then texture x log roughness. Likeness = (1 + |difference / look_scale|^2) ^ -3.
-    whitening: float = 0.61
-    texture: float = 0.73
-    look_scale: float = 0.18
+    whitening: float = 0.804
+    texture: float = 0.76
+    look_scale: float = 0.184
     # Appearance = looks x log(mean likeness to a class).
-    looks: float = 0.27
+    looks: float = 0.292
     # A border binds by length x (exp(-look_step rel(step in look) - edge_step rel(contrast)) + floor).
-    look_step: float = 1.25
-    edge_step: float = 0.58
-    floor: float = 0.008
+    look_step: float = 1.52
+    edge_step: float = 0.849
+    floor: float = 0.0118
     # Each round multiplies that by (softness + |step in the last solution|) ^ -sharpening.
-    softness: float = 0.41
-    sharpening: float = 3.2
+    softness: float = 0.4
+    sharpening: float = 4.03
     # A cell is drawn to its class by strength x evidence x area / window's area.
-    strength: float = 9.0
+    strength: float = 4.64
     # A user's preference, in degrees, is evidence of preference x that.
     preference: float = 7.0
 
     # Subject = depth x tanh(path from the surroundings / 2 mean paths) + centre x focus - doubt
     # + box x (1 - window's side), with focus = exp(-|offset in the window|^2 / centre_width).
-    depth: float = 0.88
-    centre: float = 0.23
-    centre_width: float = 0.25
-    doubt: float = 0.77
-    box: float = 0.75
+    depth: float = 0.942
+    centre: float = 0.155
+    centre_width: float = 0.207
+    doubt: float = 0.762
+    box: float = 0.735
     # The frame draws a cell to the ground by frame x contact x window's side ^ 4.
-    frame: float = 0.38
+    frame: float = 1.2
     # A path's step is rel(step in look) ^ 2 + path_distance x rel(distance).
-    path_distance: float = 1.25
+    path_distance: float = 0.963
 
     # With f and g the distances to the nearest figure mark, and ground mark or window's edge:
     # marked = marked + (1 + marked cells / 10) ^ -crowding x (nearer (g - f) / (g + f)
     # + hull exp(-m^2 / hull_width) - shun exp(-g / s) - far log(1 + (f / far_width t)^2)),
     # where m is Mahalanobis' distance from the figure marks, whose covariance is raised by
     # least_spread ^ 2; s is their spread, and t their mean g.
-    marked: float = 0.3
-    crowding: float = 0.3
-    nearer: float = 0.52
-    hull: float = 0.85
-    hull_width: float = 0.55
-    least_spread: float = 0.07
-    shun: float = 0.58
-    far: float = 0.35
-    far_width: float = 0.52
-    # The edge counts as edge_margin further off. f is multiplied by 1 - flat, and flat_gain x flat
-    # is added, for flat = exp(-path from the figure marks / (flat_width x mean path)).
-    edge_margin: float = 0.11
-    flat_width: float = 0.045
-    flat_gain: float = 0.17
-    # Corrected = +-found, for the figure that was found, +- mend exp(-(d / (mend_width r))^2) at a
+    marked: float = 0.258
+    crowding: float = 0.388
+    nearer: float = 0.712
+    hull: float = 0.887
+    hull_width: float = 0.506
+    least_spread: float = 0.0657
+    shun: float = 0.65
+    far: float = 0.357
+    far_width: float = 0.478
+    edge_margin: float = 0.11  # The edge counts as this much further off.
+    # Corrected = +-found, for the figure that was found, +- mend exp(-(d / r)^2) at a
     # distance d from a mark that lies r on its wrong side. Evidence = trust x corrected
     # + (1 - trust) x marked, with trust = exp(-(sum r / (trust_depth x figure's side)
-    # + marked cells / trust_marks)), and an exponent a third as large in a box.
-    found: float = 0.55
-    mend: float = 1.6
-    mend_width: float = 1.2
-    trust_depth: float = 1.2
-    trust_marks: float = 50.0
-    # For groups: paths x (p' - p) / (p' + p), for the paths p to a class's marks and p' to others'.
-    paths: float = 0.5
+    # + marked cells / trust_marks + (the figure marks' least r / trust_reach)^2)), and an exponent
+    # a third as large in a box.
+    found: float = 0.57
+    mend: float = 2.27
+    trust_depth: float = 1.74
+    trust_marks: float = 35.0
+    trust_reach: float = 0.132
+    # For groups: paths x (p' - p) / (p' + p), for the paths p to a class's marks and p' to others',
+    # plus nearer x the same for straight lines.
+    paths: float = 1.0
 
-    # With features: appearance = feature_colour x the above + feature_looks x log(mean
-    # exp((cosine - 1) / feature_scale)); doubt rises by feature_doubt, and a path's step by
-    # feature_path x rel(step in features) ^ 2.
-    feature_colour: float = 0.8
-    feature_looks: float = 0.53
+    # With features: appearance = the above + feature_looks x log(mean
+    # exp((cosine - 1) / feature_scale)); doubt rises by feature_doubt and depth is multiplied by
+    # feature_depth. rel(step in features) ^ 2 adds feature_step x itself to a border's exponent,
+    # and feature_path x itself to a path's step.
+    feature_looks: float = 0.7
     feature_scale: float = 0.15
-    feature_doubt: float = 0.5
-    feature_path: float = 2.5
+    feature_doubt: float = 0.414
+    feature_step: float = 0.1
+    feature_depth: float = 0.4
+    feature_path: float = 9.54
 
     # Shape = shape x logit(silhouette expected from y = Qz) + shape_bonus.
     shape: float = 0.25
@@ -90,9 +90,10 @@ class Fitted:
     # background_level x Otsu's threshold.
     background: float = 2.5
     background_level: float = 0.27
-    # With prior="none", an object ends at object_height x its own height over the ground, but no
-    # lower than object_floor x Otsu's threshold.
-    object_height: float = 0.45
+    # With prior="none", an object ends at (object_height - object_blur x blur) x its own height
+    # over the ground, since blurring shrinks it, but no lower than object_floor x Otsu's threshold.
+    object_height: float = 0.46
+    object_blur: float = 0.06
     object_floor: float = 0.6
     # A pixel near a border is drawn to the classes by border_colour x its shares of 1 / distance^2.
     border_colour: float = 0.1

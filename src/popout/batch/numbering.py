@@ -12,6 +12,7 @@ import numpy as np
 from popout.batch.on_disk import OnDisk
 from popout.batch.parts import OnBlocks, joined_parts, write_ids
 from popout.engine.arrays import Array
+from popout.engine.control import note
 from popout.errors import InputError
 from popout.files.zarrs import new_array
 from popout.levels.blocks import on_blocks
@@ -69,7 +70,6 @@ def write_figures(
     draft: Path,
 ) -> None:
     report.method = chosen_method(coarse, image.hints, "figure", None)
-    has_structure(coarse)
     margins = _write_to(
         image, scratch, np.uint8 if is_binary else np.float32, partial(_margins, is_binary)
     )
@@ -84,6 +84,8 @@ def write_figures(
     soft = by_block(None if problem.preference is None else problem.leaning, problem.attention)
     sums, pieces, at_ends = joined_parts(image, margins, soft, ends.places)
     ids = part_ids(sums, at_ends, ends.problem, choice)[0]
+    if has_structure(coarse) and not ids.any():
+        note("nothing stands out")
     ids = np.minimum(ids, 1) if is_binary else ids
     most = max(ids.max(), len(problem.boxes)) + len(ends.places) * (not is_binary)
     _write_to(image, draft, np.min_scalar_type(most), _as_they_are)

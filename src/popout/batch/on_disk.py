@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from popout.files.zarrs import StoredImage
 from popout.levels.tiled import Result, Tiled, Window
 from popout.problem import FIGURE
 from popout.scenes.checks import whole
+from popout.scenes.colour import mended
 from popout.scenes.image import checked_spacing
 from popout.scenes.tiling import Tile, corner, tiles
 
@@ -68,6 +70,9 @@ class OnDisk(Tiled):
         if mask is not None:
             pixels = np.where(mask[..., None], pixels, np.asarray(self.hidden).astype(pixels.dtype))
         return Window(box, pixels, mask)
+
+    def colours(self, window: Window) -> Array:
+        return super().colours(replace(window, pixels=mended(window.pixels, *self.levels)))
 
     def sibling(self, path: Path, has_channels: bool) -> "OnDisk":
         """Another array of the same shape, such as a hint, to be read in the same way."""

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from PIL import ImageColor
-from scipy import ndimage
 
 from popout.bias.bias import Bias, Verb
 from popout.bias.preference import Preference
@@ -14,9 +13,9 @@ from popout.problem import Problem
 from popout.scenes import colour
 from popout.scenes.checks import finite, positive
 from popout.scenes.image import Image
+from popout.scenes.palette import Palette
 from popout.scenes.scene import Scene
 
-_BINS = 32
 _SHADE = 0.35  # Beside hue, lightness says little about whether something is "red".
 
 
@@ -98,30 +97,6 @@ def _learned(scene: Image, problem: Problem) -> Array:
             "from"
         )
     colours = scene.gather(scene.colours, "colours")
-    axes = np.linalg.eigh(
-        np.atleast_2d(np.cov(colours[:: 1 + len(colours) // 20_000].T, bias=True))
-    )[1][:, -3:]
-    places = colours @ axes.astype(np.float32)
-    places = (
-        (places - places.min(axis=0))
-        * (_BINS - 1)
-        / (np.ptp(places, axis=0) + 0.2 * np.ptp(places) + 1e-9)
-    )
-    shape = (_BINS,) * places.shape[1]
-    bins = np.ravel_multi_index(np.round(places.T).astype(int), shape)
-    likelihoods = []
-    for label in range(1, len(problem.class_ids) + 1):
-        marked = problem.pins == label
-        counts = np.bincount(
-            bins[marked if marked.any() else problem.pins == 0], minlength=np.prod(shape)
-        )
-        histogram = counts.reshape(shape) / max(counts.sum(), 1)
-        likelihoods.append(
-            (
-                ndimage.gaussian_filter(histogram, 0.8)
-                + 0.1 * ndimage.gaussian_filter(histogram, 3)
-            ).ravel()
-            + 1e-6
-        )
-    shares = np.transpose(likelihoods) / np.sum(likelihoods, axis=0)[:, None]
-    return scene.scatter(np.maximum(2 * shares - 1, 0).astype(np.float32)[bins])
+    marked = (problem.pinned_to(label + 1) for label in range(len(problem.class_ids)))
+    palette = Palette(colours, [colours[own if own.any() else problem.pins == 0] for own in marked])
+    return scene.scatter(np.maximum(2 * palette.shares(colours) - 1, 0))

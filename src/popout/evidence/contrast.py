@@ -7,13 +7,14 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
-from popout.engine.control import note, note_scales
+from popout.engine.control import note_scales
 from popout.evidence.plain_ground import Ground, blurred, shading_of
 from popout.evidence.shading import Shading
-from popout.evidence.term import Term, cells_of, for_figure
+from popout.evidence.term import Term, for_figure
 from popout.fitted import FITTED
 from popout.levels.tiled import InMemory, Tiled
-from popout.problem import Outcome, Problem
+from popout.problem import FIGURE, Outcome, Problem
+from popout.scenes.cell_graph import CellGraph
 from popout.scenes.colour import noise_of
 from popout.scenes.image import Image
 from popout.scenes.tiling import Tile, corner, tiles, widened
@@ -22,21 +23,60 @@ _SAMPLE = 1_000_000
 _FURTHEST = {2: 96, 3: 10}  # Pixels within which an object's peak is looked for.
 _BLUR = 3.0  # In pixels, where the noise is as large as the threshold.
 _PATCH = 0.6
+_THICK = 30  # Cells.
 
 
 class Contrast(Term):
-    """The cells' means of the pixels' `Heights`."""
+    """Each pixel's leaning by its `Heights`, or each cell's mean of those."""
 
     def __init__(self, problem: Problem, found: Outcome | None) -> None:
-        graph = cells_of(problem)
-        image = InMemory(graph.image, Problem(graph.image))
-        leaning = Heights.of(image, graph.image).leaning(
-            image, tuple(slice(0, n) for n in image.shape)
-        )
-        self.evidence = graph.cells.means(leaning)
+        nodes = problem.nodes
+        if isinstance(nodes, CellGraph):
+            self.evidence = nodes.cells.means(nodes.image.remembered(_surveyed)[1])
+        else:
+            assert isinstance(nodes, Image)
+            self.evidence = nodes.gather(nodes.remembered(_surveyed)[1], "the contrast")
 
     def apply(self, problem: Problem, last: Outcome | None) -> Problem:
         return problem.with_preference(for_figure(self.evidence))
+
+
+def _surveyed(scene: Image) -> tuple["Heights", Array]:
+    heights = Heights.of(image := InMemory(scene, Problem(scene)), scene)
+    return heights, heights.leaning(image, tuple(slice(0, n) for n in image.shape))
+
+
+def where_unchanged(
+    image: Tiled, problem: Problem, found: Outcome
+) -> tuple["Heights", Array] | None:
+    """The pixels' own contrast decides wherever the hints have changed nothing."""
+    coarse = problem.nodes
+    assert isinstance(coarse, Image)
+    cells, chosen = coarse.cells, found.labels == FIGURE
+    owners = coarse.gather(cells.grid, "cells")
+    # In a large image, marked things that the cells show well need only their borders placed.
+    if problem.selects and max(image.blocks.factors) > 1 and chosen.any():
+        sizes = np.bincount(coarse.parts(chosen)[chosen], 1 / np.bincount(owners)[owners[chosen]])
+        if sizes.min() >= _THICK:
+            return None
+    closed = found.labels == 0
+    if found.corrected is not None and found.corrected.any():
+        changed = np.bincount(owners, found.corrected) > 0
+        beside = np.zeros_like(changed)
+        for one, other in (
+            (cells.borders.first, cells.borders.second),
+            (cells.borders.second, cells.borders.first),
+        ):
+            beside[one[changed[other]]] = True
+        closed |= found.corrected | (beside[owners] & ~chosen)
+    heights = (
+        coarse.remembered(_surveyed)[0]
+        if image.shape == coarse.shape
+        else Heights.of(image, coarse)
+    )
+    if heights.radius:
+        note_scales(blur=heights.blurs.max(), radius=heights.radius)
+    return heights, coarse.scatter(~closed)
 
 
 @dataclass(frozen=True)
@@ -47,15 +87,15 @@ class Heights:
     radius: float  # Of a typical object.
     reach: Array
     least: float  # The lowest height at which an object ends.
-    strength: float  # Of a pixel's leaning, in degrees.
+    strength: float = 1.0
 
     @classmethod
     def of(cls, image: Tiled, coarse: Image) -> "Heights":
         cores, pixel = tiles(image.shape), min(image.spacing) / np.array(image.spacing)
         sides = np.ceil(np.divide(image.shape, coarse.shape))
         kept = np.ones(coarse.shape, bool) if coarse.mask is None else coarse.mask
-        shading = shading_of(blurred(coarse.colours, pixel), kept)
-        evened = shading.removed(coarse.colours, coarse.shape)
+        shading = shading_of(blurred(coarse.steady_colours, pixel), kept)
+        evened = shading.removed(coarse.steady_colours, coarse.shape)
 
         def surveyed(blurs: Array) -> tuple[Array, float, Ground]:
             jobs = [(core, shading, blurs) for core in cores]
@@ -71,27 +111,27 @@ class Heights:
         heights, left = ground.heights(sample), _noise_left(noise, blur * pixel)
         above = heights > ground.level
         if not above[0].any() or np.median(heights[0, above[0]]) < 2.5 * left:
-            return cls(shading, ground, 0 * pixel, 0.0, np.zeros(len(pixel), int), math.inf, 1.0)
+            return cls(shading, ground, 0 * pixel, 0.0, np.zeros(len(pixel), int), math.inf)
         radius = len(pixel) * above[0].sum() / max((above[1:] != above[0]).sum(axis=1) @ pixel, 1)
         least = max(FITTED.object_floor * ground.level, 5 * left)
         reach = np.minimum(np.ceil(0.75 * radius * pixel), _FURTHEST[len(pixel)]).astype(int)
-        return cls(shading, ground, blur * pixel, radius, reach, least, 1.0)
+        return cls(shading, ground, blur * pixel, radius, reach, least)
 
-    @classmethod
-    def reported(cls, image: Tiled, coarse: Image) -> "Heights":
-        heights = cls.of(image, coarse)
-        if heights.radius:
-            note_scales(blur=heights.blurs.max(), radius=heights.radius)
-        else:
-            note("nothing stands out")
-        return heights
+    def shares(self, image: Tiled, box: Tile) -> Array:
+        leaning = self.leaning(image, box)
+        return np.stack([1 + leaning, 1 - leaning], axis=-1) / 2
 
     def leaning(self, image: Tiled, box: Tile) -> Array:
         margins = (2 * self.reach + np.ceil(3 * self.blurs)).astype(int).tolist()
         outer, inner = widened(box, margins, image.shape)
         colours = self.shading.removed(image.colours(image.read(outer)), image.shape, outer)
         heights = self.ground.heights(blurred(colours, self.blurs))
-        return _leaning(heights, 2 * self.reach + 1, self.least)[inner]
+        return _leaning(
+            heights,
+            2 * self.reach + 1,
+            self.least,
+            FITTED.object_height - FITTED.object_blur * self.blurs.max(),
+        )[inner]
 
 
 def _sample(image: Tiled, tile: Tile, shading: Shading, blurs: Array) -> tuple[Array, float]:
@@ -116,13 +156,13 @@ def _sample(image: Tiled, tile: Tile, shading: Shading, blurs: Array) -> tuple[A
     return np.array(sample), noise_of(colours)
 
 
-def _leaning(heights: Array, size: Array, least: float) -> Array:
+def _leaning(heights: Array, size: Array, least: float, share: float) -> Array:
     """From -1 for the ground to 1 for an object."""
     peaks = ndimage.uniform_filter(ndimage.maximum_filter(heights, size), size)
     # Haze and uneven light move the ground; inside a large object, though, there is none to see.
     troughs = np.minimum(ndimage.uniform_filter(ndimage.minimum_filter(heights, size), size), 0)
     leaning = np.clip(
-        3 * (heights - troughs) / np.maximum(FITTED.object_height * (peaks - troughs), least) - 3,
+        3 * (heights - troughs) / np.maximum(share * (peaks - troughs), least) - 3,
         -1,
         1,
     )

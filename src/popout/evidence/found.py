@@ -10,6 +10,7 @@ from popout.methods.contradictions import regions_of
 from popout.problem import Affinity, BareNodes, Outcome, Problem
 
 _LEAK = 0.02  # In degrees: a fifth of a dense preference at weight 1.
+_FIRM = 1.0  # Against marks alone, which may be exceptions, and turn only what they surround.
 _LEAST_HOLD = 3.0  # In degrees, for a whole region: more than a lone mark can pull.
 
 
@@ -21,7 +22,10 @@ class Found(Term):
         regions, edges = regions_of(problem, found), problem.graph.attraction
         within = regions[entry_rows(edges)] == regions[edges.indices]
         self.graph = Affinity(with_entries(edges, edges.data * within))
-        leak = np.maximum(_LEAK, _LEAST_HOLD / np.bincount(regions)[regions])
+        leak = np.maximum(
+            _FIRM if problem.preference is None else _LEAK,
+            _LEAST_HOLD / np.bincount(regions)[regions],
+        )
         shown = found.labels[:, None] == np.arange(len(problem.class_ids)) + 1
         self.evidence = shown * (leak * (0.25 + 0.75 * found.confidence))[:, None]
 

@@ -21,13 +21,17 @@ _OUTSPOKEN = 0.1  # Where a preference is this strong, it speaks in place of thi
 class Marked(Term):
     def __init__(self, problem: Problem, found: Outcome | None) -> None:
         assert found is not None
-        graph, seeds = cells_of(problem), seeds_of(problem)
+        graph = cells_of(problem)
+        seeds = seeds_of(problem)
+        for side in (0, 1):
+            region = graph.plain_region(seeds[:, side])
+            seeds[:, side] |= region & (not seeds[region, 1 - side].any())
         areas, centres, shown = graph.cells.areas, graph.cells.centres, found.labels == FIGURE
         marked = np.flatnonzero(seeds.any(axis=1))
         distances, is_figure = cdist(centres, centres[marked]), seeds[marked, 0]
         depths = np.where(shown[:, None] != shown[marked], distances, 0.5).min(axis=0)
         is_wrong = shown[marked] != is_figure
-        mends = np.exp(-((distances[:, is_wrong] / (FITTED.mend_width * depths[is_wrong])) ** 2))
+        mends = np.exp(-((distances[:, is_wrong] / depths[is_wrong]) ** 2))
         gained, lost = (mends[:, is_figure[is_wrong] == side].max(1, initial=0) for side in (1, 0))
         evidence = FITTED.found * (2 * shown - 1) + FITTED.mend * (gained - lost)
 
@@ -42,6 +46,8 @@ class Marked(Term):
                 depths[is_wrong].sum() / side / FITTED.trust_depth
                 + len(marked) / FITTED.trust_marks
             )
+            # Figure marks that all lie far from what was found mean something else.
+            doubt += (np.min((depths * is_wrong)[is_figure]) / FITTED.trust_reach) ** 2
             trust = np.exp(-doubt / (1 if problem.fence is None else 3))
             drawn = _drawn(graph, seeds, distances[:, is_figure], distances[:, ~is_figure])
             evidence = trust * evidence + (1 - trust) * drawn
@@ -64,17 +70,11 @@ class Marked(Term):
 
 def _drawn(graph: CellGraph, seeds: Array, to_figure: Array, to_ground: Array) -> Array:
     """The evidence of the marks alone; `fitted.py` has the formula."""
-    figure, ground = seeds.T
-    centres, steps = graph.cells.centres, graph.look_steps**2
-    # Within a flat region that holds a figure mark, distance means nothing.
-    path = graph.paths(figure, steps)
-    flat = np.exp(-path / (FITTED.flat_width * (graph.cells.areas @ path) + 1e-12))
-    if ground.any():
-        other = graph.paths(ground, steps)
-        flat *= other / (other + path + 1e-12)
+    figure = seeds[:, 0]
+    centres = graph.cells.centres
     is_wide = np.array(graph.cells.grid.shape) > 1
     edge = ((1 - np.abs(graph.offsets)) * graph.reach)[:, is_wide].min(axis=1, initial=1)
-    f = to_figure.min(axis=1) * (1 - flat)
+    f = to_figure.min(axis=1)
     g = np.minimum(np.maximum(edge, 0) + FITTED.edge_margin, to_ground.min(axis=1, initial=np.inf))
 
     offsets = centres - centres[figure].mean(axis=0)
@@ -86,4 +86,4 @@ def _drawn(graph: CellGraph, seeds: Array, to_figure: Array, to_ground: Array) -
     geometry -= FITTED.shun * np.exp(-g / np.sqrt(spread.trace()))
     geometry -= FITTED.far * np.log1p((f / (FITTED.far_width * (g[figure].mean() + 0.01))) ** 2)
     weight = (1 + seeds.sum() / 10) ** -FITTED.crowding
-    return FITTED.marked + FITTED.flat_gain * flat + weight * geometry
+    return FITTED.marked + weight * geometry

@@ -1,6 +1,7 @@
-"""For groups that all have hints: each cell goes with the marks that the shortest path leads to."""
+"""For groups that all have hints: each cell goes with the marks that are nearest, by path and by line."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from popout.evidence.term import Term, cells_of, margins, seeds_of
 from popout.fitted import FITTED
@@ -20,19 +21,19 @@ class Paths(Term):
             )
             ** 8
         )
+        trust *= np.exp(-seeds.sum() / seeds.shape[1] / FITTED.trust_marks)
         shown = found.labels[:, None] == np.arange(seeds.shape[1]) + 1
         self.evidence = trust * FITTED.found * shown
         self.examples = np.zeros(seeds.shape)
         self.examples[nodes, classes - 1] = firmness
-        if seeds.any():
-            own = np.column_stack(
-                [
-                    graph.paths(column, graph.look_steps**2 + 0.1 * graph.path_steps)
-                    for column in seeds.T
-                ]
-            )
-            lead = margins(-own)
-            self.evidence += FITTED.paths / 2 * lead / (2 * own + lead + 1e-12) * seeds.any(axis=0)
+        if not seeds.any(axis=0).all():
+            return
+        centres = graph.cells.centres
+        paths = [graph.paths(own, graph.look_steps**2 + 0.1 * graph.path_steps) for own in seeds.T]
+        lines = [cdist(centres, centres[own]).min(axis=1) for own in seeds.T]
+        for weight, lengths in ((FITTED.paths, paths), (FITTED.nearer, lines)):
+            lead = margins(-np.transpose(lengths))
+            self.evidence += weight / 2 * lead / (2 * np.transpose(lengths) + lead + 1e-12)
 
     def apply(self, problem: Problem, last: Outcome | None) -> Problem:
         return problem.with_preference(self.evidence).with_examples(self.examples)

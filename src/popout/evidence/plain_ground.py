@@ -1,5 +1,6 @@
 """A plain ground under separate objects: its colour, its light, and whether an image has one."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,38 +9,49 @@ from skimage.filters import threshold_otsu
 
 from popout.engine.arrays import Array
 from popout.evidence.shading import Shading
+from popout.levels.sketch import spread_over
 from popout.scenes.image import Image
 
 _MANY = 6
+_PLAIN = 0.12
+_LARGEST = 0.35  # Of all that stands out.
+_GLANCE = 5000  # Pixels.
 
 
 def looks_like_objects(scene: Image) -> bool:
     """A volume, or a picture of many separate things on a ground that is plain beside them."""
     if scene.has_features or len(scene.shape) == 3:
         return not scene.has_features
-    cells = scene.cells
-    kept = cells.grid >= 0
-    smooth = blurred(cells.working, np.ones(2))
+    colours, kept = scene.cells.working, scene.cells.grid >= 0
+    # A sample of the pixels rules out most photos, in a tenth of the time.
+    step = np.s_[:: math.ceil(math.sqrt(kept.size / _GLANCE))]
+    if kept[step, step].any():
+        _, sizes, roughness = _survey(colours[step, step], kept[step, step], 0)
+        if roughness > 1.5 * _PLAIN or sizes.max(initial=0) > 2 * _LARGEST * sizes.sum():
+            return False
+    share, sizes, roughness = _survey(colours, kept, 1)
+    largest = sizes.max(initial=0)
+    are_many = np.count_nonzero(sizes >= max(12, 0.03 * largest)) >= _MANY
+    return bool(
+        are_many and largest < _LARGEST * sizes.sum() and share < 0.6 and roughness < _PLAIN
+    )
+
+
+def _survey(colours: Array, kept: Array, blur: int) -> tuple[float, Array, float]:
+    """The share and the sizes of what stands over the ground, and the ground's spread beside its
+    height."""
+    smooth = blurred(colours, np.full(2, blur))
     shading = shading_of(smooth, kept)
     smooth = shading.removed(smooth, kept.shape)
     plain = Ground.of(smooth[kept], smooth, kept)
     heights = plain.heights(smooth)
     above = (heights > plain.level) & kept
     sizes = np.bincount(ndimage.label(above)[0].ravel())[1:]
-    if not len(sizes) or above.sum() > 0.6 * kept.sum():
-        return False
-    sizeable = sizes[sizes >= max(12, 0.03 * sizes.max())]
-    ground = shading.removed(cells.working, kept.shape)[kept & ~ndimage.maximum_filter(above, 7)]
-    spread = (
-        np.linalg.norm(np.median(np.abs(ground - np.median(ground, axis=0)), axis=0))
-        if len(ground)
-        else np.inf
-    )
-    return bool(
-        len(sizeable) >= _MANY
-        and sizes.max() < 0.35 * sizes.sum()
-        and spread < 0.12 * np.median(heights[above])
-    )
+    ground = shading.removed(colours, kept.shape)[kept & ~spread_over(above, 3 * blur)]
+    if not (len(ground) and above.any()):
+        return 0.0, sizes, np.inf
+    spread = np.linalg.norm(np.median(np.abs(ground - np.median(ground, axis=0)), axis=0))
+    return above.sum() / kept.sum(), sizes, float(spread / (np.median(heights[above]) + 1e-9))
 
 
 @dataclass(frozen=True)

@@ -23,27 +23,28 @@ class Shading:
     def of(cls, picture: Array, kept: Array, ground: Array) -> "Shading":
         """`ground` is a first guess. Each round fits the pixels that the last explained well."""
         chosen = np.flatnonzero(kept)
-        chosen = chosen[np.random.default_rng(0).integers(len(chosen), size=_SAMPLE)]
+        chosen = chosen[
+            np.random.default_rng(0).integers(len(chosen), size=min(_SAMPLE, len(chosen) // 2 + 1))
+        ]
         places = np.unravel_index(chosen, kept.shape)
         axes = [(2 * place + 1) / n - 1 for place, n in zip(places, kept.shape, strict=True)]
         expand: Any = legendre.legvander2d if kept.ndim == 2 else legendre.legvander3d
         terms = expand(*axes, [_DEGREE] * kept.ndim)
         degrees = np.indices([_DEGREE + 1] * kept.ndim).sum(axis=0)
-        terms, colours, used = terms * (degrees.ravel() <= _DEGREE), picture[places], ground[places]
-        if used.sum() < _SAMPLE / 5 or min(kept.shape[-2:]) < 32:
+        terms, colours, used = terms[:, degrees.ravel() <= _DEGREE], picture[places], ground[places]
+        if used.sum() < len(chosen) / 5 or min(kept.shape[-2:]) < 32:
             return cls()
         for _ in range(_ROUNDS):
-            fit = np.linalg.lstsq(terms[used].T @ terms[used], terms[used].T @ colours[used], 1e-6)[
-                0
-            ]
+            weighted = terms.T * used
+            fit = np.linalg.lstsq(weighted @ terms, weighted @ colours, 1e-6)[0]
             misses = np.linalg.norm(colours - terms @ fit, axis=1)
-            used = misses <= 4 * np.median(misses[used])
+            used, before = misses <= 4 * np.median(misses[used]), used
+            if (used == before).mean() > 0.999:
+                break
         spread = np.median(np.linalg.norm(colours[used] - np.median(colours[used], axis=0), axis=1))
-        return cls(
-            fit.reshape(*degrees.shape, -1)
-            if np.median(misses[used]) < _WORTHWHILE * spread
-            else None
-        )
+        coefficients = np.zeros((*degrees.shape, fit.shape[1]))
+        coefficients[degrees <= _DEGREE] = fit
+        return cls(coefficients if np.median(misses[used]) < _WORTHWHILE * spread else None)
 
     def removed(self, colours: Array, shape: tuple[int, ...], box: Tile = ()) -> Array:
         """`colours` are of a box, or of the whole, of an image of `shape`."""

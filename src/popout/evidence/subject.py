@@ -25,7 +25,8 @@ class Subject(Term):
         focus = np.exp(-evenness * (graph.offsets**2).sum(axis=1) / FITTED.centre_width) * interest
         depth = graph.paths(surrounding_cells(graph, focus), graph.path_steps)
         depth /= np.average(depth, weights=areas * interest) or 1
-        evidence = FITTED.depth * np.tanh(depth / 2) + FITTED.centre * focus
+        weight = FITTED.depth * FITTED.feature_depth**graph.image.has_features
+        evidence = weight * np.tanh(depth / 2) + FITTED.centre * focus
         evidence += FITTED.box * (1 - graph.side) - FITTED.doubt - (1 - interest) ** 4
         evidence -= FITTED.feature_doubt * graph.image.has_features
         self.evidence = evidence - FITTED.frame * frame_of(graph) / graph.masses

@@ -15,23 +15,25 @@ from popout.levels.thin import Front, follow_thin
 from popout.levels.tiled import Tiled, Window
 from popout.levels.votes import colour_votes, slots_of
 from popout.methods.pinned import class_codes
-from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
+from popout.problem import BareNodes, Outcome, Problem
 from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
 from popout.scenes.reduction import expanded
 from popout.scenes.tiling import Tile, tiles, widened
 
+_SURE = 0.97
 _OVERLAP = {2: 16, 3: 4}  # Pixels. A tile's edge has all but no say this far in.
 
 
 class PixelEvidence(Protocol):
     @property
-    def strength(self) -> float: ...
+    def strength(self) -> float:
+        """Of a sure pixel's link to its class, in degrees."""
 
-    def leaning(self, image: Tiled, box: Tile) -> Array:
-        """For each pixel of the box, from -1 for the ground to 1 for the figure."""
+    def shares(self, image: Tiled, box: Tile) -> Array:
+        """(*box, classes): each class's share of each pixel, which is 1 where that is sure."""
 
 
-def refine(image: Tiled, sketch: Sketch, solve: Solve, contrast: PixelEvidence | None) -> None:
+def refine(image: Tiled, sketch: Sketch, solve: Solve, evidence: PixelEvidence | None) -> None:
     """Label every tile. One that a thin structure runs into is done again, with that knowledge."""
     cores = tiles(image.shape)
     lows, highs = (
@@ -44,7 +46,7 @@ def refine(image: Tiled, sketch: Sketch, solve: Solve, contrast: PixelEvidence |
         jobs = []
         for k in sorted(waiting):
             box = widened(cores[k], _OVERLAP[len(image.shape)], image.shape)[0]
-            jobs.append((cores[k], sketch.around(box), list(arrived[k].values()), solve, contrast))
+            jobs.append((cores[k], sketch.around(box), list(arrived[k].values()), solve, evidence))
         waiting = set()
         for fronts in image.map("following pixel edges", _refine_tile, jobs):
             for front in fronts:
@@ -61,17 +63,17 @@ def _refine_tile(
     sketch: Sketch,
     arrived: list[Front],
     solve: Solve,
-    contrast: PixelEvidence | None,
+    evidence: PixelEvidence | None,
 ) -> list[Front]:
     box, inner = widened(tile, _OVERLAP[len(image.shape)], image.shape)
     band = _Band(image, image.read(box), sketch, image.pins(box))
-    if contrast is not None and sketch.opened is not None and sketch.opened.any():
-        band.open_to(contrast)
+    if evidence is not None and sketch.opened is not None and sketch.opened.any():
+        band.open_to(evidence)
     leaving: list[Front] = []
     if band.free.any() or arrived:
         colours = image.colours(band.window)
         nodes = band.settle(colours, solve)
-        if sketch.follows_thin and band.leaning is None:
+        if sketch.follows_thin and band.shares is None:
             blocks = sketch.labels, sketch.colours, band.along
             expected = band.path_colours(colours, nodes)
             leaving = follow_thin(
@@ -96,7 +98,7 @@ class _Band:
             expanded(each, self.along) for each in (sketch.labels, sketch.confidence)
         )
         self.unpinned = self.window.kept if pins is None else self.window.kept & (pins == 0)
-        self.leaning: Array | None = None
+        self.shares: Array | None = None
         if self.window.mask is not None:
             self.labels *= self.window.mask
         if pins is not None:
@@ -131,18 +133,16 @@ class _Band:
             [each[place] for each, place in zip(self.along, places, strict=True)]
         )
 
-    def open_to(self, contrast: PixelEvidence) -> None:
+    def open_to(self, evidence: PixelEvidence) -> None:
         assert self.sketch.opened is not None
-        leaning = contrast.leaning(self.image, self.window.box)
+        self.shares, self.strength = evidence.shares(self.image, self.window.box), evidence.strength
         self.opened = expanded(self.sketch.opened, self.along) & self.unpinned
-        self.labels[self.opened] = np.where(leaning > 0, FIGURE, GROUND)[self.opened]
-        self.confidence[self.opened] = 1
+        planes = np.moveaxis(self.shares, -1, 0)
         # Only pixels near a doubtful one can change.
-        doubtful = spread_over(leaning < 1, 1) & spread_over(leaning > -1, 1)
-        self.free, self.leaning = (
-            np.where(self.opened, doubtful, self.free),
-            contrast.strength * leaning,
-        )
+        is_sure = np.any([~spread_over(plane < _SURE, 1) for plane in planes], axis=0)
+        self.labels[self.opened] = (planes.argmax(axis=0) + 1)[self.opened]
+        self.confidence[self.opened] = 1
+        self.free = np.where(self.opened, ~is_sure, self.free)
 
     def settle(self, colours: Array, solve: Solve) -> Array:
         """Solve for the free pixels. Returns them and their rim, as flat indices."""
@@ -183,7 +183,7 @@ class _Band:
         if (least := math.prod(self.sketch.sides)) > 1:
             # Noise breaks off islands that are smaller than a block.
             islands = measure.label(self.labels * kept)[kept]
-            held = ~is_free if self.leaning is None else ~is_free | self.opened[kept]
+            held = ~is_free if self.shares is None else ~is_free | self.opened[kept]
             self.labels[kept] = np.where(
                 (np.bincount(islands, 1 + least * held) < least)[islands], before, after
             )
@@ -194,15 +194,20 @@ class _Band:
         sketch, blocks = self.sketch, self._blocks(nodes)
         classes, links = np.zeros((len(nodes), 4), np.int32), np.zeros((len(nodes), 4))
         voting: Array | slice = slice(None)
-        if self.leaning is not None:
-            leaning, voting = self.leaning.ravel()[nodes], ~self.opened.ravel()[nodes]
-            classes[:, :2], links[:, 0], links[:, 1] = (FIGURE, GROUND), leaning, -leaning
+        if self.shares is not None:
+            shares, voting = (
+                self.shares.reshape(self.labels.size, -1)[nodes],
+                ~self.opened.ravel()[nodes],
+            )
+            likeliest = np.argsort(-shares, axis=1)[:, :4]
+            shares = np.take_along_axis(shares, likeliest, 1)
+            classes[:, : shares.shape[1]] = likeliest + 1
+            links[:, : shares.shape[1]] = self.strength * (shares - shares[:, -1:])
         classes[voting], votes = colour_votes(sketch, blocks[voting], colours[voting])
         # An enlarged image is smoothed like its original.
         links[voting] = (
             votes * FITTED.border_colour / math.prod(sketch.sides) ** (1 / len(sketch.sides))
         )
-        links = np.maximum(links, 0)
         if sketch.preference is not None:
             known = (classes > 0) & (classes <= sketch.preference.shape[-1])
             links += known * sketch.preference[(*blocks.T[..., None], (classes - 1) * known)]

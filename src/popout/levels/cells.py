@@ -14,6 +14,7 @@ from popout.problem import FIGURE, GROUND, Outcome, Places, Problem
 from popout.scenes.cell_graph import CellGraph
 from popout.scenes.image import Image
 
+_STROKE_SHARE = 0.04
 _FENCE_SHARE = 0.1  # Of the image: ground marks that cover this much from the frame in are a fence.
 
 
@@ -57,10 +58,19 @@ def _restricted(scene: Image, problem: Problem, owners: Array) -> Problem:
             scene, interest / (interest.max() or 1) if interest.any() else interest + 1
         ),
         pins=pins if pins.any() else None,
-        preference=None if pooled.preference is None else FITTED.preference * pooled.preference,
+        preference=None if pooled.preference is None else _gain(problem) * pooled.preference,
         attention=None,
         fence=fence,
     ).without_clashes()
+
+
+def _gain(problem: Problem) -> float:
+    """From a preference to evidence. A stroke may count for many pixels, but a mask that covers a
+    fifth of the image is no surer than one that covers it all."""
+    assert problem.preference is not None
+    sizes = np.abs(problem.preference).sum(axis=1, dtype=float)
+    share = sizes.mean() ** 2 / ((sizes**2).mean() or 1) or 1
+    return FITTED.preference * min(1 + (_STROKE_SHARE / share) ** 2, 20) / min(1 / share, 20)
 
 
 def _fence(scene: Image, problem: Problem) -> Array | None:

@@ -43,7 +43,7 @@ class Sketch:
         return cls(
             labels,
             coarse.scatter(found.confidence.astype(np.float32)),
-            coarse.colours,
+            coarse.steady_colours,
             _tints(coarse, labels),
             band,
             None,
@@ -96,6 +96,12 @@ def _tints(coarse: Image, labels: Array) -> Array:
     pieces = (2 * cells + (usual.take(cells) != labels)).ravel()
     sizes = np.maximum(np.bincount(pieces), 1)
     means = [
-        np.bincount(pieces, plane) / sizes for plane in coarse.colours.reshape(len(pieces), -1).T
+        np.bincount(pieces, plane) / sizes
+        for plane in coarse.steady_colours.reshape(len(pieces), -1).T
     ]
-    return np.transpose(means).astype(np.float32).take(pieces, axis=0).reshape(coarse.colours.shape)
+    return (
+        np.transpose(means)
+        .astype(np.float32)
+        .take(pieces, axis=0)
+        .reshape(coarse.steady_colours.shape)
+    )

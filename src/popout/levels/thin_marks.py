@@ -30,7 +30,7 @@ def without_thin_marks(image: Tiled, problem: Problem, allows_specks: bool) -> P
     for tile in tiles(image.shape):
         if (pins[in_blocks(tile, sides)] == FIGURE).any():
             part = widened(in_blocks(tile, sides), 4, coarse.shape)[0]
-            tints = coarse.cells.grid[part], coarse.cells.colours, coarse.colours[part]
+            tints = coarse.cells.grid[part], coarse.cells.colours, coarse.steady_colours[part]
             jobs.append((tile, corner(part), *tints, allows_specks))
     for blocks in image.map("looking at the marks", _hidden_blocks, jobs):
         pins[tuple(blocks)] = 0

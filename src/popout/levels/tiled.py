@@ -99,11 +99,11 @@ class InMemory(Tiled):
 
     def read(self, box: Tile) -> Window:
         mask = self.scene.mask
-        return Window(box, self.scene.pixels[box], None if mask is None else mask[box])
+        return Window(box, self.scene.sound_pixels[box], None if mask is None else mask[box])
 
     def colours(self, window: Window) -> Array:
         if self.scene.coarse is self.scene:
-            return np.ascontiguousarray(self.scene.colours[window.box])
+            return np.ascontiguousarray(self.scene.steady_colours[window.box])
         return super().colours(window)
 
     def marks(self, box: Tile) -> Array | None:

@@ -67,7 +67,7 @@ class FlatCuts:
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
         self.problem = problem
         self.values, self.vectors = np.zeros(0), start
-        self._asked = 0
+        self._asked, self.unspread = 0, (self.values, self.values)
 
     def solve(self, count: int) -> Array:
         """At least the `count` lowest eigenvalues, if there are as many."""
@@ -81,6 +81,7 @@ class FlatCuts:
             self._asked = vectors_for(count) if spreads else self._asked
             found = spectrum(problem, self._asked, None if len(self.values) else self.vectors)
             self.values, self.vectors = found.values, found.vectors
+            self.unspread = found.values, found.vectors
             if spreads:
                 links = problem.together[:0], problem.apart, problem.graph.degrees.mean()
                 self.values, self.vectors = spread(self.values, self.vectors, *links)

@@ -6,6 +6,7 @@ wrong. Several divisions are drawn up, and each is scored by how likely it makes
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -20,11 +21,13 @@ from popout.methods.pinned import pinned
 from popout.methods.spread import spread, vectors_for
 from popout.problem import Outcome, Problem
 
-_EXTRA_PIECES = (0, 1, 2, 4, 8, 16)
-_STRENGTHS = (1, 4, 16)  # Of a link, in degrees.
+_EXTRA_PIECES = (0, 1, 2, 4, 8)
+_STRENGTHS = (0.5, 2)  # Of a link, in degrees.
 _MIXING = 0.3  # Membership diffuses for this share of the time in which a group mixes.
-_UNLIKELIEST = 0.002
-_DOUBT = 2.0  # The log odds against any change, and as much again against changing every node.
+_UNLIKELIEST = 3e-4
+# The log odds against any change. They count again for changing every node, and for the root of the
+# number of broken hints, since a division that was fitted to those explains them a little by chance.
+_DOUBT = 2.0
 
 
 def regrouped(
@@ -37,7 +40,7 @@ def regrouped(
     best = found.labels
     # An image's groups, if all are named, are learnt from their hints at the next stage.
     is_fixed = problem.has_model or (cutter.cuts is None and 1 < len(problem.class_ids) == k)
-    if not is_fixed and judge.is_broken(judge.named(best)[0]):
+    if not is_fixed and judge.broken:
         best = max([best, *_divisions(judge, k)], key=judge.score)
     labels, shares = judge.named(best)
     changed = labels != judge.named(found.labels)[0] if best is not found.labels else labels < 0
@@ -60,9 +63,8 @@ class _Judge:
     def spectrum(self) -> tuple[Array, Array]:
         cuts = self.cutter.cuts
         assert cuts is not None
-        values = cuts.solve(vectors_for(self.count))
-        assert cuts.vectors is not None
-        return values, cuts.vectors[: self.problem.size]
+        cuts.solve(vectors_for(self.count))
+        return cuts.unspread[0], cuts.unspread[1][: self.problem.size]
 
     def shares(self, labels: Array) -> Array:
         """(nodes, groups): how far each node belongs to each group, by what lies around it."""
@@ -95,10 +97,12 @@ class _Judge:
         order = linear_sum_assignment(fits, maximize=True)[1]
         return np.argsort(order)[labels - 1] + 1, shares[:, order]
 
-    def is_broken(self, labels: Array) -> bool:
-        nodes, classes, _ = self.votes
-        broken = (labels[nodes] != classes).any() or len(self.problem.broken_links(labels))
-        return bool(broken or self._small_groups(labels))
+    @cached_property
+    def broken(self) -> float:
+        """How many hints the scene's own groups go against, and how many of those are too small."""
+        labels, (nodes, classes, firmness) = self.named(self.shown)[0], self.votes
+        hints = firmness @ (labels[nodes] != classes) + len(self.problem.broken_links(labels))
+        return float(hints + self._small_groups(labels))
 
     def _small_groups(self, labels: Array) -> int:
         return int(np.count_nonzero(np.bincount(labels, self.sizes)[1:] < self.min_size))
@@ -120,7 +124,7 @@ class _Judge:
                 membership(labels - 1, labels.max()) @ membership(self.shown - 1, self.count).T
             )
             kept = min(overlaps.max(axis=0).sum(), overlaps.max(axis=1).sum()) / len(labels)
-            total -= _DOUBT * (2 - kept)
+            total -= _DOUBT * (0.5 + (4 - 3 * kept) * np.sqrt(self.broken))
         return float(total - 1e9 * self._small_groups(labels))
 
 
@@ -132,8 +136,8 @@ def _divisions(judge: _Judge, k: int | None) -> Iterator[Array]:
         2 * judge.shares(judge.shown)[np.arange(problem.size), judge.shown - 1] - 1, 0
     )
     most = int(problem.owners.max()) + 1
-    for extra in (extra for extra in _EXTRA_PIECES if count + extra <= most):
-        pieces = cutter.cut(count + extra).labels if extra else judge.shown
+    for extra in (extra for extra in (*_EXTRA_PIECES, count + 8) if count + extra <= most):
+        pieces = (cutter.cuts or cutter).cut(count + extra).labels if extra else judge.shown
         counts = [k] if k else range(max(count - 8, len(problem.class_ids), 1), count + extra + 1)
         yield from merged(
             problem.graph,

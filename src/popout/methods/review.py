@@ -7,7 +7,6 @@ from scipy.spatial.distance import cdist
 
 from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
-from popout.engine.control import note
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 from popout.scenes.image import Image
@@ -26,9 +25,9 @@ def reviewed(problem: Problem, found: Outcome | None) -> Outcome:
         return found
     is_told = graph.interest.min() < 0.5 or graph.image.has_features
     if is_told or _stands_out(graph.image, chosen):
-        chosen = chosen | _further_things(graph, chosen)
+        whole = graph.plain_region(chosen) if graph.interest.min() > 0.5 else chosen
+        chosen = whole | _further_things(graph, whole)
     else:
-        note("nothing stands out")
         chosen = np.zeros_like(chosen)
     y = np.where(chosen, 1, -1) * np.where(chosen & (found.labels != FIGURE), 1, found.confidence)
     return replace(found, labels=np.where(chosen, FIGURE, GROUND), confidence=np.abs(y), saliency=y)
@@ -63,14 +62,27 @@ def _stands_out(scene: Image, chosen: Array) -> bool:
     trend = places @ np.linalg.lstsq(places * weights, cells.colours * weights)[0]
     if (np.abs(cells.colours - trend) < _FAINTEST).all():
         return False
+    pixels = np.flatnonzero(cells.grid >= 0)
+    pixels = np.random.default_rng(0).permutation(pixels[:: 1 + len(pixels) // 40_000])
+    owners = cells.grid.flat[pixels]
     samples = []
     for side in (chosen, ~chosen):
-        pixels = np.flatnonzero(np.append(side, False)[cells.grid])
-        pixels = pixels[:: 1 + len(pixels) // 5000]
+        some = np.flatnonzero(side[owners])[:3000]
         samples.append(
-            cells.working.reshape(cells.grid.size, -1)[pixels] - trend[cells.grid.flat[pixels]]
+            cells.working.reshape(cells.grid.size, -1)[pixels[some]] - trend[owners[some]]
         )
+    if not all(map(len, samples)):
+        return True
     levels = np.quantile(np.concatenate(samples), np.linspace(0.02, 0.98, 25), axis=0)
-    inside, outside = ((sample <= levels[:, None]).mean(axis=1) for sample in samples)
+    inside, outside = (
+        np.array(
+            [
+                np.searchsorted(np.sort(values), at, "right")
+                for values, at in zip(sample.T, levels.T, strict=True)
+            ]
+        )
+        / len(sample)
+        for sample in samples
+    )
     chance = 5 / np.sqrt(min(map(len, samples)))
     return bool(np.abs(inside - outside).max() > min(_LEAST_DIFFERENCE + chance, 0.7))

@@ -15,6 +15,8 @@ from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
 _NOISE_WIDTHS = 3.0
+_FLAT = 1.5  # Deviations of the noise.
+_CLEAR = 1.9  # Times that.
 _UNSEEN = 1e-5  # The likelihood of a look that no example has.
 
 
@@ -75,16 +77,24 @@ class CellGraph(Scene):
 
     @cached_property
     def path_steps(self) -> Array:
-        steps = self.look_steps**2 + FITTED.path_distance * self._steps(self.cells.centres)
-        features = self.image.cell_features
+        spans = self._steps(self.cells.centres)
         return (
-            steps if features is None else steps + FITTED.feature_path * self._steps(features) ** 2
+            self.look_steps**2
+            + FITTED.path_distance * spans
+            + FITTED.feature_path * self._feature_steps**2
         )
+
+    @cached_property
+    def _feature_steps(self) -> Array | float:
+        features = self.image.cell_features
+        return 0.0 if features is None else self._steps(features)
 
     @cached_property
     def bonds(self) -> Array:
         borders = self.cells.borders
-        exponents = FITTED.look_step * self.look_steps
+        exponents = (
+            FITTED.look_step * self.look_steps + FITTED.feature_step * self._feature_steps**2
+        )
         exponents += FITTED.edge_step * borders.relative(borders.contrasts)
         lengths = borders.lengths / self.side ** (len(self.centre) - 1)
         return lengths * (np.exp(-exponents) + FITTED.floor) * self.image.border_gains
@@ -98,6 +108,22 @@ class CellGraph(Scene):
         found = dijkstra(graph, directed=False, indices=np.flatnonzero(seeds), min_only=True)
         return np.where(np.isfinite(found), found, 2 * found[np.isfinite(found)].max(initial=0) + 1)
 
+    def plain_region(self, chosen: Array) -> Array:
+        """The chosen cells and, if they have one colour, as much of it as they are joined to:
+        provided that it is flat but for noise, and ends at a clear edge."""
+        cells, (first, second), region = self.cells, self.ends, chosen
+        for _ in range(3 if chosen.any() else 0):
+            colour = np.average(cells.colours[region], 0, cells.areas[region])
+            steps = np.linalg.norm(cells.colours - colour, axis=1) / (_FLAT * cells.noise + 1)
+            parts = self.parts((steps < 1) | chosen)
+            region = np.isin(parts, parts[chosen])
+        if not chosen.any() or np.median(steps[chosen]) > 2.5:
+            return chosen
+        rest = self.parts(~region) + 1
+        region |= (np.bincount(rest) < 5)[rest] & (steps < _CLEAR)
+        outer = np.where(region[first], second, first)[region[first] != region[second]]
+        return region if len(outer) and np.minimum(steps[outer], 3).mean() > _CLEAR else chosen
+
     @cached_property
     def _likenesses(self) -> list[tuple[float, Array]]:
         # Small cells are noisy, and one marked cell should not stand for its noise.
@@ -109,7 +135,7 @@ class CellGraph(Scene):
             return [(FITTED.looks, colour)]
         features = np.exp((cosines - 1) / np.float32(FITTED.feature_scale))
         np.fill_diagonal(features, 0)
-        return [(FITTED.feature_colour * FITTED.looks, colour), (FITTED.feature_looks, features)]
+        return [(FITTED.looks, colour), (FITTED.feature_looks, features)]
 
     def resemblance(self, examples: Array) -> Array:
         """(cells, classes): the evidence that each cell is like each class's examples.

@@ -120,10 +120,14 @@ class Cells:
         return np.log(means + 0.3 * (means @ self.areas) + 0.02)
 
     @cached_property
+    def noise(self) -> float:
+        return noise_of(self.working)
+
+    @cached_property
     def relative_noise(self) -> float:
         """What the pixels' noise leaves in a typical cell's colour, over the cells' spread."""
         spread = np.sqrt(self.areas @ ((self.colours - self.areas @ self.colours) ** 2).sum(axis=1))
-        return float(noise_of(self.working) / np.sqrt(np.median(self._counts)) / (spread or 1))
+        return float(self.noise / np.sqrt(np.median(self._counts)) / (spread or 1))
 
     @cached_property
     def sides(self) -> Array:

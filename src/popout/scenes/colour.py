@@ -78,6 +78,21 @@ def levels(
     return lowest, np.where(highest > lowest, highest, lowest + 1)
 
 
+def mended(pixels: Array, black: Array, white: Array) -> Array:
+    """With the values that `levels` left out replaced by the median of the pixels around them."""
+    if pixels.min() >= black.max() and pixels.max() <= white.min():
+        return pixels
+    places = np.argwhere((pixels < black) | (pixels > white))
+    steps = np.indices((*[3] * (pixels.ndim - 1), 1)).reshape(pixels.ndim, -1).T - [
+        *[1] * (pixels.ndim - 1),
+        0,
+    ]
+    around = np.clip(places[:, None] + steps, 0, np.array(pixels.shape) - 1)
+    result = pixels.copy()
+    result[tuple(places.T)] = np.sort(pixels[tuple(around.T)], axis=0)[len(steps) // 2]
+    return result
+
+
 def to_unit(values: Array, black: Array, white: Array) -> Array:
     return np.asarray(np.clip((values - black) / (white - black), 0, 1), np.float32)
 
@@ -110,10 +125,15 @@ def steady_features(values: Array, black: Array, white: Array, is_colour: bool) 
 
 def noise_of(colours: Array) -> float:
     """The deviation of white noise, from the median step between neighbours."""
-    lines = np.moveaxis(colours, int(np.argmax(colours.shape[:-1])), 0)
-    some = slice(None, None, 1 + colours[..., 0].size // 15_000)
-    steps = np.abs(lines[1:][some] - lines[:-1][some]).reshape(-1, colours.shape[-1])
-    return float(np.linalg.norm(np.median(steps, axis=0))) / 0.954 if len(steps) else 0.0
+    stride, found = 1 + colours[..., 0].size // 15_000, []
+    for axis in (axis for axis, n in enumerate(colours.shape[:-1]) if n > 1):
+        lines = np.moveaxis(colours, axis, 0)
+        # From both ends, so that a flip changes nothing.
+        some = np.arange(0, len(lines) // 2, 2 * stride)
+        some = np.r_[some, len(lines) - 2 - some]
+        steps = np.abs(lines[some + 1] - lines[some]).reshape(-1, colours.shape[-1])
+        found.append(float(np.linalg.norm(np.median(steps, axis=0))) / 0.954)
+    return float(np.median(found)) if found else 0.0
 
 
 @inlined

@@ -1,9 +1,9 @@
 """Pictures and volumes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import ndimage
@@ -23,6 +23,7 @@ from popout.scenes.reduction import Reduction
 from popout.scenes.scene import Scene
 
 WORKING_PIXELS = 400_000
+Result = TypeVar("Result")
 
 
 class Image(Scene):
@@ -113,16 +114,22 @@ class Image(Scene):
         return black, white
 
     @cached_property
+    def sound_pixels(self) -> Array:
+        """Without the lone outlying ones, unless the levels were given."""
+        is_own = self.value_range is None and max(self.block_sides) == 1
+        return colour.mended(self.pixels, *self.levels) if is_own else self.pixels
+
+    @cached_property
     def colours(self) -> Array:
         """(*shape, channels) in float32: Lab for colour, and 0 to 100 for any other channel."""
-        return colour.features(self.pixels, *self.levels, self.is_colour)
+        return colour.features(self.sound_pixels, *self.levels, self.is_colour)
 
     @cached_property
     def is_featureless(self) -> bool:
-        first = (0,) * len(self.shape)
-        return not self.has_features and all(
-            (image.colours == image.colours[first]).all() for image in (self.coarse, self)
-        )
+        rows = self.pixels.reshape(-1, self.pixels.shape[-1])
+        # Most images differ among a few of their pixels.
+        some = colour.features(rows[:: 1 + len(rows) // 1000], *self.levels, self.is_colour)
+        return not (self.has_features or (some != some[0]).any() or (self.colours != some[0]).any())
 
     @cached_property
     def blocks(self) -> Reduction:
@@ -163,16 +170,24 @@ class Image(Scene):
         return image
 
     @cached_property
+    def steady_colours(self) -> Array:
+        """`colours`, to the last bit the same for 8-bit data in any dtype and units."""
+        return colour.steady_features(self.sound_pixels, *self.levels, self.is_colour)
+
+    @cached_property
     def cells(self) -> Cells:
-        return Cells(
-            colour.steady_features(self.pixels, *self.levels, self.is_colour),
-            self.mask,
-            self.spacing,
-        )
+        return Cells(self.steady_colours, self.mask, self.spacing)
 
     @cached_property
     def cues(self) -> Cues:
         return Cues(self.cells)
+
+    def remembered(self, work: Callable[["Image"], Result]) -> Result:
+        """`work(self)`, which no hint changes, and which is therefore done once."""
+        results = vars(self).setdefault("_results", {})
+        if work not in results:
+            results[work] = work(self)
+        return results[work]
 
     def pooled(self, values: Array) -> Array:
         blocks = self.reduced_from
@@ -209,7 +224,15 @@ class Image(Scene):
     def with_features(self, features: Any) -> "Image":
         """The same image with other features. What does not depend on them is shared."""
         other = object.__new__(Image)
-        stale = {"features", "cell_features", "cell_cosines", "graph", "is_featureless", "_reduced"}
+        stale = {
+            "features",
+            "cell_features",
+            "cell_cosines",
+            "graph",
+            "is_featureless",
+            "_reduced",
+            "_results",
+        }
         vars(other).update({name: kept for name, kept in vars(self).items() if name not in stale})
         vars(other)["_features"] = checked_features(features, self.shape)
         return other

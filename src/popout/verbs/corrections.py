@@ -3,7 +3,8 @@
 1. The scene is solved without marks, links and preferences. Boxes and attention say where to look.
 2. If the hints agree with what was found, it stands.
 3. If not, the problem is solved again with them, and only the figures or groups that hold a
-   contradicted hint take the new answer. The ground counts as one.
+   contradicted hint take the new answer. The ground counts as one. Where figure marks
+   select, so do the figures that hold none.
 4. For a broken link, the likelier classes of its two ends become marks, and rule 3 follows.
 5. Figure marks then select: the figures that hold none are dropped.
 """
@@ -21,6 +22,7 @@ from popout.methods.contradictions import contradicted, is_deep, regions_of, sup
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.rounding.hard_hints import enforce
 
+_FEW = 6  # Marked cells a class.
 _GROUND_SURENESS = 0.7  # Other things being equal, a must-link adds to the figure.
 
 
@@ -40,10 +42,22 @@ def correcting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome
 
 
 def if_all_named(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
-    """`correcting`, for a stage that has to learn each group from hints of its own."""
+    """`correcting`, for a stage that has to learn each group from hints of its own.
+
+    Long strokes say more than the regions that were found, so they are solved for even if they agree.
+    """
     assert found is not None
-    is_named = 1 < len(problem.class_ids) >= found.labels.max()
-    return correcting(problem, found, solve) if is_named else found
+    if not 1 < len(problem.class_ids) >= found.labels.max():
+        return found
+    if problem.pins is not None and np.count_nonzero(problem.pins) > _FEW * len(problem.class_ids):
+        again = solve(problem, found)
+        found = _relabelled(found, again.labels, again, again.labels > 0)
+    return correcting(problem, found, solve)
+
+
+def if_selecting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    assert found is not None
+    return solve(problem, found) if problem.selects else found
 
 
 def hearing_links(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
@@ -58,6 +72,8 @@ def _mended(problem: Problem, found: Outcome, solve: Solve) -> Outcome:
         return found
     regions, again = regions_of(problem, found), solve(problem, found)
     loose = np.isin(regions, regions[wrong])
+    if problem.selects:
+        loose |= (regions > 0) & ~np.isin(regions, regions[problem.pinned_to(FIGURE)])
     # Where most groups are contradicted, the others agree only by chance.
     loose |= not problem.is_figure and loose.mean() > 0.5
     return _relabelled(found, np.where(loose, again.labels, found.labels), again, loose)

@@ -10,6 +10,7 @@ from popout.bias.bias import Bias, pose_hints, with_models
 from popout.bias.box import Box
 from popout.bias.marks import Marks
 from popout.engine.arrays import Array
+from popout.engine.control import note
 from popout.errors import InputError
 from popout.levels.blocks import nodes_of
 from popout.levels.tiled import InMemory
@@ -57,12 +58,14 @@ def figure(
         report.method = chosen_method(scene, problem, "figure", method)
         is_binary = any(isinstance(bias, Marks | Box) for bias in biases)
         if report.method in ON_CELLS and isinstance(scene, Image):
-            has_structure(scene)
             soft, found, choice = solve_figure(
                 image := InMemory(scene, problem), scene.coarse, prior, report
             )
             outcome = replace(image.outcome(), claims=found.claims)
-            return _Rounding(scene, problem, soft, outcome, report, is_binary).finish(choice)
+            result = _Rounding(scene, problem, soft, outcome, report, is_binary).finish(choice)
+            if has_structure(scene) and not result.labels.any():
+                note("nothing stands out")
+            return result
         if prior != "auto":
             raise InputError("prior is for an image, by the default method")
         problem, outcome = _on_elements(

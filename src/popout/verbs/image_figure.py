@@ -21,9 +21,9 @@ def solve_figure(
     """Writes figure and ground to `image`. Returns the problem and the answer on its blocks."""
     if prior == "none" and coarse.has_features:
         raise InputError("prior='none' goes by colour alone; leave out the features")
-    is_plain = looks_like_objects(coarse) if prior == "auto" else prior == "none"
+    is_plain = coarse.remembered(looks_like_objects) if prior == "auto" else prior == "none"
     report.prior = "none" if is_plain else "centre"
-    plan = plans.image_figure(image, coarse, report.prior)
+    plan = plans.image_figure(image, report.prior)
     report.plan = described(plan)
     problem = on_blocks(image, coarse, "figure")
     found = run(plan, without_thin_marks(image, problem, is_plain))

@@ -24,11 +24,12 @@ class Stage:
     name: str
     method: Solve
     rule: Wrapper = as_posed
-    evidence: tuple[type[Term], ...] = ()
+    evidence: tuple[Callable[[Problem, Outcome | None], Term], ...] = ()
     rounds: int = 1
+    continues: bool = False  # Whether its first round goes on from what was found.
 
     def __str__(self) -> str:
-        terms = ", ".join(kind.__name__.lower() for kind in self.evidence)
+        terms = ", ".join(getattr(kind, "func", kind).__name__.lower() for kind in self.evidence)
         return (
             self.name
             + f" with {terms}" * bool(terms)
@@ -37,7 +38,7 @@ class Stage:
 
     def solve(self, problem: Problem, found: Outcome | None) -> Outcome:
         terms = [kind(problem, found) for kind in self.evidence]
-        solution = None if terms else found
+        solution = found if self.continues or not terms else None
         for step in range(self.rounds):
             checkpoint(f"{self.name}: round {step + 1}")
             posed = problem

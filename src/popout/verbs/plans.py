@@ -7,7 +7,8 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.evidence.appearance import Appearance
-from popout.evidence.contrast import Contrast, Heights
+from popout.evidence.colours import Colours, MarkedColours
+from popout.evidence.contrast import Contrast, where_unchanged
 from popout.evidence.found import Found
 from popout.evidence.marked import Marked
 from popout.evidence.paths import Paths
@@ -21,14 +22,20 @@ from popout.methods.around import hinted_figure, regrown
 from popout.methods.gibbs import anneal
 from popout.methods.mrf import minimum_cut
 from popout.methods.ncut import two_way
+from popout.methods.necks import without_neighbours
 from popout.methods.pinned import pinned, settled
 from popout.methods.rank_one import rank_one
 from popout.methods.review import reviewed
 from popout.methods.saliency import standing_out
 from popout.methods.sharpened import hinted_parts, main_parts, sharpened
 from popout.problem import GROUND, Outcome, Problem
-from popout.scenes.image import Image
-from popout.verbs.corrections import correcting, hearing_links, if_all_named, unsteered
+from popout.verbs.corrections import (
+    correcting,
+    hearing_links,
+    if_all_named,
+    if_selecting,
+    unsteered,
+)
 from popout.verbs.division import Division
 from popout.verbs.loop import Level, Plan, Stage, as_posed
 
@@ -37,13 +44,27 @@ _BORDERS = (Stage("place borders", settled),)
 _NEAR_HINTS = Stage("correct near hints", settled, correcting, (Found,))
 
 
-def image_figure(image: Tiled, coarse: Image, prior: str) -> Plan:
+def image_figure(image: Tiled, prior: str) -> Plan:
     mend = Stage("correct", hinted_parts, correcting, (Marked, Silhouette, Appearance), _ROUNDS)
     if prior == "none":
         find = Stage("find objects", _by_evidence, unsteered, (Contrast, Silhouette))
-        pixels = partial(on_pixels, image, partial(Heights.reported, image, coarse))
-        return Level("cells", on_cells, (find, mend)), Level(
-            "pixels, by contrast", pixels, _BORDERS
+        pixels = partial(on_pixels, image, partial(where_unchanged, image))
+        return (
+            Level("cells", on_cells, (find, mend)),
+            Level(
+                "blocks",
+                as_posed,
+                (
+                    Stage(
+                        "part at necks",
+                        without_neighbours,
+                        if_selecting,
+                        (Contrast,),
+                        continues=True,
+                    ),
+                ),
+            ),
+            Level("pixels, by contrast", pixels, _BORDERS),
         )
     find = Stage(
         "find a subject", main_parts, unsteered, (Subject, Silhouette, Appearance), _ROUNDS
@@ -55,15 +76,21 @@ def image_figure(image: Tiled, coarse: Image, prior: str) -> Plan:
 
 
 def image_groups(image: Tiled, division: Division) -> Plan:
+    colours = MarkedColours(image)
     stages = (
         Stage("merge regions", division.cut, unsteered),
         Stage("regroup", division.regroup),
-        Stage("correct", sharpened, if_all_named, (Paths, Appearance), _ROUNDS),
+        Stage(
+            "correct",
+            sharpened,
+            if_all_named,
+            (Paths, partial(Colours, colours), Appearance),
+            _ROUNDS,
+        ),
         _NEAR_HINTS,
     )
-    return Level("cells", on_cells, stages), Level(
-        "pixels", partial(on_pixels, image, None), _BORDERS
-    )
+    pixels = partial(on_pixels, image, colours.where_mixed)
+    return Level("cells", on_cells, stages), Level("pixels", pixels, _BORDERS)
 
 
 def salient_figures() -> Plan:
