@@ -67,8 +67,38 @@ def compare(title, cases, methods, score, names=("IoU",)):
         for name, method in methods.items():
             result, seconds = timed(method, case)
             rows[name].append([*np.ravel(score(result, case)), seconds])
-    table(
-        f"{title} ({len(cases)} cases)",
+    # Where the constants were fitted on half of a set, the other half is scored apart as well.
+    held = [isinstance(case, dict) and case.get("is_fitted") is False for case in cases]
+    header, means = (
         ["Method", *names, "Seconds each"],
-        [[name, *np.mean(values, axis=0)] for name, values in rows.items()],
+        {name: [*np.mean(values, axis=0)] for name, values in rows.items()},
     )
+    if any(held):
+        header += [f"{name}, {sum(held)} held out" for name in names]
+        means = {
+            name: [*each, *np.array(rows[name])[held, :-1].mean(axis=0)]
+            for name, each in means.items()
+        }
+    table(f"{title} ({len(cases)} cases)", header, [[name, *each] for name, each in means.items()])
+
+
+def region_scores(labels, case):
+    """Covering, the probabilistic Rand index, and variation of information in bits."""
+    from sklearn.metrics.cluster import contingency_matrix  # Kept out of measured processes.
+
+    scores = []
+    for person in case["people"]:
+        joint = (
+            contingency_matrix(labels.ravel(), person.ravel(), sparse=True).toarray() / labels.size
+        )
+        ours, theirs = joint.sum(axis=1), joint.sum(axis=0)
+        covering = (joint / (ours[:, None] + theirs - joint)).max(axis=0) @ theirs
+        entropies = [-(p[p > 0] @ np.log2(p[p > 0])) for p in (joint, ours, theirs)]
+        scores.append(
+            [
+                covering,
+                1 - ours @ ours - theirs @ theirs + 2 * (joint**2).sum(),
+                np.dot(entropies, (2, -1, -1)),
+            ]
+        )
+    return np.mean(scores, axis=0)

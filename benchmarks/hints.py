@@ -1,26 +1,16 @@
 """Photos with hints: marks, boxes, a background frame and a shape model."""
 
+from unittest import mock
+
 import cv2
 import numpy as np
-import pandas as pd
-from common import compare, mask_iou, picture
+from cases import HARM, boxed, clicked, frames, horses, scribbled, silhouettes, things
+from common import compare, mask_iou
+from scipy import ndimage
 from skimage.filters import threshold_otsu
 from skimage.segmentation import random_walker
 
 import popout as po
-
-
-def scribbled(data, kind):
-    folder = data / "scribbles"
-    return [
-        {
-            "name": path.stem,
-            "image": picture(path),
-            "truth": picture(folder / "truth" / f"{path.stem}.png", "L"),
-            "marks": picture(folder / kind / f"{path.stem}.png", None),
-        }
-        for path in sorted((folder / "images").iterdir())
-    ]
 
 
 def score(labels, case):
@@ -50,7 +40,7 @@ def with_marks(case, **options):
 
 
 def marks(data):
-    for kind in ("sparse", "dense"):
+    for kind in ("sparse", "dense", "hard"):
         compare(
             f"{kind.title()} marks",
             scribbled(data, kind),
@@ -73,29 +63,29 @@ def walker(data):
 
 
 def box(data):
-    boxes = pd.read_csv(data / "scribbles" / "boxes.csv", dtype={"name": str}, index_col="name")
-    cases = [
-        case | {"box": boxes.loc[case["name"]].tolist()}
-        for case in scribbled(data, "sparse")
-        if case["name"] in boxes.index
-    ]
     methods = {
         "popout": lambda case: po.figure(po.Image(case["image"]), po.Box(*case["box"])).labels,
         "OpenCV grabCut": grabcut,
     }
-    compare("A box alone", cases, methods, score)
+    compare("A box alone", boxed(data), methods, score)
+    compare("A box around an everyday thing", things(data), methods, score)
+
+
+def clicks(data):
+    def by_popout(case):
+        scene = po.Image(case["image"])
+        return clicked(lambda marks: po.figure(scene, po.Marks(marks)).labels, case, 10)
+
+    compare(
+        "Clicks on an everyday thing",
+        things(data),
+        {"popout": by_popout},
+        lambda scores, case: [*scores[[0, 2, 4, 9]], (np.diff(scores) < -HARM).mean()],
+        ("1 click", "3", "5", "10", "Harmful"),
+    )
 
 
 def background(data):
-    cases = [
-        {
-            "image": picture(folder / "frame.png"),
-            "empty": picture(folder / "background.png"),
-            "truth": picture(folder / "truth.png", "L"),
-        }
-        for folder in sorted((data / "background").iterdir())
-    ]
-
     def otsu(case):
         difference = np.linalg.norm(case["image"] - case["empty"].astype(float), axis=-1)
         return difference > threshold_otsu(difference)
@@ -106,21 +96,28 @@ def background(data):
         ),
         "Otsu on the difference": otsu,
     }
-    compare("A background frame", cases, methods, score)
+    compare("A background frame", frames(data), methods, score)
+    moved = [
+        case | {"empty": ndimage.shift(case["empty"], (2, 3, 0), order=0, mode="nearest")}
+        for case in frames(data)
+    ]
+    compare("The same, with the camera moved", moved, methods, score)
 
 
 def shape(data):
-    folder = data / "horses"
-    model = po.Shape([picture(path, "L") for path in sorted((folder / "silhouettes").iterdir())])
-    cases = [
-        {"image": picture(path), "truth": picture(folder / "truth" / f"{path.stem}.png", "L")}
-        for path in sorted((folder / "images").iterdir())
-    ]
+    model = po.Shape(silhouettes(data))
+
+    def by_template(case):
+        with mock.patch("popout.evidence.shape._Fit.follow"):
+            return po.figure(po.Image(case["image"]), model).labels
+
     methods = {
         "popout with Shape": lambda case: po.figure(po.Image(case["image"]), model).labels,
-        "popout without": lambda case: po.figure(po.Image(case["image"])).labels,
+        "the same without y = Qz": by_template,
+        "popout without Shape": lambda case: po.figure(po.Image(case["image"])).labels,
     }
-    compare("Horses", cases, methods, score)
+    for title, cases in zip(("Horses", "Partly hidden horses"), horses(data), strict=True):
+        compare(title, cases, methods, score)
 
 
 def random_field(data):

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 from browser import Easel, chromium, painting
+from cases import scribbled
 from common import table, timed
-from hints import grabcut, scribbled
+from hints import grabcut
 
 # The page's own clock: at the pen's lift, and whenever a frame with a new result has been drawn.
 STOPWATCH = """async () => {

@@ -3,71 +3,27 @@
 import numpy as np
 import scipy.io
 import scipy.linalg
-from common import compare, picture, table, timed
+from cases import photos, regions, scribbled
+from common import compare, region_scores, table, timed
 from eigenvectors import by_sklearn
 from hard_graphs import photo_graph
-from hints import score, scribbled, with_marks
+from hints import score, with_marks
 from scipy import ndimage
 from skimage.segmentation import felzenszwalb
-from sklearn.metrics.cluster import contingency_matrix
 
 import popout as po
 
 REGION_SCORES = ("Covering", "PRI", "VI")
 
 
-def salient_cases(data):
-    folder = data / "salient"
-    return [
-        {"image": picture(path), "truth": picture(folder / "truth" / f"{path.stem}.png", "L")}
-        for path in sorted((folder / "images").iterdir())
-    ]
-
-
-def region_cases(data):
-    folder = data / "regions"
-    return [
-        {
-            "image": picture(path),
-            "people": [
-                each["Segmentation"][0, 0]
-                for each in scipy.io.loadmat(folder / "truth" / f"{path.stem}.mat")["groundTruth"][
-                    0
-                ]
-            ],
-        }
-        for path in sorted((folder / "images").iterdir())
-    ]
-
-
-def region_scores(labels, case):
-    """Covering, the probabilistic Rand index, and variation of information in bits."""
-    scores = []
-    for person in case["people"]:
-        joint = (
-            contingency_matrix(labels.ravel(), person.ravel(), sparse=True).toarray() / labels.size
-        )
-        ours, theirs = joint.sum(axis=1), joint.sum(axis=0)
-        covering = (joint / (ours[:, None] + theirs - joint)).max(axis=0) @ theirs
-        entropies = [-(p[p > 0] @ np.log2(p[p > 0])) for p in (joint, ours, theirs)]
-        scores.append(
-            [
-                covering,
-                1 - ours @ ours - theirs @ theirs + 2 * (joint**2).sum(),
-                np.dot(entropies, (2, -1, -1)),
-            ]
-        )
-    return np.mean(scores, axis=0)
-
-
 def colour(data):
     compare(
         "The salient object by colour",
-        salient_cases(data),
+        photos(data / "salient"),
         {"popout": lambda case: po.figure(po.Image(case["image"])).labels},
         score,
     )
-    cases = region_cases(data)
+    cases = regions(data)
     methods = {"popout": lambda case: po.groups(po.Image(case["image"])).labels}
     for scale in (200, 350, 500, 800):
         methods[f"Felzenszwalb, scale {scale}"] = lambda case, scale=scale: felzenszwalb(
@@ -113,7 +69,9 @@ def deep(data):
         return po.Image(case["image"], features=case["features"])
 
     methods = {"popout": lambda case: po.figure(scene(case)).labels, "TokenCut's recipe": tokencut}
-    compare("The salient object with DINOv2", with_features(salient_cases(data)), methods, score)
+    compare(
+        "The salient object with DINOv2", with_features(photos(data / "salient")), methods, score
+    )
     sparse = with_features(scribbled(data, "sparse"))
     dense = [
         case | {"features": same["features"]}
@@ -128,7 +86,7 @@ def deep(data):
         )
     compare(
         "Regions with DINOv2",
-        with_features(region_cases(data)),
+        with_features(regions(data)),
         {"popout": lambda case: po.groups(scene(case)).labels},
         region_scores,
         REGION_SCORES,

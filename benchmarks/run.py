@@ -12,6 +12,7 @@ BENCHMARKS = {
     "marks": ("hints", True),
     "walker": ("hints", True),
     "box": ("hints", True),
+    "clicks": ("hints", True),
     "background": ("hints", True),
     "shape": ("hints", True),
     "random_field": ("hints", True),

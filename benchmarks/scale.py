@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+from cases import scribbled
 from common import compare, isolated, table, timed
-from hints import grabcut, score, scribbled, with_marks
+from hints import grabcut, score, with_marks
 from planted import ball_volume, spider
 from skimage.segmentation import random_walker
 from sklearn.cluster import SpectralClustering

@@ -82,8 +82,8 @@ class Fitted:
     feature_path: float = 9.54
 
     # Shape = shape x logit(silhouette expected from y = Qz) + shape_bonus.
-    shape: float = 0.25
-    shape_bonus: float = 0.1
+    shape: float = 0.65
+    shape_bonus: float = 0.5
     # A placement scores (chi^2 of inside and outside + outline x edges along it) x area ^ 0.3.
     outline: float = 1.3
     # Background is a preference of weight `background` where the difference passes

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.evidence.term import Term, cells_of
 from popout.problem import Outcome, Problem
@@ -14,6 +15,8 @@ class Appearance(Term):
     def apply(self, problem: Problem, last: Outcome | None) -> Problem:
         graph, examples = cells_of(problem), problem.examples
         assert examples is not None
+        if shape_of(problem):
+            return problem  # The silhouette is the example, and brings this term with it.
         if last is not None:
             weights = np.sqrt(graph.cells.areas) * last.confidence**2 * surroundings(graph)
             taken = (last.labels[:, None] == np.arange(examples.shape[1]) + 1) * weights[:, None]

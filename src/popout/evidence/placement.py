@@ -16,7 +16,7 @@ _SEARCH_PIXELS = 9000
 _SCALE_STEP = 1.14
 _SMALLEST = 0.15  # Of the largest size that fits.
 _WORDS = 10
-_SIZE_POWER = 0.3
+SIZE_POWER = 0.3
 _TEMPLATES = 3
 
 
@@ -96,7 +96,7 @@ def best_placements(cells: Cells, shape: Shape, leaning: Array, count: int) -> l
                 scores = (
                     (unlike + FITTED.outline * on_edges)
                     * seen**3
-                    * (area / size.prod()) ** _SIZE_POWER
+                    * (area / size.prod()) ** SIZE_POWER
                 )
                 if leaning.any():
                     scores = scores + correlated(spectra[-1], inside) / (area + 1e-9)

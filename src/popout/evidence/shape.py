@@ -8,16 +8,19 @@ from popout.bias.shape import CANVAS, Shape, shape_of
 from popout.engine.arrays import Array
 from popout.engine.control import note_scales
 from popout.engine.sparse import membership
-from popout.evidence.placement import Placement, best_placements
+from popout.evidence.placement import SIZE_POWER, Placement, best_placements
 from popout.evidence.term import Term, cells_of, for_figure
 from popout.fitted import FITTED
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 
 _CANDIDATES = 4
-_SAMPLES = 12  # Pixels a cell.
-_RIDGE = 0.003
+_SAMPLES = 6  # Pixels a cell.
+_AROUND = 16  # The fit looks as far as a sixteenth of the silhouettes reach.
+_RIDGE = 0.0005
 _HIDDEN = 0.3  # Something may hide the figure, so ground where it is expected counts this much.
+_UNTELLING = 0.2  # Lower odds are those of something that lies both over the figure and beside it.
+_LOOKS = 4.0
 
 
 class Silhouette(Term):
@@ -40,9 +43,11 @@ class Silhouette(Term):
         if self.fit is None:
             return problem
         if last is not None:
-            self.fit.follow(self.fit.seen(last.labels == FIGURE))
+            self.fit.follow(self.fit.seen(self.fit.blended(last)))
         expected = self.fit.expected
         evidence = FITTED.shape * np.log((expected + 0.01) / (1.01 - expected)) + FITTED.shape_bonus
+        figure = self.fit.blended(last)
+        evidence += _LOOKS * self.fit.odds(figure)
         return problem.with_preference(for_figure(evidence)).with_examples(
             self.fit.examples(expected)
         )
@@ -57,13 +62,23 @@ class _Fit:
         pixels = np.random.default_rng(0).choice(pixels, _SAMPLES * cells.count)
         places = (np.transpose(np.unravel_index(pixels, cells.grid.shape)) + 0.5) * cells.steps
         sums = membership(np.r_[cells.grid.flat[pixels], : cells.count], cells.count)
-        self._places, self._means = np.r_[places, cells.centres].T, sums / sums.sum(axis=1)[:, None]
+        self._places, self._means = np.r_[places, cells.centres], sums / sums.sum(axis=1)[:, None]
         self._mean, self._variations = shape.aligned.mean(axis=0), shape.variations
-        self.expected = self._on_cells(placement.template)
         self._canvas = placement.template
+        self.expected = self._on_cells(self._canvas[None])[:, 0]
 
-    def _on_cells(self, canvas: Array) -> Array:
-        return self._means @ self.placement.sample(canvas, self._places)
+    def _on_cells(self, canvases: Array) -> Array:
+        """(cells, canvases): their means, as they are placed."""
+        at = (self._places - self.placement.centre) / self.placement.width * CANVAS
+        at = (
+            (at * [1, -1 if self.placement.mirrored else 1] + CANVAS / 2)
+            .clip(0, CANVAS - 1)
+            .astype(int)
+        )
+        return self._means @ canvases[:, at[:, 0], at[:, 1]].T
+
+    def blended(self, last: Outcome | None) -> Array:
+        return self.expected if last is None else (self.expected + (last.labels == FIGURE)) / 2
 
     def examples(self, figure: Array) -> Array:
         cells = self.graph.cells
@@ -73,12 +88,15 @@ class _Fit:
         sides = np.column_stack([figure**3, (1 - figure) ** 3 / (1 + offsets**4)])
         return np.sqrt(cells.areas)[:, None] * sides
 
+    def odds(self, figure: Array) -> Array:
+        """Whether each cell looks like this figure, and not like what is around it."""
+        examples = self.examples(figure) + 1e-12
+        likeness = self.graph.resemblance(examples)
+        odds = likeness[:, 0] - likeness[:, 1]
+        return odds - np.clip(odds, -_UNTELLING, _UNTELLING)
+
     def seen(self, figure: Array) -> Array:
-        """From 0 to 1: how much each cell looks like this figure, and not like what is around it."""
-        likeness = self.graph.resemblance(
-            self.examples(figure * 1.0) + 1e-9 * self.examples(self.expected)
-        )
-        return (1 + np.tanh(3 * (likeness[:, 0] - likeness[:, 1]))) / 2
+        return (1 + np.tanh(_LOOKS * self.odds(figure))) / 2
 
     def follow(self, seen: Array) -> None:
         """The silhouette y = mean + Qz that is nearest to what is `seen`.
@@ -92,12 +110,15 @@ class _Fit:
                 *(0.05 * CANVAS * slope for slope in slopes),
                 0.1 * (slopes * offsets).sum(axis=0),
             ]
-            mean, *basis = map(self._on_cells, (self._mean, *self._variations, *motions))
-            columns = np.transpose(basis)
-            weights = self.graph.cells.areas / self.placement.width**2
-            weights = weights * (1 - (1 - _HIDDEN) * np.maximum(self.expected - seen, 0))
-            weights *= np.minimum(4 * self._on_cells(self._mean**0.5), 1)
-            normal = columns.T * weights @ columns + _RIDGE * np.eye(len(basis))
+            sampled = self._on_cells(np.array([self._mean, *self._variations, *motions]))
+            mean, columns = sampled[:, 0], sampled[:, 1:]
+            weights = (
+                self.graph.cells.areas / self.placement.width**2 * np.minimum(_AROUND * mean, 1)
+            )
+            weights *= (1 - (1 - _HIDDEN) * np.maximum(self.expected - seen, 0)) * np.abs(
+                2 * seen - 1
+            )
+            normal = columns.T * weights @ columns + _RIDGE * np.eye(columns.shape[1])
             z = np.linalg.solve(normal, columns.T @ (weights * (seen - mean)))
             self._canvas = np.clip(self._mean + np.tensordot(z[:-3], self._variations, 1), 0, 1)
             width = self.placement.width
@@ -107,16 +128,18 @@ class _Fit:
                 centre=self.placement.centre - move,
                 width=width * np.exp(-0.1 * z[-1]),
             )
-            self.expected = self._on_cells(self._canvas)
+            self.expected = self._on_cells(self._canvas[None])[:, 0]
 
     def tried(self) -> float:
         """How well the placement does, once its silhouette has followed the image."""
         for _ in range(2):
             self.follow(seen := self.seen(self.expected))
-        areas = self.graph.cells.areas * np.minimum(4 * self._on_cells(self._mean**0.5), 1)
+        areas = self.graph.cells.areas * np.minimum(
+            _AROUND * self._on_cells(self._mean[None])[:, 0], 1
+        )
         overlap = (
             areas
             @ np.minimum(seen, self.expected)
             / (areas @ np.maximum(seen, self.expected) + 1e-12)
         )
-        return self.placement.score * overlap
+        return self.placement.score * overlap * (areas @ self.expected) ** SIZE_POWER

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import scipy.io
-from common import picture
+from common import mask_iou, picture
 from scipy import ndimage
 
 THINGS = 40
 CLICK_RADIUS = 3
+HARM = 0.05
 BOX_MARGIN = 8
 
 
@@ -67,10 +68,28 @@ def box_around(truth):
 def with_click(marks, found, truth):
     """The marks with one more click, on the innermost wrong pixel."""
     sides = [(truth == 255) & ~found, (truth == 0) & found]
-    depths = [ndimage.distance_transform_edt(np.pad(wrong, 1))[1:-1, 1:-1] for wrong in sides]
-    side, row, column = np.unravel_index(np.argmax(depths), np.shape(depths))
+    deepest = []
+    for side, wrong in enumerate(sides):
+        for rows, columns in ndimage.find_objects(wrong.view(np.uint8)):
+            depths = ndimage.distance_transform_edt(np.pad(wrong[rows, columns], 1))
+            place = np.add(
+                np.unravel_index(depths.argmax(), depths.shape), (rows.start - 1, columns.start - 1)
+            )
+            deepest.append((depths.max(), -side, *place))
+    if not deepest:
+        return marks
+    _, side, row, column = max(deepest)
     y, x = np.ogrid[: len(truth), : truth.shape[1]]
-    return np.where(np.hypot(y - row, x - column) <= CLICK_RADIUS, side + 1, marks).astype(np.uint8)
+    return np.where(np.hypot(y - row, x - column) <= CLICK_RADIUS, 1 - side, marks).astype(np.uint8)
+
+
+def clicked(figure, case, count, found=None):
+    """The IoU after each of `count` clicks. `figure` takes the marks, and gives the labels."""
+    marks, scores = np.zeros(case["truth"].shape, np.uint8), []
+    for _ in range(count):
+        marks = with_click(marks, marks > 0 if found is None else found > 0, case["truth"])
+        scores.append(mask_iou(found := figure(marks), case["truth"]))
+    return np.array(scores)
 
 
 def regions(data):
@@ -107,12 +126,11 @@ def silhouettes(data):
 
 
 def partly_hidden(case, seed):
-    """A strip of the photo's own top, stood upright, hides a fifth of the figure's width."""
+    """A post in the photo's mean colour hides a sixth of the figure's width."""
     left, _, right, _ = box_around(case["truth"])
-    image, width = case["image"].copy(), (right - left) // 5
-    first = np.random.default_rng(seed).integers(left + width, right - 2 * width)
-    rows, columns = np.ogrid[: len(image), :width]
-    image[:, first : first + width] = image[columns % 12, rows % image.shape[1]]
+    image, width = case["image"].copy(), (right - left) // 6
+    first = np.random.default_rng(seed).integers(left, right - width)
+    image[:, first : first + width] = image.mean(axis=(0, 1))
     return case | {"image": image}
 
 
