@@ -25,17 +25,19 @@ class Fitted:
     softness: float = 0.4
     sharpening: float = 4.03
     # A cell is drawn to its class by strength x evidence x area / window's area.
-    strength: float = 4.64
+    strength: float = 7
     # A user's preference, in degrees, is evidence of preference x that.
     preference: float = 7.0
 
     # Subject = depth x tanh(path from the surroundings / 2 mean paths) + centre x focus - doubt
-    # + box x (1 - window's side), with focus = exp(-|offset in the window|^2 / centre_width).
+    # + (box + fill (1/2 - r^2)) x (1 - window's side), where r is the offset in the window, and
+    # focus = exp(-r^2 / centre_width).
     depth: float = 0.942
     centre: float = 0.155
     centre_width: float = 0.207
     doubt: float = 0.762
-    box: float = 0.735
+    fill: float = 1.1
+    box: float = 1.0
     # The frame draws a cell to the ground by frame x contact x window's side ^ 4.
     frame: float = 1.2
     # A path's step is rel(step in look) ^ 2 + path_distance x rel(distance).
@@ -43,7 +45,7 @@ class Fitted:
 
     # With f and g the distances to the nearest figure mark, and ground mark or window's edge:
     # marked = marked + (1 + marked cells / 10) ^ -crowding x (nearer (g - f) / (g + f)
-    # + hull exp(-m^2 / hull_width) - shun exp(-g / s) - far log(1 + (f / far_width t)^2)),
+    # + hull exp(-m^2 / hull_width) - shun exp(-g / s) - far log(1 + (f / 0.5 t)^2)),
     # where m is Mahalanobis' distance from the figure marks, whose covariance is raised by
     # least_spread ^ 2; s is their spread, and t their mean g.
     marked: float = 0.258
@@ -54,7 +56,6 @@ class Fitted:
     least_spread: float = 0.0657
     shun: float = 0.65
     far: float = 0.357
-    far_width: float = 0.478
     edge_margin: float = 0.11  # The edge counts as this much further off.
     # Corrected = +-found, for the figure that was found, +- mend exp(-(d / r)^2) at a
     # distance d from a mark that lies r on its wrong side. Evidence = trust x corrected
@@ -63,18 +64,18 @@ class Fitted:
     # a third as large in a box.
     found: float = 0.57
     mend: float = 2.27
-    trust_depth: float = 1.74
+    trust_depth: float = 1.0
     trust_marks: float = 35.0
     trust_reach: float = 0.132
-    # For groups: paths x (p' - p) / (p' + p), for the paths p to a class's marks and p' to others',
-    # plus nearer x the same for straight lines.
-    paths: float = 1.0
+    # With marks of every class, add paths x (p' - p) / (p' + p), for the paths p to a class's marks and p' to others',
+    # and for groups nearer x the same for straight lines.
+    paths: float = 0.45
 
     # With features: appearance = the above + feature_looks x log(mean
     # exp((cosine - 1) / feature_scale)); doubt rises by feature_doubt and depth is multiplied by
     # feature_depth. rel(step in features) ^ 2 adds feature_step x itself to a border's exponent,
     # and feature_path x itself to a path's step.
-    feature_looks: float = 0.7
+    feature_looks: float = 0.4
     feature_scale: float = 0.15
     feature_doubt: float = 0.414
     feature_step: float = 0.1

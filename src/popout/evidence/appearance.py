@@ -20,7 +20,9 @@ class Appearance(Term):
         if last is not None:
             weights = np.sqrt(graph.cells.areas) * last.confidence**2 * surroundings(graph)
             taken = (last.labels[:, None] == np.arange(examples.shape[1]) + 1) * weights[:, None]
-            examples = np.where(taken.any(axis=0), taken, examples)
+            # Marks stay examples, so that a class cannot drift away from them.
+            anchor = 0.5 if problem.selects or not problem.is_figure else 1e-6
+            examples = taken / (taken.sum(axis=0) + 1e-300) + anchor * examples
         # A ColourModel of the marks asks for this very term, and sets its weight.
         weight = np.prod([model.weight for model in problem.models if getattr(model, "learns", 0)])
         return problem.with_preference(weight * graph.resemblance(examples))

@@ -84,6 +84,8 @@ def _drawn(graph: CellGraph, seeds: Array, to_figure: Array, to_ground: Array) -
     geometry = FITTED.nearer * (g - f) / (g + f + 1e-12)
     geometry += FITTED.hull * np.exp(-squares / FITTED.hull_width)
     geometry -= FITTED.shun * np.exp(-g / np.sqrt(spread.trace()))
-    geometry -= FITTED.far * np.log1p((f / (FITTED.far_width * (g[figure].mean() + 0.01))) ** 2)
+    geometry -= FITTED.far * np.log1p((f / (0.5 * (g[figure].mean() + 0.01))) ** 2)
+    if seeds[:, 1].any():
+        geometry -= np.diff(graph.nearness(seeds))[:, 0]
     weight = (1 + seeds.sum() / 10) ** -FITTED.crowding
     return FITTED.marked + weight * geometry

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from popout.evidence.term import Term, cells_of, margins, seeds_of
+from popout.evidence.term import Term, cells_of, seeds_of
 from popout.fitted import FITTED
 from popout.problem import Outcome, Problem
+from popout.scenes.cell_graph import leads
 
 
 class Paths(Term):
@@ -29,11 +30,8 @@ class Paths(Term):
         if not seeds.any(axis=0).all():
             return
         centres = graph.cells.centres
-        paths = [graph.paths(own, graph.look_steps**2 + 0.1 * graph.path_steps) for own in seeds.T]
-        lines = [cdist(centres, centres[own]).min(axis=1) for own in seeds.T]
-        for weight, lengths in ((FITTED.paths, paths), (FITTED.nearer, lines)):
-            lead = margins(-np.transpose(lengths))
-            self.evidence += weight / 2 * lead / (2 * np.transpose(lengths) + lead + 1e-12)
+        lines = np.column_stack([cdist(centres, centres[own]).min(axis=1) for own in seeds.T])
+        self.evidence += graph.nearness(seeds) + FITTED.nearer * leads(lines)
 
     def apply(self, problem: Problem, last: Outcome | None) -> Problem:
         return problem.with_preference(self.evidence).with_examples(self.examples)

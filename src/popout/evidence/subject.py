@@ -21,13 +21,18 @@ class Subject(Term):
         graph = cells_of(problem)
         areas, interest = graph.cells.areas, graph.interest
         # Attention takes the centre's place, as far as it varies.
+        squares = (graph.offsets**2).sum(axis=1)
         evenness = interest[interest > 0].min()
-        focus = np.exp(-evenness * (graph.offsets**2).sum(axis=1) / FITTED.centre_width) * interest
+        focus = np.exp(-evenness * squares / FITTED.centre_width) * interest
         depth = graph.paths(surrounding_cells(graph, focus), graph.path_steps)
         depth /= np.average(depth, weights=areas * interest) or 1
         weight = FITTED.depth * FITTED.feature_depth**graph.image.has_features
         evidence = weight * np.tanh(depth / 2) + FITTED.centre * focus
-        evidence += FITTED.box * (1 - graph.side) - FITTED.doubt - (1 - interest) ** 4
+        evidence += (
+            (FITTED.box + FITTED.fill * (0.5 - np.minimum(squares, 1.5))) * (1 - graph.side)
+            - FITTED.doubt
+            - (1 - interest) ** 4
+        )
         evidence -= FITTED.feature_doubt * graph.image.has_features
         self.evidence = evidence - FITTED.frame * frame_of(graph) / graph.masses
         self.examples = np.column_stack([np.sqrt(areas) * depth**2 * focus, ground_examples(graph)])

@@ -6,7 +6,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.problem import Outcome, Problem
-from popout.scenes.cell_graph import CellGraph
+from popout.scenes.cell_graph import CellGraph, margins
 
 _AS_A_MARK = 3.0  # A preference this strong is read as a mark that may be outvoted.
 
@@ -30,12 +30,6 @@ def cells_of(problem: Problem) -> CellGraph:
 def for_figure(evidence: Array) -> Array:
     """As a preference between the two classes."""
     return np.column_stack([evidence, 0 * evidence])
-
-
-def margins(values: Array) -> Array:
-    """How far each column is above the largest of the others."""
-    second, best = np.partition(values, -2, axis=1)[:, -2:].T[..., None]
-    return np.asarray(values - np.where(values == best, second, best))
 
 
 def seeds_of(problem: Problem) -> Array:

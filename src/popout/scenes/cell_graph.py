@@ -15,6 +15,7 @@ from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
 _NOISE_WIDTHS = 3.0
+_SUREST = 2.5  # Neither colour nor features can silence the other.
 _FLAT = 1.5  # Deviations of the noise.
 _CLEAR = 1.9  # Times that.
 _UNSEEN = 1e-5  # The likelihood of a look that no example has.
@@ -124,6 +125,11 @@ class CellGraph(Scene):
         outer = np.where(region[first], second, first)[region[first] != region[second]]
         return region if len(outer) and np.minimum(steps[outer], 3).mean() > _CLEAR else chosen
 
+    def nearness(self, seeds: Array) -> Array:
+        """(cells, classes): the evidence that each class's seeds are nearer than any other's."""
+        steps = self.look_steps**2 + 0.1 * self.path_steps
+        return FITTED.paths * leads(np.column_stack([self.paths(own, steps) for own in seeds.T]))
+
     @cached_property
     def _likenesses(self) -> list[tuple[float, Array]]:
         # Small cells are noisy, and one marked cell should not stand for its noise.
@@ -147,8 +153,21 @@ class CellGraph(Scene):
         total = np.zeros(examples.shape)
         for weight, likeness in self._likenesses:
             means = shares @ likeness if len(shares) > 4 else [likeness @ row for row in shares]
-            total += weight * np.log(np.transpose(means) + _UNSEEN)
+            logs = weight * np.log(np.transpose(means) + _UNSEEN)
+            total += _SUREST * np.tanh((logs - logs.max(axis=1, keepdims=True)) / _SUREST)
         return total
+
+
+def margins(values: Array) -> Array:
+    """How far each column is above the largest of the others."""
+    second, best = np.partition(values, -2, axis=1)[:, -2:].T[..., None]
+    return np.asarray(values - np.where(values == best, second, best))
+
+
+def leads(lengths: Array) -> Array:
+    """(p' - p) / 2 (p' + p), for each column's length p and the least of the others', p'."""
+    lead = margins(-lengths)
+    return lead / (2 * lengths + lead + 1e-12) / 2
 
 
 @kernel

@@ -14,15 +14,18 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.engine.sparse import from_entries
 from popout.errors import InputError
+from popout.evidence.term import cells_of
 from popout.levels.nodes import Solve
 from popout.methods.contradictions import contradicted, is_deep, regions_of, support
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.rounding.hard_hints import enforce
 
-_FEW = 6  # Marked cells a class.
+_MOSTLY = 0.7
+_FEW = 10  # Marked cells a class.
 _GROUND_SURENESS = 0.7  # Other things being equal, a must-link adds to the figure.
 
 
@@ -41,18 +44,38 @@ def correcting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome
     return _selected(problem, found)
 
 
-def if_all_named(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
-    """`correcting`, for a stage that has to learn each group from hints of its own.
+def learning(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    """`correcting`, for a stage that learns each class from its own hints.
 
-    Long strokes say more than the regions that were found, so they are solved for even if they agree.
+    Long strokes of every class say more than what was found, so they are solved for even if they
+    agree with it.
     """
     assert found is not None
-    if not 1 < len(problem.class_ids) >= found.labels.max():
+    classes = len(problem.class_ids)
+    if not 1 < classes >= found.labels.max():
         return found
-    if problem.pins is not None and np.count_nonzero(problem.pins) > _FEW * len(problem.class_ids):
-        again = solve(problem, found)
-        found = _relabelled(found, again.labels, again, again.labels > 0)
+    if problem.pins is not None:
+        marks = problem.pins if problem.fence is None else problem.pins[~problem.fence]
+        counts = np.bincount(marks, minlength=classes + 1)[1:]
+        if counts.all() and counts.mean() > _FEW:
+            again = solve(problem, found)
+            found = _relabelled(found, again.labels, again, again.labels > 0)
     return correcting(problem, found, solve)
+
+
+def if_objects_miss(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    """Objects that reach well out of a box are not meant. If little else is in it, or if a shape
+    is asked for, the stage solves in their place."""
+    assert found is not None
+    if problem.fence is not None:
+        regions, areas = regions_of(problem, found), cells_of(problem).cells.areas
+        inside, whole = np.bincount(regions, areas * ~problem.fence), np.bincount(regions, areas)
+        is_cut = inside < _MOSTLY * whole
+        found = _without(found, (regions > 0) & (is_cut[regions] | problem.fence))
+        is_missed = inside[1:][~is_cut[1:]].sum() <= inside[1:].sum() / 3
+    if shape_of(problem) or (problem.fence is not None and is_missed):
+        return replace(unsteered(problem, None, solve), corrected=np.ones(problem.size, bool))
+    return found
 
 
 def if_selecting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:

@@ -1,9 +1,8 @@
 """The plan for each scene, verb and method. No hint changes it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-
-import numpy as np
 
 from popout.engine.arrays import Array
 from popout.evidence.appearance import Appearance
@@ -28,12 +27,13 @@ from popout.methods.rank_one import rank_one
 from popout.methods.review import reviewed
 from popout.methods.saliency import standing_out
 from popout.methods.sharpened import hinted_parts, main_parts, sharpened
-from popout.problem import GROUND, Outcome, Problem
+from popout.problem import Outcome, Problem
 from popout.verbs.corrections import (
     correcting,
     hearing_links,
-    if_all_named,
+    if_objects_miss,
     if_selecting,
+    learning,
     unsteered,
 )
 from popout.verbs.division import Division
@@ -45,12 +45,16 @@ _NEAR_HINTS = Stage("correct near hints", settled, correcting, (Found,))
 
 
 def image_figure(image: Tiled, prior: str) -> Plan:
-    mend = Stage("correct", hinted_parts, correcting, (Marked, Silhouette, Appearance), _ROUNDS)
+    mend = Stage("correct", hinted_parts, learning, (Marked, Silhouette, Appearance), _ROUNDS)
+    find = Stage(
+        "find a subject", main_parts, unsteered, (Subject, Silhouette, Appearance), _ROUNDS
+    )
     if prior == "none":
-        find = Stage("find objects", _by_evidence, unsteered, (Contrast, Silhouette))
+        objects = Stage("find objects", _by_evidence, unsteered, (Contrast,))
+        boxed = replace(find, name="failing those, find a subject", rule=if_objects_miss)
         pixels = partial(on_pixels, image, partial(where_unchanged, image))
         return (
-            Level("cells", on_cells, (find, mend)),
+            Level("cells", on_cells, (objects, boxed, mend)),
             Level(
                 "blocks",
                 as_posed,
@@ -66,9 +70,6 @@ def image_figure(image: Tiled, prior: str) -> Plan:
             ),
             Level("pixels, by contrast", pixels, _BORDERS),
         )
-    find = Stage(
-        "find a subject", main_parts, unsteered, (Subject, Silhouette, Appearance), _ROUNDS
-    )
     stages = find, Stage("review it", reviewed, unsteered), mend
     return Level("cells", on_cells, stages), Level(
         "pixels", partial(on_pixels, image, None), _BORDERS
@@ -83,7 +84,7 @@ def image_groups(image: Tiled, division: Division) -> Plan:
         Stage(
             "correct",
             sharpened,
-            if_all_named,
+            learning,
             (Paths, partial(Colours, colours), Appearance),
             _ROUNDS,
         ),
@@ -143,4 +144,4 @@ def _regrown(problem: Problem, found: Outcome | None) -> Outcome:
 
 
 def _by_evidence(problem: Problem, _: Outcome | None) -> Outcome:
-    return Outcome.of_saliency(np.where(problem.pinned_to(GROUND), -1, problem.leaning), 0.0)
+    return Outcome.of_saliency(problem.leaning, 0.0)
