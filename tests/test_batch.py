@@ -13,6 +13,7 @@ import PIL.Image
 import pytest
 import skimage.data
 import zarr
+from answers import agreement, marks_at
 from distributed import Client
 from planted import ball_volume, spider
 from scipy import ndimage
@@ -228,6 +229,42 @@ def test_nuclei_keep_one_id_across_chunks(cli, shape):
     assert (
         iou(labels, truth) > 0.95
         and labels.max() == count == len(np.unique(parts * (count + 1) + labels)) - 1
+    )
+
+
+def test_every_hint_in_chunks(cli):
+    places = (200, 300, 120, 1.0), (620, 300, 110, 0.6), (820, 90, 40, 0.8)
+    image, truth = examples.discs(0, places, (600, 900), 0.05)
+    stored("scene.zarr", np.float32(image))
+    stored("empty.zarr", np.float32(np.where(truth == 2, image - 0.6, image)))
+    stored("prefer.zarr", np.float32(np.where(truth == 2, 1, -1)))
+    stored("marks.zarr", np.uint8(marks_at(truth.shape, np.s_[300, 600:640])))
+    PIL.Image.fromarray(truth[150:450, 470:770] == 2).save("disc.png")
+    for options in (
+        ["--prefer", "prefer.zarr"],
+        ["--background", "empty.zarr"],
+        ["--attend", "620,300,100"],
+    ):
+        assert iou(assert_like_memory(cli, "figure", *options), truth == 2) > 0.95
+    assert (
+        iou(
+            assert_like_memory(cli, "figure", "--shape", "disc.png", "--box", "450,130,800,470"),
+            truth == 2,
+        )
+        > 0.95
+    )
+    linked = assert_like_memory(
+        cli, "figure", "--marks", "marks.zarr", "--must-link", "620,300,820,90"
+    )
+    assert iou(linked, truth > 1) > 0.95
+    boxed = assert_like_memory(cli, "figure", "--box", "480,160,760,440", "--box", "50,150,350,450")
+    assert (boxed == np.array([0, 2, 1, 0])[truth]).mean() > 0.99
+    links = "--must-link", "200,300,820,90", "--cannot-link", "200,300,620,300"
+    assert (
+        agreement(
+            assert_like_memory(cli, "groups", "-k", "3", *links), np.where(truth == 3, 1, truth)
+        )
+        > 0.97
     )
 
 

@@ -157,6 +157,8 @@ def test_one_mark_against_many_still_takes_its_own_cluster():
     points = np.r_[random.normal(0, 1, (400, 2)), random.normal((5.5, 0), 1, (400, 2))]
     labels = po.groups(po.Points(points), po.Marks(marks_at(800, 0, np.s_[400:600]))).labels
     assert (labels == np.repeat([1, 2], 400)).mean() > 0.97
+    swapped = po.groups(po.Points(points), po.Marks(marks_at(800, np.s_[400:600], 0))).labels
+    assert (swapped == np.repeat([2, 1], 400)).mean() > 0.97
 
 
 def test_marks_with_further_groups_keep_their_ids():
@@ -187,6 +189,7 @@ def test_all_the_biases_at_once():
         po.Attention.spot(scene, 26, 32, 20),
         po.Background(np.zeros(scene.shape)),
     ]
+    assert iou(po.figure(scene).labels, FAINT) < 0.6
     for extra in (
         [],
         [po.Shape([FAINT])],

@@ -7,6 +7,7 @@ import pytest
 
 import popout as po
 from popout.demo.bias import photo_and_marks
+from popout.examples import iou
 from popout.scenes import features, image
 
 
@@ -29,6 +30,8 @@ def test_the_cup_is_found_under_every_bias_with_one_pass_of_the_network(monkeypa
     ):
         labels = po.figure(scene, *biases).labels
         assert ((labels > 0) == (unseen == 1))[unseen > 0].mean() > 0.9, biases
+    # The cup is found with no hints too, so one has to ask for something else.
+    assert iou(po.figure(scene, po.Box(470, 10, 595, 150)).labels, po.figure(scene).labels) < 0.1
     assert po.groups(scene, k=4).labels.max() == 4
     assert len(calls) == 1 and scene.features.shape == (26, 39, 384)
 

@@ -60,8 +60,13 @@ def test_partial_labels_in_a_pickled_pipeline_predict_new_points():
 
 def test_links_in_fit():
     points = examples.clusters().data
-    labels = SpectralGrouping(2).fit_predict(points, must_link=[(0, 169)], cannot_link=[(0, 100)])
-    assert agreement(labels, examples.clusters().truth == 2) == 1
+    truth = examples.clusters().truth
+    for apart, (one, other) in ((1, (100, 169)), (2, (0, 169)), (3, (0, 100))):
+        lone = np.argmax(truth == apart)
+        labels = SpectralGrouping(2).fit_predict(
+            points, must_link=[(one, other)], cannot_link=[(one, lone)]
+        )
+        assert agreement(labels, truth == apart) == 1
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -12,64 +12,64 @@ from dataclasses import dataclass
 class Fitted:
     # A cell's look: its colour on the principal axes, over variance ^ (whitening / 2), at unit
     # spread; then texture x log roughness. Likeness = (1 + |difference / look_scale|^2) ^ -3.
-    whitening: float = 0.804
-    texture: float = 0.76
-    look_scale: float = 0.184
+    whitening: float = 0.616
+    texture: float = 0.808
+    look_scale: float = 0.182
     # Appearance = looks x log(mean likeness to a class).
-    looks: float = 0.292
+    looks: float = 0.287
     # A border binds by length x (exp(-look_step rel(step in look) - edge_step rel(contrast)) + floor).
-    look_step: float = 1.52
-    edge_step: float = 0.849
-    floor: float = 0.0118
+    look_step: float = 1.55
+    edge_step: float = 0.829
+    floor: float = 0.0114
     # Each round multiplies that by (softness + |step in the last solution|) ^ -sharpening.
     softness: float = 0.4
-    sharpening: float = 4.03
+    sharpening: float = 3.46
     # A cell is drawn to its class by strength x evidence x area / window's area.
-    strength: float = 7
+    strength: float = 6.51
     # A user's preference, in degrees, is evidence of preference x that.
-    preference: float = 7.0
+    preference: float = 7.24
 
     # Subject = depth x tanh(path from the surroundings / 2 mean paths) + centre x focus - doubt
     # + (box + fill (1/2 - r^2)) x (1 - window's side), where r is the offset in the window, and
     # focus = exp(-r^2 / centre_width).
-    depth: float = 0.942
-    centre: float = 0.155
-    centre_width: float = 0.207
-    doubt: float = 0.762
-    fill: float = 1.1
-    box: float = 1.0
+    depth: float = 1.1
+    centre: float = 0.145
+    centre_width: float = 0.215
+    doubt: float = 0.928
+    fill: float = 1.26
+    box: float = 1.02
     # The frame draws a cell to the ground by frame x contact x window's side ^ 4.
-    frame: float = 1.2
+    frame: float = 1.27
     # A path's step is rel(step in look) ^ 2 + path_distance x rel(distance).
-    path_distance: float = 0.963
+    path_distance: float = 1.07
 
     # With f and g the distances to the nearest figure mark, and ground mark or window's edge:
     # marked = marked + (1 + marked cells / 10) ^ -crowding x (nearer (g - f) / (g + f)
     # + hull exp(-m^2 / hull_width) - shun exp(-g / s) - far log(1 + (f / 0.5 t)^2)),
     # where m is Mahalanobis' distance from the figure marks, whose covariance is raised by
     # least_spread ^ 2; s is their spread, and t their mean g.
-    marked: float = 0.258
-    crowding: float = 0.388
-    nearer: float = 0.712
-    hull: float = 0.887
-    hull_width: float = 0.506
-    least_spread: float = 0.0657
-    shun: float = 0.65
-    far: float = 0.357
-    edge_margin: float = 0.11  # The edge counts as this much further off.
+    marked: float = 0.305
+    crowding: float = 0.418
+    nearer: float = 0.758
+    hull: float = 0.798
+    hull_width: float = 0.508
+    least_spread: float = 0.078
+    shun: float = 0.708
+    far: float = 0.3
+    edge_margin: float = 0.137  # The edge counts as this much further off.
     # Corrected = +-found, for the figure that was found, +- mend exp(-(d / r)^2) at a
     # distance d from a mark that lies r on its wrong side. Evidence = trust x corrected
     # + (1 - trust) x marked, with trust = exp(-(sum r / (trust_depth x figure's side)
     # + marked cells / trust_marks + (the figure marks' least r / trust_reach)^2)), and an exponent
     # a third as large in a box.
-    found: float = 0.57
-    mend: float = 2.27
-    trust_depth: float = 1.0
-    trust_marks: float = 35.0
-    trust_reach: float = 0.132
+    found: float = 0.507
+    mend: float = 2.23
+    trust_depth: float = 1.07
+    trust_marks: float = 31.2
+    trust_reach: float = 0.123
     # With marks of every class, add paths x (p' - p) / (p' + p), for the paths p to a class's marks and p' to others',
     # and for groups nearer x the same for straight lines.
-    paths: float = 0.45
+    paths: float = 0.389
 
     # With features: appearance = the above + feature_looks x log(mean
     # exp((cosine - 1) / feature_scale)); doubt rises by feature_doubt and depth is multiplied by
@@ -91,13 +91,12 @@ class Fitted:
     # background_level x Otsu's threshold.
     background: float = 2.5
     background_level: float = 0.27
-    # With prior="none", an object ends at (object_height - object_blur x blur) x its own height
-    # over the ground, since blurring shrinks it, but no lower than object_floor x Otsu's threshold.
+    # With prior="none", an object ends at object_height x its own height
+    # over the ground, but no lower than object_floor x Otsu's threshold.
     object_height: float = 0.46
-    object_blur: float = 0.06
     object_floor: float = 0.6
     # A pixel near a border is drawn to the classes by border_colour x its shares of 1 / distance^2.
-    border_colour: float = 0.1
+    border_colour: float = 0.106
 
     # Regions: edge = rel(rel(contrast) + region_blur rel(blurred step) + region_chroma rel(step in
     # chroma) + region_feature_step rel(step in features)). Eigenvectors are those of

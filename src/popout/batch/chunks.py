@@ -1,5 +1,6 @@
 """`figure` and `groups` for an image in Zarr that need not fit in memory."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.hints import grey_preference
 from popout.files.outputs import draft_of, remove, write_all
+from popout.files.rasters import reading
 from popout.files.zarrs import ZARR, StoredImage, zarr_module
 from popout.levels.blocks import survey
 from popout.problem import FIGURE, Problem
@@ -130,10 +132,15 @@ def _stored_biases(
         return survey(image.sibling(path, has_channels), image.blocks)
 
     def leaning(path: Path) -> Array:
+        with reading(path):
+            stored = StoredImage.open(path).array
+        if math.prod(stored.shape) > math.prod(image.shape):
+            return pooled(path, True).pixels  # One map a class.
         means = pooled(path)
-        is_grey = StoredImage.beside(path, image.shape).array.dtype.kind in "ub"
         return (
-            grey_preference(means.pixels, means.levels[1][0]) if is_grey else means.pixels[..., 0]
+            grey_preference(means.pixels, means.levels[1][0])
+            if stored.dtype.kind in "ub"
+            else means.pixels[..., 0]
         )
 
     return [

@@ -126,12 +126,11 @@ class Heights:
         outer, inner = widened(box, margins, image.shape)
         colours = self.shading.removed(image.colours(image.read(outer)), image.shape, outer)
         heights = self.ground.heights(blurred(colours, self.blurs))
-        return _leaning(
-            heights,
-            2 * self.reach + 1,
-            self.least,
-            FITTED.object_height - FITTED.object_blur * self.blurs.max(),
-        )[inner]
+        # Blurring shrinks a round object, by as much as this lowers the height at which it ends.
+        shrinking = 0.15 * (len(box) - 1) * min(self.blurs.max(), 1.2) / max(self.radius, 4)
+        return _leaning(heights, 2 * self.reach + 1, self.least, FITTED.object_height - shrinking)[
+            inner
+        ]
 
 
 def _sample(image: Tiled, tile: Tile, shading: Shading, blurs: Array) -> tuple[Array, float]:

@@ -86,6 +86,7 @@ def _drawn(graph: CellGraph, seeds: Array, to_figure: Array, to_ground: Array) -
     geometry -= FITTED.shun * np.exp(-g / np.sqrt(spread.trace()))
     geometry -= FITTED.far * np.log1p((f / (0.5 * (g[figure].mean() + 0.01))) ** 2)
     if seeds[:, 1].any():
-        geometry -= np.diff(graph.nearness(seeds))[:, 0]
+        # Only against the figure, so that a first ground mark adds nothing to it.
+        geometry -= np.maximum(np.diff(graph.nearness(seeds))[:, 0], 0)
     weight = (1 + seeds.sum() / 10) ** -FITTED.crowding
     return FITTED.marked + weight * geometry

@@ -9,7 +9,6 @@ from scipy.optimize import linear_sum_assignment
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.methods.spectrum import spectrum
-from popout.methods.spread import spread, vectors_for
 from popout.problem import FIGURE, Outcome, Problem
 from popout.rounding.rotation import group_scores
 from popout.rounding.sweep import best_threshold
@@ -67,7 +66,7 @@ class FlatCuts:
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
         self.problem = problem
         self.values, self.vectors = np.zeros(0), start
-        self._asked, self.unspread = 0, (self.values, self.values)
+        self._asked = 0
 
     def solve(self, count: int) -> Array:
         """At least the `count` lowest eigenvalues, if there are as many."""
@@ -77,14 +76,8 @@ class FlatCuts:
                 not (problem.is_labelled or problem.has_model) and problem.graph.repulsion is None
             )
             self._asked = max(count + 1, _SPARE_VECTORS) if plain else count
-            spreads = len(problem.apart) > 0 and not problem.nonlinear
-            self._asked = vectors_for(count) if spreads else self._asked
             found = spectrum(problem, self._asked, None if len(self.values) else self.vectors)
             self.values, self.vectors = found.values, found.vectors
-            self.unspread = found.values, found.vectors
-            if spreads:
-                links = problem.together[:0], problem.apart, problem.graph.degrees.mean()
-                self.values, self.vectors = spread(self.values, self.vectors, *links)
         return self.values
 
     def cut(self, k: int) -> Outcome:

@@ -20,6 +20,7 @@ from popout.methods.ncut import FlatCuts, rounded
 from popout.methods.pinned import pinned
 from popout.methods.spread import spread, vectors_for
 from popout.problem import Outcome, Problem
+from popout.rounding.sweep import conductances
 
 _EXTRA_PIECES = (0, 1, 2, 4, 8)
 _STRENGTHS = (0.5, 2)  # Of a link, in degrees.
@@ -63,8 +64,19 @@ class _Judge:
     def spectrum(self) -> tuple[Array, Array]:
         cuts = self.cutter.cuts
         assert cuts is not None
-        cuts.solve(vectors_for(self.count))
-        return cuts.unspread[0], cuts.unspread[1][: self.problem.size]
+        values = cuts.solve(vectors_for(self.count))
+        assert cuts.vectors is not None
+        return values, cuts.vectors[: self.problem.size]
+
+    @cached_property
+    def mixing_rate(self) -> float:
+        """The first eigenvalue within the groups. More groups than were cut may have values near 0."""
+        values = self.spectrum()[0]
+        return (
+            float(max(values[min(self.count, len(values)) - 1], values[-1] / 8, 1e-12))
+            if len(values)
+            else 1.0
+        )
 
     def shares(self, labels: Array) -> Array:
         """(nodes, groups): how far each node belongs to each group, by what lies around it."""
@@ -76,7 +88,7 @@ class _Judge:
             shares = (shares + own) / 2
         elif len((spectrum := self.spectrum())[0]) >= self.count:
             values, vectors = spectrum
-            rates = np.maximum(values, 0) / max(values[self.count - 1], 1e-12)
+            rates = np.maximum(values, 0) / self.mixing_rate
             masses = own.T @ (
                 graph.degrees[:, None] * np.column_stack([np.ones(len(labels)), vectors])
             )
@@ -112,19 +124,28 @@ class _Judge:
         shares, (nodes, classes, firmness) = self.named(labels)[1], self.votes
         total = firmness @ np.log(shares[nodes, classes - 1])
         # Each link beside its chance between any two nodes, or one group would explain all.
-        chance = (shares.mean(axis=0) ** 2).sum()
+        chances = [
+            (np.bincount(each) ** 2.0).sum() / len(each) ** 2 for each in (labels, self.shown)
+        ]
         together, apart = (
             (shares[pairs[:, 0]] * shares[pairs[:, 1]]).sum(axis=1)
             for pairs in (self.problem.together, self.problem.apart)
         )
-        total += np.log(together / chance).sum()
-        total += np.log((1 - apart + _UNLIKELIEST**2) / (1 - chance + _UNLIKELIEST)).sum()
+        total += np.log(together / max(chances)).sum()
+        total += np.log((1 - apart + _UNLIKELIEST**2) / (1 - min(chances) + _UNLIKELIEST)).sum()
         if labels is not self.shown:
             overlaps = (
                 membership(labels - 1, labels.max()) @ membership(self.shown - 1, self.count).T
             )
             kept = min(overlaps.max(axis=0).sum(), overlaps.max(axis=1).sum()) / len(labels)
             total -= _DOUBT * (0.5 + (4 - 3 * kept) * np.sqrt(self.broken))
+            if self.cutter.cuts is not None:
+                # And against a new border through the middle of a group.
+                new, old = (
+                    conductances(self.problem.graph, each - 1).sum()
+                    for each in (labels, self.shown)
+                )
+                total -= np.clip((new - old) / self.mixing_rate, 0, 1)
         return float(total - 1e9 * self._small_groups(labels))
 
 
@@ -153,7 +174,7 @@ def _divisions(judge: _Judge, k: int | None) -> Iterator[Array]:
         return
     if count == len(problem.class_ids):
         yield np.maximum(pinned(problem).labels, 1)
-    if cutter.cuts.problem is not problem and judge.min_size == 1:
+    if cutter.cuts.problem is not problem and (problem.is_labelled or len(problem.together)):
         yield FlatCuts(problem).cut(count).labels
     for strength in _STRENGTHS if len(together) + len(apart) else ():
         vectors = spread(

@@ -13,6 +13,7 @@ from popout.problem import FIGURE, Outcome, Problem
 from popout.rounding.hard_hints import enforce
 
 _SPECK = 0.01  # Of the largest figure.
+_LIKED = 0.05  # A total preference; one element alone at weight 1 has 2.
 _DISLIKED = -0.03  # A mean preference; a dense one at weight 1 has 0.1.
 
 
@@ -40,11 +41,14 @@ class Choice:
     largest_speck: float = 0  # In elements.
     is_one_subject: bool = False  # If so, a preference selects as figure marks do.
 
-    def wanted(self, sums: Array, selects: bool) -> Array:
+    def wanted(self, sums: Array, problem: Problem) -> Array:
         sizes, _, marks, leaning, attention = sums.T
         is_whole = sizes > min(_SPECK * sizes.max(initial=0), self.largest_speck)
-        if selects or (self.is_one_subject and (leaning > 0).any()):
-            return (marks > 0) | (is_whole & (leaning > 0))
+        is_preferred = leaning > _LIKED
+        if len(problem.boxes) > 1:
+            return is_whole | (marks > 0)  # Each box has chosen for itself.
+        if problem.selects or (self.is_one_subject and is_preferred.any()):
+            return (marks > 0) | (is_whole & is_preferred)
         attention = is_whole * attention / np.maximum(sizes, 1)
         is_attended = attention >= attention.max(initial=0) / 2
         return is_whole & is_attended & (leaning > _DISLIKED * sizes)
@@ -62,9 +66,7 @@ def part_ids(
     count, hosts = connected_components(joins, directed=False)
     sums, hosts = membership(hosts, count) @ sums, np.append(hosts, count)
     wanted = np.append(
-        sums[:, 0] > 0
-        if choice is None
-        else choice.wanted(sums, problem.selects and len(problem.boxes) < 2),
+        sums[:, 0] > 0 if choice is None else choice.wanted(sums, problem),
         False,
     )
     for pair in hosts[ends[problem.apart]]:

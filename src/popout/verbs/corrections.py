@@ -21,12 +21,14 @@ from popout.errors import InputError
 from popout.evidence.term import cells_of
 from popout.levels.nodes import Solve
 from popout.methods.contradictions import contradicted, is_deep, regions_of, support
+from popout.methods.pinned import settle
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.rounding.hard_hints import enforce
+from popout.scenes.cell_graph import CellGraph
 
 _MOSTLY = 0.7
 _FEW = 10  # Marked cells a class.
-_GROUND_SURENESS = 0.7  # Other things being equal, a must-link adds to the figure.
+_GROUND_SURENESS = 0.6  # Other things being equal, a must-link adds to the figure.
 
 
 def unsteered(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
@@ -40,8 +42,14 @@ def correcting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome
     problem = problem.with_classes(int(found.labels.max()))
     found = _mended(problem, _without_rejected(problem, found), solve)
     if (pins := _link_ends(problem, _selected(problem, found))) is not None:
-        found = _mended(problem := replace(problem, pins=pins), found, solve)
+        problem = replace(problem, pins=pins)
+        found = _mended(problem, _without_rejected(problem, found), solve)
     return _selected(problem, found)
+
+
+def by_marks(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    """`correcting`, for a stage that leaves the links to the next."""
+    return correcting(problem.without_links(), found, solve)
 
 
 def learning(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
@@ -131,13 +139,16 @@ def _without(found: Outcome, dropped: Array) -> Outcome:
 
 
 def _without_rejected(problem: Problem, found: Outcome) -> Outcome:
-    """A ground mark deep in one of the lesser figures, which has no other mark, means all of it."""
-    if not problem.is_figure or problem.selects or problem.pins is None:
+    """A ground mark deep in one of the lesser figures, which no hint backs, means all of it."""
+    if not (problem.is_figure and problem.is_labelled) or problem.selects:
         return found
-    regions = regions_of(problem, found)
+    regions, (nodes, classes, firmness) = regions_of(problem, found), problem.votes()
     sizes = np.bincount(regions, getattr(problem.nodes, "masses", None))
-    against = np.bincount(regions, problem.pinned_to(GROUND) & is_deep(problem, regions)) > 0
-    rejected = against & (sizes < 0.6 * sizes[1:].sum())
+    is_firm = (classes == GROUND) & (firmness > 0.5) & is_deep(problem, regions)[nodes]
+    against, backed = (
+        np.bincount(regions[nodes], each, len(sizes)) > 0 for each in (is_firm, classes == FIGURE)
+    )
+    rejected = against & ~backed & (sizes < 0.6 * sizes[1:].sum())
     return _without(found, rejected[regions] & (regions > 0))
 
 
@@ -148,8 +159,25 @@ def _selected(problem: Problem, found: Outcome) -> Outcome:
     joins = regions[problem.together]
     joins = from_entries(regions.max() + 1, *joins[joins.all(axis=1)].T, 1.0)
     hosts = connected_components(joins, directed=False)[1][regions]
-    meant = np.bincount(hosts, problem.pinned_to(FIGURE) * 1e9 + problem.leaning) > 0
+    meant = np.bincount(hosts, problem.pinned_to(FIGURE) * 1e9 + problem.leaning) > 0.01
     return replace(_without(found, ~meant[hosts] & (regions > 0)), corrected=found.corrected)
+
+
+def _sureness(problem: Problem, found: Outcome, regions: Array, broken: Array) -> Array:
+    """How unwilling each node is to change sides for the sake of a link."""
+    is_figure, graph, nodes = found.labels == FIGURE, problem.graph, problem.nodes
+    sureness = support(problem, regions) * (1 + found.confidence) / 2
+    sureness *= np.where(is_figure, 0.9, _GROUND_SURENESS)
+    if problem.selects:
+        # Of two ends in the figure, the one that is better tied to its marks stays.
+        leak = np.outer(graph.degrees, [0, 1e-3])
+        reach = 1 + settle(graph, 2, problem.pinned_to(FIGURE) * FIGURE, leak)[:, 0]
+        sureness *= np.where(is_figure, 0.7 + 0.4 * reach.argsort().argsort() / len(reach), 1)
+    for end in np.unique(broken[~is_figure[broken]]) if isinstance(nodes, CellGraph) else ():
+        plain = nodes.plain_region(np.arange(problem.size) == end)
+        # The ground itself does not become figure.
+        sureness[end] = 1 if nodes.cells.areas @ plain > 0.5 else sureness[end]
+    return sureness
 
 
 def _link_ends(problem: Problem, found: Outcome) -> Array | None:
@@ -166,9 +194,7 @@ def _link_ends(problem: Problem, found: Outcome) -> Array | None:
     if not len(broken := problem.broken_links(found.labels)):
         return None
     if problem.is_figure:
-        sureness = support(problem, regions) * (1 + found.confidence) / 2
-        sureness *= np.where(found.labels == FIGURE, 1, _GROUND_SURENESS)
-        found = Outcome(found.labels, sureness)
+        found = Outcome(found.labels, _sureness(problem, found, regions, broken))
     try:
         labels = enforce(problem, found, classes)
     except InputError:

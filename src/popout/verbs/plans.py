@@ -29,6 +29,7 @@ from popout.methods.saliency import standing_out
 from popout.methods.sharpened import hinted_parts, main_parts, sharpened
 from popout.problem import Outcome, Problem
 from popout.verbs.corrections import (
+    by_marks,
     correcting,
     hearing_links,
     if_objects_miss,
@@ -106,13 +107,14 @@ def salient_figures() -> Plan:
 def signed_figure(start: Array | None) -> Plan:
     stages = (
         Stage("normalized cut", partial(_once, partial(two_way, start=start)), unsteered),
-        Stage("correct", partial(_once, pinned), correcting),
+        Stage("correct", partial(_once, pinned), by_marks),
+        _NEAR_HINTS,
     )
     return (Level("elements", on_nodes, stages),)
 
 
 def node_groups(method: str, division: Division, is_chosen: bool) -> Plan:
-    """`ncut`, if it `is_chosen` by name, takes every hint into its eigenproblem."""
+    """`ncut`, if it `is_chosen` by name, takes marks, must-links and preferences into its eigenproblem."""
     if method == "separation":
         cut, carry = Stage("cut and merge pieces", division.cut, unsteered), in_memory_order
     else:
