@@ -24,7 +24,7 @@ from popout.fitted import FITTED
 
 SPREAD = 0.15  # Of a perturbation, in the logarithm.
 PAIRS = 16  # A step.
-HARM_WEIGHT = 2.0
+HARM_WEIGHT = 1.0
 SCENES = {}
 
 
@@ -48,8 +48,10 @@ def figure(case, *biases, features="colour"):
 
 
 def clicks(case):
-    scores = sets.clicked(lambda marks: po.figure(scene_of(case), po.Marks(marks)).labels, case, 7)
-    return scores.mean() + HARM_WEIGHT * np.minimum(np.diff(scores), 0).mean()
+    scores = sets.clicked(lambda marks: po.figure(scene_of(case), po.Marks(marks)).labels, case, 10)
+    return (
+        scores[[0, 2, 4, 4, 6, 9, 9]].mean() + HARM_WEIGHT * np.minimum(np.diff(scores), 0).mean()
+    )
 
 
 def marked_groups(case):
@@ -73,7 +75,7 @@ def tasks_of(group, data):
     """The names to fit, and each task's weight, score and cases."""
     names, deep = list(vars(FITTED)), partial(figure, features="dinov2")
     salient = cache(lambda: sets.photos(data / "salient"))
-    if group == "figure":
+    if group in ("figure", "box", "marks"):
         things = [
             each
             for case in sets.photos(data / "objects", None)
@@ -82,6 +84,13 @@ def tasks_of(group, data):
         marked = [
             case for kind in ("sparse", "hard", "dense") for case in sets.scribbled(data, kind)
         ]
+        if group == "box":
+            return ["box", "fill"], [(1, figure, sets.boxed(data)), (3, figure, things)]
+        if group == "marks":
+            return names[names.index("marked") : names.index("feature_looks")], [
+                (1, figure, marked),
+                (2, clicks, things),
+            ]
         return [*names[: names.index("feature_looks")], "border_colour"], [
             (8, figure, marked),
             (4, figure, sets.boxed(data)),
@@ -153,7 +162,17 @@ def write(values):
 
 
 if __name__ == "__main__":
-    groups = "figure", "features", "regions", "region-features", "shape", "background", "objects"
+    groups = (
+        "figure",
+        "box",
+        "marks",
+        "features",
+        "regions",
+        "region-features",
+        "shape",
+        "background",
+        "objects",
+    )
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="laid out as docs/benchmarks.md says")
     parser.add_argument("group", choices=groups)

@@ -15,7 +15,7 @@ from popout.scenes.image import Image
 _MANY = 6
 _PLAIN = 0.12
 _LARGEST = 0.35  # Of all that stands out.
-_GLANCE = 5000  # Pixels.
+_GLANCE = 3000  # Pixels.
 
 
 def looks_like_objects(scene: Image) -> bool:
@@ -27,7 +27,7 @@ def looks_like_objects(scene: Image) -> bool:
     step = np.s_[:: math.ceil(math.sqrt(kept.size / _GLANCE))]
     if kept[step, step].any():
         _, sizes, roughness = _survey(colours[step, step], kept[step, step], 0)
-        if roughness > 1.5 * _PLAIN or sizes.max(initial=0) > 2 * _LARGEST * sizes.sum():
+        if roughness > 1.3 * _PLAIN or sizes.max(initial=0) > 1.8 * _LARGEST * sizes.sum():
             return False
     share, sizes, roughness = _survey(colours, kept, 1)
     largest = sizes.max(initial=0)

@@ -10,7 +10,7 @@ from popout.engine.arrays import Array
 from popout.scenes.tiling import Tile
 
 _DEGREE = 3
-_SAMPLE = 10_000
+_SAMPLE = 5000
 _ROUNDS = 12
 _WORTHWHILE = 0.7  # Of the ground's spread: if more is left, the light was even enough.
 

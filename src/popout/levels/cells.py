@@ -1,6 +1,6 @@
 """The level of an image's cells."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
 
 import numpy as np
@@ -51,17 +51,30 @@ def _restricted(scene: Image, problem: Problem, owners: Array) -> Problem:
     )
     if fence is not None:
         fence &= pins != FIGURE
-        pins[fence], interest = GROUND, interest * ~fence
+        # Attention that lies elsewhere says nothing of this box.
+        is_attended = (interest * ~fence).max() > 0.5
+        pins[fence], interest = GROUND, ~fence * (interest if is_attended else 1.0)
     return replace(
         pooled,
-        nodes=CellGraph(
-            scene, interest / (interest.max() or 1) if interest.any() else interest + 1
-        ),
+        nodes=_graph_of(scene, interest / interest.max() if interest.any() else interest + 1),
         pins=pins if pins.any() else None,
         preference=None if pooled.preference is None else _gain(problem) * pooled.preference,
         attention=None,
         fence=fence,
     ).without_clashes()
+
+
+def _graph_of(scene: Image, interest: Array) -> CellGraph:
+    """The scene keeps its latest, with what was found on it, for the next stroke."""
+    latest, key = scene.remembered(_slot), (interest.tobytes(), astuple(FITTED))
+    graph = latest.get(key) or CellGraph(scene, interest)
+    latest.clear()
+    latest[key] = graph
+    return graph
+
+
+def _slot(scene: Image) -> dict[object, CellGraph]:
+    return {}
 
 
 def _gain(problem: Problem) -> float:

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.engine.sparse import from_pairs
 from popout.fitted import FITTED
-from popout.methods.pinned import settle, to_scores
-from popout.problem import FIGURE, GROUND, Affinity, Outcome, Problem
+from popout.methods.pinned import class_codes, to_scores
+from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 
+_PINNING = 1e6
 _FIRST_GUESS = 0.1  # Of the window.
 
 
@@ -27,8 +27,13 @@ def sharpened(problem: Problem, last: Outcome | None) -> Outcome:
     evidence = np.zeros((graph.size, len(problem.class_ids))) if evidence is None else evidence
     runner_up = np.partition(evidence, -2, axis=1)[:, -2:-1]
     links = graph.masses[:, None] * np.maximum(evidence - runner_up, 0)
-    affinity = Affinity(from_pairs(graph.size, *graph.ends, bonds))
-    x = settle(affinity, links.shape[1], problem.pins, links, start, 1e-2)
+    codes = class_codes(links.shape[1])
+    if problem.pins is not None:
+        marked = np.flatnonzero(problem.pins)
+        links[marked, problem.pins[marked] - 1] += _PINNING * (
+            bonds.max(initial=0) + links.max() + 1
+        )
+    x = graph.solver.solve(bonds, links.sum(axis=1), links @ codes)
     return replace(Outcome.of_scores(to_scores(x)), warm=x)
 
 

@@ -48,7 +48,11 @@ class Choice:
         if len(problem.boxes) > 1:
             return is_whole | (marks > 0)  # Each box has chosen for itself.
         if problem.selects or (self.is_one_subject and is_preferred.any()):
-            return (marks > 0) | (is_whole & is_preferred)
+            # Beside marked parts, one counts that is at least half as strongly preferred.
+            means = leaning / np.maximum(sizes, 1)
+            return (marks > 0) | (
+                is_whole & is_preferred & (means >= means[marks > 0].max(initial=0) / 2)
+            )
         attention = is_whole * attention / np.maximum(sizes, 1)
         is_attended = attention >= attention.max(initial=0) / 2
         return is_whole & is_attended & (leaning > _DISLIKED * sizes)

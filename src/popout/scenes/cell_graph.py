@@ -6,11 +6,12 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from popout.engine.arrays import Array
+from popout.engine.banded import Banded
 from popout.engine.jit import kernel
 from popout.engine.sparse import from_entries, from_pairs
 from popout.engine.threads import in_parallel
 from popout.fitted import FITTED
-from popout.problem import Affinity
+from popout.problem import Affinity, Outcome
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
@@ -29,6 +30,7 @@ class CellGraph(Scene):
 
     def __init__(self, image: Image, interest: Array) -> None:
         self.image, self.interest = image, interest
+        self.found: dict[object, Outcome] = {}  # By each stage that hears no hints.
         self.cells = cells = image.cells
         self.shape, self.ends = (cells.count,), (cells.borders.first, cells.borders.second)
         moments = [
@@ -100,6 +102,10 @@ class CellGraph(Scene):
         lengths = borders.lengths / self.side ** (len(self.centre) - 1)
         return lengths * (np.exp(-exponents) + FITTED.floor) * self.image.border_gains
 
+    @cached_property
+    def solver(self) -> Banded:
+        return Banded(self.size, *self.ends)
+
     def _build(self) -> Affinity:
         return Affinity(from_pairs(self.size, *self.ends, self.bonds))
 
@@ -113,13 +119,16 @@ class CellGraph(Scene):
         """The chosen cells and, if they have one colour, as much of it as they are joined to:
         provided that it is flat but for noise, and ends at a clear edge."""
         cells, (first, second), region = self.cells, self.ends, chosen
-        for _ in range(3 if chosen.any() else 0):
+        if not chosen.any():
+            return chosen
+        for _ in range(3):
             colour = np.average(cells.colours[region], 0, cells.areas[region])
             steps = np.linalg.norm(cells.colours - colour, axis=1) / (_FLAT * cells.noise + 1)
-            parts = self.parts((steps < 1) | chosen)
-            region = np.isin(parts, parts[chosen])
-        if not chosen.any() or np.median(steps[chosen]) > 2.5:
-            return chosen
+            if np.median(steps[chosen]) > 2.5:
+                return chosen
+            parts, before = self.parts((steps < 1) | chosen), region
+            if ((region := np.isin(parts, parts[chosen])) == before).all():
+                break
         rest = self.parts(~region) + 1
         region |= (np.bincount(rest) < 5)[rest] & (steps < _CLEAR)
         outer = np.where(region[first], second, first)[region[first] != region[second]]

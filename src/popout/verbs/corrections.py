@@ -35,6 +35,27 @@ def unsteered(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
     return solve(problem.unsteered(), found)
 
 
+def unless_drawn(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    """`unsteered` on cells, done once for all strokes; or not at all, if they draw the figure."""
+    if shape_of(problem):
+        return unsteered(problem, found, solve)
+    if _is_drawn(problem) and problem.fence is None:
+        return Outcome.of_saliency(-np.ones(problem.size), 0.0)
+    kept, stage = cells_of(problem).found, getattr(solve, "__self__", solve)
+    if stage not in kept:
+        kept[stage] = unsteered(problem, found, solve)
+    return kept[stage]
+
+
+def _is_drawn(problem: Problem) -> bool:
+    """Whether there are long strokes of every class, which say more than the scene by itself."""
+    if problem.pins is None:
+        return False
+    marks = problem.pins if problem.fence is None else problem.pins[~problem.fence]
+    counts = np.bincount(marks, minlength=len(problem.class_ids) + 1)[1:]
+    return bool(counts.all() and counts.mean() > _FEW)
+
+
 def correcting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
     assert found is not None
     if not (problem.is_labelled or problem.selects or len(problem.together) or len(problem.apart)):
@@ -53,21 +74,14 @@ def by_marks(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
 
 
 def learning(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
-    """`correcting`, for a stage that learns each class from its own hints.
-
-    Long strokes of every class say more than what was found, so they are solved for even if they
-    agree with it.
-    """
+    """`correcting`, for a stage that learns each class from its own hints. It solves for long
+    strokes even if they agree with what was found."""
     assert found is not None
-    classes = len(problem.class_ids)
-    if not 1 < classes >= found.labels.max():
+    if not 1 < len(problem.class_ids) >= found.labels.max():
         return found
-    if problem.pins is not None:
-        marks = problem.pins if problem.fence is None else problem.pins[~problem.fence]
-        counts = np.bincount(marks, minlength=classes + 1)[1:]
-        if counts.all() and counts.mean() > _FEW:
-            again = solve(problem, found)
-            found = _relabelled(found, again.labels, again, again.labels > 0)
+    if _is_drawn(problem):
+        again = solve(problem, found)
+        found = _relabelled(found, again.labels, again, again.labels > 0)
     return correcting(problem, found, solve)
 
 

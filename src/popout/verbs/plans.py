@@ -35,6 +35,7 @@ from popout.verbs.corrections import (
     if_objects_miss,
     if_selecting,
     learning,
+    unless_drawn,
     unsteered,
 )
 from popout.verbs.division import Division
@@ -48,7 +49,7 @@ _NEAR_HINTS = Stage("correct near hints", settled, correcting, (Found,))
 def image_figure(image: Tiled, prior: str) -> Plan:
     mend = Stage("correct", hinted_parts, learning, (Marked, Silhouette, Appearance), _ROUNDS)
     find = Stage(
-        "find a subject", main_parts, unsteered, (Subject, Silhouette, Appearance), _ROUNDS
+        "find a subject", main_parts, unless_drawn, (Subject, Silhouette, Appearance), _ROUNDS
     )
     if prior == "none":
         objects = Stage("find objects", _by_evidence, unsteered, (Contrast,))
@@ -71,7 +72,7 @@ def image_figure(image: Tiled, prior: str) -> Plan:
             ),
             Level("pixels, by contrast", pixels, _BORDERS),
         )
-    stages = find, Stage("review it", reviewed, unsteered), mend
+    stages = find, Stage("review it", reviewed, unless_drawn), mend
     return Level("cells", on_cells, stages), Level(
         "pixels", partial(on_pixels, image, None), _BORDERS
     )
