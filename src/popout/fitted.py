@@ -15,9 +15,10 @@ class Fitted:
     whitening: float = 0.616
     texture: float = 0.808
     look_scale: float = 0.182
-    # Appearance = looks x log(mean likeness to a class).
+    # Appearance = looks x log(mean likeness to a class), saturating at 2.5.
     looks: float = 0.287
-    # A border binds by length x (exp(-look_step rel(step in look) - edge_step rel(contrast)) + floor).
+    # A border binds by length x (exp(-look_step rel(step in look) - edge_step rel(contrast))
+    # + floor).
     look_step: float = 1.55
     edge_step: float = 0.829
     floor: float = 0.0114
@@ -67,14 +68,13 @@ class Fitted:
     trust_depth: float = 1.07
     trust_marks: float = 31.2
     trust_reach: float = 0.123
-    # With marks of every class, add paths x (p' - p) / (p' + p), for the paths p to a class's marks and p' to others',
-    # and for groups nearer x the same for straight lines.
+    # With marks of every class, add paths x (p' - p) / (p' + p), for the paths p to a class's marks
+    # and p' to others'. Groups gain nearer x the same for straight lines.
     paths: float = 0.389
 
-    # With features: appearance = the above + feature_looks x log(mean
-    # exp((cosine - 1) / feature_scale)); doubt rises by feature_doubt and depth is multiplied by
-    # feature_depth. rel(step in features) ^ 2 adds feature_step x itself to a border's exponent,
-    # and feature_path x itself to a path's step.
+    # With features, appearance gains feature_looks x log(mean exp((cosine - 1) / feature_scale)).
+    # doubt rises by feature_doubt, and depth is multiplied by feature_depth. With u = rel(step in
+    # features) ^ 2, a border's exponent gains feature_step x u, and a path's step feature_path x u.
     feature_looks: float = 0.4
     feature_scale: float = 0.15
     feature_doubt: float = 0.414

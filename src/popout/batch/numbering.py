@@ -1,4 +1,4 @@
-"""The rounding for an image on disk: classes go to a scratch array, and ids from it to the output."""
+"""Rounding on disk: classes go to a scratch array, and ids from there to the output."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -107,7 +107,7 @@ def _describe(
         *soft.at(tile, on),
     )
     offsets = ends - corner(tile)
-    inside = ((offsets >= 0) & (offsets < parts[core].shape)).all(axis=1)
+    inside = np.asarray(((offsets >= 0) & (offsets < parts[core].shape)).all(axis=1))
     at_ends = np.where(inside, parts[tuple((offsets * inside[:, None]).T)], 0) - 1
     places = np.column_stack(np.unravel_index(_firsts(parts), parts.shape)) + corner(tile)
     faces = {}

@@ -21,7 +21,7 @@ from popout.scenes.tiling import Tile, tiles, widened
 _MOST_CLASSES = 8
 _WEIGHT = 3.0  # Beside appearance, which reaches about 1.
 # Where they start to count, and where they count fully: by their accuracy on the other half of the
-# marks, the share of the image that they cover, and the share of two classes that is in mixed cells.
+# marks, the share of two classes that is in mixed cells, and the share of the image they cover.
 _ACCURATE = (0.8, 0.9)
 _FINE = (0.12, 0.2)
 _COVERING = (0.9, 0.97)

@@ -1,4 +1,4 @@
-"""For groups that all have hints: each cell goes with the marks that are nearest, by path and by line."""
+"""For groups that all have hints: each cell goes with the nearest marks, by path and by line."""
 
 import numpy as np
 from scipy.spatial.distance import cdist

@@ -48,7 +48,8 @@ def by_box(problem: Problem, solve: Callable[[Problem], Outcome]) -> Outcome:
     ends = np.where(signs.max(axis=0) > 0, claims.argmax(axis=0), -1)[problem.together]
     for pair in problem.together[(ends >= 0).all(axis=1) & (ends[:, 0] != ends[:, 1])][:1]:
         raise InputError(
-            f"contradictory hints: {problem.listed(pair)} must-linked, but in the figures of two boxes"
+            f"contradictory hints: {problem.listed(pair)} must-linked, but in the "
+            "figures of two boxes"
         )
     changes = [each.corrected for each in found if each.corrected is not None]
     return replace(

@@ -95,7 +95,7 @@ def _fence(scene: Image, problem: Problem) -> Array | None:
         return None
     parts = scene.parts(ground) + 1
     framing = np.bincount(
-        parts, scene.cells.sides.any(axis=(1, 2))[scene.gather(scene.cells.grid, "cells")]
+        parts, (scene.cells.sides.sum(axis=(1, 2)) > 0)[scene.gather(scene.cells.grid, "cells")]
     )
     fence = ground & ((framing > 0) & (np.bincount(parts) > _FENCE_SHARE * scene.size))[parts]
     return fence if fence.any() else None

@@ -1,6 +1,7 @@
 """What a coarser answer says of each block of an image, for the pixels to refine."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Sketch:
     def around(self, box: Tile) -> "Sketch":
         """The part of a whole sketch that a box of pixels needs."""
         part = widened(in_blocks(box, self.sides), 4 * self.reach, self.labels.shape)[0]
-        arrays = {
+        arrays: dict[str, Any] = {
             name: each[part] for name, each in vars(self).items() if isinstance(each, np.ndarray)
         }
         return replace(self, origin=corner(part), **arrays)
@@ -78,7 +79,7 @@ def near_borders(labels: Array, reach: int) -> Array:
 
 
 def spread_over(values: Array, reach: int, combine: np.ufunc = np.maximum) -> Array:
-    """The largest value within `reach` pixels. Shifts take a tenth of the time of SciPy's filter."""
+    """The largest value within `reach` pixels. Shifts are quicker than SciPy's filter."""
     for axis in range(values.ndim):
         lines, values = np.moveaxis(values, axis, 0), values.copy()
         result = np.moveaxis(values, axis, 0)

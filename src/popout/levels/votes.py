@@ -53,7 +53,8 @@ def slots_of(classes: Array) -> Array:
     pairs = np.concatenate(
         [classes[:, pair] for pair in itertools.combinations(range(_CANDIDATES), 2)]
     )
-    meetings = from_pairs(len(slots), *pairs[pairs.all(axis=1)].T, 1.0)
+    one, other = pairs[pairs.all(axis=1)].T
+    meetings = from_pairs(len(slots), one, other, 1.0)
     for each in present:
         taken = set(slots[meetings.indices[meetings.indptr[each] : meetings.indptr[each + 1]]])
         slots[each] = next(slot for slot in itertools.count(1) if slot not in taken)

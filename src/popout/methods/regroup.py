@@ -26,8 +26,8 @@ _EXTRA_PIECES = (0, 1, 2, 4, 8)
 _STRENGTHS = (0.5, 2)  # Of a link, in degrees.
 _MIXING = 0.3  # Membership diffuses for this share of the time in which a group mixes.
 _UNLIKELIEST = 3e-4
-# The log odds against any change. They count again for changing every node, and for the root of the
-# number of broken hints, since a division that was fitted to those explains them a little by chance.
+# The log odds against a change. They grow with the share of nodes that change, and with the root of
+# the number of broken hints: a division that was fitted to those explains them a little by chance.
 _DOUBT = 2.0
 
 
@@ -70,7 +70,7 @@ class _Judge:
 
     @cached_property
     def mixing_rate(self) -> float:
-        """The first eigenvalue within the groups. More groups than were cut may have values near 0."""
+        """The first eigenvalue within the groups, passing over any that nearly vanish."""
         values = self.spectrum()[0]
         return (
             float(max(values[min(self.count, len(values)) - 1], values[-1] / 8, 1e-12))

@@ -38,7 +38,7 @@ def sharpened(problem: Problem, last: Outcome | None) -> Outcome:
 
 
 def main_parts(problem: Problem, last: Outcome | None) -> Outcome:
-    """The sharpened figure, never empty, less its parts that hold far fewer examples than another."""
+    """The sharpened figure, never empty, less the parts with far fewer examples than another."""
     found, graph = sharpened(problem, last), problem.nodes
     assert isinstance(graph, CellGraph) and found.warm is not None and problem.examples is not None
     y, free = found.warm[:, 0], ~problem.pinned_to(GROUND)
@@ -46,7 +46,7 @@ def main_parts(problem: Problem, last: Outcome | None) -> Outcome:
         # Raised, so that the next round can find the figure again.
         order = np.flatnonzero(free)[np.argsort(-y[free])]
         place = np.searchsorted(np.cumsum(graph.masses[order]), _FIRST_GUESS * FITTED.strength)
-        y = np.where(free, y - y[order[min(place, len(order) - 1)]] + 1e-6, y)
+        y = np.where(free, y - y[order[min(int(place), len(order) - 1)]] + 1e-6, y)
     parts = graph.parts(y > 0) + 1
     held = np.bincount(parts, (parts > 0) * (problem.examples[:, 0] + 0.1 * graph.cells.areas))
     return _only(found, y, (held >= held.max() / 2)[parts] & (parts > 0))

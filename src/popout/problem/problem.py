@@ -41,7 +41,7 @@ class Places:
 
     @property
     def graph(self) -> Affinity:
-        return Affinity(from_entries(self.size, *_no_pairs().T, 1.0))
+        return Affinity(from_entries(self.size, _no_pairs()[:, 0], _no_pairs()[:, 1], 1.0))
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,7 @@ class Problem:
         )
 
     def without_clashes(self) -> "Problem":
-        """Less the links that pooled nodes can no longer meet; the finest level still meets them."""
+        """Less the links that pooled nodes can no longer meet. The rounding still meets them."""
         if not self.has_links:
             return self
         pins = np.zeros(self.size, int) if self.pins is None else self.pins

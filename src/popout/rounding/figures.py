@@ -58,6 +58,12 @@ class Choice:
         return is_whole & is_attended & (leaning > _DISLIKED * sizes)
 
 
+def joined(count: int, pairs: Array) -> tuple[int, Array]:
+    """The sets that `pairs` make of `count` parts, and each part's set. -1 is the ground."""
+    one, other = pairs[(pairs >= 0).all(axis=1)].T
+    return connected_components(from_entries(count, one, other, 1.0), directed=False)
+
+
 def part_ids(
     sums: Array, ends: Array, problem: Problem, choice: Choice | None
 ) -> tuple[Array, Array]:
@@ -65,9 +71,7 @@ def part_ids(
 
     `ends` is the part of each of the problem's nodes, or -1. Must-linked parts are one figure.
     """
-    joins = ends[np.r_[problem.together, problem.copies]]
-    joins = from_entries(len(sums), *joins[(joins >= 0).all(axis=1)].T, 1.0)
-    count, hosts = connected_components(joins, directed=False)
+    count, hosts = joined(len(sums), ends[np.r_[problem.together, problem.copies]])
     sums, hosts = membership(hosts, count) @ sums, np.append(hosts, count)
     wanted = np.append(
         sums[:, 0] > 0 if choice is None else choice.wanted(sums, problem),

@@ -50,7 +50,7 @@ class Reduction:
         return sums / np.maximum(counts, 1)[..., None], counts > 0
 
     def owners(self, box: tuple[slice, ...]) -> tuple[Array, tuple[int, ...]]:
-        """For each pixel of a box that starts on a block, its block there; and those blocks' shape."""
+        """Each pixel's block, within a box that starts on one; and those blocks' shape."""
         along = [np.arange(s.stop - s.start) // n for s, n in zip(box, self.factors, strict=True)]
         shape = tuple(int(each[-1]) + 1 for each in along)
         return expanded(np.arange(math.prod(shape), dtype=np.int32).reshape(shape), along), shape

@@ -94,7 +94,8 @@ def as_random_field(scene: Scene, problem: Problem, method: str) -> tuple[Proble
         problem = ColourModel().apply(problem, scene, "groups")
     if method == "mrf" and not is_cuttable(problem):
         note(
-            "repulsion, cannot-links or a third class rule out a minimum cut, so the Gibbs sampler was used"
+            "repulsion, cannot-links or a third class rule out a minimum cut, so the Gibbs "
+            "sampler was used"
         )
         return problem, "gibbs"
     return problem, method

@@ -1,34 +1,30 @@
 """What a hint may change. These rules are the same for every scene, verb and level.
 
-1. The scene is solved without marks, links and preferences. Boxes and attention say where to look.
+1. The scene is solved without marks, links and preferences. A box and attention say where to look.
 2. If the hints agree with what was found, it stands.
-3. If not, the problem is solved again with them, and only the figures or groups that hold a
-   contradicted hint take the new answer. The ground counts as one. Where figure marks
-   select, so do the figures that hold none.
+3. If not, the problem is solved again with them. Only the figures or groups that hold a
+   contradicted hint take the new answer; the ground counts as one. A lesser figure with a ground
+   mark deep in it is dropped whole.
 4. For a broken link, the likelier classes of its two ends become marks, and rule 3 follows.
-5. Figure marks then select: the figures that hold none are dropped.
+5. Figure marks select: the figures that hold none are dropped.
+6. On an image, long strokes of every class are solved for even if they agree.
 """
 
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
-from popout.engine.sparse import from_entries
-from popout.errors import InputError
 from popout.evidence.term import cells_of
 from popout.levels.nodes import Solve
-from popout.methods.contradictions import contradicted, is_deep, regions_of, support
-from popout.methods.pinned import settle
+from popout.methods.contradictions import contradicted, is_deep, regions_of
+from popout.methods.link_ends import link_ends
 from popout.problem import FIGURE, GROUND, Outcome, Problem
-from popout.rounding.hard_hints import enforce
-from popout.scenes.cell_graph import CellGraph
+from popout.rounding.figures import joined
 
 _MOSTLY = 0.7
 _FEW = 10  # Marked cells a class.
-_GROUND_SURENESS = 0.6  # Other things being equal, a must-link adds to the figure.
 
 
 def unsteered(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
@@ -62,7 +58,7 @@ def correcting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome
         return found
     problem = problem.with_classes(int(found.labels.max()))
     found = _mended(problem, _without_rejected(problem, found), solve)
-    if (pins := _link_ends(problem, _selected(problem, found))) is not None:
+    if (pins := link_ends(problem, _selected(problem, found))) is not None:
         problem = replace(problem, pins=pins)
         found = _mended(problem, _without_rejected(problem, found), solve)
     return _selected(problem, found)
@@ -106,9 +102,9 @@ def if_selecting(problem: Problem, found: Outcome | None, solve: Solve) -> Outco
 
 
 def hearing_links(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
-    """For a method that takes marks itself: it solves again with the ends of broken links marked."""
+    """For a method that takes marks itself: it solves again with broken links' ends marked."""
     found = solve(problem, found)
-    pins = _link_ends(problem, found)
+    pins = link_ends(problem, found)
     return found if pins is None else solve(replace(problem, pins=pins), None)
 
 
@@ -170,49 +166,6 @@ def _selected(problem: Problem, found: Outcome) -> Outcome:
     if not problem.selects:
         return found
     regions = regions_of(problem, found)
-    joins = regions[problem.together]
-    joins = from_entries(regions.max() + 1, *joins[joins.all(axis=1)].T, 1.0)
-    hosts = connected_components(joins, directed=False)[1][regions]
+    hosts = joined(regions.max() + 1, np.where(regions, regions, -1)[problem.together])[1][regions]
     meant = np.bincount(hosts, problem.pinned_to(FIGURE) * 1e9 + problem.leaning) > 0.01
     return replace(_without(found, ~meant[hosts] & (regions > 0)), corrected=found.corrected)
-
-
-def _sureness(problem: Problem, found: Outcome, regions: Array, broken: Array) -> Array:
-    """How unwilling each node is to change sides for the sake of a link."""
-    is_figure, graph, nodes = found.labels == FIGURE, problem.graph, problem.nodes
-    sureness = support(problem, regions) * (1 + found.confidence) / 2
-    sureness *= np.where(is_figure, 0.9, _GROUND_SURENESS)
-    if problem.selects:
-        # Of two ends in the figure, the one that is better tied to its marks stays.
-        leak = np.outer(graph.degrees, [0, 1e-3])
-        reach = 1 + settle(graph, 2, problem.pinned_to(FIGURE) * FIGURE, leak)[:, 0]
-        sureness *= np.where(is_figure, 0.7 + 0.4 * reach.argsort().argsort() / len(reach), 1)
-    for end in np.unique(broken[~is_figure[broken]]) if isinstance(nodes, CellGraph) else ():
-        plain = nodes.plain_region(np.arange(problem.size) == end)
-        # The ground itself does not become figure.
-        sureness[end] = 1 if nodes.cells.areas @ plain > 0.5 else sureness[end]
-    return sureness
-
-
-def _link_ends(problem: Problem, found: Outcome) -> Array | None:
-    """The pins, with the ends of every broken link among them; None if no link is broken."""
-    if not (len(problem.together) or len(problem.apart)):
-        return None
-    regions, classes = regions_of(problem, found), max(len(problem.class_ids), 2)
-    if problem.is_figure and problem.pins is None:
-        # Separate figures get separate ids, which meets a cannot-link between them.
-        ends = regions[problem.apart]
-        problem = replace(
-            problem, apart=problem.apart[(ends[:, 0] == ends[:, 1]) | (ends == 0).any(axis=1)]
-        )
-    if not len(broken := problem.broken_links(found.labels)):
-        return None
-    if problem.is_figure:
-        found = Outcome(found.labels, _sureness(problem, found, regions, broken))
-    try:
-        labels = enforce(problem, found, classes)
-    except InputError:
-        # Pooled links, or two classes where there may be more figures: the rounding has the last word.
-        return None
-    decided = np.isin(problem.owners, problem.owners[broken]) | (labels != found.labels)
-    return np.where(decided, labels, 0 if problem.pins is None else problem.pins)

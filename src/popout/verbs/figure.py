@@ -71,8 +71,8 @@ def figure(
         problem, outcome = _on_elements(
             scene, with_models(problem, scene, "figure"), method, warm, report
         )
-        choice = Choice() if report.method == "saliency" else None
-        result = _Rounding(scene, problem, problem, outcome, report, is_binary).finish(choice)
+        among = Choice() if report.method == "saliency" else None
+        result = _Rounding(scene, problem, problem, outcome, report, is_binary).finish(among)
         if report.method in ("mrf", "gibbs"):
             report.energy = energy(
                 problem, np.where(scene.gather(result.labels, "labels"), FIGURE, GROUND)

@@ -115,7 +115,7 @@ def signed_figure(start: Array | None) -> Plan:
 
 
 def node_groups(method: str, division: Division, is_chosen: bool) -> Plan:
-    """`ncut`, if it `is_chosen` by name, takes marks, must-links and preferences into its eigenproblem."""
+    """If `ncut` `is_chosen` by name, its eigenproblem takes marks, must-links and preferences."""
     if method == "separation":
         cut, carry = Stage("cut and merge pieces", division.cut, unsteered), in_memory_order
     else:
@@ -127,12 +127,13 @@ def node_groups(method: str, division: Division, is_chosen: bool) -> Plan:
 
 def one_criterion(method: str, is_figure: bool, start: Array | None) -> Plan:
     """The papers' methods, each of which solves once on all the elements."""
-    solve = {
+    methods: dict[str, Callable[[Problem], Outcome]] = {
         "pinned": partial(hinted_figure if is_figure else pinned, start=start),
         "ncut": partial(two_way, start=start),
         "mrf": minimum_cut,
         "gibbs": anneal,
-    }.get(method, partial(rank_one, method=method))
+    }
+    solve = methods.get(method, partial(rank_one, method=method))
     rule = as_posed if method in ("mrf", "gibbs") else hearing_links
     return (Level("elements", on_nodes, (Stage(method, partial(_once, solve), rule),)),)
 
