@@ -37,8 +37,8 @@ class Fitted:
     centre: float = 0.145
     centre_width: float = 0.215
     doubt: float = 0.928
-    fill: float = 1.26
-    box: float = 1.02
+    fill: float = 1.25
+    box: float = 0.985
     # The frame draws a cell to the ground by frame x contact x window's side ^ 4.
     frame: float = 1.27
     # A path's step is rel(step in look) ^ 2 + path_distance x rel(distance).
@@ -49,28 +49,28 @@ class Fitted:
     # + hull exp(-m^2 / hull_width) - shun exp(-g / s) - far log(1 + (f / 0.5 t)^2)),
     # where m is Mahalanobis' distance from the figure marks, whose covariance is raised by
     # least_spread ^ 2; s is their spread, and t their mean g.
-    marked: float = 0.305
-    crowding: float = 0.418
-    nearer: float = 0.758
-    hull: float = 0.798
-    hull_width: float = 0.508
-    least_spread: float = 0.078
-    shun: float = 0.708
-    far: float = 0.3
-    edge_margin: float = 0.137  # The edge counts as this much further off.
+    marked: float = 0.3
+    crowding: float = 0.445
+    nearer: float = 0.825
+    hull: float = 0.916
+    hull_width: float = 0.524
+    least_spread: float = 0.0748
+    shun: float = 0.718
+    far: float = 0.289
+    edge_margin: float = 0.121  # The edge counts as this much further off.
     # Corrected = +-found, for the figure that was found, +- mend exp(-(d / r)^2) at a
     # distance d from a mark that lies r on its wrong side. Evidence = trust x corrected
     # + (1 - trust) x marked, with trust = exp(-(sum r / (trust_depth x figure's side)
     # + marked cells / trust_marks + (the figure marks' least r / trust_reach)^2)), and an exponent
     # a third as large in a box.
-    found: float = 0.507
-    mend: float = 2.23
-    trust_depth: float = 1.07
-    trust_marks: float = 31.2
-    trust_reach: float = 0.123
+    found: float = 0.486
+    mend: float = 2.57
+    trust_depth: float = 1.02
+    trust_marks: float = 32.7
+    trust_reach: float = 0.119
     # With marks of every class, add paths x (p' - p) / (p' + p), for the paths p to a class's marks
     # and p' to others'. Groups gain nearer x the same for straight lines.
-    paths: float = 0.389
+    paths: float = 0.388
 
     # With features, appearance gains feature_looks x log(mean exp((cosine - 1) / feature_scale)).
     # doubt rises by feature_doubt, and depth is multiplied by feature_depth. With u = rel(step in
@@ -83,18 +83,18 @@ class Fitted:
     feature_path: float = 9.54
 
     # Shape = shape x logit(silhouette expected from y = Qz) + shape_bonus.
-    shape: float = 0.65
-    shape_bonus: float = 0.5
+    shape: float = 0.714
+    shape_bonus: float = 0.472
     # A placement scores (chi^2 of inside and outside + outline x edges along it) x area ^ 0.3.
-    outline: float = 1.3
+    outline: float = 1.22
     # Background is a preference of weight `background` where the difference passes
     # background_level x Otsu's threshold.
-    background: float = 2.5
-    background_level: float = 0.27
+    background: float = 2.35
+    background_level: float = 0.281
     # With prior="none", an object ends at object_height x its own height
     # over the ground, but no lower than object_floor x Otsu's threshold.
-    object_height: float = 0.46
-    object_floor: float = 0.6
+    object_height: float = 0.443
+    object_floor: float = 0.596
     # A pixel near a border is drawn to the classes by border_colour x its shares of 1 / distance^2.
     border_colour: float = 0.106
 
@@ -103,14 +103,14 @@ class Fitted:
     # exp(-region_cut x edge). Two regions merge at the level (edge + region_spectral rel(step in
     # the eigenvectors) + region_colour chi^2 + region_texture chi^2 + region_features x distance)
     # x size ^ region_size / unit, where unit is region_unit, or region_feature_unit with features.
-    region_blur: float = 1.6
-    region_chroma: float = 1.6
-    region_cut: float = 1.6
-    region_spectral: float = 1.3
+    region_blur: float = 1.61
+    region_chroma: float = 1.64
+    region_cut: float = 1.67
+    region_spectral: float = 1.29
     region_colour: float = 3.0
-    region_texture: float = 2.2
-    region_size: float = 0.19
-    region_unit: float = 3.0
+    region_texture: float = 2.17
+    region_size: float = 0.2
+    region_unit: float = 3.07
     region_feature_step: float = 3.5
     region_features: float = 6.0
     region_feature_unit: float = 5.0

@@ -13,6 +13,7 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array, Sparse
 from popout.engine.sparse import from_entries
+from popout.engine.threads import in_parallel
 from popout.scenes.colour import noise_of
 from popout.scenes.ward import merge_adjacent
 
@@ -53,11 +54,11 @@ class Cells:
         self.working = colours if self.axes is None else colours @ self.axes
 
         self.grid = _merged(self.working, kept, self.steps)
-        self._owners, self._rows = self.grid.ravel()[rows], rows
+        self._owners, self._rows = self.grid.ravel()[rows].astype(np.intp), rows
         self._counts = np.bincount(self._owners)
         self.count, self.areas = len(self._counts), self._counts / len(self._owners)
         self.colours = self.means(self.working)
-        places = np.indices(shape, np.float32).reshape(len(shape), -1).T[rows]
+        places = np.indices(shape, float).reshape(len(shape), -1).T[rows]
         self.centres = (self._means(places) + 0.5) * self.steps
 
     def _means(self, rows: Array) -> Array:
@@ -72,8 +73,11 @@ class Cells:
 
     @cached_property
     def _steps_in_colour(self) -> list[Array]:
-        steps = (np.diff(self.working, axis=axis) for axis in range(self.grid.ndim))
-        return [np.sqrt(np.einsum("...c,...c->...", step, step)) for step in steps]
+        planes = np.ascontiguousarray(np.moveaxis(self.working, -1, 0))
+        return [
+            np.sqrt((np.diff(planes, axis=axis + 1) ** 2).sum(axis=0))
+            for axis in range(self.grid.ndim)
+        ]
 
     @cached_property
     def _faces(self) -> tuple[list[Array], Array, Array, Array]:
@@ -113,8 +117,9 @@ class Cells:
             for total, values in ((local, step * inner), (counts, inner)):
                 for side in (np.s_[1:], np.s_[:-1]):
                     np.moveaxis(total, axis, 0)[side] += np.moveaxis(values, axis, 0)
-        sums, counts = (
-            np.maximum(self.means(ndimage.uniform_filter(each, 5)), 0) for each in (local, counts)
+        sums, counts = in_parallel(
+            lambda each: np.maximum(self.means(ndimage.uniform_filter(each, 5)), 0),
+            [(local,), (counts,)],
         )
         means = sums / (counts + 1e-6)
         return np.log(means + 0.3 * (means @ self.areas) + 0.02)

@@ -107,7 +107,14 @@ def features(values: Array, black: Array, white: Array, is_colour: bool) -> Arra
 
     def convert(first: int) -> None:
         part, gains = result[first : first + _BATCH], 1 / (white - black)
-        _convert(rows[first : first + _BATCH].astype(float), black, gains, is_colour, _CURVES, part)
+        _convert(
+            np.ascontiguousarray(rows[first : first + _BATCH], float),
+            black,
+            gains,
+            is_colour,
+            _CURVES,
+            part,
+        )
 
     in_parallel(convert, [(first,) for first in range(0, len(rows), _BATCH)])
     return result.reshape(values.shape)
@@ -119,8 +126,18 @@ def steady_features(values: Array, black: Array, white: Array, is_colour: bool) 
     Merging into cells would magnify float32's rounding. No k / 255, or k / n for a smaller n, lies
     near a step of this staircase.
     """
-    steps = np.floor((values - black) * (_STAIRS / (white - black)) + 0.002)
+    steps = values.astype(float, order="C")
+    _to_stairs(steps.reshape(-1, len(white)), black, _STAIRS / (white - black))
     return features(steps, 0 * black, np.full(len(white), float(_STAIRS)), is_colour)
+
+
+@kernel
+def _to_stairs(rows: Array, black: Array, gains: Array) -> None:
+    for i in range(len(rows)):
+        for channel in range(len(gains)):
+            rows[i, channel] = np.floor(
+                (rows[i, channel] - black[channel]) * gains[channel] + 0.002
+            )
 
 
 def noise_of(colours: Array) -> float:
