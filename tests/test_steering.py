@@ -295,3 +295,12 @@ def test_memory_does_not_grow_with_pixels_times_classes():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (labels == truth).mean() > 0.99 and peak < truth.size * 400 * 4
+
+
+@pytest.mark.parametrize("faint", [0.4, 0.5, 0.6])
+def test_the_group_that_a_link_frees_goes_to_a_thing_and_not_to_a_sliver(faint):
+    places = (100, 150, 60, 1.0), (310, 150, 55, faint), (410, 45, 20, 0.9)
+    image, truth = examples.discs(0, places, (300, 450), 0.05)
+    link = po.MustLink([np.ravel_multi_index(((150, 45), (100, 410)), truth.shape)])
+    labels = po.groups(po.Image(image), link, k=3).labels
+    assert agreement(labels, np.where(truth == 3, 1, truth)) > 0.97

@@ -75,12 +75,12 @@ class Fitted:
     # With features, appearance gains feature_looks x log(mean exp((cosine - 1) / feature_scale)).
     # doubt rises by feature_doubt, and depth is multiplied by feature_depth. With u = rel(step in
     # features) ^ 2, a border's exponent gains feature_step x u, and a path's step feature_path x u.
-    feature_looks: float = 0.4
-    feature_scale: float = 0.15
-    feature_doubt: float = 0.414
-    feature_step: float = 0.1
-    feature_depth: float = 0.4
-    feature_path: float = 9.54
+    feature_looks: float = 0.497
+    feature_scale: float = 0.125
+    feature_doubt: float = 0.377
+    feature_step: float = 0.108
+    feature_depth: float = 0.44
+    feature_path: float = 8.64
 
     # Shape = shape x logit(silhouette expected from y = Qz) + shape_bonus.
     shape: float = 0.714
@@ -111,9 +111,9 @@ class Fitted:
     region_texture: float = 2.17
     region_size: float = 0.2
     region_unit: float = 3.07
-    region_feature_step: float = 3.5
-    region_features: float = 6.0
-    region_feature_unit: float = 5.0
+    region_feature_step: float = 3.68
+    region_features: float = 5.66
+    region_feature_unit: float = 5.14
 
 
 FITTED = Fitted()

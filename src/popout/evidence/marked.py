@@ -15,6 +15,7 @@ from popout.fitted import FITTED
 from popout.problem import FIGURE, Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 
+_STROKE = 10  # Cells.
 _OUTSPOKEN = 0.1  # Where a preference is this strong, it speaks in place of this term.
 
 
@@ -86,7 +87,8 @@ def _drawn(graph: CellGraph, seeds: Array, to_figure: Array, to_ground: Array) -
     geometry -= FITTED.shun * np.exp(-g / np.sqrt(spread.trace()))
     geometry -= FITTED.far * np.log1p((f / (0.5 * (g[figure].mean() + 0.01))) ** 2)
     if seeds[:, 1].any():
-        # Only against the figure, so that a first ground mark adds nothing to it.
-        geometry -= np.maximum(np.diff(graph.nearness(seeds))[:, 0], 0)
+        # Being far from one ground click says little, so a first one adds nothing to the figure.
+        lead = -np.diff(graph.nearness(seeds))[:, 0]
+        geometry += np.where(lead > 0, 1 - np.exp(-((seeds[:, 1].sum() / _STROKE) ** 2)), 1) * lead
     weight = (1 + seeds.sum() / 10) ** -FITTED.crowding
     return FITTED.marked + weight * geometry

@@ -34,10 +34,11 @@ def build_hierarchy(
     histograms: Array,
     vectors: Array,
     size_power: float,
+    speck: float,
 ) -> Hierarchy:
     """A border's level is its mean strength plus the two regions' differences: chi-squared between
     `histograms` and distance between mean `vectors`. It is lower for small regions, by
-    `size_power`."""
+    `size_power`, and falls in proportion under the area of a `speck`."""
     lengths, strengths, areas, histograms, vectors = (
         np.array(a, float, order="C") for a in (lengths, strengths, areas, histograms, vectors)
     )
@@ -49,6 +50,7 @@ def build_hierarchy(
         histograms,
         vectors,
         size_power,
+        speck,
     )
     return Hierarchy(merges, np.maximum.accumulate(levels))
 
@@ -74,6 +76,7 @@ def _merge_all(
     histograms: Array,
     vectors: Array,
     size_power: float,
+    speck: float,
 ) -> tuple[Array, Array]:
     count, live = len(areas), len(ends)
     merges, levels = np.zeros((count - 1, 2), np.int64), np.full(count - 1, np.inf)
@@ -91,6 +94,7 @@ def _merge_all(
                 costs[edge] = (
                     strengths[edge] + _difference(histograms, vectors, a, b)
                 ) * size**size_power
+                costs[edge] *= min(size / speck, 1)
             best = edge if costs[edge] < costs[best] else best
         keep, drop = ends[best, 0], ends[best, 1]
         merges[step], levels[step] = (keep, drop), costs[best]

@@ -17,6 +17,7 @@ from popout.problem import Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 
 _EIGENVECTORS = 14
+_SPECK = 8  # Pixels.
 
 
 class RegionCutter:
@@ -81,6 +82,7 @@ def _hierarchy(graph: CellGraph) -> Hierarchy:
         words,
         FITTED.region_features * vectors,
         FITTED.region_size,
+        min(_SPECK / graph.pixel_counts.sum(), 0.002),
     )
     unit = FITTED.region_unit if features is None else FITTED.region_feature_unit
     return replace(built, levels=built.levels / unit)

@@ -139,13 +139,12 @@ class _Judge:
             )
             kept = min(overlaps.max(axis=0).sum(), overlaps.max(axis=1).sum()) / len(labels)
             total -= _DOUBT * (0.5 + (4 - 3 * kept) * np.sqrt(self.broken))
-            if self.cutter.cuts is not None:
-                # And against a new border through the middle of a group.
-                new, old = (
-                    conductances(self.problem.graph, each - 1).sum()
-                    for each in (labels, self.shown)
-                )
-                total -= np.clip((new - old) / self.mixing_rate, 0, 1)
+            # And against a new border through the middle of a group, or around a sliver.
+            new, old = (
+                conductances(self.problem.graph, each - 1).sum() for each in (labels, self.shown)
+            )
+            rate = 0.5 if self.cutter.cuts is None else self.mixing_rate
+            total -= _DOUBT * np.clip((new - old) / rate, 0, 1)
         return float(total - 1e9 * self._small_groups(labels))
 
 

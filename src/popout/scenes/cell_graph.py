@@ -19,6 +19,7 @@ _NOISE_WIDTHS = 3.0
 _SUREST = 2.5  # Neither colour nor features can silence the other.
 _FLAT = 1.5  # Deviations of the noise.
 _CLEAR = 1.9  # Times that.
+_FEW = 5
 _UNSEEN = 1e-5  # The likelihood of a look that no example has.
 
 
@@ -121,6 +122,9 @@ class CellGraph(Scene):
         cells, (first, second), region = self.cells, self.ends, chosen
         if not chosen.any():
             return chosen
+        if self.pixel_counts[chosen].sum() < _FEW:
+            # A pixel or two may be mostly noise, so their neighbours give the first colour.
+            region = chosen | (self.graph.attraction @ chosen.astype(float) > 0)
         for _ in range(3):
             colour = np.average(cells.colours[region], 0, cells.areas[region])
             steps = np.linalg.norm(cells.colours - colour, axis=1) / (_FLAT * cells.noise + 1)
@@ -130,9 +134,11 @@ class CellGraph(Scene):
             if ((region := np.isin(parts, parts[chosen])) == before).all():
                 break
         rest = self.parts(~region) + 1
-        region |= (np.bincount(rest) < 5)[rest] & (steps < _CLEAR)
+        is_speck = (np.bincount(rest) < _FEW)[rest]
+        region |= is_speck & (steps < _CLEAR)
         outer = np.where(region[first], second, first)[region[first] != region[second]]
-        return region if len(outer) and np.minimum(steps[outer], 3).mean() > _CLEAR else chosen
+        has_end = cells.areas @ (~region & ~is_speck) > 0.02
+        return region if has_end and np.minimum(steps[outer], 3).mean() > _CLEAR else chosen
 
     def nearness(self, seeds: Array) -> Array:
         """(cells, classes): the evidence that each class's seeds are nearer than any other's."""
