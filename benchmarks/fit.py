@@ -85,7 +85,10 @@ def tasks_of(group, data):
             case for kind in ("sparse", "hard", "dense") for case in sets.scribbled(data, kind)
         ]
         if group == "box":
-            return ["box", "fill"], [(1, figure, sets.boxed(data)), (3, figure, things)]
+            return ["box", "fill", "box_depth"], [
+                (1, figure, sets.boxed(data)),
+                (3, figure, things),
+            ]
         if group == "marks":
             return names[names.index("marked") : names.index("feature_looks")], [
                 (1, figure, marked),

@@ -190,12 +190,12 @@ def test_all_the_biases_at_once():
         po.Background(np.zeros(scene.shape)),
     ]
     assert iou(po.figure(scene).labels, FAINT) < 0.6
-    for extra in (
-        [],
-        [po.Shape([FAINT])],
-        [po.Constraint(marks_at(scene.shape, (1, 1)) - marks_at(scene.shape, (60, 50)))],
-    ):
-        assert iou(po.figure(scene, *biases, *extra).labels, FAINT) > 0.9
+    for extra in ([], [po.Shape([FAINT])]):
+        assert iou(po.figure(scene, *biases, *extra).labels, FAINT) > 0.98
+    # This one is solved by ncut, which keeps the rim that Background blurs.
+    level = po.Constraint(marks_at(scene.shape, (1, 1)) - marks_at(scene.shape, (60, 50)))
+    found = po.figure(scene, *biases, level).labels > 0
+    assert found[FAINT].all() and iou(found, FAINT) > 0.85
 
 
 @pytest.mark.parametrize(

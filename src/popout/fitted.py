@@ -32,13 +32,14 @@ class Fitted:
 
     # Subject = depth x tanh(path from the surroundings / 2 mean paths) + centre x focus - doubt
     # + (box + fill (1/2 - r^2)) x (1 - window's side), where r is the offset in the window, and
-    # focus = exp(-r^2 / centre_width).
+    # focus = exp(-r^2 / centre_width). depth is multiplied by window's side ^ box_depth.
     depth: float = 1.1
     centre: float = 0.145
     centre_width: float = 0.215
     doubt: float = 0.928
-    fill: float = 1.25
-    box: float = 0.985
+    fill: float = 1.05
+    box: float = 1.42
+    box_depth: float = 0.199
     # The frame draws a cell to the ground by frame x contact x window's side ^ 4.
     frame: float = 1.27
     # A path's step is rel(step in look) ^ 2 + path_distance x rel(distance).
@@ -69,7 +70,8 @@ class Fitted:
     trust_marks: float = 32.7
     trust_reach: float = 0.119
     # With marks of every class, add paths x (p' - p) / (p' + p), for the paths p to a class's marks
-    # and p' to others'. Groups gain nearer x the same for straight lines.
+    # and p' to others'. Its gain to the figure is times 1 - exp(-(ground cells / 10)^2). Groups
+    # also gain nearer x the same ratio for straight lines.
     paths: float = 0.388
 
     # With features, appearance gains feature_looks x log(mean exp((cosine - 1) / feature_scale)).

@@ -27,6 +27,7 @@ class Subject(Term):
         depth = graph.paths(surrounding_cells(graph, focus), graph.path_steps)
         depth /= np.average(depth, weights=areas * interest) or 1
         weight = FITTED.depth * FITTED.feature_depth**graph.image.has_features
+        weight *= graph.side**FITTED.box_depth
         evidence = weight * np.tanh(depth / 2) + FITTED.centre * focus
         evidence += (
             (FITTED.box + FITTED.fill * (0.5 - np.minimum(squares, 1.5))) * (1 - graph.side)

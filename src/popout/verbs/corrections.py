@@ -17,6 +17,7 @@ import numpy as np
 from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.evidence.term import cells_of
+from popout.fitted import FITTED
 from popout.levels.nodes import Solve
 from popout.methods.contradictions import contradicted, is_deep, regions_of
 from popout.methods.link_ends import link_ends
@@ -35,7 +36,9 @@ def unless_drawn(problem: Problem, found: Outcome | None, solve: Solve) -> Outco
     """`unsteered` on cells, done once for all strokes; or not at all, if they draw the figure."""
     if shape_of(problem):
         return unsteered(problem, found, solve)
-    if _is_drawn(problem) and problem.fence is None:
+    marked = 0 if problem.pins is None else np.count_nonzero(problem.pins)
+    # Beyond this many marked cells, `Marked` would give what was found under 2% of the say.
+    if _is_drawn(problem) and problem.fence is None and marked > 4 * FITTED.trust_marks:
         return Outcome.of_saliency(-np.ones(problem.size), 0.0)
     kept, stage = cells_of(problem).found, getattr(solve, "__self__", solve)
     if stage not in kept:
