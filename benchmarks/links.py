@@ -12,6 +12,7 @@ import popout as po
 
 COUNTS = (10, 100, 1000)
 DRAWS = 5
+LINK_DRAWS = 3
 
 
 def overlapping_blobs(size, centres, seed=0):
@@ -72,7 +73,10 @@ def links(data):
 
         for kind in ("either", "must", "cannot"):
             scores = np.array(
-                [[ari(*true_links(truth, n, kind, seed)) for seed in range(DRAWS)] for n in COUNTS]
+                [
+                    [ari(*true_links(truth, n, kind, seed)) for seed in range(LINK_DRAWS)]
+                    for n in COUNTS
+                ]
             )
             rows.append([name, kind, ari(), *scores.mean(axis=1), scores.min() - ari()])
     table("ARI with true links, told k", ["Scene", "Links", "None", *COUNTS, "Worst draw"], rows)

@@ -119,6 +119,16 @@ class _Judge:
     def _small_groups(self, labels: Array) -> int:
         return int(np.count_nonzero(np.bincount(labels, self.sizes)[1:] < self.min_size))
 
+    def _unnaturalness(self, labels: Array) -> float:
+        """1 for a new border through the middle of a group, or around a sliver."""
+        new, old = (
+            conductances(self.problem.graph, each - 1).sum() for each in (labels, self.shown)
+        )
+        if self.cutter.cuts is None:
+            # Regions have no spectrum, so the borders that were found set the scale.
+            return float(np.log10((new + 1e-3) / (3 * old + 1e-3)))
+        return float((new - old) / self.mixing_rate)
+
     def score(self, labels: Array) -> float:
         checkpoint("weighing the hints")
         shares, (nodes, classes, firmness) = self.named(labels)[1], self.votes
@@ -139,12 +149,7 @@ class _Judge:
             )
             kept = min(overlaps.max(axis=0).sum(), overlaps.max(axis=1).sum()) / len(labels)
             total -= _DOUBT * (0.5 + (4 - 3 * kept) * np.sqrt(self.broken))
-            # And against a new border through the middle of a group, or around a sliver.
-            new, old = (
-                conductances(self.problem.graph, each - 1).sum() for each in (labels, self.shown)
-            )
-            rate = 0.5 if self.cutter.cuts is None else self.mixing_rate
-            total -= _DOUBT * np.clip((new - old) / rate, 0, 1)
+            total -= _DOUBT * np.clip(self._unnaturalness(labels), 0, 1)
         return float(total - 1e9 * self._small_groups(labels))
 
 

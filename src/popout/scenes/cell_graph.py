@@ -137,7 +137,7 @@ class CellGraph(Scene):
         is_speck = (np.bincount(rest) < _FEW)[rest]
         region |= is_speck & (steps < _CLEAR)
         outer = np.where(region[first], second, first)[region[first] != region[second]]
-        has_end = cells.areas @ (~region & ~is_speck) > 0.02
+        has_end = len(outer) and cells.areas @ (~region & ~is_speck) > 0.02
         return region if has_end and np.minimum(steps[outer], 3).mean() > _CLEAR else chosen
 
     def nearness(self, seeds: Array) -> Array:
