@@ -21,6 +21,8 @@ def grabcut(case):
     cv2.setRNGSeed(0)
     if "box" in case:
         x0, y0, x1, y1 = case["box"]
+        if (y1 - y0, x1 - x0) == case["truth"].shape:
+            x0, y0, x1, y1 = 1, 1, x1 - 1, y1 - 1  # grabCut needs some ground.
         mask, window, mode = (
             np.zeros(case["truth"].shape, np.uint8),
             (x0, y0, x1 - x0, y1 - y0),
