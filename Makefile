@@ -37,5 +37,5 @@ browser: .venv/dev
 
 # PyTorch is pinned for the tests alone, so that they do not change with its releases.
 .venv/dev: .venv/base
-	$(BIN)/pip install -q torch==2.13.0 -e ".[dev,deep,medical,mrf,paint,scale]"
+	$(BIN)/pip install -q torch==2.13.0 -e ".[dev,deep,h5ad,medical,mrf,paint,scale]"
 	touch $@

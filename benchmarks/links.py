@@ -1,17 +1,15 @@
 """True links and labels on points and graphs."""
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
+import sets
 from common import table
-from hard_graphs import from_edges
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 import popout as po
 
 COUNTS = (10, 100, 1000)
-DRAWS = 5
 LINK_DRAWS = 3
 
 
@@ -39,23 +37,7 @@ def true_links(truth, count, kind, seed):
 
 
 def vector_sets(data):
-    files = {path.stem: np.load(path) for path in sorted((data / "vectors").glob("*.npz"))}
-    return {
-        name: (po.Points(file["X"]), np.unique(file["y"], return_inverse=True)[1])
-        for name, file in files.items()
-    }
-
-
-def network_sets(data):
-    sets = {}
-    for path in sorted((data / "networks").glob("*.edges.csv")):
-        truth = pd.read_csv(str(path).replace(".edges.", ".truth."))
-        ends = pd.Index(truth.iloc[:, 0]).get_indexer(
-            pd.read_csv(path).iloc[:, :2].to_numpy().ravel()
-        )
-        graph = from_edges(len(truth), ends[::2], ends[1::2], np.ones(len(ends) // 2)) > 0
-        sets[path.name.split(".")[0]] = po.Graph(graph), pd.factorize(truth.iloc[:, 1])[0]
-    return sets
+    return {name: (po.Points(X), truth - 1) for name, (X, truth) in sets.vectors(data).items()}
 
 
 def links(data):
@@ -80,19 +62,3 @@ def links(data):
             )
             rows.append([name, kind, ari(), *scores.mean(axis=1), scores.min() - ari()])
     table("ARI with true links, told k", ["Scene", "Links", "None", *COUNTS, "Worst draw"], rows)
-
-
-def one_label(data):
-    rows = []
-    for name, (scene, truth) in (network_sets(data) | vector_sets(data)).items():
-        scores = []
-        for seed in range(DRAWS):
-            order, marks = np.random.default_rng(seed).permutation(len(truth)), np.zeros_like(truth)
-            chosen = order[np.unique(truth[order], return_index=True)[1]]
-            marks[chosen] = truth[chosen] + 1
-            found = (
-                po.groups(scene, po.Marks(marks), method=method) for method in (None, "pinned")
-            )
-            scores.append([(each.labels == truth + 1).mean() for each in found])
-        rows.append([name, *np.mean(scores, axis=0)])
-    table("Accuracy from one label a class", ["Scene", "The default", "pinned"], rows)

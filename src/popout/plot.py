@@ -5,8 +5,11 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from popout.engine.arrays import Array
+from popout.methods.layout import layout
+from popout.scenes.axes import principal_components
 from popout.scenes.edgels import Edgels
 from popout.scenes.image import Image
 from popout.scenes.points import Points
@@ -24,7 +27,7 @@ _PALETTE = np.array(
 ).astype(np.uint8)
 _GROUND = 0.78
 _MOST_DRAWN = 100_000
-_MOST_NAMED = 60
+_MOST_NAMED, _MOST_NAMED_GROUPS = 60, 30
 
 
 def colours_of(labels: Array) -> Array:
@@ -75,7 +78,9 @@ def new_figure() -> Any:
     return Figure(figsize=(7, 7), dpi=120, layout="constrained")
 
 
-def draw_groups(scene: Scene, labels: Array, ax: Any = None) -> Any:
+def draw_groups(
+    scene: Scene, labels: Array, ax: Any = None, names: dict[int, str] | None = None
+) -> Any:
     if ax is None:
         import matplotlib.pyplot
 
@@ -85,8 +90,12 @@ def draw_groups(scene: Scene, labels: Array, ax: Any = None) -> Any:
             overlay(_sheet(scene, shown(scene)), _sheet(scene, labels)), aspect=_aspect(scene)
         )
     else:
+        labels = scene.gather(labels, "the labels")
         colours = np.where(labels[:, None] > 0, colours_of(labels) / 255, _GROUND)
-        _draw_elements(ax, scene, colours, labels)
+        places = _places(scene)
+        _draw_elements(ax, scene, places, colours, labels)
+        if _is_laid_out(scene) or names:
+            _name_groups(ax, places, labels, names or {})
     ax.set(xticks=[], yticks=[])
     return ax
 
@@ -102,6 +111,8 @@ def draw_vectors(scene: Scene, values: Array, vectors: Array, figure: Any = None
     rows = math.ceil(len(values) / columns)
     tall = np.clip(scene.shape[0] / scene.shape[1], 0.3, 2) if len(scene.shape) == 2 else 1
     figure.set_size_inches(3.4 * columns, (3.3 * tall + 0.35) * rows)
+    if not isinstance(scene, Image):
+        places, vectors = _places(scene), scene.gather(vectors, "the vectors")
     for k, vector in enumerate(vectors.T):
         ax = figure.add_subplot(
             rows,
@@ -121,7 +132,7 @@ def draw_vectors(scene: Scene, values: Array, vectors: Array, figure: Any = None
                 aspect=_aspect(scene),
             )
         else:
-            _draw_elements(ax, scene, matplotlib.colormaps["coolwarm"](unit), vectors[:, 0])
+            _draw_elements(ax, scene, places, matplotlib.colormaps["coolwarm"](unit), vectors[:, 0])
     return figure
 
 
@@ -142,13 +153,15 @@ def _sheet(scene: Image, values: Array) -> Array:
     return np.concatenate([np.concatenate(pair, axis=1) for pair in (chosen[:2], chosen[2:])])
 
 
-def _draw_elements(ax: Any, scene: Scene, colours: Array, keys: Array) -> None:
-    """Elements with higher `keys` are drawn on top; a graph's nodes go round a circle by key."""
+def _draw_elements(ax: Any, scene: Scene, places: Array, colours: Array, keys: Array) -> None:
+    """Elements with higher `keys` are drawn on top."""
     from matplotlib.collections import LineCollection
 
     order = np.argsort(keys, kind="stable")
     drawn = order[:: 1 + len(order) // _MOST_DRAWN]
-    ax.set_aspect("equal", adjustable="box" if isinstance(scene, Edgels) else "datalim")
+    # Columns that were scaled fill the picture, whatever their units.
+    if not (isinstance(scene, Points) and scene.notes):
+        ax.set_aspect("equal", adjustable="box" if isinstance(scene, Edgels) else "datalim")
     if isinstance(scene, Edgels):
         if scene.backdrop is not None:
             ax.imshow(shown(scene.backdrop) // 3)
@@ -157,48 +170,77 @@ def _draw_elements(ax: Any, scene: Scene, colours: Array, keys: Array) -> None:
         ends = np.stack([scene.coordinates - half, scene.coordinates + half], axis=1)
         ax.add_collection(LineCollection(list(ends[drawn]), colors=colours[drawn], linewidths=1.5))
         return ax.autoscale_view()
-    places = (
-        _in_plane(scene.coordinates) if isinstance(scene, Points) else _draw_edges(ax, scene, order)
-    )
+    if not isinstance(scene, Points):
+        _draw_edges(ax, scene, places)
     ax.scatter(
         *places[drawn].T,
-        s=np.clip(ax.bbox.width**2 / 70 / len(drawn), 1.5, 40),
+        s=np.clip(ax.bbox.width**2 / 70 / len(drawn), 1.5, 40)
+        * (1 if isinstance(scene, Points) else 2),
         c=colours[drawn],
         linewidths=0,
         zorder=2,
     )
 
 
-def _in_plane(points: Array) -> Array:
-    if points.shape[1] == 1:
-        return np.column_stack([points, np.zeros(len(points))])
-    return (
-        points
-        if points.shape[1] == 2
-        else points @ np.linalg.eigh(np.cov(points.T, bias=True))[1][:, :-3:-1]
+def _is_laid_out(scene: Scene) -> bool:
+    return not isinstance(scene, Edgels | Points) or (
+        isinstance(scene, Points)
+        and scene.positions.shape[1] > 3
+        and scene.coordinates.shape[1] > 2
     )
 
 
-def _draw_edges(ax: Any, scene: Scene, order: Array) -> Array:
+def _places(scene: Scene) -> Array:
+    """Of the nodes, in the plane."""
+    if _is_laid_out(scene):
+        return layout(scene.graph)
+    assert isinstance(scene, Edgels | Points)
+    if isinstance(scene, Points) and (
+        scene.coordinates.shape[1] != 2 or issparse(scene.coordinates)
+    ):
+        places = principal_components(scene.positions, 2)
+        return np.pad(places, ((0, 0), (0, 2 - places.shape[1])))
+    return np.column_stack([scene.gather(axis, "the points") for axis in scene.plane("a picture")])
+
+
+def _name_groups(ax: Any, places: Array, labels: Array, names: dict[int, str]) -> None:
+    """The largest ones, each at its middle. The few nodes of a small graph have their own names."""
+    from matplotlib.patheffects import withStroke
+
+    ids, sizes = np.unique(labels[labels > 0], return_counts=True)
+    shown = ids[np.argsort(-sizes, kind="stable")[:_MOST_NAMED_GROUPS]].tolist()
+    for id in shown if len(labels) > _MOST_NAMED or names else ():
+        own = places[labels == id]
+        middle = own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()]
+        ax.text(
+            *middle,
+            names.get(id, str(id))[:24],
+            ha="center",
+            va="center",
+            weight="bold",
+            parse_math=False,
+            path_effects=[withStroke(linewidth=3, foreground="white")],
+        )
+
+
+def _draw_edges(ax: Any, scene: Scene, places: Array) -> None:
     from matplotlib.collections import LineCollection
 
-    turns = np.argsort(order) * 2 * np.pi / len(order)
-    places = np.column_stack([np.cos(turns), np.sin(turns)])
     edges = scene.affinity().tocoo()
     some = slice(None, None, 1 + edges.nnz // 10_000)
     ends = np.stack([places[edges.row[some]], places[edges.col[some]]], axis=1)
     colours = np.where(edges.data[some] > 0, "#555555", "#d62728")
-    ax.add_collection(
-        LineCollection(
-            list(ends),
-            colors=colours,
-            linewidths=0.6,
-            alpha=min(0.4, 0.02 + 80 / max(len(ends), 1)),
-        )
-    )
+    alpha = min(0.4, 0.03 + 120 / max(len(ends), 1))
+    ax.add_collection(LineCollection(list(ends), colors=colours, linewidths=0.6, alpha=alpha))
     for name, place in (
-        zip(scene.names or (), 1.1 * places, strict=False) if scene.size <= _MOST_NAMED else ()
+        zip(scene.names or (), places, strict=False) if scene.size <= _MOST_NAMED else ()
     ):
-        ax.text(*place, str(name)[:20], ha="center", va="center", fontsize=8, parse_math=False)
-    ax.update_datalim([(-1.15, -1.15), (1.15, 1.15)])
-    return places
+        ax.annotate(
+            str(name)[:20],
+            place,
+            (0, 6),
+            textcoords="offset points",
+            ha="center",
+            fontsize=8,
+            parse_math=False,
+        )

@@ -136,7 +136,7 @@ class SpectralGrouping(
                 "affinity must be 'auto', 'nearest_neighbors', 'rbf' or 'precomputed', not "
                 f"{self.affinity!r}"
             )
-        return Points(X, neighbours=self.n_neighbors)
+        return Points(X, standardise=False, neighbours=self.n_neighbors)
 
     def _weights(self, X: Any) -> Any:
         """(new, fitted), with rows that sum to 1. A fitted point has only itself."""

@@ -1,6 +1,8 @@
 """Labelled elements."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,23 @@ from popout.problem import Problem
 from popout.scenes.checks import frozen, whole
 from popout.scenes.scene import Scene
 
+_SIDES = {1: "figure", 2: "ground"}
+
 
 class Marks(Bias):
     """Integers shaped like the scene; 0 is unmarked. They always hold in the result.
 
     For `figure`, 1 is figure and 2 is ground, and either may be absent. For `groups`, any positive
     ids, which the result keeps. For `embed`, each id is a must-link set.
+
+    They may be class names instead, with None, NaN or "" for unmarked. The names take the ids from
+    1 in sorted order, and come back as the result's `names`.
     """
 
     description = ""  # How they were read, if they came from a file.
 
     def __init__(self, labels: Any) -> None:
+        labels, self.names = _numbered(labels)
         self.labels = frozen(whole(labels, "the marks"))
         if self.labels.min(initial=0) < 0:
             raise InputError(
@@ -35,6 +43,11 @@ class Marks(Bias):
         return set(self._ids.tolist())
 
     def check_ids(self, verb: Verb) -> None:
+        if verb == "figure" and self.names.items() - _SIDES.items():
+            raise InputError(
+                "for figure, the marks' names are 'figure' and 'ground', but these have "
+                f"{list(self.names.values())[:8]}; use groups for other names"
+            )
         if verb == "figure" and self._ids[-1] > 2:
             raise InputError(
                 "for figure, marks are 1 (figure) and 2 (ground), but these hold "
@@ -60,3 +73,31 @@ class Marks(Bias):
         pins = np.zeros(scene.size, np.min_scalar_type(len(problem.class_ids)))
         pins[nodes] = np.searchsorted(problem.class_ids, ids)[place] + 1
         return problem.with_pins(pins)
+
+
+def _numbered(given: Any) -> tuple[Any, dict[int, str]]:
+    """The marks as ids, and each id's name if they were names."""
+    if getattr(getattr(given, "dtype", None), "kind", "O") not in "OUST":
+        return given, {}
+    cells = np.asarray(given, object)
+    texts = {cell for cell in cells.flat if isinstance(cell, str)}
+    if not texts:
+        return given, {}
+    for cell in cells.flat:
+        if isinstance(cell, Real) and cell == cell and cell:
+            raise InputError(f"the marks mix names with the number {cell}; use one kind")
+    names = dict(enumerate(sorted({text.strip() for text in texts} - {""}), 1))
+    names = {2: "ground"} if names == {1: "ground"} else names
+    ids = {name: id for id, name in names.items()}
+    found = [ids.get(cell.strip(), 0) if isinstance(cell, str) else 0 for cell in cells.flat]
+    return np.reshape(found, cells.shape), names
+
+
+def class_names(biases: Sequence[Bias]) -> dict[int, str]:
+    """Of the ids that marks have named."""
+    named = [bias.names for bias in biases if isinstance(bias, Marks)]
+    names = {id: name for each in named for id, name in each.items()}
+    is_clear = len(set(names.values())) == len(names)
+    if names and not (is_clear and all(each and each.items() <= names.items() for each in named)):
+        raise InputError("several Marks give their classes other names; put them in one Marks")
+    return names

@@ -31,7 +31,7 @@ Labels = Annotated[
         "-o",
         "--output",
         metavar="OUT",
-        help="Labels, as png, tif, nii, zarr, npy, csv, xlsx or json (COCO); or a folder.",
+        help="Labels, as png, tif, nii, zarr, npy, csv, xlsx, h5ad or json (COCO); or a folder.",
     ),
 ]
 Overlay = Annotated[
@@ -133,6 +133,9 @@ def groups(
     k: Annotated[
         int | None, Option("-k", metavar="K", help="The number of groups; chosen if left out.")
     ] = None,
+    resolution: Annotated[
+        float, Option(metavar="R", help="Without -k: above 1 for more groups, below for fewer.")
+    ] = 1.0,
     min_size: Annotated[int, Option(metavar="N", help="The fewest elements in a group.")] = 1,
     overlay: Overlay = None,
     cutout: Cutout = None,
@@ -149,6 +152,7 @@ def groups(
         options,
         scheduler=scheduler,
         k=k,
+        resolution=resolution,
         min_size=min_size,
         method=method,
     )

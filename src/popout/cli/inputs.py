@@ -53,6 +53,8 @@ def layout_of(options: Options) -> dict[str, Any]:
 
 def read_scene(path: Path, options: Options) -> Scene:
     extras = layout_of(options) | ({"repulsion": True} if options.repulsion else {})
+    for name in ("metric", "standardise"):
+        extras |= {} if getattr(options, name) is None else {name: getattr(options, name)}
     for setting in options.scale or []:
         name, _, value = setting.partition("=")
         number = _numbers(value, 1, "--scale", f"{name}=VALUE")[0]

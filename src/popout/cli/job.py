@@ -49,11 +49,13 @@ class Finding:
             if sizes
             else f"no {noun}"
         )
+        others = ", ".join(map(str, report.counts))
+        counts = (f"other well-supported numbers of groups, for -k: {others}",) * bool(others)
         return cls(
             words,
             report.method,
             round(report.seconds, 3),
-            report.notes,
+            report.notes + counts,
             len(sizes),
             sum(sizes),
             elements,
@@ -88,7 +90,7 @@ class Job:
             and all(map(is_zarr, filter(None, (self.source, *self._stored_hints.values()))))
             and all(getattr(options, field.name) == field.default for field in others)
             and settings["method"] is None
-            and settings.get("min_size", 1) == 1
+            and settings.get("min_size", 1) == settings.get("resolution", 1) == 1
         )
 
     @property
@@ -177,7 +179,7 @@ class Job:
 
 def _described(scene: Scene) -> str:
     if len(scene.shape) == 1:
-        return f"{scene.size:,} {type(scene).__name__.lower().replace('graph', 'nodes')}"
+        return f"{scene.shape[0]:,} {type(scene).__name__.lower().replace('graph', 'nodes')}"
     return f"{' x '.join(map(str, scene.shape[::-1]))} pixels"
 
 
@@ -185,9 +187,9 @@ def _writer(what: str, result: Any) -> Writer:
     if what == "vectors":
         return partial(write.write_vectors, result.scene, result.values, result.vectors)
     if what == "labels":
-        return partial(write.write_labels, result.scene, result.labels, result.confidence)
-    return partial(
-        write.write_overlay if what == "overlay" else write.write_cutout,
-        result.scene,
-        result.labels,
-    )
+        return partial(
+            write.write_labels, result.scene, result.labels, result.confidence, result.class_names
+        )
+    if what == "overlay":
+        return partial(write.write_overlay, result.scene, result.labels, result.class_names)
+    return partial(write.write_cutout, result.scene, result.labels)

@@ -43,6 +43,15 @@ class Options:
     columns: Annotated[str | None, _option("A,B,...", "A table's columns, by name or number.")] = (
         None
     )
+    metric: Annotated[str | None, _option("NAME", "euclidean, cosine or haversine.")] = None
+    standardise: Annotated[
+        bool | None,
+        _option(
+            None,
+            "Scale each column to one range. By default, if their units are unlike.",
+            "--standardise/--no-standardise",
+        ),
+    ] = None
     decimal: Annotated[
         str | None, _option("MARK", "A table's decimal mark, where it is ambiguous.")
     ] = None

@@ -11,6 +11,7 @@ from typing import Any
 from popout.cli.job import Job
 from popout.cli.options import Options
 from popout.errors import InputError
+from popout.files.h5ad import H5AD
 from popout.files.hints import PICTURES
 from popout.files.outputs import check_outputs
 from popout.files.rasters import NIFTI, TIFF, reading, stem_of, suffix_of
@@ -28,7 +29,7 @@ def is_folder(path: Path) -> bool:
 
 def _listed(folder: Path) -> list[Path]:
     """In the order in which people count them."""
-    known = (*_RASTERS, *TABLES, *ARRAYS)
+    known = (*_RASTERS, *TABLES, *ARRAYS, H5AD)
     files = [
         path
         for path in folder.iterdir()
@@ -130,6 +131,8 @@ def _usual_suffix(what: str, suffix: str) -> str:
         return ".npy"
     if what != "overlay" and suffix in (*TIFF, *NIFTI, ZARR):
         return ".tif" if what == "cutout" and suffix == ZARR else suffix
+    if what == "labels" and suffix == H5AD:
+        return H5AD
     if what == "labels" and suffix in (*TABLES, *ARRAYS):
         return ".csv" if suffix in TABLES else ".npy"
     return ".png"

@@ -39,7 +39,7 @@ def key_column(table: Table, columns: list[int], scene: Scene) -> int | None:
         names = _shared(table, column, scene)
         if not names or len(set(names)) == len(names):
             return column
-    in_order = len(table.cells) == scene.size and scene.names is None
+    in_order = len(table.cells) == np.prod(scene.shape) and scene.names is None
     if in_order and len(columns) == 1:
         in_order = _shared(table, columns[0], scene) == table.cells[columns[0]].tolist()
     return None if in_order or not columns else columns[0]

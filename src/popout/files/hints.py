@@ -12,6 +12,7 @@ from popout.files import elements
 from popout.files.rasters import Raster, nibabel_module, read_raster, reading, suffix_of
 from popout.files.read import ARRAYS, read_array
 from popout.files.table import TABLES, Table, read_table
+from popout.files.table_layout import is_number
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
@@ -73,7 +74,7 @@ def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
     if (table.cells[column] == "").all():
         raise InputError(f"the column {table.names[column]!r} is empty")
     values, others = (
-        table.numbers(column, blank=0),
+        _values(table, column, "label" in names),
         [k for k in range(len(table.names)) if k != column],
     )
     if isinstance(scene, Image):
@@ -83,19 +84,30 @@ def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
         places = elements.pixels(table, [axis for axis in axes if axis is not None], scene)
     elif (key := elements.key_column(table, others, scene)) is not None:
         places = elements.elements(table, [key], scene)[:, 0]
-    elif len(values) == scene.size:
+    elif len(values) == scene.shape[0]:
         return values
     else:
         raise InputError(
-            f"it has {len(values)} values for {scene.size} elements; write 0 for those without one"
+            f"it has {len(values)} values for {scene.shape[0]} elements; write 0 for those "
+            "without one"
         )
-    result = np.zeros(scene.shape)
+    result = np.zeros(scene.shape, values.dtype)
     result.flat[places] = values
     for row in np.flatnonzero(result.flat[places] != values)[:1]:
         raise InputError(
             f"line {table.cells.index[row]} is contradicted by a later line for the same element"
         )
     return result
+
+
+def _values(table: Table, column: int, may_be_names: bool) -> Array:
+    cells = table.cells[column]
+    given = cells[~(table.gaps(column) | (cells == "0"))]
+    if not may_be_names or given.map(is_number).all():
+        return table.numbers(column, 0)
+    is_name = cells.index.isin(given.index) | (cells.str.casefold() == "none")
+    # Without the quote that keeps a written name from running as a formula.
+    return cells.str.replace(r"^'(?=[-=+@])", "", regex=True).where(is_name, "").to_numpy(object)
 
 
 def read_preference(path: Path, scene: Scene) -> Array:

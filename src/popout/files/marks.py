@@ -46,7 +46,7 @@ def read_marks(
             )
         marks = Marks(labels)
     ids, counts = np.unique(marks.labels[marks.labels > 0], return_counts=True)
-    names = {1: "figure", 2: "ground"} if verb == "figure" else {}
+    names = {1: "figure", 2: "ground"} if verb == "figure" else marks.names
     unit = "pixels" if isinstance(scene, Image) else "elements"
     found = ", ".join(
         f"{names.get(id, f'class {id}')} {count:,} {unit}"

@@ -14,6 +14,7 @@ import scipy.sparse
 from popout.engine.arrays import Array
 from popout.engine.limits import check_elements
 from popout.errors import InputError
+from popout.files.h5ad import H5AD, read_h5ad
 from popout.files.rasters import NIFTI, Raster, read_raster, reading, suffix_of
 from popout.files.table import TABLES, read_table
 from popout.files.table_scenes import edgels_from, kind_of, table_scene
@@ -43,8 +44,8 @@ def read(
     """Read an image, volume, table, array or matrix; docs/formats.md has the rules.
 
     `kind` ("image", "points", "edgels" or "graph") overrides what the file suggests. `columns`
-    picks a table's columns or an npz's array, and `page` a page or sheet, from 1. Other options go
-    to the scene. `scene.source.notes` says how the file was read.
+    picks a table's columns, or an array of an npz or h5ad file, and `page` a page or sheet, from 1.
+    Other options go to the scene. `scene.source.notes` says how the file was read.
     """
     if kind is not None and kind not in _KINDS:
         raise InputError(f"the kind must be one of {', '.join(_KINDS)}, not {kind!r}")
@@ -52,11 +53,11 @@ def read(
     suffix, source = suffix_of(file), Source(file)
     picked = columns.split(",") if isinstance(columns, str) else columns
     with reading(file):
-        if picked and suffix not in (*TABLES, ".npz"):
-            raise InputError("columns are for tables and npz files")
+        if picked and suffix not in (*TABLES, ".npz", H5AD):
+            raise InputError("columns are for tables, npz and h5ad files")
         if (
             page is not None
-            and (suffix in (*TABLES, *ARRAYS, *NIFTI) or is_zarr(file))
+            and (suffix in (*TABLES, *ARRAYS, *NIFTI, H5AD) or is_zarr(file))
             and suffix != ".xlsx"
         ):
             raise InputError("it has no pages")
@@ -65,6 +66,12 @@ def read(
             kind = kind or ("graph" if suffix.startswith(".edge") else kind_of(table))
             scene, said = table_scene(table, kind, picked, directed, _checked(options, kind))
             source = replace(source, table=None if kind == "graph" else table, notes=(said,))
+        elif suffix == H5AD:
+            matrix, names, place = read_h5ad(file, picked)
+            if kind not in (None, own := "graph" if place.startswith("obsp") else "points"):
+                raise InputError(f"its {place} cannot be read as {kind}")
+            scene = _KINDS[kind := own](matrix, names=names, **_checked(options, own))
+            source = replace(source, notes=(f"cells from {place}",))
         else:
             array = read_array(file, picked) if suffix in ARRAYS else None
             kind = kind or ("image" if array is None else _array_kind(array, suffix, options))
@@ -112,8 +119,10 @@ def _checked(options: dict[str, Any], kind: str) -> dict[str, Any]:
 
 
 def _array_kind(array: Any, suffix: str, options: dict[str, Any]) -> str:
+    if {"metric", "standardise"} & set(options):
+        return "points"
     if scipy.sparse.issparse(array) or suffix == ".mtx":
-        return "graph"
+        return "graph" if array.shape[0] == array.shape[-1] else "points"
     if array.ndim != 2 or {"channel_axis", "spacing"} & set(options):
         return "points" if array.ndim < 2 else "image"
     rows, columns = array.shape

@@ -52,7 +52,11 @@ def _input_columns(scene: Scene) -> tuple[list[str], list[list[Any]]]:
         return names, [table.written(column) for column in range(len(names))]
     if isinstance(scene, Edgels):
         return ["x", "y", "angle"], [*scene.coordinates.T.tolist(), scene.angles.tolist()]
-    if isinstance(scene, Points):
+    if (
+        isinstance(scene, Points)
+        and scene.names is None
+        and isinstance(scene.coordinates, np.ndarray)
+    ):
         count = scene.coordinates.shape[1]
         return list("xyz"[:count]) if count <= 3 else [
             f"x{k + 1}" for k in range(count)
@@ -61,7 +65,7 @@ def _input_columns(scene: Scene) -> tuple[list[str], list[list[Any]]]:
         return ["node"], [
             [
                 name if isinstance(name, int) else str(name)
-                for name in scene.names or range(scene.size)
+                for name in scene.names or range(scene.shape[0])
             ]
         ]
     return list("xyz"[: len(scene.shape)]), np.indices(scene.shape).reshape(len(scene.shape), -1)[

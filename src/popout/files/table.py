@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -85,8 +85,17 @@ class Table:
         ]
         return 2 * sum(is_number(cell.strip("$€£%() ")) for cell in filled) > len(filled)
 
-    def numbers(self, column: int, blank: float | None = None) -> Array:
-        text = self.cells[column] if blank is None else self.cells[column].replace("", str(blank))
+    def gaps(self, column: int) -> Array:
+        """Where a cell is empty, or says that its value is missing."""
+        return self.cells[column].str.casefold().isin(MISSING - {"inf", "-inf"}).to_numpy()
+
+    def numbers(self, column: int, gap: float | None = None) -> Array:
+        """Gaps are refused, unless a value is given for them."""
+        text = self.cells[column]
+        if gap is not None and (gaps := self.gaps(column)).any():
+            filled = replace(self, cells=self.cells[[column]].copy(), decimal=self._decimal)
+            filled.cells.loc[gaps, column] = "0"
+            return np.where(gaps, gap, filled.numbers(column))
         values = pd.to_numeric(text, errors="coerce") if self._decimal == "." else None
         if values is None or values.isna().any():
             mark = "," if self._decimal == "." else "."

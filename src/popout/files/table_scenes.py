@@ -13,6 +13,7 @@ from popout.errors import InputError
 from popout.files.table import Table
 from popout.scenes.edgels import Edgels
 from popout.scenes.graph import Graph
+from popout.scenes.metrics import globe_columns
 from popout.scenes.points import Points
 from popout.scenes.scene import Scene
 
@@ -67,14 +68,24 @@ def table_scene(
     if kind not in ("points", "edgels"):
         raise InputError(f"a table holds points, edgels or a graph, not an {kind}")
     picked = picked or (_coordinates(table) if kind == "points" else _edgel_columns(table))
-    values = np.column_stack([table.numbers(column) for column in picked])
     listed = ", ".join(table.names[column] for column in picked[:12]) + ", ..." * (len(picked) > 12)
     said = f"coordinates from the columns {listed}"
     if kind == "points":
-        return Points(values, **options), said
+        frame = pd.DataFrame({place: _point_column(table, k) for place, k in enumerate(picked)})
+        return Points(frame.set_axis([table.names[k] for k in picked], axis=1), **options), said
+    values = np.column_stack([table.numbers(column) for column in picked])
     if len(picked) == 3 and re.search("deg|°", table.names[picked[2]], re.IGNORECASE):
         values[:, 2] = np.radians(values[:, 2])
     return edgels_from(values, options), said
+
+
+def _point_column(table: Table, column: int) -> Array:
+    """Numbers or categories, with NaN for a gap."""
+    if table.is_numeric(column):
+        return table.numbers(column, np.nan)
+    cells = table.cells[column]
+    # "None" and "-" are answers as often as gaps.
+    return cells.mask(table.gaps(column) & ~cells.str.casefold().isin(["none", "-"])).to_numpy()
 
 
 def edgels_from(values: Array, options: dict[str, Any]) -> Edgels:
@@ -107,7 +118,10 @@ def _coordinates(table: Table) -> list[int]:
     named = [column for column in (table.find(axis) for axis in "xyz") if column is not None]
     if table.find("x") is not None and table.find("y") is not None:
         return named
-    values = {column: table.numbers(column) for column in numeric}
+    if (globe := globe_columns(table.names)) and set(globe) <= set(numeric):
+        return globe
+    values = {column: table.numbers(column, np.nan) for column in numeric}
+    values = {column: each[~np.isnan(each)] for column, each in values.items()}
     whole = [column for column in numeric if (values[column] % 1 == 0).all()]
     for column in whole if len(numeric) > 1 and len(table.cells) > 3 else ():
         ordered = np.sort(values[column])

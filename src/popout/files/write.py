@@ -10,9 +10,11 @@ from popout import plot
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.coco import coco_document
+from popout.files.h5ad import H5AD, write_h5ad_labels, write_h5ad_vectors
 from popout.files.rasters import NIFTI, TIFF, nibabel_module, suffix_of
 from popout.files.sheets import SHEETS, write_sheet
 from popout.files.zarrs import ZARR, new_array, zarr_module
+from popout.rounding.groups import named
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
@@ -24,9 +26,13 @@ def check_format(what: str, scene: Scene, path: Path) -> None:
     """`what` is "labels", "vectors", "overlay" or "cutout"."""
     rasters = TIFF + NIFTI if isinstance(scene, Image) else ()
     flat = len(scene.shape) == 2
+    cells = (H5AD,) * (scene.source is not None and suffix_of(scene.source.path) == H5AD)
     allowed = {
-        "labels": (".png", ".json") * flat + rasters + (ZARR,) * bool(rasters) + (".npy", *SHEETS),
-        "vectors": (".npy", ".npz", *rasters, *SHEETS, *_DRAWINGS),
+        "labels": (".png", ".json") * flat
+        + rasters
+        + (ZARR,) * bool(rasters)
+        + (".npy", *SHEETS, *cells),
+        "vectors": (".npy", ".npz", *rasters, *SHEETS, *cells, *_DRAWINGS),
         "overlay": _DRAWINGS,
         "cutout": (".png", ".webp") * flat + rasters,
     }[what]
@@ -47,12 +53,17 @@ def check_format(what: str, scene: Scene, path: Path) -> None:
         zarr_module()
 
 
-def write_labels(scene: Scene, labels: Array, confidence: Array, path: Path) -> None:
+def write_labels(
+    scene: Scene, labels: Array, confidence: Array, names: dict[int, str], path: Path
+) -> None:
     suffix, compact = suffix_of(path), labels.astype(np.min_scalar_type(labels.max()))
     if suffix == ".npy":
         np.save(path, labels)
     elif suffix in SHEETS:
-        write_sheet(scene, {"label": labels, "confidence": confidence.astype(float).round(4)}, path)
+        shown = named(labels, names) if names else labels
+        write_sheet(scene, {"label": shown, "confidence": confidence.astype(float).round(4)}, path)
+    elif suffix == H5AD:
+        write_h5ad_labels(scene, named(labels, names), confidence, path)
     elif suffix == ".json":
         path.write_text(
             json.dumps(coco_document(labels, scene.source.path.name if scene.source else "image"))
@@ -79,6 +90,8 @@ def write_vectors(scene: Scene, values: Array, vectors: Array, path: Path) -> No
     suffix = suffix_of(path)
     if suffix == ".npy":
         np.save(path, vectors)
+    elif suffix == H5AD:
+        write_h5ad_vectors(scene, vectors, path)
     elif suffix == ".npz":
         np.savez(path, values=values, vectors=vectors)
     elif suffix in SHEETS:
@@ -89,11 +102,11 @@ def write_vectors(scene: Scene, values: Array, vectors: Array, path: Path) -> No
         _write_raster(scene, vectors.reshape(*scene.shape, -1).astype(np.float32), path)
 
 
-def write_overlay(scene: Scene, labels: Array, path: Path) -> None:
+def write_overlay(scene: Scene, labels: Array, names: dict[int, str], path: Path) -> None:
     if isinstance(scene, Image) and len(scene.shape) == 2 and suffix_of(path) != ".svg":
         PIL.Image.fromarray(plot.overlay(plot.shown(scene), labels)).save(path)
     else:
-        plot.draw_groups(scene, labels, plot.new_figure().subplots()).figure.savefig(path)
+        plot.draw_groups(scene, labels, plot.new_figure().subplots(), names).figure.savefig(path)
 
 
 def write_cutout(scene: Scene, labels: Array, path: Path) -> None:

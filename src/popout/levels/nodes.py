@@ -45,7 +45,7 @@ def in_memory_order(problem: Problem, previous: Outcome | None, solve: Solve) ->
 
 
 def without_strays(
-    min_size: int, problem: Problem, previous: Outcome | None, solve: Solve
+    min_size: int, least_left: int, problem: Problem, previous: Outcome | None, solve: Solve
 ) -> Outcome:
     """Unhinted components that are too small to be a group are left out, and labelled 0."""
     if min_size == 1 or problem.has_model:
@@ -56,12 +56,10 @@ def without_strays(
     kept = ((np.bincount(components) >= min_size) | (np.bincount(components, hinted) > 0))[
         components
     ]
-    if kept.all() or not kept.any():
+    if kept.all() or kept.sum() < least_left:
         return on_nodes(problem, previous, solve)
-    note(
-        f"{problem.listed(np.flatnonzero(~kept))} in components below the minimum size, and "
-        "labelled 0"
-    )
+    where = "without an edge" if min_size == 2 else "in components below the minimum size"
+    note(f"{problem.listed(np.flatnonzero(~kept))} {where}, and labelled 0")
     owners = np.where(kept, np.cumsum(kept) - 1, -1)
     part = replace(problem, attention=None).on(BareNodes(problem.graph.part(kept)), owners)
     found = solve(part, previous).taken(owners)

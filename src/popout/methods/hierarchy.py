@@ -20,10 +20,16 @@ class Hierarchy:
 
     def regions(self, count: int) -> Array:
         """Each leaf's region, from 0."""
-        hosts = np.arange(len(self.levels) + 1)
-        for keep, drop in self.merges[: len(hosts) - count][::-1]:
-            hosts[drop] = hosts[keep]
-        return np.unique(hosts, return_inverse=True)[1]
+        leaves = len(self.levels) + 1
+        return merged_hosts(self.merges[: leaves - count], leaves)
+
+
+def merged_hosts(merges: Array, leaves: int) -> Array:
+    """Each leaf's group, from 0, after the second of each pair has joined the first."""
+    hosts = np.arange(leaves)
+    for keep, drop in merges[::-1].tolist():
+        hosts[drop] = hosts[keep]
+    return np.unique(hosts, return_inverse=True)[1]
 
 
 def build_hierarchy(

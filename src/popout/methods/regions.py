@@ -12,18 +12,20 @@ from popout.engine.sparse import from_pairs
 from popout.engine.system import System
 from popout.errors import InputError
 from popout.fitted import FITTED
+from popout.methods.cutters import Cutter
 from popout.methods.hierarchy import Hierarchy, build_hierarchy
 from popout.problem import Outcome, Problem
+from popout.scenes.axes import principal_components
 from popout.scenes.cell_graph import CellGraph
 
 _EIGENVECTORS = 14
 _SPECK = 8  # Pixels.
 
 
-class RegionCutter:
+class RegionCutter(Cutter):
     """Levels are scaled so that 1 is the default."""
 
-    cuts = None
+    learns_classes = True
 
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
         assert isinstance(problem.nodes, CellGraph)
@@ -54,8 +56,7 @@ def _hierarchy(graph: CellGraph) -> Hierarchy:
     edges += FITTED.region_chroma * cues.chroma_steps**0.75
     vectors = np.zeros((cells.count, 0))
     if features is not None:
-        centred = features - features.mean(axis=0)
-        vectors = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -40:]
+        vectors = principal_components(features, 40)
         edges += FITTED.region_feature_step * relative(
             np.linalg.norm(vectors[a] - vectors[b], axis=1)
         )
@@ -82,7 +83,7 @@ def _hierarchy(graph: CellGraph) -> Hierarchy:
         words,
         FITTED.region_features * vectors,
         FITTED.region_size,
-        min(_SPECK / graph.pixel_counts.sum(), 0.002),
+        min(_SPECK / graph.element_counts.sum(), 0.002),
     )
     unit = FITTED.region_unit if features is None else FITTED.region_feature_unit
     return replace(built, levels=built.levels / unit)

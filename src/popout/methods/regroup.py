@@ -18,6 +18,7 @@ from popout.methods.cutters import Cutter
 from popout.methods.merging import merged
 from popout.methods.ncut import FlatCuts, rounded
 from popout.methods.pinned import pinned
+from popout.methods.poisson import spread_from_marks
 from popout.methods.spread import spread, vectors_for
 from popout.problem import Outcome, Problem
 from popout.rounding.sweep import conductances
@@ -40,8 +41,10 @@ def regrouped(
     judge = _Judge(problem, cutter, found.labels, min_size)
     best = found.labels
     # An image's groups, if all are named, are learnt from their hints at the next stage.
-    is_fixed = problem.has_model or (cutter.cuts is None and 1 < len(problem.class_ids) == k)
-    if not is_fixed and judge.broken:
+    is_fixed = problem.has_model or (cutter.learns_classes and 1 < len(problem.class_ids) == k)
+    if not is_fixed and judge.misses_a_class and k == len(problem.class_ids) and min_size == 1:
+        best = _from_marks(judge)
+    elif not is_fixed and judge.broken:
         best = max([best, *_divisions(judge, k)], key=judge.score)
     labels, shares = judge.named(best)
     changed = labels != judge.named(found.labels)[0] if best is not found.labels else labels < 0
@@ -58,7 +61,7 @@ class _Judge:
 
     def __init__(self, problem: Problem, cutter: Cutter, shown: Array, min_size: int) -> None:
         self.problem, self.cutter, self.shown, self.min_size = problem, cutter, shown, min_size
-        self.sizes = getattr(problem.nodes, "pixel_counts", np.ones(problem.size))
+        self.sizes = problem.nodes.element_counts
         self.count, self.votes = int(shown.max()), problem.votes()
 
     def spectrum(self) -> tuple[Array, Array]:
@@ -116,6 +119,17 @@ class _Judge:
         hints = firmness @ (labels[nodes] != classes) + len(self.problem.broken_links(labels))
         return float(hints + self._small_groups(labels))
 
+    @property
+    def misses_a_class(self) -> bool:
+        """Whether every class has votes, and those of one lie mostly outside its group."""
+        labels, (nodes, classes, firmness) = self.named(self.shown)[0], self.votes
+        count = len(self.problem.class_ids) + 1
+        held, given = (
+            np.bincount(classes, each, count)[1:]
+            for each in (firmness * (labels[nodes] == classes), firmness)
+        )
+        return bool(given.all() and (held < given / 2).any())
+
     def _small_groups(self, labels: Array) -> int:
         return int(np.count_nonzero(np.bincount(labels, self.sizes)[1:] < self.min_size))
 
@@ -162,7 +176,7 @@ def _divisions(judge: _Judge, k: int | None) -> Iterator[Array]:
     )
     most = int(problem.owners.max()) + 1
     for extra in (extra for extra in (*_EXTRA_PIECES, count + 8) if count + extra <= most):
-        pieces = (cutter.cuts or cutter).cut(count + extra).labels if extra else judge.shown
+        pieces = cutter.pieces(count + extra) if extra else judge.shown
         counts = [k] if k else range(max(count - 8, len(problem.class_ids), 1), count + extra + 1)
         yield from merged(
             problem.graph,
@@ -174,10 +188,15 @@ def _divisions(judge: _Judge, k: int | None) -> Iterator[Array]:
             judge.sizes / judge.min_size,
             counts,
         )
-    if cutter.cuts is None or count == 1:
+    if cutter.learns_classes or count == 1:
         return
+    yield cutter.steered(problem, judge.named(judge.shown)[0])
     if count == len(problem.class_ids):
         yield np.maximum(pinned(problem).labels, 1)
+        if problem.is_labelled:
+            yield _from_marks(judge)
+    if cutter.cuts is None:
+        return
     if cutter.cuts.problem is not problem and (problem.is_labelled or len(problem.together)):
         yield FlatCuts(problem).cut(count).labels
     for strength in _STRENGTHS if len(together) + len(apart) else ():
@@ -185,6 +204,13 @@ def _divisions(judge: _Judge, k: int | None) -> Iterator[Array]:
             *judge.spectrum(), together, apart, strength * problem.graph.degrees.mean()
         )[1]
         yield rounded(problem, vectors, count).labels
+
+
+def _from_marks(judge: _Judge) -> Array:
+    problem = judge.problem
+    if problem.graph.repulsion is None:
+        return judge.cutter.steered(problem, spread_from_marks(problem, judge.shown))
+    return judge.cutter.steered(problem, np.maximum(pinned(problem).labels, 1))
 
 
 def _as_links(

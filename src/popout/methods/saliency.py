@@ -36,9 +36,7 @@ def _dense_figures(scene: Points) -> tuple[Array, Array, Array]:
         return find_dense_figures(scene)
     # In memory order, but with all the neighbours that the densities were set for.
     ordered, places = scene.in_order
-    saliency, figures, strengths = find_dense_figures(
-        Points(ordered.coordinates, neighbours=scene.neighbours)
-    )
+    saliency, figures, strengths = find_dense_figures(scene.like(ordered.positions))
     return saliency[places], figures[places], strengths
 
 

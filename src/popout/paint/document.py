@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import popout as po
 from popout.bias.strokes import Stroke
 from popout.errors import InputError
@@ -24,9 +26,15 @@ class Document:
         scene = read(path)
         if not (
             isinstance(scene, Image)
-            or (isinstance(scene, Points) and scene.coordinates.shape[1] == 2)
+            or (
+                isinstance(scene, Points)
+                and isinstance(scene.coordinates, np.ndarray)
+                and scene.coordinates.shape[1] == 2
+            )
         ):
             raise InputError(f"{path.name}: only pictures, volumes and 2-D points can be painted")
+        if isinstance(scene, Points) and scene.mask is not None:
+            raise InputError(f"{path.name}: rows with gaps cannot be painted; remove or fill them")
         self.path, self.hints, self.scene = path, hints, scene
         self.is_large = isinstance(scene, Image) and scene.size > _LARGE
         self.result: Grouping | None = None

@@ -162,5 +162,5 @@ def _export(document: Document, what: str) -> tuple[str, bytes]:
         if what == "cutout":
             write.write_cutout(scene, result.labels, file)
         else:
-            write.write_labels(scene, result.labels, result.confidence, file)
+            write.write_labels(scene, result.labels, result.confidence, {}, file)
         return name, file.read_bytes()

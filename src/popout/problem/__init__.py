@@ -2,6 +2,6 @@
 
 from popout.problem.affinity import Affinity
 from popout.problem.outcome import Outcome
-from popout.problem.problem import FIGURE, GROUND, BareNodes, Places, Problem
+from popout.problem.problem import FIGURE, GROUND, BareNodes, Nodes, Places, Problem
 
-__all__ = ["FIGURE", "GROUND", "Affinity", "BareNodes", "Outcome", "Places", "Problem"]
+__all__ = ["FIGURE", "GROUND", "Affinity", "BareNodes", "Nodes", "Outcome", "Places", "Problem"]

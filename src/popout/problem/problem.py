@@ -1,9 +1,10 @@
 """A graph, and all that the biases ask of its grouping."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -17,45 +18,57 @@ FIGURE, GROUND = 1, 2
 _FAINTEST_VOTE = 0.002  # A fiftieth of a dense preference at weight 1.
 
 
-class Nodes(Protocol):
+class Nodes(ABC):
     """What a problem needs of its scene. The graph is built only when a method asks for it."""
 
     @property
+    @abstractmethod
     def size(self) -> int: ...
 
     @property
+    @abstractmethod
     def graph(self) -> Affinity: ...
 
-    def name(self, node: int) -> str: ...
-
-
-@dataclass(frozen=True)
-class Places:
-    """Nodes whose hints are wanted, and whose graph is not."""
-
-    size: int
-    names: Sequence[str] = ()
+    @property
+    def element_counts(self) -> Array:
+        """How many of the scene's elements each node stands for."""
+        return np.ones(self.size)
 
     def name(self, node: int) -> str:
-        return self.names[node]
+        return f"node {node}"
+
+
+class BareNodes(Nodes):
+    """The nodes of a graph that no scene stands behind."""
+
+    def __init__(self, graph: Affinity) -> None:
+        self._graph = graph
+
+    @property
+    def graph(self) -> Affinity:
+        return self._graph
+
+    @property
+    def size(self) -> int:
+        return self._graph.size
+
+
+class Places(Nodes):
+    """Nodes whose hints are wanted, and whose graph is not."""
+
+    def __init__(self, size: int, names: Sequence[str] = ()) -> None:
+        self._size, self._names = size, names
+
+    @property
+    def size(self) -> int:
+        return self._size
 
     @property
     def graph(self) -> Affinity:
         return Affinity(from_entries(self.size, _no_pairs()[:, 0], _no_pairs()[:, 1], 1.0))
 
-
-@dataclass(frozen=True)
-class BareNodes:
-    """The nodes of a graph that no scene stands behind."""
-
-    graph: Affinity
-
-    @property
-    def size(self) -> int:
-        return self.graph.size
-
     def name(self, node: int) -> str:
-        return f"node {node}"
+        return self._names[node]
 
 
 def _no_pairs() -> Array:

@@ -47,3 +47,8 @@ def grow_small_groups(problem: Problem, labels: Array, min_size: int) -> Array:
         )
         labels[offered[np.argsort(-pulls, kind="stable")[:taken]]] = label
     return labels
+
+
+def named(labels: Array, names: dict[int, str]) -> Array:
+    ids, places = np.unique(labels, return_inverse=True)
+    return np.array([names.get(id, str(id or "")) for id in ids.tolist()], object)[places]

@@ -33,9 +33,9 @@ def aligned(moved: Array, fixed: Array) -> tuple[Array, Array, float]:
     def misses(motion: Array) -> tuple[Array, Array]:
         """What is left after a change of exposure, and its derivatives."""
         at = (places + terms @ motion).T
-        value, *rises = (
-            ndimage.map_coordinates(a, at, order=1, mode="nearest") for a in (source, *slopes)
-        )
+        value = ndimage.map_coordinates(source, at, order=1, mode="nearest")
+        nearest = tuple(np.clip(at.round().astype(int), 0, shape[:, None] - 1))
+        rises = [slope[nearest] for slope in slopes]
         by_motion = (terms[:, :, None] * np.transpose(rises)[:, None]).reshape(_SAMPLE, -1)
         return wanted - value, np.column_stack([by_motion, value, np.ones(_SAMPLE)])
 
@@ -54,15 +54,14 @@ def aligned(moved: Array, fixed: Array) -> tuple[Array, Array, float]:
     still = np.zeros((len(shape) + 1, len(shape)))
     shifted = still.copy()
     shifted[0] = -phase_cross_correlation(
-        *(np.gradient(each)[-1] + np.gradient(each)[-2] for each in (target, source)),
+        sum(np.gradient(target, axis=(-2, -1))),
+        slopes[-1] + slopes[-2],
         normalization=None,
     )[0]
-    misfit, motion = min(
-        (improved(each, True) for each in (still, shifted)), key=lambda fit: fit[0]
-    )
-    if (np.abs(motion) > _FURTHEST * shape).any() or misfit >= _WORTHWHILE * improved(still, False)[
-        0
-    ]:
+    starts = (still, shifted) if shifted.any() else (still,)
+    misfit, motion = min((improved(each, True) for each in starts), key=lambda fit: fit[0])
+    is_wild = (np.abs(motion) > _FURTHEST * shape).any()
+    if is_wild or misfit >= _WORTHWHILE * improved(still, False)[0]:
         return unmoved
     grid = np.indices(fixed.shape[:-1]).T
     at = grid + motion[0] + (grid / shape - 0.5) @ motion[1:]

@@ -53,7 +53,7 @@ class CellGraph(Scene):
         return (self.cells.centres - self.centre) / self.reach
 
     @cached_property
-    def pixel_counts(self) -> Array:
+    def element_counts(self) -> Array:
         return np.round(self.cells.areas * self.image.size) * np.prod(self.image.block_sides)
 
     @cached_property
@@ -122,7 +122,7 @@ class CellGraph(Scene):
         cells, (first, second), region = self.cells, self.ends, chosen
         if not chosen.any():
             return chosen
-        if self.pixel_counts[chosen].sum() < _FEW:
+        if self.element_counts[chosen].sum() < _FEW:
             # A pixel or two may be mostly noise, so their neighbours give the first colour.
             region = chosen | (self.graph.attraction @ chosen.astype(float) > 0)
         for _ in range(3):

@@ -16,7 +16,7 @@ from popout.scenes.edge_detection import detect_edgels
 from popout.scenes.falloff import REACH
 from popout.scenes.image import Image
 from popout.scenes.neighbours import pairs_within
-from popout.scenes.points import coordinate_array
+from popout.scenes.placing import coordinate_array
 from popout.scenes.scene import Scene
 
 _NEIGHBOURS = 32

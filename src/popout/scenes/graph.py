@@ -34,6 +34,11 @@ class Graph(Scene):
         elif hasattr(S, "columns") and set(S.columns) == set(S.index):
             S, names = S.loc[:, S.index], list(S.index) if names is None else names
         matrix = square_matrix(S, "the affinity")
+        if _holds_distances(matrix):
+            raise InputError(
+                "the matrix looks like distances, in which large means unlike, but a graph takes "
+                "affinities; give np.exp(-(D / np.median(D)) ** 2), or the points themselves"
+            )
         self.shape = (matrix.shape[0],)
         if names is not None and len(names) != self.size:
             raise InputError(f"{len(names)} names for {self.size} nodes")
@@ -70,6 +75,24 @@ def square_matrix(given: Any, what: str) -> Sparse:
         raise InputError(f"{what} is {matrix.data[edge]} at {place}; use 0 for no edge")
     matrix.sum_duplicates()
     return matrix
+
+
+def _holds_distances(matrix: Sparse) -> bool:
+    """Centred, distances have large negative eigenvalues, and affinities large positive ones."""
+    size = matrix.shape[0]
+    if size < 6 or matrix.nnz < 0.6 * size * (size - 1):
+        return False
+    some = np.random.default_rng(0).permutation(size)[:200]
+    table = matrix[some][:, some].toarray()
+    table /= np.abs(table).max() or 1
+    if table.min() < 0 or table.diagonal().max() > 1e-6 or len(np.unique(table)) < 4:
+        return False
+    table -= table.mean(axis=0)
+    values = np.linalg.eigvalsh(table - table.mean(axis=1, keepdims=True))
+    bulk = -np.median(values)
+    return bool(
+        -values[0] - bulk > max(3 * (values[-1] + bulk), 2 * bulk) and values[-1] < -values[0] / 5
+    )
 
 
 def is_symmetric(matrix: Sparse) -> bool:

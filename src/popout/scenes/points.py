@@ -1,20 +1,24 @@
 """Points in any dimension."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from popout.engine.arrays import Array
-from popout.engine.limits import check_edges, check_elements
+from popout.engine.limits import check_edges
 from popout.engine.sparse import from_pairs, permuted
 from popout.errors import InputError
 from popout.problem import Affinity
-from popout.scenes.checks import counting, finite, frozen, positive
+from popout.scenes.checks import counting, positive
 from popout.scenes.falloff import REACH, REPULSION_RATIO, mexican_hat
+from popout.scenes.metrics import METRICS
 from popout.scenes.neighbourhoods import Neighbourhoods
 from popout.scenes.neighbours import first_copies, pairs_within, spatial_order
+from popout.scenes.placing import placed, placed_sparse
 from popout.scenes.scene import Scene
 
 _NEIGHBOURS = 20
@@ -23,17 +27,23 @@ _NEIGHBOURS_OF_MANY = 12  # The further ones carry little weight, and only bridg
 
 
 class Points(Scene):
-    """An (n, d) array or DataFrame of coordinates, with Euclidean distances.
+    """An (n, d) array, DataFrame or sparse matrix. A row with a gap (NaN) gets the label 0, and a
+    DataFrame's columns of text are categories.
 
     By default each point's scale is the spacing around it, so units and density do not matter.
 
     Parameters
     ----------
+    metric : "euclidean"; "cosine"; or "haversine", for latitude and longitude, which is the default
+        for two columns so named.
+    standardise : whether each column is scaled to one range. By default they are if their units
+        seem unlike, and the report says so.
     neighbours : how many nearest points each is linked to; 20, or fewer in a small set, and 12
         past 50,000 points.
     scale : d0 of Perona and Freeman's Eq. 1, which then gives the affinity exactly.
     radius : with `scale`, how far apart linked points may be; `math.inf` joins every pair.
     repulsion, repulsion_scale : use the Mexican hat, in which points a little way off repel.
+    names : of the rows, for messages and files.
     """
 
     is_ordered = False
@@ -42,14 +52,26 @@ class Points(Scene):
         self,
         X: Any,
         *,
+        metric: str | None = None,
+        standardise: bool | None = None,
         neighbours: int | None = None,
         scale: float | None = None,
         radius: float | None = None,
         repulsion: bool = False,
         repulsion_scale: float | None = None,
+        names: Sequence[Any] | None = None,
     ) -> None:
-        self.coordinates = coordinate_array(X, "the points")
-        self.shape = (len(self.coordinates),)
+        if metric not in (None, *METRICS):
+            raise InputError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
+        if standardise is None and (scale or radius or repulsion_scale):
+            standardise = False  # Those are lengths in the columns' own units.
+        place = placed_sparse if scipy.sparse.issparse(X) else placed
+        # `coordinates` are as given. `positions` have a row for each node, and Euclidean distances.
+        self.coordinates, self.mask, self.positions, self.notes = place(X, metric, standardise)
+        self.shape = (self.coordinates.shape[0],)
+        if names is not None and len(names) != self.shape[0]:
+            raise InputError(f"{len(names)} names for {self.shape[0]} points")
+        self.names = None if names is None else tuple(names)
         self.neighbours = counting(neighbours, "neighbours")
         self.scale = positive(scale, "scale")
         self.radius = positive(radius, "radius", may_be_infinite=True)
@@ -62,7 +84,7 @@ class Points(Scene):
 
     @cached_property
     def twins(self) -> Array | None:
-        firsts = first_copies(self.coordinates)
+        firsts = first_copies(self.positions)
         return None if (firsts == np.arange(self.size)).all() else firsts
 
     @cached_property
@@ -80,7 +102,7 @@ class Points(Scene):
     @cached_property
     def neighbourhoods(self) -> Neighbourhoods:
         """Of the distinct places, of which there have to be two."""
-        places = self.coordinates if self.twins is None else self.coordinates[self.distinct[0]]
+        places = self.positions if self.twins is None else self.positions[self.distinct[0]]
         count = min(self.neighbours or min(_NEIGHBOURS, max(3, len(places) // 4)), len(places) - 1)
         check_edges(2 * count * len(places), "use fewer neighbours")
         return Neighbourhoods(places, count)
@@ -88,17 +110,21 @@ class Points(Scene):
     @cached_property
     def in_order(self) -> tuple["Points", Array]:
         """The points sorted so that neighbours are close in memory, and each one's place there."""
-        order = spatial_order(self.coordinates)
+        order = spatial_order(self.positions)
         places = np.empty(self.size, np.int32)
         places[order] = np.arange(self.size)
-        ordered = Points(
-            self.coordinates.take(order, axis=0), neighbours=self.neighbours or _NEIGHBOURS_OF_MANY
-        )
+        ordered = self.like(self.positions.take(order, axis=0), _NEIGHBOURS_OF_MANY)
         ordered.is_ordered = True
         return ordered, places
 
+    def like(self, positions: Array, neighbours: int | None = None) -> "Points":
+        """Other positions, under the same affinity. `neighbours` stands in for the default."""
+        neighbours = None if self.radius else self.neighbours or neighbours
+        options = {"neighbours": neighbours, "scale": self.scale, "radius": self.radius}
+        return Points(positions, standardise=False, **options)
+
     def plane(self, what: str) -> tuple[Array, Array]:
-        if self.coordinates.shape[1] < 2:
+        if self.coordinates.shape[1] < 2 or scipy.sparse.issparse(self.coordinates):
             return super().plane(what)
         return self.coordinates[:, 0], self.coordinates[:, 1]
 
@@ -131,7 +157,7 @@ class Points(Scene):
         if far <= near:
             raise InputError(f"repulsion_scale ({far:g}) must be above scale ({near:g})")
         radius = self.radius or (2.5 * far if self.repulsion else REACH * near)
-        first, second, squares = pairs_within(self.coordinates, radius, self.neighbours)
+        first, second, squares = pairs_within(self.positions, radius, self.neighbours)
         if not self.repulsion:
             return Affinity(
                 from_pairs(self.size, first, second, np.exp(-squares / near**2)),
@@ -142,19 +168,3 @@ class Points(Scene):
             from_pairs(self.size, first, second, mexican_hat(squares, near, far))
         )
         return replace(signed, loops=1 - near / far, scales={"scale": near, "repulsion_scale": far})
-
-
-def coordinate_array(given: Any, what: str) -> Array:
-    if hasattr(given, "select_dtypes"):
-        for name in given.select_dtypes(exclude=["number", "bool"]).columns:
-            raise InputError(f"{what}: the column {name!r} is not numeric; select the coordinates")
-    array = finite(given, what, "; drop or fill those rows")
-    array = array[:, None] if array.ndim == 1 else array
-    if array.ndim != 2 or not array.size:
-        raise InputError(f"{what} must be a non-empty (n, d) array, not of shape {array.shape}")
-    check_elements(len(array))
-    if (
-        extent := float(max(float(axis.max()) - float(axis.min()) for axis in array.T))
-    ) and not 1e-100 < extent < 1e100:
-        raise InputError(f"{what} span {extent:g}, which cannot be squared; rescale them")
-    return frozen(array, np.float64)

@@ -1,7 +1,7 @@
 """What every kind of scene shares."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from popout.engine.arrays import Array, Sparse
 from popout.engine.ordering import breadth_first
 from popout.engine.sparse import submatrix
 from popout.errors import InputError
-from popout.problem import Affinity
+from popout.problem import Affinity, Nodes
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Source:
     notes: tuple[str, ...] = ()  # How the file was read, where there was a choice.
 
 
-class Scene(ABC):
+class Scene(Nodes):
     """Elements and their affinities. A scene does not change, and keeps what it has built.
 
     Elements are laid out in `shape`. Those that are not masked out are the graph's nodes.
@@ -37,6 +37,7 @@ class Scene(ABC):
     mask: Array | None = None
     names: tuple[Any, ...] | None = None
     source: Source | None = None
+    notes: tuple[str, ...] = ()  # What was decided about the data, for every report.
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.__dict__:
@@ -106,9 +107,9 @@ class Scene(ABC):
         raise InputError(f"{what} needs a scene with x and y: an image, points or edgels")
 
     def name(self, node: int) -> str:
-        if self.names is not None:
-            return f"node {self.names[node]!r}"
-        if len(self.shape) == 1:
-            return f"element {node}"
         flat = node if self.mask is None else np.flatnonzero(self.mask)[node]
+        if self.names is not None:
+            return f"node {self.names[flat]!r}"
+        if len(self.shape) == 1:
+            return f"element {flat}"
         return f"pixel {tuple(int(k) for k in np.unravel_index(flat, self.shape))}"

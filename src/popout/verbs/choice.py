@@ -1,5 +1,6 @@
 """Which method a scene gets, and the one check of what each method can use."""
 
+from popout.bias.bias import Verb, with_models
 from popout.bias.colour_model import ColourModel
 from popout.bias.shape import shape_of
 from popout.engine.control import note
@@ -19,7 +20,7 @@ _BY_CLASS = ("pinned", "mrf", "gibbs")
 _RANK_ONE = ("factorization", "foreground-cut", "l1")
 METHODS = {
     "figure": ("appearance", "saliency", "ncut", "shape", *_BY_CLASS, *_RANK_ONE),
-    "groups": ("hierarchy", "separation", "ncut", "appearance", *_BY_CLASS),
+    "groups": ("hierarchy", "separation", "communities", "ncut", "appearance", *_BY_CLASS),
 }
 
 
@@ -33,6 +34,8 @@ def chosen_method(scene: Scene, problem: Problem, verb: str, method: str | None)
         method = "appearance" if verb == "figure" else "hierarchy"
     elif method is None and verb == "figure":
         method = "ncut" if _repels(scene) else "saliency"
+    elif method is None and isinstance(scene, Graph):
+        method = "communities"
     elif method is None:
         method = "separation" if _is_separable(scene) else "ncut"
     if problem.has_model and (method != "ncut" or shape_of(problem)):
@@ -62,7 +65,22 @@ def _is_separable(scene: Scene) -> bool:
     return isinstance(scene, Points) and not scene.repulsion and not scene.is_featureless
 
 
-def check_hints(problem: Problem, method: str, k: int | None = None) -> None:
+def for_method(
+    scene: Scene, problem: Problem, method: str, k: int | None = None
+) -> tuple[Problem, str]:
+    """The problem as `method` takes it, and the method that can solve that."""
+    verb: Verb = "figure" if problem.is_figure else "groups"
+    if method not in ON_CELLS:
+        problem = with_models(problem, scene, verb)
+    _check_hints(problem, method, k)
+    if method not in ("saliency", "factorization") or problem.selects:
+        note_undirected(scene)
+    if method in ("mrf", "gibbs"):
+        return _as_random_field(scene, problem, method)
+    return problem, method
+
+
+def _check_hints(problem: Problem, method: str, k: int | None) -> None:
     """Refuse the hints that `method` could not use, and a method that has too few."""
     if method in _BY_CLASS and problem.is_figure and not problem.is_labelled:
         raise InputError(f"method={method!r} needs marks, a box or a preference")
@@ -85,7 +103,7 @@ def check_hints(problem: Problem, method: str, k: int | None = None) -> None:
         )
 
 
-def as_random_field(scene: Scene, problem: Problem, method: str) -> tuple[Problem, str]:
+def _as_random_field(scene: Scene, problem: Problem, method: str) -> tuple[Problem, str]:
     """The problem whose energy is lowered, and the method that can do it."""
     problem = with_both_sides(problem) if problem.is_figure else problem
     if isinstance(scene, Image) and problem.preference is None and scene.scales == PixelScales():

@@ -36,23 +36,22 @@ def unless_drawn(problem: Problem, found: Outcome | None, solve: Solve) -> Outco
     """`unsteered` on cells, done once for all strokes; or not at all, if they draw the figure."""
     if shape_of(problem):
         return unsteered(problem, found, solve)
-    marked = 0 if problem.pins is None else np.count_nonzero(problem.pins)
     # Beyond this many marked cells, `Marked` would give what was found under 2% of the say.
-    if _is_drawn(problem) and problem.fence is None and marked > 4 * FITTED.trust_marks:
+    if problem.fence is None and _drawn_cells(problem) > 4 * FITTED.trust_marks:
         return Outcome.of_saliency(-np.ones(problem.size), 0.0)
-    kept, stage = cells_of(problem).found, getattr(solve, "__self__", solve)
-    if stage not in kept:
-        kept[stage] = unsteered(problem, found, solve)
-    return kept[stage]
+    kept = cells_of(problem).found
+    if solve not in kept:
+        kept[solve] = unsteered(problem, found, solve)
+    return kept[solve]
 
 
-def _is_drawn(problem: Problem) -> bool:
-    """Whether there are long strokes of every class, which say more than the scene by itself."""
+def _drawn_cells(problem: Problem) -> int:
+    """The marked cells, if there are long strokes of every class; otherwise 0."""
     if problem.pins is None:
-        return False
+        return 0
     marks = problem.pins if problem.fence is None else problem.pins[~problem.fence]
     counts = np.bincount(marks, minlength=len(problem.class_ids) + 1)[1:]
-    return bool(counts.all() and counts.mean() > _FEW)
+    return int(counts.sum()) if counts.all() and counts.mean() > _FEW else 0
 
 
 def correcting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
@@ -78,7 +77,7 @@ def learning(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
     assert found is not None
     if not 1 < len(problem.class_ids) >= found.labels.max():
         return found
-    if _is_drawn(problem):
+    if _drawn_cells(problem):
         again = solve(problem, found)
         found = _relabelled(found, again.labels, again, again.labels > 0)
     return correcting(problem, found, solve)
@@ -88,13 +87,14 @@ def if_objects_miss(problem: Problem, found: Outcome | None, solve: Solve) -> Ou
     """Objects that reach well out of a box are not meant. If little else is in it, or if a shape
     is asked for, the stage solves in their place."""
     assert found is not None
+    is_missed = False
     if problem.fence is not None:
         regions, areas = regions_of(problem, found), cells_of(problem).cells.areas
         inside, whole = np.bincount(regions, areas * ~problem.fence), np.bincount(regions, areas)
         is_cut = inside < _MOSTLY * whole
         found = _without(found, (regions > 0) & (is_cut[regions] | problem.fence))
         is_missed = inside[1:][~is_cut[1:]].sum() <= inside[1:].sum() / 3
-    if shape_of(problem) or (problem.fence is not None and is_missed):
+    if shape_of(problem) or is_missed:
         return replace(unsteered(problem, None, solve), corrected=np.ones(problem.size, bool))
     return found
 
@@ -156,7 +156,7 @@ def _without_rejected(problem: Problem, found: Outcome) -> Outcome:
     if not (problem.is_figure and problem.is_labelled) or problem.selects:
         return found
     regions, (nodes, classes, firmness) = regions_of(problem, found), problem.votes()
-    sizes = np.bincount(regions, getattr(problem.nodes, "masses", None))
+    sizes = np.bincount(regions, problem.nodes.element_counts)
     is_firm = (classes == GROUND) & (firmness > 0.5) & is_deep(problem, regions)[nodes]
     against, backed = (
         np.bincount(regions[nodes], each, len(sizes)) > 0 for each in (is_firm, classes == FIGURE)

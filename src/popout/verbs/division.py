@@ -1,5 +1,6 @@
 """The two stages of `groups` that share one cutter, which `Grouping.cut` also keeps."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from popout.methods.regions import RegionCutter
 from popout.methods.regroup import regrouped
 from popout.problem import Outcome, Problem
 
+_NEAR = 1.4
+
 
 @dataclass
 class Division:
@@ -17,14 +20,33 @@ class Division:
     min_size: int
     start: Array | None
     has_structure: bool
+    resolution: float = 1.0
     cutter: Cutter | None = None
 
     def cut(self, problem: Problem, _: Outcome | None) -> Outcome:
         self.cutter = cutter = self.cutter or self.make(problem, self.start)
-        k = self.k or (cutter.count() if self.has_structure else 1)
+        k = self.k or (self._chosen(cutter, problem) if self.has_structure else 1)
         if isinstance(cutter, RegionCutter) and k == len(problem.class_ids):
             k = min(k, cutter.most)  # The pixels make room for any further marked classes.
         return cutter.cut(k)
+
+    def _chosen(self, cutter: Cutter, problem: Problem) -> int:
+        """The count that the scene shows, times the resolution; or a well-supported one nearby."""
+        if isinstance(cutter, RegionCutter):
+            return cutter.count(1 / self.resolution)
+        if self.resolution == 1:
+            return cutter.count()
+        wanted = cutter.count() * self.resolution
+        counts = [cutter.count(), *cutter.other_counts()]
+        nearest = min(counts, key=lambda count: abs(math.log(count / wanted)))
+        most = min(int(problem.owners.max()) + 1, problem.size // self.min_size)
+        is_near = 1 / _NEAR < nearest / wanted < _NEAR
+        return nearest if is_near else max(round(min(wanted, most)), 1)
+
+    def other_counts(self, found: int) -> tuple[int, ...]:
+        if self.k or self.cutter is None or not self.has_structure:
+            return ()
+        return tuple(sorted({self.cutter.count(), *self.cutter.other_counts()} - {1, found}))
 
     def regroup(self, problem: Problem, found: Outcome | None) -> Outcome:
         assert self.cutter is not None and found is not None

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from popout.bias.bias import Bias, pose_hints, with_models
+from popout.bias.bias import Bias, pose_hints
 from popout.bias.box import Box
 from popout.bias.marks import Marks
 from popout.engine.arrays import Array
@@ -23,11 +23,9 @@ from popout.scenes.scene import Scene
 from popout.verbs import plans
 from popout.verbs.choice import (
     ON_CELLS,
-    as_random_field,
-    check_hints,
     chosen_method,
+    for_method,
     has_structure,
-    note_undirected,
 )
 from popout.verbs.image_figure import check_prior, solve_figure
 from popout.verbs.loop import described, run
@@ -68,9 +66,8 @@ def figure(
             return result
         if prior != "auto":
             raise InputError("prior is for an image, by the default method")
-        problem, outcome = _on_elements(
-            scene, with_models(problem, scene, "figure"), method, warm, report
-        )
+        problem, report.method = for_method(scene, problem, report.method)
+        outcome = _on_elements(scene, problem, method, warm, report)
         among = Choice() if report.method == "saliency" else None
         result = _Rounding(scene, problem, problem, outcome, report, is_binary).finish(among)
         if report.method in ("mrf", "gibbs"):
@@ -82,12 +79,7 @@ def figure(
 
 def _on_elements(
     scene: Scene, problem: Problem, asked: str | None, start: Array | None, report: Report
-) -> tuple[Problem, Outcome]:
-    check_hints(problem, report.method)
-    if report.method not in ("saliency", "factorization") or problem.selects:
-        note_undirected(scene)
-    if report.method in ("mrf", "gibbs"):
-        problem, report.method = as_random_field(scene, problem, report.method)
+) -> Outcome:
     if report.method == "saliency":
         plan = plans.salient_figures()
     elif asked is None and not problem.has_model:
@@ -96,8 +88,8 @@ def _on_elements(
         plan = plans.one_criterion(report.method, True, start)
     report.plan = described(plan)
     if report.method == "saliency" and not has_structure(scene):
-        return problem, Outcome.of_saliency(np.zeros(problem.size), 0.0)
-    return problem, run(plan, problem)
+        return Outcome.of_saliency(np.zeros(problem.size), 0.0)
+    return run(plan, problem)
 
 
 @dataclass(frozen=True)

@@ -4,38 +4,47 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from popout.bias.bias import Bias, pose_hints, with_models
+from popout.bias.bias import Bias, pose_hints
+from popout.bias.marks import class_names
+from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.levels.blocks import on_blocks
 from popout.levels.tiled import InMemory
-from popout.methods.cutters import GraphCutter, PointCutter
+from popout.methods.communities import CommunityCutter
+from popout.methods.cutters import Cutter, GraphCutter
 from popout.methods.mrf import energy
+from popout.methods.point_cutter import PointCutter
 from popout.methods.regions import RegionCutter
 from popout.problem import Outcome, Problem
 from popout.rounding.groups import group_ids, grow_small_groups, sizes_and_firsts
 from popout.rounding.hard_hints import enforce, with_room
-from popout.scenes.checks import counting, finite
+from popout.scenes.checks import counting, finite, positive
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.verbs import plans
 from popout.verbs.choice import (
     ON_CELLS,
-    as_random_field,
-    check_hints,
     chosen_method,
+    for_method,
     has_structure,
-    note_undirected,
 )
 from popout.verbs.division import Division
 from popout.verbs.loop import Plan, described, run
 from popout.verbs.report import Report, reporting
 from popout.verbs.results import Embedding, Grouping, warm_start
 
+_CUTTERS: dict[str, Callable[[Problem, Array | None], Cutter]] = {
+    "separation": PointCutter,
+    "communities": CommunityCutter,
+    "ncut": GraphCutter,
+}
+
 
 def groups(
     scene: Scene,
     *biases: Bias,
     k: int | None = None,
+    resolution: float = 1.0,
     min_size: int = 1,
     method: str | None = None,
     start: Grouping | Embedding | None = None,
@@ -44,6 +53,7 @@ def groups(
     device: Any = None,
 ) -> Grouping:
     """Exactly `k` non-empty groups of at least `min_size` elements; None chooses k, possibly 1.
+    Without `k`, a higher `resolution` gives more groups, about in proportion.
 
     Marked groups keep their ids, and if there are two or more, k defaults to their number. The
     others take the lowest free ids, largest group first. `start` is an earlier result, `cancel` an
@@ -51,27 +61,17 @@ def groups(
     lists the methods.
     """
     k, min_size = counting(k, "k"), counting(min_size, "min_size") or 1
+    if (resolution := positive(resolution, "resolution") or 1.0) != 1 and k is not None:
+        raise InputError("give either k or resolution")
     with reporting(scene, cancel, progress, device) as report:
         problem, warm = pose_hints(scene, biases, "groups"), warm_start(start, scene)
-        k = group_count(problem, k, min_size)
+        k = group_count(problem, k, min_size) if resolution == 1 else None
         report.method = chosen_method(scene, problem, "groups", method)
-        check_hints(problem, report.method, k)
-        note_undirected(scene)
-        if report.method not in ON_CELLS:
-            problem = with_models(problem, scene, "groups")
-        if report.method in ("mrf", "gibbs"):
-            problem, report.method = as_random_field(scene, problem, report.method)
-        make = (
-            RegionCutter
-            if report.method in ON_CELLS
-            else PointCutter
-            if report.method == "separation"
-            else GraphCutter
-        )
-        division = Division(make, k, min_size, warm, has_structure(scene))
-        return _Grouper(
-            scene, problem, division, method is not None or problem.has_model, report
-        ).solve()
+        problem, report.method = for_method(scene, problem, report.method, k)
+        make = _CUTTERS.get(report.method, RegionCutter)
+        division = Division(make, k, min_size, warm, has_structure(scene), resolution)
+        is_chosen = method is not None or problem.has_model
+        return _Grouper(scene, problem, division, is_chosen, class_names(biases), report).solve()
 
 
 def group_count(problem: Problem, k: int | None, min_size: int) -> int | None:
@@ -96,6 +96,7 @@ class _Grouper:
     problem: Problem
     division: Division
     is_chosen: bool  # Whether the method was asked for.
+    names: dict[int, str]
     report: Report
 
     def __call__(self, k: int | None, level: float | None) -> Grouping:
@@ -112,7 +113,7 @@ class _Grouper:
             plan = plans.image_groups(image := InMemory(scene, problem), self.division)
             found = self._run(plan, on_blocks(image, scene.coarse, "groups"))
             return self._finish(replace(image.outcome(), level=found.level))
-        if method in ("separation", "ncut"):
+        if method in _CUTTERS:
             found = self._run(plans.node_groups(method, self.division, self.is_chosen), problem)
         else:
             found = self._run(plans.one_criterion(method, False, self.division.start), problem)
@@ -136,8 +137,15 @@ class _Grouper:
         if problem.pins is not None:
             confidence[problem.pins > 0] = 1
         ids = group_ids(*sizes_and_firsts(labels, k), problem.class_ids)[labels]
+        self.report.counts = division.other_counts(k) or self.report.counts
         recut = None if division.cutter is None else self
         arrays = scene.scatter(ids), scene.scatter(confidence)
         return Grouping(
-            scene, *arrays, self.report, level=outcome.level, _recut=recut, _warm=outcome.warm
+            scene,
+            *arrays,
+            self.report,
+            level=outcome.level,
+            class_names=self.names,
+            _recut=recut,
+            _warm=outcome.warm,
         )

@@ -36,7 +36,7 @@ class Stage:
             + f", {self.rounds} rounds" * (self.rounds > 1)
         )
 
-    def solve(self, problem: Problem, found: Outcome | None) -> Outcome:
+    def __call__(self, problem: Problem, found: Outcome | None) -> Outcome:
         terms = [kind(problem, found) for kind in self.evidence]
         solution = found if self.continues or not terms else None
         for step in range(self.rounds):
@@ -75,6 +75,6 @@ def run(plan: Plan, problem: Problem) -> Outcome:
 
 def _through(stages: tuple[Stage, ...], problem: Problem, solution: Outcome | None) -> Outcome:
     for stage in stages:
-        solution = stage.rule(problem, solution, stage.solve)
+        solution = stage.rule(problem, solution, stage)
     assert solution is not None
     return solution

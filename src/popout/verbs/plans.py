@@ -118,9 +118,12 @@ def node_groups(method: str, division: Division, is_chosen: bool) -> Plan:
     """If `ncut` `is_chosen` by name, its eigenproblem takes marks, must-links and preferences."""
     if method == "separation":
         cut, carry = Stage("cut and merge pieces", division.cut, unsteered), in_memory_order
+    elif method == "communities":
+        cut = Stage("move and merge", division.cut, unsteered)
+        carry = partial(without_strays, max(division.min_size, 2), division.k or 1)
     else:
         cut = Stage("normalized cuts", division.cut, as_posed if is_chosen else unsteered)
-        carry = partial(without_strays, division.min_size)
+        carry = partial(without_strays, division.min_size, 1)
     stages = cut, Stage("regroup", division.regroup), _NEAR_HINTS
     return (Level("elements", carry, stages[: 2 if method == "ncut" and is_chosen else 3]),)
 

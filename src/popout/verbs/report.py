@@ -25,6 +25,7 @@ class Report:
     iterations: int = 0  # Over all the solves.
     residuals: tuple[float, ...] = ()  # Each solve's worst.
     components: tuple[int, ...] = ()  # Their sizes, largest first.
+    counts: tuple[int, ...] = ()  # Other well-supported numbers of groups, if k was chosen.
     energy: float | None = None  # Of a Markov random field.
     notes: tuple[str, ...] = ()
     seconds: float = 0.0
@@ -77,5 +78,5 @@ def reporting(
     report.routes = tuple(dict.fromkeys(route for route, _, _ in log.solves))
     report.iterations = sum(steps for _, steps, _ in log.solves)
     report.residuals = tuple(residual for _, _, residual in log.solves)
-    report.notes = tuple(log.notes)
+    report.notes = (*(scene.notes if scene else ()), *log.notes)
     report.seconds = time.perf_counter() - began

@@ -9,6 +9,7 @@ from typing import Any
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.rounding.groups import named
 from popout.scenes.scene import Scene
 from popout.verbs.report import Report
 
@@ -25,6 +26,7 @@ class Grouping:
     confidence : a margin in [0, 1], not a probability.
     saliency : the continuous solution that `figure` cut at `level`; None for `groups`.
     strengths : each figure's saliency as a whole, in the order of their ids.
+    class_names : each id's name, if the marks were names.
     """
 
     scene: Scene
@@ -36,6 +38,12 @@ class Grouping:
     strengths: Array | None = None
     _recut: Callable[[int | None, float | None], "Grouping"] | None = None
     _warm: Array | None = None
+    class_names: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def names(self) -> Array:
+        """Each element's class by name; by its id if the marks gave it none, and "" for 0."""
+        return named(self.labels, self.class_names)
 
     def __repr__(self) -> str:
         return f"<Grouping of {self.scene!r} by {self.report.method}>"
@@ -58,14 +66,14 @@ class Grouping:
             self.scene,
             "labels",
             path,
-            partial(write_labels, self.scene, self.labels, self.confidence),
+            partial(write_labels, self.scene, self.labels, self.confidence, self.class_names),
         )
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the groups over the scene, and return the Matplotlib axes."""
         from popout.plot import draw_groups
 
-        return draw_groups(self.scene, self.labels, ax)
+        return draw_groups(self.scene, self.labels, ax, self.class_names)
 
 
 @dataclass(frozen=True, eq=False)

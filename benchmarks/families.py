@@ -1,0 +1,148 @@
+"""Generated networks and points, with their truth, and structureless ones."""
+
+import networkx as nx
+import numpy as np
+import scipy.sparse as sp
+from sklearn import datasets
+
+
+def from_ends(size, first, second):
+    edges = sp.csr_array((np.ones(len(first), bool), (first, second)), (size, size))
+    edges.setdiag(False)
+    edges.eliminate_zeros()
+    return (edges + edges.T).astype(float)
+
+
+def block_model(size, blocks, within=12, between=4, seed=0):
+    """`within` and `between` are mean degrees. The nodes are shuffled."""
+    random = np.random.default_rng(seed)
+    first = random.integers(size, size=int(size * (within + between) / 2))
+    steps = random.integers(1, max(blocks, 2), len(first))
+    steps[: int(size * within / 2)] = 0
+    second = random.integers(size // blocks, size=len(first)) * blocks + (first + steps) % blocks
+    order = random.permutation(size)
+    return from_ends(size, order[first], order[second]), np.argsort(order) % blocks
+
+
+def lfr(mixing, seed=0, size=2000):
+    """Degrees and sizes under power laws (Lancichinetti, Fortunato and Radicchi, 2008).
+
+    Each node sends the share `mixing` of its edges anywhere outside its community.
+    """
+    random = np.random.default_rng(seed)
+
+    def power_law(low, high, exponent, count):
+        values = np.arange(low, high + 1.0)
+        return random.choice(values, count, p=values**-exponent / (values**-exponent).sum())
+
+    ends = power_law(40, 200, 1.5, size).cumsum()
+    truth, degrees = (
+        np.searchsorted(ends[ends < size - 40], np.arange(size), "right"),
+        power_law(9, 50, 2.5, size),
+    )
+    inner = random.binomial(degrees.astype(int), 1 - mixing)
+    stubs = np.repeat(np.arange(size), inner)
+    stubs = stubs[np.lexsort((random.random(len(stubs)), truth[stubs]))]
+    loose = random.permutation(np.repeat(np.arange(size), degrees.astype(int) - inner))
+    pairs = np.concatenate([each[: len(each) // 2 * 2].reshape(-1, 2) for each in (stubs, loose)])
+    return from_ends(size, *pairs.T), truth
+
+
+def factions(size, count, degree=30, noise=0.05, seed=0):
+    """Friends within, enemies between, and a share `noise` of the signs turned."""
+    random, truth = np.random.default_rng(seed), np.arange(size) % count
+    first, second = random.integers(size, size=(2, size * degree // 2))
+    second[: 2 * size] = (first[: 2 * size] + count * second[: 2 * size]) % size
+    is_friendly = (truth[first] == truth[second]) ^ (random.random(len(first)) < noise)
+    signs = sp.csr_array(
+        ((2.0 * is_friendly - 1) * (first != second), (first, second)), (size,) * 2
+    )
+    return signs + signs.T, truth
+
+
+def blobs(centres, each, seed=0):
+    """Of unit deviation."""
+    truth = np.repeat(np.arange(len(centres)), each)
+    centres = np.asarray(centres, float)
+    return centres[truth] + np.random.default_rng(seed).normal(size=centres[truth].shape), truth
+
+
+def grid(side, each, apart=5, seed=0):
+    return blobs(np.indices((side, side)).reshape(2, -1).T * apart, each, seed)
+
+
+def simplex(count, dimensions, each, apart, seed=0):
+    """Blobs that are all equally far apart, turned at random."""
+    axes = np.linalg.qr(np.random.default_rng(seed).normal(size=(dimensions, dimensions)))[0]
+    return blobs(axes[:count] * apart / 2**0.5, each, seed)
+
+
+def point_families(seed):
+    skewed, truth = datasets.make_blobs(
+        1500, centers=[(-9, -5), (-4.5, 0), (2, 0.5)], random_state=seed
+    )
+    return {
+        "Grids of 16 to 64 blobs, 5 deviations apart": [
+            grid(side, each, seed=seed) for side, each in ((4, 50), (6, 100), (8, 60))
+        ],
+        "Blobs 4 deviations apart, in 2 to 5 dimensions": [
+            simplex(k, k, 200, 4, seed) for k in (2, 3, 5)
+        ],
+        "Three blobs 3.5 deviations apart": [blobs([(0, 0), (3.5, 0), (1.75, 3)], 300, seed)],
+        "Blobs in 20 to 100 dimensions": [
+            simplex(*each, seed) for each in ((5, 20, 100, 6), (20, 30, 100, 7), (4, 100, 100, 8))
+        ],
+        "Six groups of ten in 64 dimensions": [simplex(6, 64, 10, 16, seed)],
+        "Moons and rings": [
+            make(size, noise=noise * share, random_state=seed, **more)
+            for size, noise in ((300, 0.05), (1000, 0.1))
+            for make, share, more in (
+                (datasets.make_moons, 1, {}),
+                (datasets.make_circles, 0.5, {"factor": 0.5}),
+            )
+        ],
+        "Long and unequal blobs": [
+            (skewed @ [[0.6, -0.6], [-0.4, 0.8]], truth),
+            blobs([(0, 0), (8, 0), (0, 8)], [1000, 100, 30], seed),
+        ],
+    }
+
+
+def structureless_points(seed):
+    random = np.random.default_rng(seed)
+    shapes = [(size, axes) for size in (60, 150, 500, 2000) for axes in (1, 2, 3, 5, 10, 50)]
+    draws = {
+        "Gaussian": lambda shape: random.normal(size=shape) * random.uniform(0.3, 1, shape[1]),
+        "Uniform": random.random,
+        "Exponential": lambda shape: random.exponential(size=shape),
+        "Student's t": lambda shape: random.standard_t(4, shape),
+        "Gaussian, rounded": lambda shape: random.normal(0, 2, shape).round(),
+        "Answers from 1 to 5": lambda shape: random.integers(1, 6, shape),
+    }
+    return {name: [draw(shape) for shape in shapes] for name, draw in draws.items()}
+
+
+def structureless_networks(seed):
+    random, sizes = np.random.default_rng(seed), (30, 100, 300, 1000)
+
+    def weighted(size, draw):
+        upper = sp.triu(block_model(size, 1, 8, 0, seed)[0]).tocsr()
+        upper.data = draw(upper.nnz)
+        return upper + upper.T
+
+    makers = {
+        "Random": lambda size, step: block_model(size, 1, 4 * step, 0, seed)[0],
+        "Regular": lambda size, step: nx.random_regular_graph(2 + step, size, seed),
+        "Preferential attachment": lambda size, step: nx.barabasi_albert_graph(size, step, seed),
+        "Random weights": lambda size, step: weighted(
+            size, lambda n: random.lognormal(0, step / 2, n)
+        ),
+        "Random signs": lambda size, step: weighted(
+            size, lambda n: random.choice([-1.0] + [1] * step, n)
+        ),
+        "Lattices": lambda size, step: nx.grid_graph([round(size ** (1 / step)) + seed % 3] * step),
+    }
+    return {
+        name: [make(size, step) for size in sizes for step in (1, 2, 3)]
+        for name, make in makers.items()
+    }

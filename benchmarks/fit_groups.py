@@ -1,0 +1,96 @@
+"""Choose the numbers of src/popout/fitted_groups.py: python benchmarks/fit_groups.py FOLDER
+
+One number at a time is tried at a few values, on every other file of each set and on the generated
+scenes of seeds 0 and 1. The benchmarks use other seeds.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import families
+import numpy as np
+import sets
+
+import popout as po
+from popout import fitted_groups
+from popout.engine.threads import single_threaded_blas
+from popout.methods import modes, point_cutter
+from popout.problem import Problem
+
+CHOICES = {
+    "halves_valley": (2.0, 2.5, 3.0),
+    "valley": (2.5, 3.0, 3.5),
+    "depth": (0.55, 0.65, 0.75),
+    "hollow": (1.1, 1.3, 1.5),
+    "gap": (4.0, 7.0, 12.0),
+    "curve_doubt": (2.0, 8.0, 20.0),
+    "neck": (0.0, 1.0, 1.5, 2.0, 3.0),
+    "convex": (0.9, 0.95, 1.0),
+    "neck_valley": (1.5, 2.0, 2.5),
+    "raised": (0.25, 0.5, 1.0, 2.0, 4.0),
+    "blob": (0.9, 0.95, 1.05),
+    "leak": (1.7, 2.5, 4.0),
+}
+TOLD = ("raised", "blob", "leak")  # These change no count.
+FALSE_SPLITS = 0.01
+WORTHWHILE = 0.004
+
+
+def remembered(function):
+    results = {}
+
+    def recall(*arguments):
+        key = tuple(hash(np.asarray(each).tobytes()) for each in arguments)
+        if key not in results:
+            results[key] = function(*arguments)
+        return results[key]
+
+    return recall
+
+
+def cutter(points):
+    return point_cutter.PointCutter(Problem(po.Points(points)))
+
+
+def main(data):
+    for module in (modes, point_cutter):
+        for name in {"valley", "hollowness", "gaussian_groups"} & set(vars(module)):
+            setattr(module, name, remembered(getattr(module, name)))
+    groups = [list(each.values())[::2] for each in sets.point_sets(data).values()]
+    generated = [each for seed in (0, 1) for each in families.point_families(seed).values()]
+    groups.append([(points, truth + 1) for each in generated for points, truth in each])
+    groups = [[(cutter(points), truth) for points, truth in each] for each in groups]
+    drawn = [each for seed in (0, 1) for each in families.structureless_points(seed).values()]
+    plain = [cutter(points) for each in drawn for points in each if len(points) < 1000]
+
+    def afresh(one):
+        vars(one).pop("_recuts", None)
+        return one
+
+    def score(is_told):
+        def own(one, truth):
+            return sets.ari(truth, one.cut(truth.max() if is_told else one.count()).labels)
+
+        scores = [np.mean([own(afresh(one), truth) for one, truth in each]) for each in groups]
+        false = 0 if is_told else np.mean([afresh(one).count() > 1 for one in plain])
+        print(np.round([*scores, false], 3), flush=True)
+        return np.average(scores, weights=(1, 2, 2, 2)) - max(false - FALSE_SPLITS, 0)
+
+    table, best = fitted_groups.THRESHOLDS, {}
+    for name, values in CHOICES.items():
+        is_told, kept = name in TOLD, getattr(table, name)
+        best[is_told] = best.get(is_told) or score(is_told)
+        for value in sorted(set(values) - {kept}):
+            setattr(table, name, value)
+            print(name, value, end=" ")
+            if (found := score(is_told)) > best[is_told] + WORTHWHILE:
+                best[is_told], kept = found, value
+        setattr(table, name, kept)
+        path = Path(fitted_groups.__file__)
+        path.write_text(re.sub(rf"( {name}: float = )\S+", rf"\g<1>{kept}", path.read_text()))
+
+
+if __name__ == "__main__":
+    with single_threaded_blas():
+        main(Path(sys.argv[1]))

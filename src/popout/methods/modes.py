@@ -1,0 +1,96 @@
+"""The groups among points: small pieces, merged wherever neither a neck nor a valley parts them."""
+
+import heapq
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.control import checkpoint
+from popout.fitted_groups import THRESHOLDS
+from popout.methods.borders import Borders
+from popout.methods.gaussians import gaussian_groups
+from popout.methods.valleys import hollowness, valley
+from popout.rounding.moves import by_group, numbered
+from popout.scenes.axes import principal_components
+
+_CRACK = 1.0  # The weakness that moves find in any border, by following chance gaps.
+_WIDE = -0.9  # A border with less weakness is a broad front, whatever a line may show.
+_LARGE_SHARE = 0.25  # Only groups with this share of the points are tried in halves.
+_LEAST_HALF = 15
+_HALVES_DEPTH = 0.72
+
+
+def merged_modes(points: Array, borders: Borders, pieces: Array, bodies: Array) -> Array:
+    """Groups from 0. The least separated pair comes first, and pairs in one body before others."""
+    homes, hosts = by_group(bodies, pieces), np.arange(pieces.max() + 1)
+    members = np.split(np.argsort(pieces, kind="stable"), np.bincount(pieces).cumsum()[:-1])
+    changed = np.zeros(len(hosts), int)  # The step at which each piece last changed.
+
+    def listed(a: Array, b: Array, step: int) -> list[tuple[bool, float, int, int, int]]:
+        keys = homes[a] != homes[b], borders.separation(a, b), a, b, np.full(len(a), step)
+        return list(zip(*(key.tolist() for key in keys), strict=True))
+
+    def are_apart(a: int, b: int) -> bool:
+        weakness, one, other = borders.weakness(a, b), points[members[a]], points[members[b]]
+        if (weakness - _CRACK) * borders.sureness(a, b, THRESHOLDS.curve_doubt) > THRESHOLDS.gap:
+            return True
+        if homes[a] != homes[b] and borders.separation(a, b) > THRESHOLDS.neck:
+            is_convex = hollowness(np.r_[one, other]) <= THRESHOLDS.convex
+            return not is_convex or valley(one, other, 1) > THRESHOLDS.neck_valley
+        return bool(
+            weakness > _WIDE
+            and valley(one, other, THRESHOLDS.depth) > THRESHOLDS.valley
+            and max(hollowness(one), hollowness(other)) < THRESHOLDS.hollow
+        )
+
+    firsts, seconds = np.nonzero(np.triu(borders.flows))
+    waiting, step = sorted(listed(firsts, seconds, 0)), 0
+    while waiting:
+        *_, a, b, when = heapq.heappop(waiting)
+        if max(changed[a], changed[b]) > when or are_apart(a, b):
+            continue
+        checkpoint("merging pieces")
+        borders.join(a, b)
+        members[a], hosts[hosts == b] = np.r_[members[a], members[b]], a
+        changed[[a, b]] = step = step + 1
+        around = np.flatnonzero(borders.flows[a])
+        for pair in listed(np.full(len(around), a), around, step):
+            heapq.heappush(waiting, pair)
+    return numbered(hosts)[pieces]
+
+
+def with_halves(points: Array, groups: Array) -> Array:
+    """A piece that lies across a shallow valley joins both sides, so try large groups again."""
+    groups, waiting = groups.copy(), list(range(groups.max() + 1))
+    while waiting:
+        members = np.flatnonzero(groups == (group := waiting.pop()))
+        if len(members) < max(_LARGE_SHARE * len(groups), 2 * _LEAST_HALF):
+            continue
+        if (half := _half(points[members])) is not None:
+            groups[members[half]] = groups.max() + 1
+            waiting += [group, groups.max()]
+    return groups
+
+
+def _half(points: Array) -> Array | None:
+    """One of two or three Gaussians that a valley parts from each of the others."""
+    points = principal_components(points, 2)
+    if hollowness(points) > THRESHOLDS.blob:
+        return None
+    starts = [(axis > np.median(axis)) * 1 for axis in points.T]
+    if points.shape[1] == 2 and len(points) > 8 * _LEAST_HALF:
+        turns = np.arctan2(*(points / (points.std(axis=0) + 1e-300)).T) / np.pi
+        starts.append((1.5 * turns % 3).astype(int) % 3)
+    for start in starts:
+        groups = gaussian_groups(points, start)
+        sets = [points[groups == group] for group in range(start.max() + 1)]
+        if len(sets) < 2 or min(map(len, sets)) < max(_LEAST_HALF, 0.15 * len(points)):
+            continue
+        for group, own in enumerate(sets):
+            dips = (valley(own, other, _HALVES_DEPTH) for other in sets if other is not own)
+            if (
+                min(dips) > THRESHOLDS.halves_valley
+                and max(map(hollowness, sets)) < THRESHOLDS.convex
+            ):
+                return groups == group
+    return None

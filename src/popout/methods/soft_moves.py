@@ -1,0 +1,160 @@
+"""Belief propagation on a planted partition (Decelle and others, 2011).
+
+A node belongs to each group by degrees, and hears each neighbour as if their own edge were not
+there. So noise is not taken for structure, and faint structure grows.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse
+
+from popout.engine.arrays import Array, Sparse
+from popout.engine.control import checkpoint
+from popout.engine.jit import kernel
+from popout.engine.sparse import canonical
+from popout.methods.planted import coupling
+from popout.rounding.moves import Network
+
+_MOST_MESSAGES = 100_000_000
+_MOST_SWEEPS = 40
+_SETTLED = 1e-3  # The mean change in a node's beliefs.
+_LINK = 8.0  # Its log odds.
+_RUN = 12  # So many factors can be multiplied with no overflow.
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    chances: Array  # (nodes, groups).
+    evidence: float  # The log odds for such groups against none, in Bethe's approximation.
+
+    @property
+    def groups(self) -> Array:
+        return self.chances.argmax(axis=1)
+
+
+class SoftMoves:
+    def __init__(self, network: Network) -> None:
+        self.network, weights = network, network.edges.data / network.total
+        self._unit = network.total * (weights @ weights or 1.0)
+
+    def can_hold(self, count: int) -> bool:
+        return (self.network.edges.nnz + 4 * self.network.size) * count <= _MOST_MESSAGES
+
+    def __call__(
+        self,
+        groups: Array,
+        priors: Array | None = None,
+        links: Sparse | None = None,
+        to_beat: float = -np.inf,
+    ) -> Beliefs:
+        """From the `groups`, which count from 0. `priors` are logarithms, (nodes, groups). The ends
+        of `links` all but have to agree, or if negative, to differ. It gives up once the evidence
+        is not on its way `to_beat` that."""
+        network, volumes, total = self.network, self.network.volumes, self.network.total
+        edges, signs = _with_links(network.edges, links)
+        reverse, arrays = _reverse(edges), replace(network, edges=edges).arrays
+        count = int(groups.max()) + 1 if priors is None else priors.shape[1]
+        priors = np.full((1, count), -np.log(count)) if priors is None else priors
+        chances = 0.9 * (groups[:, None] == np.arange(count)) + 0.1 / count
+        messages = chances.astype(np.float32)[edges.indices]
+        inner, weights = network.contracted(groups).modularity(0), edges.data / self._unit
+        if signs is None and not np.ptp(weights):
+            weights = weights[:1]  # One coupling serves every edge.
+        copies, evidence = edges.nnz / len(weights), -np.inf
+        for sweep in range(_MOST_SWEEPS):
+            checkpoint("soft moves")
+            totals = volumes @ chances
+            chance = (totals / total) @ (totals / total)
+            strength = np.clip(coupling(inner, chance, network.balance), 0.01, 7)
+            rises = np.expm1(np.clip(strength * weights, -12, 12))
+            # This repulsion keeps the expected weight of the edges as it is.
+            repulsion = copies * max((rises / (1 + rises * chance)).sum(), 0) / total / total
+            ungrouped = copies * np.log1p(rises * chance).sum()
+            rises = rises if signs is None else np.where(signs, np.expm1(_LINK * signs), rises)
+            inner, change, free = _sweep(
+                *arrays, rises, reverse, volumes, messages, chances, totals, priors, repulsion
+            )
+            # The sweep counted the repulsion twice. The rest is the same sum with no groups.
+            inside = totals @ totals - np.einsum("i,ij,ij", volumes**2, chances, chances)
+            inside += chance * (total**2 - volumes @ volumes)
+            last, evidence = evidence, free + (repulsion * inside - ungrouped) / 2
+            inner /= total
+            hope = evidence + 2 * (_MOST_SWEEPS - sweep) * abs(evidence - last)
+            if change < _SETTLED * network.size or (sweep > 4 and hope < to_beat):
+                break
+        return Beliefs(chances, evidence)
+
+
+def _with_links(edges: Sparse, links: Sparse | None) -> tuple[Sparse, Array | None]:
+    """With an entry for each link too; and each entry's sign as a link."""
+    if links is None or not links.nnz:
+        return edges, None
+    both = scipy.sparse.csr_array(edges + 1j * links)
+    return canonical(both.real), np.sign(both.data.imag)
+
+
+def _reverse(edges: Sparse) -> Array:
+    """For each entry, the place of the same edge the other way."""
+    reverse = np.arange(edges.nnz, dtype=np.int32)
+    places = scipy.sparse.csr_array((reverse.copy(), edges.indices, edges.indptr), edges.shape)
+    reverse[places.sorted_indices().data] = places.T.tocsr().data
+    return reverse
+
+
+@kernel
+def _sweep(
+    pointers: Array,
+    columns: Array,
+    weights: Array,
+    rises: Array,
+    reverse: Array,
+    volumes: Array,
+    messages: Array,
+    chances: Array,
+    totals: Array,
+    priors: Array,
+    repulsion: float,
+) -> tuple[float, float, float]:
+    """`messages[edge]` is what the far end believes of itself. Returns the weight within groups,
+    the change, and the log likelihood."""
+    count, stride = chances.shape[1], int(len(rises) > 1)
+    belief, product = np.empty(count), np.empty(count)
+    inner = change = free = 0.0
+    shared = 1.0  # The product of what both ends of each edge have counted.
+    for i in range(len(volumes)):
+        start, stop = pointers[i] + 0, pointers[i + 1] + 0
+        for g in range(count):
+            others = totals[g] - volumes[i] * chances[i, g]
+            belief[g] = priors[i % len(priors), g] - repulsion * volumes[i] * others
+        for first in range(start, stop, _RUN):
+            product[:] = 1
+            for edge in range(first, min(first + _RUN, stop)):
+                for g in range(count):
+                    product[g] *= 1 + rises[edge * stride] * messages[edge, g]
+            for g in range(count):
+                belief[g] += np.log(product[g])
+        top, total = belief.max(), 0.0
+        for g in range(count):
+            belief[g] = np.exp(belief[g] - top)
+            total += belief[g]
+        free += top + np.log(total)
+        for g in range(count):
+            belief[g] /= total
+            change += abs(belief[g] - chances[i, g])
+            totals[g] += volumes[i] * (belief[g] - chances[i, g])
+            chances[i, g] = belief[g]
+        for edge in range(start, stop):
+            rise, total, same = rises[edge * stride], 0.0, 0.0
+            for g in range(count):
+                product[g] = belief[g] / (1 + rise * messages[edge, g]) + 1e-30
+                total += product[g]
+                same += product[g] * messages[edge, g]
+            for g in range(count):
+                messages[reverse[edge], g] = product[g] / total
+            same = min(same / total, 1.0)
+            shared *= 1 + rise * same
+            if not 1e-100 < shared < 1e100:
+                free, shared = free - np.log(shared) / 2, 1.0
+            inner += weights[edge] * (1 + rise) * same / (1 + rise * same)
+    return inner, change, free - np.log(shared) / 2
