@@ -7,7 +7,7 @@ import pandas as pd
 import tifffile
 from common import compare, isolated, table, timed
 from skimage.filters import threshold_otsu
-from sklearn.cluster import HDBSCAN, SpectralClustering
+from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 
 import popout as po
@@ -30,23 +30,9 @@ def hdbscan(case):
     return HDBSCAN(min_cluster_size=15, copy=True).fit_predict(case.data)
 
 
-def spectral(case):
-    return SpectralClustering(
-        case.truth.max(), affinity="nearest_neighbors", random_state=0
-    ).fit_predict(case.data)
-
-
 def points(data):
     methods = {"popout": lambda case: po.figure(po.Points(case.data)).labels, "HDBSCAN": hdbscan}
     compare("Figures in clutter", point_sets(data / "clutter"), methods, ari, ["ARI"])
-    cases = point_sets(data / "clusters")
-    methods = {
-        "popout": lambda case: po.groups(po.Points(case.data), k=case.truth.max()).labels,
-        "SpectralClustering": spectral,
-    }
-    compare("Clusters, told k", cases, methods, ari, ["ARI"])
-    methods = {"popout": lambda case: po.groups(po.Points(case.data)).labels, "HDBSCAN": hdbscan}
-    compare("Clusters, not told k", cases, methods, ari, ["ARI"])
 
 
 def contours(data):

@@ -16,11 +16,11 @@ def from_ends(size, first, second):
 def block_model(size, blocks, within=12, between=4, seed=0):
     """`within` and `between` are mean degrees. The nodes are shuffled."""
     random = np.random.default_rng(seed)
-    first = random.integers(size, size=int(size * (within + between) / 2))
+    first = random.integers(size, size=int(size * (within + between) / 2), dtype=np.int32)
     steps = random.integers(1, max(blocks, 2), len(first))
     steps[: int(size * within / 2)] = 0
     second = random.integers(size // blocks, size=len(first)) * blocks + (first + steps) % blocks
-    order = random.permutation(size)
+    order = random.permutation(size).astype(np.int32)
     return from_ends(size, order[first], order[second]), np.argsort(order) % blocks
 
 

@@ -30,10 +30,11 @@ CHOICES = {
     "neck_valley": (1.5, 2.0, 2.5),
     "raised": (0.25, 0.5, 1.0, 2.0, 4.0),
     "blob": (0.9, 0.95, 1.05),
+    "tails": (1.2, 1.4, 2.0),
     "leak": (1.7, 2.5, 4.0),
 }
-TOLD = ("raised", "blob", "leak")  # These change no count.
-FALSE_SPLITS = 0.01
+TOLD = ("raised", "blob", "tails", "leak")  # These change no count.
+FALSE_SPLIT = 1.5  # Its cost, in ARI.
 WORTHWHILE = 0.004
 
 
@@ -75,7 +76,7 @@ def main(data):
         scores = [np.mean([own(afresh(one), truth) for one, truth in each]) for each in groups]
         false = 0 if is_told else np.mean([afresh(one).count() > 1 for one in plain])
         print(np.round([*scores, false], 3), flush=True)
-        return np.average(scores, weights=(1, 2, 2, 2)) - max(false - FALSE_SPLITS, 0)
+        return np.average(scores, weights=(1, 2, 2, 2)) - FALSE_SPLIT * false
 
     table, best = fitted_groups.THRESHOLDS, {}
     for name, values in CHOICES.items():

@@ -139,7 +139,7 @@ def test_neighbours_match_brute_force(size, dimensions, recall):
         (lambda: po.Image(np.zeros((5, 6)), mask=np.zeros((5, 6))), "leaves no pixel"),
         (lambda: po.Image(np.zeros((0, 6))), "non-empty"),
         (lambda: po.Image("photo.jpg"), "numbers"),
-        (lambda: po.Points(pd.DataFrame({"x": [1], "who": ["a"]})), "'who'"),
+        (lambda: po.Points(pd.DataFrame({"x": [1, 2, 3], "who": list("abc")})), "'who'"),
         (lambda: po.Points([[1, 2], [3]]), "numbers"),
         (lambda: po.Points([[1, 2]], scale=-1), "positive"),
         (lambda: po.Edgels([[0, 0], [1, 1]], [10, 170]), "degrees"),

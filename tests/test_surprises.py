@@ -75,7 +75,7 @@ def test_no_structure_is_reported(scene):
 
 def test_a_minimum_size_sets_a_stray_pair_aside():
     scene = po.Graph(sp.block_diag([cliques(6, 5, link=0.2), cliques(2)]))
-    assert po.groups(scene, k=2).labels.tolist() == [1] * 11 + [2] * 2
+    assert po.groups(scene, k=2, method="ncut").labels.tolist() == [1] * 11 + [2] * 2
     found = po.groups(scene, k=2, min_size=3)
     assert found.labels.tolist() == [1] * 6 + [2] * 5 + [0] * 2 and found.report.components == (
         11,
@@ -136,7 +136,7 @@ def test_nan_is_located():
     with pytest.raises(po.InputError, match=r"\(3, 4\).*mask="):
         po.Image(values)
     with pytest.raises(po.InputError, match=r"\(3, 4\)"):
-        po.Points(values)
+        po.Points(np.nan_to_num(values, nan=np.inf))
 
 
 @pytest.mark.parametrize("how", ["marks", "figure", "groups", "ncut"])

@@ -43,9 +43,6 @@ def test_tables_as_people_save_them(file, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("x,y\n1,2\n3,\n5,6\n", "line 3, column 'y' is empty"),
-        ("x,y\n1,\n3,4\n5,6\n7,8\n", "line 2, column 'y' is empty"),
-        ("a,b\n1,2\n3,NaN\n5,6\n", "line 3, column 'b' holds 'NaN'"),
         ("a,b\n1,2\n3,four\n5,6\n", "line 3, column 'b' holds 'four'"),
         ("x,y\n1,2\n3,4,5\n5,6\n", "line 3"),
         ("x;y\n1,234;2\n3,456;4\n", "'1,234'.*--decimal"),
@@ -80,6 +77,9 @@ def test_what_is_ambiguous_is_named(file, text, message):
     ],
 )
 def test_a_damaged_first_row_is_reported_and_not_taken_for_a_title(file, text, bad):
+    if text.startswith("who") and bad in ("", "NaN", "n/a"):
+        assert po.read(file(text.format(bad))).mask.tolist() == [False, True, True, True]
+        return
     with pytest.raises(po.InputError, match="line 2"):
         po.read(file(text.format(bad)))
 

@@ -17,13 +17,14 @@ class Thresholds:
     gap: float = 4.0
     curve_doubt: float = 8.0
     # Two bodies need the separation `neck`; and if they are `convex` together, a `neck_valley`.
-    neck: float = 0.0
-    convex: float = 0.9
+    neck: float = 2.0
+    convex: float = 1.0
     neck_valley: float = 2.0
     # The halves of a large group are few to test, so they need only this much of a valley.
     halves_valley: float = 2.5
-    # Gaussians place the borders of groups that are no more hollow than a `blob`, unless that
-    # makes the cut `leak` times as large.
+    # Gaussians place the borders of groups that are no more hollow than a `blob`, and have no
+    # heavier `tails`, unless that makes the cut `leak` times as large.
+    tails: float = 1.2
     blob: float = 1.05
     leak: float = 2.5
     # In merging, each cut is raised by this share of the mean cut.

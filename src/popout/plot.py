@@ -209,9 +209,13 @@ def _name_groups(ax: Any, places: Array, labels: Array, names: dict[int, str]) -
 
     ids, sizes = np.unique(labels[labels > 0], return_counts=True)
     shown = ids[np.argsort(-sizes, kind="stable")[:_MOST_NAMED_GROUPS]].tolist()
+    taken = np.empty((0, 2))
     for id in shown if len(labels) > _MOST_NAMED or names else ():
         own = places[labels == id]
         middle = own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()]
+        if (np.abs(taken - middle).max(axis=1) < np.ptp(places) / 25).any():
+            continue
+        taken = np.vstack([taken, middle])
         ax.text(
             *middle,
             names.get(id, str(id))[:24],

@@ -69,6 +69,9 @@ def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
     if suffix_of(path) in ARRAYS:
         return np.asarray(read_array(path))
     table = _hint_table(path, scene)
+    # Above names, a header looks like any other row.
+    if set(names) & set(table.cells.iloc[0].str.casefold()) and len(table.cells) > 1:
+        table = table if table.has_header else _headed(table)
     column = table.find(*names)
     column = len(table.names) - 1 if column is None else column
     if (table.cells[column] == "").all():
@@ -178,7 +181,12 @@ def _with_header(table: Table, scene: Scene) -> Table:
     known = own.cells.to_numpy().ravel() if own else scene.names or ()
     if {first[k] for k in twins}.intersection(known):
         return table
-    return replace(table, names=first, cells=table.cells.iloc[1:], has_header=True)
+    return _headed(table)
+
+
+def _headed(table: Table) -> Table:
+    names = table.cells.iloc[0].tolist()
+    return replace(table, names=names, cells=table.cells.iloc[1:], has_header=True)
 
 
 def _ends(table: Table) -> list[int]:

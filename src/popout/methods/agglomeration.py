@@ -46,10 +46,11 @@ def raised_cut(network: Network, typical: float) -> float:
     return float((cuts / (network.volumes + 1e-12 * network.total)).sum())
 
 
-def agglomerated(network: Network) -> Agglomeration:
-    """Of its nodes, down to one group."""
+def agglomerated(network: Network, homes: Array | None = None) -> Agglomeration:
+    """Of its nodes, down to one group. Nodes with different `homes` above 0 join last."""
     # Faint links by size let the smallest components join each other.
-    order, faint = np.argsort(network.volumes, kind="stable"), 1e-15 * network.total / network.size
+    homes = np.zeros(network.size, np.int64) if homes is None else homes.astype(np.int64)
+    order, faint = np.lexsort((network.volumes, homes)), 1e-15 * network.total / network.size
     edges = canonical(network.edges + from_pairs(network.size, order[:-1], order[1:], faint))
     merges, facts = _merge_all(
         *replace(network, edges=edges).arrays[:2],
@@ -57,6 +58,7 @@ def agglomerated(network: Network) -> Agglomeration:
         edges.sum(axis=1),
         network.volumes + faint,
         network.sizes.copy(),
+        homes,
         THRESHOLDS.raised,
         1e6 * faint,
     )
@@ -71,6 +73,7 @@ def _merge_all(
     cuts: Array,
     volumes: Array,
     sizes: Array,
+    homes: Array,
     raised: float,
     least: float,
 ) -> tuple[Array, Array]:
@@ -111,6 +114,7 @@ def _merge_all(
             b = columns[edge] + 0
             joined = (cuts[a] + cuts[b] - 2 * weights[edge] + extra) / (volumes[a] + volumes[b])
             change = joined - (cuts[a] + extra) / volumes[a] - (cuts[b] + extra) / volumes[b]
+            change += 1e6 * (homes[a] * homes[b] > 0 and homes[a] != homes[b])
             if change < lowest:
                 partner, bond, lowest = b, weights[edge], change
             seen[b], edge = -1, following[edge]
@@ -123,6 +127,7 @@ def _merge_all(
         cuts[a] += cuts[b] - 2 * bond
         volumes[a] += volumes[b]
         sizes[a] += sizes[b]
+        homes[a] = max(homes[a], homes[b])
         following[tails[a]], tails[a], hosts[b] = heads[b], tails[b], a
         total, step = total - 2 * bond, step + 1
         heapq.heappush(waiting, (-np.inf, a))

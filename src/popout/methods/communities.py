@@ -11,20 +11,21 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
-from scipy.special import logsumexp
+from scipy.special import softmax
 
-from popout.engine.arrays import Array
+from popout.engine.arrays import Array, Sparse
+from popout.engine.control import note
 from popout.engine.sparse import from_pairs, membership
 from popout.engine.threads import in_parallel
 from popout.methods.agglomeration import agglomerated
 from popout.methods.cutters import Cutter
 from popout.methods.ncut import FlatCuts
-from popout.methods.planted import edge_unit, likeliest_resolution, savings
+from popout.methods.planted import coupling, edge_unit, likeliest_resolution, savings
 from popout.methods.recuts import Recuts
 from popout.methods.separation import Separation
 from popout.methods.soft_moves import SoftMoves
 from popout.problem import Affinity, BareNodes, Outcome, Problem
-from popout.rounding.moves import Network, agreed, moved, numbered
+from popout.rounding.moves import Network, agreed, by_group, common, moved, numbered
 
 _STEP = 3.0  # Between the two resolutions that run side by side.
 _MOST_ROUNDS = 5
@@ -68,19 +69,42 @@ class CommunityCutter(Cutter):
         if k not in (1, self.count()):
             softened = _softened(self.soft_moves, groups)
             groups = softened if softened.max() == groups.max() else groups
-        return Outcome(groups + 1, self.network.margins(groups))
+        return Outcome(groups + 1, self.network.margins(groups) * ~self._are_adrift(groups))
+
+    def _are_adrift(self, groups: Array) -> Array:
+        """The nodes that no path joins to the bulk of their group."""
+        if not self._graph.components.any():
+            return np.zeros(len(groups), bool)
+        parts = common(groups, self._graph.components)
+        sizes, hosts = np.bincount(parts), by_group(groups, parts)
+        order = np.argsort(sizes, kind="stable")
+        adrift = by_group(order, hosts[order])[groups] != parts
+        if adrift.any():
+            note("components that were joined to others, to make k groups, have confidence 0")
+        return adrift
+
+    def chances(self, own: Sparse) -> Array:
+        network, volumes = self.network, self.network.volumes
+        groups = network.contracted(own.argmax(axis=1))
+        strength = min(float(coupling(groups.modularity(0), groups.chance, groups.balance)), 3)
+        repulsion = likeliest_resolution(groups) * np.outer(volumes, volumes @ own) / network.total
+        pulls = (network.edges @ own).toarray() - repulsion
+        return softmax(strength * pulls / self.soft_moves.unit, axis=1)
 
     def steered(self, problem: Problem, labels: Array) -> Array:
         """Soft moves, with marks and preferences as priors, and links as strong edges."""
         count, network = max(int(labels.max()), len(problem.class_ids)), self.network
-        if network.edges.nnz * count > 10 * _QUICK or count == 1:
+        if (
+            network.edges.nnz * count > 10 * _QUICK
+            or count == 1
+            or not self.soft_moves.suits(count)
+        ):
             return labels
         priors, (nodes, classes, firmness) = np.zeros((network.size, count)), problem.votes()
         priors[nodes, classes - 1] = _FIRM * firmness
         pairs = np.r_[problem.together, problem.apart]
         signs = np.where(np.arange(len(pairs)) < len(problem.together), 1.0, -1.0)
         links = from_pairs(network.size, pairs[:, 0], pairs[:, 1], signs)
-        priors -= logsumexp(priors, axis=1, keepdims=True)
         beliefs = self.soft_moves(labels - 1, priors, links)
         return beliefs.groups + 1 if len(np.unique(beliefs.groups)) == count else labels
 
@@ -97,6 +121,12 @@ def _shown(graph: Affinity, soft_moves: SoftMoves) -> Array:
     network = soft_moves.network
     if not network.edges.nnz:
         return np.zeros(network.size, int)
+    if (
+        network.edges.nnz < 2.1 * network.size
+        and graph.repulsion is None
+        and np.ptp(network.edges.data)
+    ):
+        return _in_continuum(graph, network)  # With no cycles, only weights can show a border.
     trials = _trials(network)
     best = max(trials, key=lambda trial: trial.saving)
     if best.saving > _ODDS:
@@ -157,7 +187,8 @@ def _softened(soft_moves: SoftMoves, groups: Array) -> Array:
     work = network.edges.nnz * count
     if work > _QUICK and (work > 10 * _QUICK or (network.margins(groups) < 0.2).mean() < 0.02):
         return groups
-    # Dense weights that differ little leave the beliefs with no evidence, and they fade.
+    if not soft_moves.suits(count):
+        return groups
     beliefs = soft_moves(groups)
     return numbered(beliefs.groups) if beliefs.evidence > _ODDS else groups
 
@@ -165,7 +196,7 @@ def _softened(soft_moves: SoftMoves, groups: Array) -> Array:
 def _fewest(soft_moves: SoftMoves, groups: Array) -> Array:
     """Softened, and without the groups that hard moves drew from noise."""
     network = soft_moves.network
-    if network.edges.nnz * (groups.max() + 1) > _QUICK / 3:
+    if network.edges.nnz * (groups.max() + 1) > _QUICK / 3 or not soft_moves.suits(1):
         return _softened(soft_moves, groups)
     if (beliefs := soft_moves(groups)).evidence < _ODDS:
         return groups
@@ -181,7 +212,7 @@ def _faint(soft_moves: SoftMoves, pieces: Array) -> Array:
     """More and more groups, for as long as the evidence for them grows."""
     network = soft_moves.network
     recuts, best, most, count = Recuts(network, pieces), 0 * pieces, _ODDS, 2
-    while count <= recuts.count and soft_moves.can_hold(count):
+    while count <= recuts.count and soft_moves.suits(count):
         beliefs = soft_moves(recuts.groups(count), to_beat=most)
         if beliefs.evidence > most:
             best, most = numbered(beliefs.groups), beliefs.evidence + np.log(network.size) / 2

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from popout.engine.arrays import Array
+from popout.engine.arrays import Array, Sparse
 from popout.errors import InputError
 from popout.methods.eigengap import count_by_gap
 from popout.methods.ncut import FlatCuts
@@ -14,6 +14,7 @@ _VANISHING = 1e-8
 
 class Cutter(ABC):
     cuts: FlatCuts | None = None  # The eigenvectors, if they show how the groups mix.
+    cut_growth = (1.0, 2.0)  # Without them: from a natural change in the cut to an unnatural one.
     learns_classes = False  # Whether a later stage learns the groups, where hints name them all.
 
     @abstractmethod
@@ -30,6 +31,11 @@ class Cutter(ABC):
     def pieces(self, count: int) -> Array:
         """Labels that are quick to find, for hints to put together."""
         return (self.cuts or self).cut(count).labels
+
+    def chances(self, own: Sparse) -> Array | None:
+        """How likely each node is to be in each group, if the cutter has a model of that. `own` is
+        (nodes, groups), with a 1 for each node's."""
+        return None
 
     def steered(self, problem: Problem, labels: Array) -> Array:
         """The labels, moved as far as this cutter's own means and the hints take them."""

@@ -7,14 +7,14 @@ from popout.engine.control import checkpoint
 
 _MOST_ROUNDS = 40
 _SETTLED = 2e-4  # The gain in a point's log likelihood.
-_POINTS_A_NUMBER = 10  # An axis gives each covariance this many of the pooled one's points.
 
 
-def gaussian_groups(points: Array, groups: Array) -> Array:
-    """From `groups`, which count from 0. Each covariance leans on the pooled one."""
+def gaussian_groups(points: Array, groups: Array) -> tuple[Array, float]:
+    """From `groups`, which count from 0; and a point's mean log likelihood. Each covariance leans
+    on the pooled one."""
     count, axes = int(groups.max()) + 1, points.shape[1]
     chances, last = np.eye(count)[groups], -np.inf
-    leaning = axes + 2 + axes**2 / _POINTS_A_NUMBER
+    leaning = axes + 2 + axes**2 / 10  # In points.
     for _ in range(_MOST_ROUNDS):
         checkpoint("fitting Gaussians")
         sizes = chances.sum(axis=0) + 1e-9
@@ -36,4 +36,11 @@ def gaussian_groups(points: Array, groups: Array) -> Array:
         if (likelihood := (top + np.log(totals)).mean()) < last + _SETTLED:
             break
         last = likelihood
-    return chances.argmax(axis=1)
+    return chances.argmax(axis=1), float(likelihood)
+
+
+def tail_weight(points: Array) -> float:
+    """Mardia's kurtosis over a Gaussian's."""
+    centred = points - points.mean(axis=0)
+    squares = (centred @ np.linalg.pinv(centred.T @ centred / len(points)) * centred).sum(axis=1)
+    return float((squares**2).mean() / points.shape[1] / (points.shape[1] + 2))

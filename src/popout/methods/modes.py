@@ -15,7 +15,8 @@ from popout.scenes.axes import principal_components
 
 _CRACK = 1.0  # The weakness that moves find in any border, by following chance gaps.
 _WIDE = -0.9  # A border with less weakness is a broad front, whatever a line may show.
-_LARGE_SHARE = 0.25  # Only groups with this share of the points are tried in halves.
+_LARGE_SHARE = 0.25
+_PLANAR = 0.8
 _LEAST_HALF = 15
 _HALVES_DEPTH = 0.72
 
@@ -62,11 +63,16 @@ def merged_modes(points: Array, borders: Borders, pieces: Array, bodies: Array) 
 def with_halves(points: Array, groups: Array) -> Array:
     """A piece that lies across a shallow valley joins both sides, so try large groups again."""
     groups, waiting = groups.copy(), list(range(groups.max() + 1))
+    usual = np.median(np.bincount(groups))
     while waiting:
         members = np.flatnonzero(groups == (group := waiting.pop()))
-        if len(members) < max(_LARGE_SHARE * len(groups), 2 * _LEAST_HALF):
+        is_major = len(members) >= _LARGE_SHARE * len(groups)
+        if len(members) < 2 * _LEAST_HALF or not (is_major or len(members) > 1.5 * usual):
             continue
-        if (half := _half(points[members])) is not None:
+        plane = principal_components(points[members], 2)
+        # A group that spreads in many dimensions nearly always has finer parts.
+        is_plain = plane.var(axis=0).sum() > _PLANAR * points[members].var(axis=0).sum()
+        if (is_major or is_plain) and (half := _half(plane)) is not None:
             groups[members[half]] = groups.max() + 1
             waiting += [group, groups.max()]
     return groups
@@ -74,15 +80,14 @@ def with_halves(points: Array, groups: Array) -> Array:
 
 def _half(points: Array) -> Array | None:
     """One of two or three Gaussians that a valley parts from each of the others."""
-    points = principal_components(points, 2)
-    if hollowness(points) > THRESHOLDS.blob:
+    if hollowness(points) > THRESHOLDS.hollow:
         return None
     starts = [(axis > np.median(axis)) * 1 for axis in points.T]
     if points.shape[1] == 2 and len(points) > 8 * _LEAST_HALF:
         turns = np.arctan2(*(points / (points.std(axis=0) + 1e-300)).T) / np.pi
         starts.append((1.5 * turns % 3).astype(int) % 3)
     for start in starts:
-        groups = gaussian_groups(points, start)
+        groups = gaussian_groups(points, start)[0]
         sets = [points[groups == group] for group in range(start.max() + 1)]
         if len(sets) < 2 or min(map(len, sets)) < max(_LEAST_HALF, 0.15 * len(points)):
             continue

@@ -12,7 +12,7 @@ from popout.fitted_groups import THRESHOLDS
 from popout.methods.agglomeration import raised_cut
 from popout.methods.cutters import Cutter
 from popout.methods.eigengap import is_tight
-from popout.methods.gaussians import gaussian_groups
+from popout.methods.gaussians import gaussian_groups, tail_weight
 from popout.methods.modes import merged_modes, with_halves
 from popout.methods.ncut import FlatCuts
 from popout.methods.planted import likeliest_resolution
@@ -30,7 +30,7 @@ _MOST_BY_VECTORS = 40  # Eigenvectors cost the square of their number.
 _SAMPLE = 20_000
 _AXES = 40
 _HEAP = 15  # So many copies at each of fewer places than that make each place a group.
-_ALIKE = 0.9  # Intersection over union.
+_ALIKE, _AKIN = 0.9, 0.7  # Intersection over union.
 _LEAST_VOLUME = 1.5  # In mean degrees: a lighter group is a few outliers.
 _MOST_OUTLIERS = 8
 _GAUSSIAN_WORK = 50_000_000
@@ -98,12 +98,17 @@ class PointCutter(Cutter):
             return self._on_all(flat, k, True)
         groups = self._recuts.groups(k)
         # Eigenvectors give the smoother borders where both find the same groups.
-        if flat is not None and _are_alike(groups, flat, k):
+        if flat is not None and _likeness(groups, flat) > _ALIKE:
             return self._on_all(flat, k, is_plain)
-        if flat is not None and k != self._recuts.count and self._cuts_less(flat, groups):
-            groups = flat
-        groups = self._by_gaussians(groups)
-        return self._on_all(groups, k, is_plain and groups is flat)
+        rivals = [groups] if flat is None else [groups, flat]
+        # Where k is the count that the points show, only the borders are in question.
+        is_open = flat is not None and (k != self._recuts.count or _likeness(groups, flat) > _AKIN)
+        if is_open and self._cuts_less(rivals[-1], groups):
+            rivals.reverse()
+        if (first := self._by_gaussians(rivals[0])) is None:
+            return self._on_all(rivals[0], k, is_plain and rivals[0] is flat)
+        fits = filter(None, [first, *map(self._by_gaussians, rivals[1:])])
+        return self._on_all(max(fits, key=lambda fit: fit[1])[0], k, False)
 
     def _by_vectors(self, k: int) -> tuple[Array | None, bool]:
         """The normalized cut, and whether it stood as it was. Where outliers take groups of their
@@ -117,27 +122,32 @@ class PointCutter(Cutter):
             count += k - sound
         return None, False
 
+    def _settled(self, groups: Array) -> Network:
+        """The groups after moves, which find a smaller cut beside any smooth border."""
+        resolution = likeliest_resolution(self._network.contracted(groups))
+        return self._network.contracted(moved(self._network, groups, resolution, keeps_count=True))
+
     def _cuts_less(self, flat: Array, merged: Array) -> bool:
-        network = self._network
-        resolution = likeliest_resolution(network.contracted(flat))
-        rivals = [
-            network.contracted(each)
-            for each in (moved(network, flat, resolution, keeps_count=True), merged)
-        ]
+        rivals = [self._settled(each) for each in (flat, merged)]
         typical = max(each.edges.sum() for each in rivals) / rivals[0].size
         by_vectors, by_merges = (raised_cut(each, typical) for each in rivals)
-        return by_vectors < by_merges
+        return by_vectors < 1.05 * by_merges
 
-    def _by_gaussians(self, groups: Array) -> Array:
-        """Where blobs overlap, the graph has no neck to place their border."""
+    def _by_gaussians(self, groups: Array) -> tuple[Array, float] | None:
+        """Where blobs overlap, the graph has no neck to place their border. None for others."""
         count = int(groups.max()) + 1
         places = self._places[:, : count + 1]
         if places.size * places.shape[1] * count > _GAUSSIAN_WORK or not self._are_blobs(groups):
-            return groups
-        fitted = gaussian_groups(places, groups)
-        before, after = (self._network.contracted(each).edges.sum() for each in (groups, fitted))
-        is_sound = after <= THRESHOLDS.leak * before and np.bincount(fitted, minlength=count).all()
-        return fitted if is_sound and self._are_blobs(fitted) else groups
+            return None
+        tails = [tail_weight(places[groups == group]) for group in range(count)]
+        if np.average(tails, weights=np.bincount(groups)) > THRESHOLDS.tails:
+            return None
+        fitted, likelihood = gaussian_groups(places, groups)
+        if not np.bincount(fitted, minlength=count).all():
+            return None
+        before, after = (self._settled(each).edges.sum() for each in (groups, fitted))
+        is_sound = after <= THRESHOLDS.leak * before
+        return (fitted, likelihood) if is_sound and self._are_blobs(fitted) else None
 
     def _are_blobs(self, groups: Array) -> bool:
         return all(
@@ -185,7 +195,9 @@ def _viewed(points: Points) -> tuple[Array, Array]:
     return nodes[kept], places[kept]
 
 
-def _are_alike(one: Array, other: Array, k: int) -> bool:
+def _likeness(one: Array, other: Array) -> float:
+    """The least of the groups' best intersections over unions."""
+    k = max(one.max(), other.max()) + 1
     overlaps = np.bincount(one * k + other, minlength=k * k).reshape(k, k)
     unions = overlaps.sum(axis=0) + overlaps.sum(axis=1)[:, None] - overlaps
-    return bool(((overlaps / np.maximum(unions, 1)).max(axis=1) > _ALIKE).all())
+    return float((overlaps / np.maximum(unions, 1)).max(axis=1).min())

@@ -8,9 +8,10 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.methods.agglomeration import Agglomeration, agglomerated
 from popout.methods.planted import likeliest_resolution
-from popout.rounding.moves import Network, agreed, agreement, moved
+from popout.rounding.moves import Network, agreed, agreement, by_group, moved
 
 _SPARE = 1.2  # Pieces for each group, so that the merges have a choice.
+_STRAY = 0.2  # Of the mean volume of a group.
 _LASTING = 2.0  # A well-supported count lasts while the resolution grows this many times.
 
 
@@ -28,17 +29,21 @@ class Recuts:
         if k == self.count:
             return pieces
         if k > self.count:
-            pieces = self._pieces(min(_SPARE * k, network.size))
-            tree = agglomerated(network.contracted(pieces))
+            pieces = self._pieces(k)
+            # The groups that were shown are only divided, unless they are strays.
+            is_kept = tree.network.volumes > _STRAY * network.total / k
+            homes = by_group((self.shown + 1) * is_kept[self.shown], pieces)
+            tree = agglomerated(network.contracted(pieces), homes)
         merged = tree.groups(min(k, tree.network.size))
         resolution = likeliest_resolution(tree.network.contracted(merged))
         return moved(network, merged[pieces], resolution, keeps_count=True)
 
-    def _pieces(self, least: float) -> Array:
+    def _pieces(self, k: int) -> Array:
+        least = min(_SPARE * k, self.network.size)
         resolution = max(likeliest_resolution(self._tree.network), least / 50, 1)
         while resolution < self.network.size:
             pieces = agreed(self.network, resolution, self.shown)
-            if pieces.max() + 1 >= least:
+            if pieces.max() + 1 >= least or pieces.max() + 1 == k:
                 return pieces
             resolution *= np.clip(least / (pieces.max() + 1), 1.5, 3)
         return np.arange(self.network.size)

@@ -25,6 +25,7 @@ _SPECK = 8  # Pixels.
 class RegionCutter(Cutter):
     """Levels are scaled so that 1 is the default."""
 
+    cut_growth = (3.0, 30.0)
     learns_classes = True
 
     def __init__(self, problem: Problem, start: Array | None = None) -> None:

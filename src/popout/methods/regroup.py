@@ -87,7 +87,9 @@ class _Judge:
         own = membership(labels - 1, max(int(labels.max()), len(self.problem.class_ids))).T
         around = (graph.attraction @ own).toarray() + 1e-9 * graph.degrees[:, None] * own
         shares = around / around.sum(axis=1, keepdims=True)
-        if self.cutter.cuts is None or self.problem.has_model:
+        if (chances := self.cutter.chances(own)) is not None:
+            shares = chances
+        elif self.cutter.cuts is None or self.problem.has_model:
             shares = (shares + own) / 2
         elif len((spectrum := self.spectrum())[0]) >= self.count:
             values, vectors = spectrum
@@ -139,8 +141,9 @@ class _Judge:
             conductances(self.problem.graph, each - 1).sum() for each in (labels, self.shown)
         )
         if self.cutter.cuts is None:
-            # Regions have no spectrum, so the borders that were found set the scale.
-            return float(np.log10((new + 1e-3) / (3 * old + 1e-3)))
+            # With no spectrum, the borders that were found set the scale.
+            growth = (max(new - old + abs(old), 0) + 1e-3) / (abs(old) + 1e-3)
+            return float(np.interp(np.log(growth), np.log(self.cutter.cut_growth), (0, 1)))
         return float((new - old) / self.mixing_rate)
 
     def score(self, labels: Array) -> float:

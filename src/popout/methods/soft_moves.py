@@ -17,6 +17,7 @@ from popout.methods.planted import coupling
 from popout.rounding.moves import Network
 
 _MOST_MESSAGES = 100_000_000
+_DENSE = 0.4
 _MOST_SWEEPS = 40
 _SETTLED = 1e-3  # The mean change in a node's beliefs.
 _LINK = 8.0  # Its log odds.
@@ -36,10 +37,12 @@ class Beliefs:
 class SoftMoves:
     def __init__(self, network: Network) -> None:
         self.network, weights = network, network.edges.data / network.total
-        self._unit = network.total * (weights @ weights or 1.0)
+        self.unit = network.total * (weights @ weights or 1.0)
 
-    def can_hold(self, count: int) -> bool:
-        return (self.network.edges.nnz + 4 * self.network.size) * count <= _MOST_MESSAGES
+    def suits(self, count: int) -> bool:
+        """Not in a dense network, where a neighbour's belief is not independent of the others'."""
+        entries, size = self.network.edges.nnz, self.network.size
+        return entries < _DENSE * size**2 and (entries + 4 * size) * count <= _MOST_MESSAGES
 
     def __call__(
         self,
@@ -55,10 +58,10 @@ class SoftMoves:
         edges, signs = _with_links(network.edges, links)
         reverse, arrays = _reverse(edges), replace(network, edges=edges).arrays
         count = int(groups.max()) + 1 if priors is None else priors.shape[1]
-        priors = np.full((1, count), -np.log(count)) if priors is None else priors
+        priors = np.zeros((1, count)) if priors is None else priors
         chances = 0.9 * (groups[:, None] == np.arange(count)) + 0.1 / count
         messages = chances.astype(np.float32)[edges.indices]
-        inner, weights = network.contracted(groups).modularity(0), edges.data / self._unit
+        inner, weights = network.contracted(groups).modularity(0), edges.data / self.unit
         if signs is None and not np.ptp(weights):
             weights = weights[:1]  # One coupling serves every edge.
         copies, evidence = edges.nnz / len(weights), -np.inf
@@ -72,8 +75,9 @@ class SoftMoves:
             repulsion = copies * max((rises / (1 + rises * chance)).sum(), 0) / total / total
             ungrouped = copies * np.log1p(rises * chance).sum()
             rises = rises if signs is None else np.where(signs, np.expm1(_LINK * signs), rises)
+            logs = priors + np.log(chances.mean(axis=0) + 1e-9)
             inner, change, free = _sweep(
-                *arrays, rises, reverse, volumes, messages, chances, totals, priors, repulsion
+                *arrays, rises, reverse, volumes, messages, chances, totals, logs, repulsion
             )
             # The sweep counted the repulsion twice. The rest is the same sum with no groups.
             inside = totals @ totals - np.einsum("i,ij,ij", volumes**2, chances, chances)

@@ -58,7 +58,7 @@ def correcting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome
     assert found is not None
     if not (problem.is_labelled or problem.selects or len(problem.together) or len(problem.apart)):
         return found
-    problem = problem.with_classes(int(found.labels.max()))
+    problem = problem.with_classes(max(int(found.labels.max()), 2))
     found = _mended(problem, _without_rejected(problem, found), solve)
     if (pins := link_ends(problem, _selected(problem, found))) is not None:
         problem = replace(problem, pins=pins)
