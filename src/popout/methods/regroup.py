@@ -46,6 +46,8 @@ def regrouped(
         best = _from_marks(judge)
     elif not is_fixed and judge.broken:
         best = max([best, *_divisions(judge, k)], key=judge.score)
+        if best is not found.labels:
+            best = cutter.steered(problem, judge.named(best)[0])
     labels, shares = judge.named(best)
     changed = labels != judge.named(found.labels)[0] if best is not found.labels else labels < 0
     outcome = replace(found, labels=labels, scores=shares, corrected=changed)
