@@ -42,6 +42,7 @@ PLANTED = {
     "25 blocks": lambda: families.block_model(2000, 25),
     "80 blocks": lambda: families.block_model(4000, 80, 12, 1),
     "2 blocks": lambda: families.block_model(2000, 2, 12, 2),
+    "two triangles": lambda: (nx.barbell_graph(3, 0), np.arange(6) // 3),
     "ring of cliques": lambda: (nx.ring_of_cliques(40, 5), np.arange(200) // 5),
     "20 factions": lambda: families.factions(1000, 20, noise=0.01),
     "power laws": lambda: families.lfr(0.3),

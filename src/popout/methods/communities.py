@@ -19,6 +19,7 @@ from popout.engine.sparse import from_pairs, membership
 from popout.engine.threads import in_parallel
 from popout.methods.agglomeration import agglomerated
 from popout.methods.cutters import Cutter
+from popout.methods.eigengap import count_by_gap
 from popout.methods.ncut import FlatCuts
 from popout.methods.planted import coupling, edge_unit, likeliest_resolution, savings
 from popout.methods.recuts import Recuts
@@ -37,6 +38,7 @@ _CONTINUUM = (
     0.1  # Networks of people and papers are under this, and graphs of neighbours near 0.25.
 )
 _MANY_DIMENSIONS = 2.7
+_FEW, _CLEAR_GAP, _HARDLY = 25, 2.5, 0.12
 _PROBES = 20_000
 
 
@@ -133,9 +135,21 @@ def _shown(graph: Affinity, soft_moves: SoftMoves) -> Array:
         groups = _fewest(soft_moves, best.groups)
     else:
         groups = _faint(soft_moves, trials[0].pieces)
+    if not groups.any() and network.size <= _FEW:
+        return _plain_to_see(graph, network, trials[0].pieces)
     if groups.any() and graph.repulsion is None and _is_continuum(network, trials[0].pieces):
         return _in_continuum(graph, network)
     return groups
+
+
+def _plain_to_see(graph: Affinity, network: Network, pieces: Array) -> Array:
+    """Two triangles on a bridge are too few nodes for any odds. Such groups count if they leak more
+    slowly than they mix; or with repulsion, if hardly an edge goes against them."""
+    if graph.repulsion is None:
+        cuts = FlatCuts(Problem(BareNodes(graph)))
+        return cuts.cut(count_by_gap(cuts, graph.size // 3, 3, _CLEAR_GAP)).labels - 1
+    against = (1 + network.balance) / 2 - network.contracted(pieces).modularity(0)
+    return pieces * (against < _HARDLY)
 
 
 def _in_continuum(graph: Affinity, network: Network) -> Array:
