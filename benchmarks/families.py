@@ -116,6 +116,7 @@ def structureless_points(seed):
         "Uniform": random.random,
         "Exponential": lambda shape: random.exponential(size=shape),
         "Student's t": lambda shape: random.standard_t(4, shape),
+        "Lognormal": lambda shape: random.lognormal(0, 1, shape),
         "Gaussian, rounded": lambda shape: random.normal(0, 2, shape).round(),
         "Answers from 1 to 5": lambda shape: random.integers(1, 6, shape),
     }

@@ -38,11 +38,29 @@ def neighbours(points):
     return (half + half.T) > 0
 
 
+def unequal(sizes):
+    chances = np.full((len(sizes),) * 2, 0.0005)
+    np.fill_diagonal(chances, 12 / np.array(sizes))
+    return nx.stochastic_block_model(sizes, chances, seed=1), np.repeat(range(len(sizes)), sizes)
+
+
+def with_weights(draw):
+    matrix, truth = families.block_model(1000, 4, 12, 2)
+    upper = sp.triu(matrix).tocsr()
+    upper.data = draw(upper.nnz)
+    return upper + upper.T, truth
+
+
 PLANTED = {
     "25 blocks": lambda: families.block_model(2000, 25),
     "80 blocks": lambda: families.block_model(4000, 80, 12, 1),
     "2 blocks": lambda: families.block_model(2000, 2, 12, 2),
     "two triangles": lambda: (nx.barbell_graph(3, 0), np.arange(6) // 3),
+    "unequal blocks": lambda: unequal([1000, 100, 100]),
+    "a block and cliques": lambda: unequal([2000] + [15] * 20),
+    "one heavy edge": lambda: with_weights(lambda count: np.r_[1e4, np.ones(count - 1)]),
+    "wild weights": lambda: with_weights(lambda n: np.random.default_rng(0).lognormal(0, 2, n)),
+    "huge weights": lambda: with_weights(lambda count: np.full(count, 1e200)),
     "ring of cliques": lambda: (nx.ring_of_cliques(40, 5), np.arange(200) // 5),
     "20 factions": lambda: families.factions(1000, 20, noise=0.01),
     "power laws": lambda: families.lfr(0.3),
@@ -144,6 +162,22 @@ def test_one_label_a_class_steers_and_more_correct_locally():
     assert (first == wanted).mean() > 0.97
     marks[10] = 2
     assert 0 < (po.groups(scene, po.Marks(marks)).labels != first).sum() < 10
+
+
+def test_leaves_go_with_their_marked_hub():
+    cast, known = nx.les_miserables_graph(), {"Valjean": "hero", "Myriel": "church"}
+    found = po.groups(po.Graph(cast), po.Marks([known.get(name) for name in cast]))
+    names = dict(zip(cast, found.names, strict=True))
+    assert {names[each] for each in cast["Myriel"] if cast.degree(each) == 1} == {"church"}
+
+
+def test_a_small_graph_of_neighbours_shows_its_groups_and_noise_none():
+    digits, truth = datasets.load_digits(return_X_y=True)
+    half = kneighbors_graph(digits[:600], 15)
+    assert ari(truth[:600], po.groups(po.Graph(half + half.T)).labels) > 0.7
+    noise = np.random.default_rng(0).normal(size=(200, 50))
+    for matrix in (np.corrcoef(noise), neighbours(noise[:, :2])):
+        assert po.groups(po.Graph(matrix)).labels.max() == 1
 
 
 def test_distances_are_refused_as_a_graph_and_their_affinities_are_not():

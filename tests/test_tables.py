@@ -64,6 +64,11 @@ def test_two_outliers_take_no_group():
     points, truth = datasets.load_breast_cancer(return_X_y=True)
     scene = po.Points(scale(points))
     assert ari(truth, po.groups(scene, k=2).labels) > 0.68
+    for seed in range(3):
+        points = np.r_[
+            families.blobs([(0, 0), (12, 0), (0, 12)], 200, seed)[0], [[99, 99], [99, 100]]
+        ]
+        assert ari(FAR_TRUTH, po.groups(po.Points(points), k=3).labels[:600]) == 1
     assert np.bincount(po.groups(scene, k=2, method="ncut").labels)[1:].min() == 2
 
 
@@ -89,11 +94,20 @@ def test_unlike_units_are_scaled_and_the_report_says_so():
         pd.DataFrame(FAR * (1000, 1), columns=["x", "y"]),
         pd.DataFrame(FAR * (1000, 1), columns=["length (mm)", "width (mm)"]),
         families.blobs([(10 * k, 0) for k in range(8)], 30)[0],
+        np.random.default_rng(0).random((2000, 2)) * (60, 1),
         PCA().fit_transform(datasets.load_wine().data),
         datasets.load_digits().data,
         families.simplex(6, 64, 10, 16)[0],
     ],
-    ids=["coordinates", "one unit", "a row of blobs", "components", "pixels", "embeddings"],
+    ids=[
+        "coordinates",
+        "one unit",
+        "a row of blobs",
+        "a strip",
+        "components",
+        "pixels",
+        "embeddings",
+    ],
 )
 def test_like_units_are_left_alone(given):
     np.testing.assert_array_equal(po.Points(given).positions, given)
@@ -119,7 +133,25 @@ def test_a_mostly_empty_column_is_named():
 def test_categories_are_used():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(300, 2))).assign(kind=random.choice(list("abc"), 300))
-    assert ari(frame["kind"], po.groups(po.Points(frame)).labels) == 1
+    assert ari(frame["kind"], po.groups(po.Points(frame)).labels) > 0.95
+
+
+def test_a_flag_that_says_nothing_does_not_outweigh_far_groups():
+    flags = np.random.default_rng(9).integers(2, size=600)
+    for given in (
+        pd.DataFrame(FAR).assign(sex=np.array(["m", "f"])[flags]),
+        np.c_[FAR * (1, 500), flags],
+    ):
+        assert ari(FAR_TRUTH, po.groups(po.Points(given), k=3).labels) == 1
+
+
+def test_text_that_is_mostly_numbers_is_numbers():
+    frame = pd.DataFrame(FAR.round(1)).astype(str)
+    frame.iloc[0, 0] = "?"
+    np.testing.assert_array_equal(po.Points(frame).positions, FAR.round(1)[1:])
+    frame.iloc[0, 0] = "about 2"
+    with pytest.raises(po.InputError, match="'about 2'"):
+        po.Points(frame)
 
 
 def test_a_table_with_gaps_and_names_goes_through_the_command_line(tmp_path):

@@ -195,6 +195,8 @@ def _places(scene: Scene) -> Array:
     if _is_laid_out(scene):
         return layout(scene.graph)
     assert isinstance(scene, Edgels | Points)
+    if isinstance(scene, Points) and scene.chart is not None:
+        return scene.chart
     if isinstance(scene, Points) and (
         scene.coordinates.shape[1] != 2 or issparse(scene.coordinates)
     ):
@@ -222,6 +224,7 @@ def _name_groups(ax: Any, places: Array, labels: Array, names: dict[int, str]) -
             ha="center",
             va="center",
             weight="bold",
+            fontsize=10 if len(shown) < 16 else 7,
             parse_math=False,
             path_effects=[withStroke(linewidth=3, foreground="white")],
         )

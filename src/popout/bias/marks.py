@@ -1,6 +1,6 @@
 """Labelled elements."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -17,7 +17,7 @@ _SIDES = {1: "figure", 2: "ground"}
 
 
 class Marks(Bias):
-    """Integers shaped like the scene; 0 is unmarked. They always hold in the result.
+    """Integers shaped like the scene; 0 or NaN is unmarked. They always hold in the result.
 
     For `figure`, 1 is figure and 2 is ground, and either may be absent. For `groups`, any positive
     ids, which the result keeps. For `embed`, each id is a must-link set.
@@ -77,12 +77,14 @@ class Marks(Bias):
 
 def _numbered(given: Any) -> tuple[Any, dict[int, str]]:
     """The marks as ids, and each id's name if they were names."""
-    if getattr(getattr(given, "dtype", None), "kind", "O") not in "OUST":
-        return given, {}
+    if isinstance(given, Mapping):
+        raise InputError("give a mark for each element, as in [known.get(n) for n in scene.names]")
+    if (cells := np.asarray(given)).dtype.kind not in "OUST":
+        return np.where(np.isnan(cells), 0, cells) if cells.dtype.kind == "f" else cells, {}
     cells = np.asarray(given, object)
-    texts = {cell for cell in cells.flat if isinstance(cell, str)}
-    if not texts:
-        return given, {}
+    if not (texts := {cell for cell in cells.flat if isinstance(cell, str)}):
+        is_given = np.vectorize(lambda cell: isinstance(cell, Real) and cell == cell, [bool])
+        return np.where(is_given(cells), cells, 0), {}
     for cell in cells.flat:
         if isinstance(cell, Real) and cell == cell and cell:
             raise InputError(f"the marks mix names with the number {cell}; use one kind")

@@ -14,6 +14,7 @@ import pandas as pd
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.table_layout import MISSING, SAMPLE, below_titles, is_number, usual_names
+from popout.scenes.columns import GAPS
 
 TABLES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".edges", ".edgelist")
 _TOTALS = {"total", "totals", "sum", "grand total", "average"}
@@ -87,7 +88,7 @@ class Table:
 
     def gaps(self, column: int) -> Array:
         """Where a cell is empty, or says that its value is missing."""
-        return self.cells[column].str.casefold().isin(MISSING - {"inf", "-inf"}).to_numpy()
+        return self.cells[column].str.casefold().isin(GAPS).to_numpy()
 
     def numbers(self, column: int, gap: float | None = None) -> Array:
         """Gaps are refused, unless a value is given for them."""

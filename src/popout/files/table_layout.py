@@ -7,8 +7,9 @@ import pandas as pd
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.scenes.columns import GAPS
 
-MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "-", "?"}
+MISSING = GAPS | {"inf", "-inf"}
 SAMPLE = 200
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\s]*|[.,]\d+)([eE][-+]?\d+)?")
 _KNOWN_HEADERS = {"source", "target", "from", "to", "node", "name", "label", "first", "second"}
@@ -101,6 +102,8 @@ def _is_header(cells: pd.DataFrame) -> bool:
         return True
     if first[0].casefold() in ("id", "name", "node"):  # Over columns named by year or dose.
         return True
+    if first[0] == "" and numeric == [True] + [False] * (len(first) - 1) and all(first[1:]):
+        return True  # pandas' index has no name.
     ends = _END_NAMES.fullmatch(",".join(first[:2]))
     if ends and not any(cell.startswith(ends[1]) for cell in below[:2].ravel()):
         return True

@@ -1,7 +1,7 @@
 """A hierarchy of groups under the normalized cut, with every cut raised by part of a typical one.
 
 Without that, a stray tree or two outliers, whose cut is nearly nothing, would outlast every true
-group.
+group. Or the hierarchy goes by the likelihood of a planted partition.
 """
 
 import heapq
@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.engine.jit import kernel
+from popout.engine.jit import inlined, kernel
 from popout.engine.sparse import canonical, from_pairs
 from popout.fitted_groups import THRESHOLDS
 from popout.methods.hierarchy import merged_hosts
@@ -19,14 +19,15 @@ from popout.rounding.moves import Network
 
 @dataclass(frozen=True)
 class Agglomeration:
-    """Merge m joins `merges[m, 1]` to `merges[m, 0]`. The two had the `volumes[m]` and `sizes[m]`,
-    and `bonds[m]` between them."""
+    """Merge m joins `merges[m, 1]` to `merges[m, 0]`. The two had the `volumes[m]`, `sizes[m]` and
+    `cuts[m]`, and `bonds[m]` between them."""
 
     network: Network
     merges: Array
     bonds: Array
     volumes: Array
     sizes: Array
+    cuts: Array
 
     def groups(self, count: int) -> Array:
         return merged_hosts(self.merges[: self.network.size - count], self.network.size)
@@ -46,8 +47,11 @@ def raised_cut(network: Network, typical: float) -> float:
     return float((cuts / (network.volumes + 1e-12 * network.total)).sum())
 
 
-def agglomerated(network: Network, homes: Array | None = None) -> Agglomeration:
-    """Of its nodes, down to one group. Nodes with different `homes` above 0 join last."""
+def agglomerated(network: Network, homes: Array | None = None, unit: float = 0.0) -> Agglomeration:
+    """Of its nodes, down to one group. Nodes with different `homes` above 0 join last.
+
+    Given the `unit` of weight that counts as an edge, it goes by the likelihood.
+    """
     # Faint links by size let the smallest components join each other.
     homes = np.zeros(network.size, np.int64) if homes is None else homes.astype(np.int64)
     order, faint = np.lexsort((network.volumes, homes)), 1e-15 * network.total / network.size
@@ -61,8 +65,18 @@ def agglomerated(network: Network, homes: Array | None = None) -> Agglomeration:
         homes,
         THRESHOLDS.raised,
         1e6 * faint,
+        unit,
+        max(1 - network.modularity(0), 1e-6) / max(1 - network.chance, 1e-6) / network.total,
     )
-    return Agglomeration(network, merges, facts[:, 0], facts[:, 1:3], facts[:, 3:])
+    return Agglomeration(network, merges, facts[:, 0], facts[:, 1:3], facts[:, 3:5], facts[:, 5:])
+
+
+@inlined
+def _gain(cut: float, volume: float, rate: float) -> float:
+    """The log likelihood that a group gains by its own rate, over the `rate` between groups."""
+    expected = rate * volume * volume
+    inner = max(volume - cut, expected)
+    return (inner * np.log(inner / expected) - inner + expected) / 2
 
 
 @kernel
@@ -76,12 +90,14 @@ def _merge_all(
     homes: Array,
     raised: float,
     least: float,
+    unit: float,
+    rate: float,
 ) -> tuple[Array, Array]:
     """A group's edges are a linked list, which is tidied whenever its best partner is sought."""
     count = len(volumes)
     following, hosts = np.arange(1, len(columns) + 1), np.arange(count)
     heads, tails = pointers[:-1].astype(np.int64), pointers[1:].astype(np.int64) - 1
-    merges, facts = np.zeros((count - 1, 2), np.int64), np.zeros((count - 1, 5))
+    merges, facts = np.zeros((count - 1, 2), np.int64), np.zeros((count - 1, 7))
     seen, waiting = np.full(count, -1), [(-np.inf, group) for group in range(count)]
     total, step = cuts.sum(), 0
     if count > 1:
@@ -114,6 +130,13 @@ def _merge_all(
             b = columns[edge] + 0
             joined = (cuts[a] + cuts[b] - 2 * weights[edge] + extra) / (volumes[a] + volumes[b])
             change = joined - (cuts[a] + extra) / volumes[a] - (cuts[b] + extra) / volumes[b]
+            if unit:
+                cut, size = cuts[a] + cuts[b] - 2 * weights[edge], sizes[a] + sizes[b]
+                lost = _gain(cuts[a], volumes[a], rate) + _gain(cuts[b], volumes[b], rate)
+                lost -= _gain(cut, volumes[a] + volumes[b], rate)
+                # Against the nats that it takes to tell the two apart.
+                naming = sizes[a] * np.log(size / sizes[a]) + sizes[b] * np.log(size / sizes[b])
+                change = lost / unit / (naming + np.log(size))
             change += 1e6 * (homes[a] * homes[b] > 0 and homes[a] != homes[b])
             if change < lowest:
                 partner, bond, lowest = b, weights[edge], change
@@ -122,7 +145,9 @@ def _merge_all(
             heapq.heappush(waiting, (lowest, a))
             continue
         b, merges[step, 0], merges[step, 1] = partner, a, partner
-        for k, fact in enumerate((bond, volumes[a], volumes[b], sizes[a], sizes[b])):
+        for k, fact in enumerate(
+            (bond, volumes[a], volumes[b], sizes[a], sizes[b], cuts[a], cuts[b])
+        ):
             facts[step, k] = fact
         cuts[a] += cuts[b] - 2 * bond
         volumes[a] += volumes[b]

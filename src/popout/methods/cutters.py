@@ -25,6 +25,9 @@ class Cutter(ABC):
         """Further numbers of groups that the scene supports well."""
         return []
 
+    def scaled_count(self, resolution: float) -> float:
+        return self.count() * resolution
+
     @abstractmethod
     def cut(self, k: int) -> Outcome: ...
 

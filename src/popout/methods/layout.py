@@ -44,7 +44,14 @@ def layout(graph: Affinity) -> Array:
             checkpoint("laying out")
             pulls = random.choice(drawn, max(_PULLS * size, 3000))
             others = random.integers(size, size=(len(pulls), _PUSHES))
-            _settle(places, rows[pulls], edges.indices[pulls], others, 0.6 * (1 - step / _ROUNDS))
+            _settle(
+                places,
+                rows[pulls],
+                edges.indices[pulls],
+                others,
+                0.6 * (1 - step / _ROUNDS),
+                1 + 600 / size,
+            )
     places = places[pieces] + random.normal(0, 0.1 * (size < graph.size), (graph.size, 2))
     # Stray components are pushed ever further; draw them in to the rim.
     places -= np.median(places, axis=0)
@@ -54,14 +61,17 @@ def layout(graph: Affinity) -> Array:
 
 
 @kernel
-def _settle(places: Array, firsts: Array, seconds: Array, others: Array, rate: float) -> None:
+def _settle(
+    places: Array, firsts: Array, seconds: Array, others: Array, rate: float, spread: float
+) -> None:
+    """Few nodes need to `spread` more, or each group shrinks to a dot."""
     for pull in range(len(firsts)):
         i = firsts[pull]
         for push in range(-1, others.shape[1]):
             j = seconds[pull] if push < 0 else others[pull, push]
             x, y = places[j, 0] - places[i, 0], places[j, 1] - places[i, 1]
             square = x * x + y * y
-            force = rate / (1 + square) * (1.0 if push < 0 else -1 / (0.1 + square))
+            force = rate / (1 + square) * (1.0 if push < 0 else -spread / (0.1 * spread + square))
             places[i, 0] += force * x
             places[i, 1] += force * y
             if push < 0:

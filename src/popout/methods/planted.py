@@ -1,8 +1,8 @@
 """How well a planted partition explains a network: edges fall between nodes by their degrees, at
-one rate within groups and at another between them (Karrer and Newman, 2011)."""
+one rate between groups, and within them at another or at one for each (Zhang and Peixoto, 2020)."""
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, rel_entr
 
 from popout.engine.arrays import Array
 from popout.methods.agglomeration import Agglomeration
@@ -55,4 +55,23 @@ def savings(tree: Agglomeration, unit: float) -> Array:
     labelling = gammaln(size + 1) - gammaln(network.sizes + 1).sum() - np.r_[0, joined.cumsum()]
     sizes = gammaln(size) - gammaln(counts) - gammaln(size - counts + 1)
     edges = network.total / unit / 2
+    if network.balance == 1:
+        own = _with_own_rates(tree, inner, chance) - counts * np.log1p(edges / counts) / edges
+        gains = np.maximum(gains, own)
     return edges * gains - labelling - sizes + gammaln(counts + 1) - np.log1p(edges)
+
+
+def _with_own_rates(tree: Agglomeration, inner: Array, chance: Array) -> Array:
+    """The gain for each edge. A large sparse group beside small dense ones needs this."""
+    network = tree.network
+
+    def gain(inside: Array, volumes: Array) -> Array:
+        expected = (volumes / network.total) ** 2 + 1e-300
+        return rel_entr(np.maximum(inside / network.total, expected), expected)
+
+    insides = tree.volumes - tree.cuts
+    joined = gain(insides.sum(axis=1) + 2 * tree.bonds, tree.volumes.sum(axis=1))
+    steps = joined - gain(insides, tree.volumes).sum(axis=1)
+    within = gain(network.inner, network.volumes).sum() + np.r_[0, steps.cumsum()]
+    between = rel_entr(np.maximum(1 - inner, 0), np.maximum(1 - chance, 1e-12))
+    return (within + between) * (inner > chance)

@@ -1,13 +1,11 @@
 """The groups that points show, and their best division into any number."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
 
 from popout.engine.arrays import Array
-from popout.engine.sparse import with_entries
 from popout.fitted_groups import THRESHOLDS
 from popout.methods.agglomeration import raised_cut
 from popout.methods.cutters import Cutter
@@ -19,56 +17,40 @@ from popout.methods.planted import likeliest_resolution
 from popout.methods.recuts import Recuts
 from popout.methods.separation import Separation
 from popout.methods.valleys import hollowness
+from popout.methods.view import HEAP, View
 from popout.problem import Outcome, Problem
 from popout.rounding.moves import Network, agreed, moved, numbered
 from popout.scenes.axes import principal_components
-from popout.scenes.neighbours import first_copies
-from popout.scenes.points import MANY_POINTS, Points
 from popout.scenes.rounded import unrounded
 
 _MOST_BY_VECTORS = 40  # Eigenvectors cost the square of their number.
-_SAMPLE = 20_000
 _AXES = 40
-_HEAP = 15  # So many copies at each of fewer places than that make each place a group.
 _ALIKE, _AKIN = 0.9, 0.7  # Intersection over union.
 _LEAST_VOLUME = 1.5  # In mean degrees: a lighter group is a few outliers.
+_STRAY = 0.05  # Of the mean group.
+_GAP = 0.003  # In mean degrees: a cut that no edge of any weight crosses.
 _MOST_OUTLIERS = 8
 _GAUSSIAN_WORK = 50_000_000
 
 
 class PointCutter(Cutter):
-    """It works on a *view*: the distinct points with their rounding undone, or a sample."""
+    """All but its outcomes are on the points of its `View`."""
 
     cuts: FlatCuts
 
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
-        points = problem.nodes
-        assert isinstance(points, Points)
-        self.cuts, self._points = FlatCuts(problem, start), points
-        self._nodes, places = _viewed(points)
-        self._view, self._chosen = self.cuts, 0
-        if len(places) != points.size or points.twins is not None:
-            owners = np.full(points.size, -1)
-            owners[self._nodes] = np.arange(len(places))
-            hints = replace(problem, copies=problem.copies[:0])
-            self._view = FlatCuts(hints.on(points.like(places), owners))
-        self._network = Network.of(self._view.problem.graph)
+        self.cuts, self._view = FlatCuts(problem, start), (view := View(problem))
+        self._flat = self.cuts if view.problem is problem else FlatCuts(view.problem)
+        self._network, self._chosen = view.network, 0
 
     @cached_property
     def _places(self) -> Array:
-        places = self._view.problem.nodes
-        assert isinstance(places, Points)
-        is_done = self._points.twins is not None and places.size > len(self._points.distinct[0])
-        return principal_components(
-            places.positions if is_done else unrounded(places.positions), _AXES
-        )
+        return principal_components(unrounded(self._view.points.positions, 2), _AXES)
 
     @cached_property
     def _separation(self) -> Separation:
-        places = self._view.problem.nodes
-        assert isinstance(places, Points)
-        near = places.neighbourhoods
-        return Separation(self._view, np.median(near.spacing) / near.spacing, near.curves[0])
+        near = self._view.points.neighbourhoods
+        return Separation(self._flat, np.median(near.spacing) / near.spacing, near.curves[0])
 
     @cached_property
     def _bodies(self) -> Array:
@@ -78,49 +60,78 @@ class PointCutter(Cutter):
     def _recuts(self) -> Recuts:
         pieces = agreed(self._network, 1.0, self._bodies)
         groups = merged_modes(self._places, self._separation.borders(pieces), pieces, self._bodies)
-        return Recuts(self._network, with_halves(self._places, groups))
+        groups = with_halves(self._places, groups)
+        faint = _GAP * self._network.volumes.mean()
+        return Recuts(self._network, groups, faint * _nearness(self._places, groups))
 
     def count(self) -> int:
-        copies = np.bincount(self._points.distinct[1])
-        is_heaped = len(copies) < _HEAP <= copies.min() and len(copies) == self._network.size
+        copies = self._view.copies
+        is_heaped = len(copies) < HEAP <= copies.min() and len(copies) == self._network.size
         self._chosen = len(copies) if is_heaped else self._recuts.count
         return self._chosen
 
     def other_counts(self) -> list[int]:
         return [int(self._bodies.max()) + 1, *self._recuts.coarser_counts()]
 
+    def scaled_count(self, resolution: float) -> float:
+        return self._recuts.scaled_count(resolution)
+
     def cut(self, k: int) -> Outcome:
         if k == 1 or k >= self._network.size:
             return self.cuts.cut(k)
         flat, is_plain = self._by_vectors(k)
+        if flat is not None and self._has_more_gaps(k):
+            flat = None
         is_open = is_plain and k != self._chosen
-        if is_open and flat is not None and is_tight(self._view, flat, self._view.solve(k)[k - 1]):
-            return self._on_all(flat, k, True)
+        if is_open and flat is not None and self._is_tight(k):
+            return self._outcome(flat, k, True)
         groups = self._recuts.groups(k)
+        # A slight neck counts once k bears it out. Ncut would rather halve a long group.
+        necks = self._separation.at_necks(k) if k > self._recuts.count else None
+        groups = groups if necks is None else necks
         # Eigenvectors give the smoother borders where both find the same groups.
         if flat is not None and _likeness(groups, flat) > _ALIKE:
-            return self._on_all(flat, k, is_plain)
+            return self._outcome(flat, k, is_plain)
         rivals = [groups] if flat is None else [groups, flat]
+        is_shown = k == self._recuts.count or necks is not None
         # Where k is the count that the points show, only the borders are in question.
-        is_open = flat is not None and (k != self._recuts.count or _likeness(groups, flat) > _AKIN)
+        is_open = flat is not None and (not is_shown or _likeness(groups, flat) > _AKIN)
         if is_open and self._cuts_less(rivals[-1], groups):
             rivals.reverse()
         if (first := self._by_gaussians(rivals[0])) is None:
-            return self._on_all(rivals[0], k, is_plain and rivals[0] is flat)
+            return self._outcome(rivals[0], k, is_plain and rivals[0] is flat)
         fits = filter(None, [first, *map(self._by_gaussians, rivals[1:])])
-        return self._on_all(max(fits, key=lambda fit: fit[1])[0], k, False)
+        return self._outcome(max(fits, key=lambda fit: fit[1])[0], k, False)
 
     def _by_vectors(self, k: int) -> tuple[Array | None, bool]:
         """The normalized cut, and whether it stood as it was. Where outliers take groups of their
         own, it is made again with as many more, and they are merged into the others."""
         volumes, count = self._network.volumes, k
         while count <= min(_MOST_BY_VECTORS, k + _MOST_OUTLIERS, len(volumes) - 1):
-            groups = self._view.cut(count).labels - 1
-            sound = np.count_nonzero(np.bincount(groups, volumes) > _LEAST_VOLUME * volumes.mean())
+            groups = self._flat.cut(count).labels - 1
+            sound = int((np.bincount(groups, volumes) > _LEAST_VOLUME * volumes.mean()).sum())
+            strays = int((np.bincount(groups) < _STRAY * len(groups) / k).sum())
+            # A few far points may be a group, but not while larger ones are clearly apart.
+            if sound >= k > count - strays and self._is_tight(k + strays):
+                sound = count - strays
             if sound >= k:
                 return Recuts(self._network, numbered(groups)).groups(k), count == k
             count += k - sound
         return None, False
+
+    def _has_more_gaps(self, k: int) -> bool:
+        """Across gaps, weights follow the spacing more than the distance, and cannot rank them."""
+        values = self._flat.solve(k)
+        if len(values) < k or values[k - 1] > _GAP * (k + 1) / self._network.size:
+            return False
+        cut = self._network.contracted(numbered(self._flat.cut(k + 1).labels - 1)).edges.sum()
+        return bool(cut < _GAP * self._network.volumes.mean() and self._recuts.count > k)
+
+    def _is_tight(self, k: int) -> bool:
+        values = self._flat.solve(k)
+        return len(values) >= k and is_tight(
+            self._flat, self._flat.cut(k).labels - 1, values[k - 1]
+        )
 
     def _settled(self, groups: Array) -> Network:
         """The groups after moves, which find a smaller cut beside any smooth border."""
@@ -155,44 +166,21 @@ class PointCutter(Cutter):
             for group in range(groups.max() + 1)
         )
 
-    def _on_all(self, groups: Array, k: int, is_flat: bool) -> Outcome:
-        """From the view to every point."""
-        points, problem = self._points, self.cuts.problem
-        if is_flat and self._view is self.cuts:
+    def _outcome(self, groups: Array, k: int, is_flat: bool) -> Outcome:
+        if is_flat and self._flat is self.cuts:
             return self.cuts.cut(k)
-        margins, (firsts, places) = self._network.margins(groups), points.distinct
-        if len(firsts) <= MANY_POINTS and len(self._nodes) >= len(firsts):
-            votes = np.zeros((len(firsts), k)) if len(self._nodes) > len(firsts) else None
-            rows = np.empty(len(firsts), int)
-            rows[places[self._nodes]] = np.arange(len(groups))
-            if votes is None:
-                return Outcome(groups[rows] + 1, margins[rows]).taken(places)
-            np.add.at(votes, (places[self._nodes], groups), 1)
-            return Outcome(votes.argmax(axis=1) + 1, margins[rows]).taken(places)
-        links, labels = problem.graph.attraction, np.zeros(points.size, int)
-        labels[self._nodes] = groups
-        lengths = with_entries(links, links.data ** (-1 / 6))
-        nearest = dijkstra(lengths, True, self._nodes, True, min_only=True)[2]
-        network = Network.of(problem.graph)
-        labels = moved(network, labels[np.maximum(nearest, 0)], 0, keeps_count=True)
-        return Outcome(labels + 1, network.margins(labels))
+        return self._view.on_all(groups)
 
 
-def _viewed(points: Points) -> tuple[Array, Array]:
-    """The nodes of the view, and their places in it."""
-    firsts, nodes = points.distinct[0], np.arange(points.size)
-    random = np.random.default_rng(0)
-    if points.size > MANY_POINTS:
-        # Half by places, which vary, and half by points, so that heaps of copies count.
-        halves = (random.permutation(among)[: _SAMPLE // 2] for among in (firsts, nodes))
-        nodes = np.union1d(*halves)
-    places = points.positions[nodes]
-    if points.twins is None:
-        return nodes, places
-    if len(firsts) < 0.9 * points.size:
-        places = unrounded(places)
-    kept = first_copies(places) == np.arange(len(places))
-    return nodes[kept], places[kept]
+def _nearness(places: Array, groups: Array) -> Array:
+    """From 1 for the nearest two groups, by the closest of a sample of their points."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.searchsorted(groups[order], np.arange(groups.max() + 1))
+    sample = np.union1d(starts, np.arange(0, len(order), 1 + len(order) // 2000))
+    starts, distances = np.searchsorted(sample, starts), cdist(*[places[order[sample]]] * 2)
+    gaps = np.minimum.reduceat(np.minimum.reduceat(distances, starts, 0), starts, 1) + 1e-100
+    np.fill_diagonal(gaps, np.inf)
+    return (gaps.min() / gaps) ** 4 if len(gaps) > 1 else np.zeros((1, 1))
 
 
 def _likeness(one: Array, other: Array) -> float:

@@ -1,27 +1,41 @@
 """Any number of groups from those that a scene shows, by merges and moves, with no eigenvectors."""
 
+from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.methods.agglomeration import Agglomeration, agglomerated
+from popout.engine.sparse import canonical
+from popout.methods.agglomeration import Agglomeration, agglomerated, raised_cut
 from popout.methods.planted import likeliest_resolution
-from popout.rounding.moves import Network, agreed, agreement, by_group, moved
+from popout.rounding.moves import Network, agreed, agreement, by_group, communities, moved
 
 _SPARE = 1.2  # Pieces for each group, so that the merges have a choice.
 _STRAY = 0.2  # Of the mean volume of a group.
-_LASTING = 2.0  # A well-supported count lasts while the resolution grows this many times.
 
 
 class Recuts:
-    def __init__(self, network: Network, shown: Array) -> None:
+    def __init__(self, network: Network, shown: Array, nearness: Array | None = None) -> None:
+        """`nearness` is added to the weight between each two of the groups that are `shown`."""
         self.network, self.shown, self.count = network, shown, int(shown.max()) + 1
+        self._nearness, self._least_kept = nearness, _STRAY
 
     @cached_property
     def _tree(self) -> Agglomeration:
-        return agglomerated(self.network.contracted(self.shown))
+        groups = self.network.contracted(self.shown)
+        if self._nearness is not None:
+            groups = replace(groups, edges=canonical(groups.edges + self._nearness))
+        return agglomerated(groups)
+
+    def scaled_count(self, resolution: float) -> float:
+        """Strays, such as tiny components, are not multiplied; and finer groups leave them be."""
+        volumes = self._tree.network.volumes
+        strays = np.count_nonzero(
+            volumes < _STRAY / 10 * np.average(volumes, weights=volumes + 1e-99)
+        )
+        self._least_kept = 0.0 if resolution > 1 else _STRAY
+        return (self.count - strays) * resolution + strays * (resolution > 1)
 
     def groups(self, k: int) -> Array:
         """From 0. There are fewer than `k` only if there are fewer nodes."""
@@ -31,11 +45,18 @@ class Recuts:
         if k > self.count:
             pieces = self._pieces(k)
             # The groups that were shown are only divided, unless they are strays.
-            is_kept = tree.network.volumes > _STRAY * network.total / k
+            is_kept = tree.network.volumes >= self._least_kept * network.total / k
             homes = by_group((self.shown + 1) * is_kept[self.shown], pieces)
             tree = agglomerated(network.contracted(pieces), homes)
         merged = tree.groups(min(k, tree.network.size))
-        resolution = likeliest_resolution(tree.network.contracted(merged))
+        groups = tree.network.contracted(merged)
+        resolution = likeliest_resolution(groups)
+        # Greedy merges pair off leftovers, so whole pieces move first, as their bonds say.
+        between = max(groups.balance - groups.modularity(0), 0) / max(1 - groups.chance, 1e-9)
+        swapped = moved(tree.network, merged, min(resolution, 2 * between), keeps_count=True)
+        typical = groups.edges.sum() / groups.size
+        if raised_cut(tree.network.contracted(swapped), typical) < raised_cut(groups, typical):
+            merged = swapped
         return moved(network, merged[pieces], resolution, keeps_count=True)
 
     def _pieces(self, k: int) -> Array:
@@ -49,27 +70,21 @@ class Recuts:
         return np.arange(self.network.size)
 
     def coarser_counts(self) -> list[int]:
-        """Those at which every merge so far had a far stronger bond than any pair left apart."""
-        tree, pairs = self._tree, self._tree.network.edges.tocoo()
-        volumes = tree.network.volumes / tree.network.total + 1e-100
-        # The resolution below which a merge raises the modularity.
-        levels = tree.bonds / tree.network.total / (tree.volumes / tree.network.total).prod(axis=1)
-        bonds = pairs.data / tree.network.total / volumes[pairs.row] / volumes[pairs.col]
-        weakest, counts = np.minimum.accumulate(levels), []
-        for step in np.flatnonzero(weakest[:-1] > np.maximum(_LASTING * levels[1:], 1e-6)):
-            hosts = tree.groups(count := int(self.count - 1 - step))
-            if weakest[step] > _LASTING * bonds[hosts[pairs.row] != hosts[pairs.col]].max(
-                initial=0
-            ):
-                counts.append(count)
-        return counts
+        groups = self._tree.network
+        resolutions = likeliest_resolution(groups) / 2.0 ** np.arange(8 * bool(groups.edges.nnz))
+        return _lasting([communities(groups, each) for each in resolutions], 3)
 
     def finer_counts(self) -> list[int]:
-        """Those that moves find again at twice the resolution."""
-        least = max(likeliest_resolution(self._tree.network), 1)
-        found = [agreed(self.network, least * _LASTING**step, self.shown) for step in range(1, 5)]
-        return [
-            int(one.max()) + 1
-            for one, other in pairwise(found)
-            if one.max() == other.max() < self.network.size / 3 and agreement(one, other) > 0.9
-        ]
+        resolutions = max(likeliest_resolution(self._tree.network), 1) * 2.0 ** np.arange(1, 5)
+        found = [agreed(self.network, each, self.shown) for each in resolutions]
+        return [count for count in _lasting(found, 2) if count < self.network.size / 3]
+
+
+def _lasting(found: list[Array], times: int) -> list[int]:
+    """The counts of the groups that come out so many `times` in a row."""
+    runs = (found[first : first + times] for first in range(len(found) - times + 1))
+    return [
+        int(run[0].max()) + 1
+        for run in runs
+        if all(each.max() == run[0].max() and agreement(each, run[0]) > 0.9 for each in run)
+    ]

@@ -14,10 +14,9 @@ from popout.methods.hierarchy import merged_hosts
 from popout.methods.ncut import FlatCuts
 from popout.rounding.moves import numbered
 
-PIECES, _MOST_PIECES = 22, 100
+_PIECES, _MOST_PIECES = 22, 100
 _PIECE_SIZE = 15
-_CERTAIN = 7.0
-_FRONT = -0.6  # The weakness of a border twice as broad as a cut through either side.
+_REAL, _CERTAIN = 2.3, 7.0
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,6 @@ class Merges:
         return self.most - int(
             np.argmax(self.separations > np.minimum(0.9 + 1.6 * levels, _CERTAIN))
         )
-
-    def separation(self, k: int) -> float:
-        return float(self.separations[self.most - k])
 
     def groups(self, k: int) -> Array:
         return merged_hosts(self.merges[: self.most - k], self.most)[self.pieces]
@@ -69,16 +65,24 @@ class Separation:
 
     def bodies(self, may_grow: bool = False) -> Array:
         """If the number of pieces `may_grow`, it doubles while most of them are bodies."""
-        count = PIECES
+        count = _PIECES
         while (found := self.merged(count).significant_count()) > count / 2:
             if not may_grow or count >= min(_MOST_PIECES, self._most):
                 break
             count *= 2
         return self.merged(count).groups(found)
 
-    def without_fronts(self, pieces: Array) -> Array:
+    def at_necks(self, k: int) -> Array | None:
+        """k groups, if their borders are real and weaker than any within them."""
+        merges = self.merged(_PIECES)
+        inside, between = np.split(merges.separations, [max(merges.most - k, 0)])
+        is_clear = len(inside) > k and between.min() > max(_REAL, 1.1 * inside.max())
+        return merges.groups(k) if is_clear else None
+
+    def apart_by(self, pieces: Array, least: float) -> Array:
+        """The pieces, merged until none have a lower separation."""
         merges = _merged(self.borders(pieces), pieces)
-        return merges.groups(merges.most - int(np.argmax(merges.separations > _FRONT)))
+        return merges.groups(merges.most - int(np.argmax(merges.separations > least)))
 
 
 def _merged(borders: Borders, pieces: Array) -> Merges:

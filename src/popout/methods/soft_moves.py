@@ -12,7 +12,7 @@ import scipy.sparse
 from popout.engine.arrays import Array, Sparse
 from popout.engine.control import checkpoint
 from popout.engine.jit import kernel
-from popout.engine.sparse import canonical
+from popout.engine.sparse import canonical, entry_rows
 from popout.methods.planted import coupling
 from popout.rounding.moves import Network
 
@@ -26,12 +26,8 @@ _RUN = 12  # So many factors can be multiplied with no overflow.
 
 @dataclass(frozen=True)
 class Beliefs:
-    chances: Array  # (nodes, groups).
+    groups: Array  # Each node's likeliest, from 0.
     evidence: float  # The log odds for such groups against none, in Bethe's approximation.
-
-    @property
-    def groups(self) -> Array:
-        return self.chances.argmax(axis=1)
 
 
 class SoftMoves:
@@ -87,7 +83,24 @@ class SoftMoves:
             hope = evidence + 2 * (_MOST_SWEEPS - sweep) * abs(evidence - last)
             if change < _SETTLED * network.size or (sweep > 4 and hope < to_beat):
                 break
-        return Beliefs(chances, evidence)
+        hinted = np.flatnonzero(priors.any(axis=1))
+        return Beliefs(_with_neighbours(edges, chances.argmax(axis=1), hinted), evidence)
+
+
+def _with_neighbours(edges: Sparse, groups: Array, fixed: Array) -> Array:
+    """A node with light edges hears mostly the groups' sizes. If it is drawn to none in its own
+    group, it follows its strongest edge."""
+    rows, is_drawn = entry_rows(edges), edges.data > 0
+    friends = np.bincount(
+        rows[is_drawn & (groups[rows] == groups[edges.indices])], minlength=len(groups)
+    )
+    alone = np.flatnonzero(
+        (friends == 0) & (np.bincount(rows[is_drawn], minlength=len(groups)) > 0)
+    )
+    alone = np.setdiff1d(alone, fixed)
+    if len(alone):
+        groups[alone] = groups[edges[alone].argmax(axis=1)]
+    return groups
 
 
 def _with_links(edges: Sparse, links: Sparse | None) -> tuple[Sparse, Array | None]:

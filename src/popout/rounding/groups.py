@@ -51,4 +51,6 @@ def grow_small_groups(problem: Problem, labels: Array, min_size: int) -> Array:
 
 def named(labels: Array, names: dict[int, str]) -> Array:
     ids, places = np.unique(labels, return_inverse=True)
-    return np.array([names.get(id, str(id or "")) for id in ids.tolist()], object)[places]
+    prefix = "group " * any(map(str.isdigit, names.values()))
+    texts = [names.get(id, f"{prefix}{id}" if id else "") for id in ids.tolist()]
+    return np.array(texts, object)[places]

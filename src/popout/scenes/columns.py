@@ -10,10 +10,11 @@ from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.scenes.checks import numeric
 
+GAPS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "?"}
 _UNLIKE, _FAR_UNLIKE = 10, 100  # Ratios of the columns' spreads.
 _MANY_COLUMNS = 50
 _MOST_CATEGORIES = 100
-_MISMATCH = 0.5  # Two categories lie this far apart, where a column's range is 1.
+_MISMATCH = 0.25  # Two categories lie this far apart, where a column's range is 1.
 _UNIT = re.compile(
     r".*(?:[(\[](.+)[)\]]|[ _.]([nuµμmck]?[mgsl]|kcal|in|ft|lbs?|years?|days?|usd|eur|pct))", re.I
 )
@@ -37,8 +38,8 @@ class Columns:
                 np.where(np.ma.getmask(given), np.nan, values) if np.ma.is_masked(given) else values
             )
             return cls(values, None, np.zeros(values.shape[-1:], bool))
-        columns = [column for _, column in given.items()]
-        is_category = np.array([not _is_numeric(column) for column in columns], bool)
+        columns = [_as_numbers(column) for _, column in given.items()]
+        is_category = np.array([column.dtype.kind not in "biuf" for column in columns], bool)
         values = np.empty(given.shape)
         for place, column in enumerate(columns):
             own = _codes(column) if is_category[place] else column.to_numpy(float, na_value=np.nan)
@@ -63,10 +64,19 @@ class Columns:
         return whole
 
 
-def _is_numeric(column: Any) -> bool:
-    if column.dtype == object:
-        return all(isinstance(cell, int | float | np.number) for cell in column.dropna())
-    return column.dtype.kind in "biuf"
+def _as_numbers(column: Any) -> Any:
+    """Text and objects that are mostly numbers are numbers."""
+    import pandas as pd
+
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    given = column.notna() & ~column.astype(str).str.strip().str.casefold().isin(GAPS)
+    numbers = pd.to_numeric(column.astype(object).where(given), errors="coerce")
+    if 2 * numbers.notna().sum() < given.sum():
+        return column
+    for cell in column[given & numbers.isna()][:1]:
+        raise InputError(f"the points: the column {column.name!r} has {cell!r} among its numbers")
+    return numbers
 
 
 def _codes(column: Any) -> Array:
@@ -82,7 +92,7 @@ def _codes(column: Any) -> Array:
 def has_unlike_units(values: Array, names: tuple[str, ...] | None) -> bool:
     """Not so for coordinates, principal components, embeddings, pixels and counts."""
     sample = values[:: 1 + len(values) // 20_000]
-    low, high = _ends(sample)
+    low, high = _ends(sample, 0.05)
     varies = high > low
     if varies.sum() < 2 or all(map(_AXIS.fullmatch, names or [""])):
         return False
@@ -98,7 +108,8 @@ def has_unlike_units(values: Array, names: tuple[str, ...] | None) -> bool:
         is_shared = (low == np.median(low)).mean() > 0.8
         return bool(spreads.max() > _FAR_UNLIKE * np.median(spreads) and not is_shared)
     widest, ratios = spreads.argmax(), spreads.max() / spreads
-    is_beside = (high < low[widest]) | (low > high[widest])
+    least, most = sample.min(axis=0), sample.max(axis=0)
+    is_beside = (most < least[widest]) | (least > most[widest])
     is_unlike = (ratios > _FAR_UNLIKE) | (is_beside & (ratios > _UNLIKE))
     return bool(is_unlike.any()) and not _are_components(sample)
 
@@ -111,9 +122,9 @@ def _are_components(values: Array) -> bool:
     return bool(is_centred and related < 0.3 and (spreads[1:] < 1.2 * spreads[:-1]).all())
 
 
-def _ends(values: Array) -> tuple[Array, Array]:
+def _ends(values: Array, share: float = 0.01) -> tuple[Array, Array]:
     """Each column's range, less its furthest outliers."""
-    low, high = np.quantile(values, [0.01, 0.99], axis=0, method="nearest")
+    low, high = np.quantile(values, [share, 1 - share], axis=0, method="nearest")
     is_flat = low == high
     return np.where(is_flat, values.min(axis=0), low), np.where(is_flat, values.max(axis=0), high)
 
@@ -123,7 +134,10 @@ def standardised(values: Array) -> Array:
     low, high = _ends(values)
     # A long tail widens the range, but a lone outlier only so far.
     spans = np.minimum(np.ptp(values, axis=0), 3 * (high - low))
-    return (values - values.mean(axis=0)) / np.where(spans, spans, 1)
+    is_flag = ((values == low) | (values == high)).all(axis=0)
+    return (
+        (values - values.mean(axis=0)) / np.where(spans, spans, 1) * np.where(is_flag, _MISMATCH, 1)
+    )
 
 
 def with_categories(numbers: Array, codes: Array) -> Array:

@@ -58,7 +58,10 @@ def square_matrix(given: Any, what: str) -> Sparse:
 
         if not len(given):
             raise InputError(f"{what} has no nodes")
-        given = networkx.to_scipy_sparse_array(given, dtype=float)
+        try:
+            given = networkx.to_scipy_sparse_array(given, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the weights of {what} must be numbers ({error})") from None
     if not scipy.sparse.issparse(given):
         given = numeric(given, what)
     elif given.dtype.kind not in "biuf":

@@ -30,8 +30,8 @@ def globe_columns(names: tuple[str, ...] | list[str] | None) -> list[int] | None
     return [each[0] for each in found] if all(len(each) == 1 for each in found) else None
 
 
-def on_globe(angles: Array, names: tuple[str, ...] | None) -> tuple[Array, str]:
-    """In kilometres; and how the angles were read."""
+def on_globe(angles: Array, names: tuple[str, ...] | None) -> tuple[Array, Array, str]:
+    """In kilometres; as a chart that is cut where no point is near; and how they were read."""
     if angles.shape[1] != 2:
         raise InputError(f"haversine takes latitude and longitude, not {angles.shape[1]} columns")
     angles = angles[:, globe_columns(names) or [0, 1]]
@@ -52,7 +52,10 @@ def on_globe(angles: Array, names: tuple[str, ...] | None) -> tuple[Array, str]:
     if heights.min() > _FLAT:
         points = points @ axes[1:].T * np.sqrt(2 / (1 + heights))[:, None]
     said = f"latitudes and longitudes were read as {'radians' if is_radians else 'degrees'}"
-    return _EARTH * points, said
+    turns = np.sort(longitude % (2 * np.pi))
+    first = turns[np.diff(turns, prepend=turns[-1] - 2 * np.pi).argmax()]
+    chart = np.column_stack([(longitude - first + 1e-9) % (2 * np.pi), latitude])
+    return _EARTH * points, chart, said
 
 
 def narrowed(rows: Sparse, is_cosine: bool) -> Array:

@@ -18,6 +18,7 @@ class Placed(NamedTuple):
     mask: Array | None
     positions: Array
     notes: tuple[str, ...]
+    chart: Array | None = None  # Longitude and latitude, for a picture.
 
 
 def coordinate_array(given: Any, what: str, may_have_gaps: bool = False) -> Array:
@@ -48,8 +49,8 @@ def placed(given: Any, metric: str | None, standardise: bool | None) -> Placed:
     if metric == "haversine":
         if standardise or is_category.any():
             raise InputError("haversine takes latitude and longitude as they are")
-        rows, said = on_globe(rows, names)
-        return Placed(coordinates, kept, rows, (*notes, said))
+        rows, chart, said = on_globe(rows, names)
+        return Placed(coordinates, kept, rows, (*notes, said), chart)
 
     numbers = rows[:, ~is_category] if is_category.any() else rows
     names = names and tuple(np.array(names)[~is_category])

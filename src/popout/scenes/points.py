@@ -67,7 +67,8 @@ class Points(Scene):
             standardise = False  # Those are lengths in the columns' own units.
         place = placed_sparse if scipy.sparse.issparse(X) else placed
         # `coordinates` are as given. `positions` have a row for each node, and Euclidean distances.
-        self.coordinates, self.mask, self.positions, self.notes = place(X, metric, standardise)
+        found = place(X, metric, standardise)
+        self.coordinates, self.mask, self.positions, self.notes, self.chart = found
         self.shape = (self.coordinates.shape[0],)
         if names is not None and len(names) != self.shape[0]:
             raise InputError(f"{len(names)} names for {self.shape[0]} points")
@@ -103,7 +104,8 @@ class Points(Scene):
     def neighbourhoods(self) -> Neighbourhoods:
         """Of the distinct places, of which there have to be two."""
         places = self.positions if self.twins is None else self.positions[self.distinct[0]]
-        count = min(self.neighbours or min(_NEIGHBOURS, max(3, len(places) // 4)), len(places) - 1)
+        usual = _NEIGHBOURS_OF_MANY if self.is_ordered else _NEIGHBOURS
+        count = min(self.neighbours or min(usual, max(3, len(places) // 4)), len(places) - 1)
         check_edges(2 * count * len(places), "use fewer neighbours")
         return Neighbourhoods(places, count)
 
@@ -113,14 +115,13 @@ class Points(Scene):
         order = spatial_order(self.positions)
         places = np.empty(self.size, np.int32)
         places[order] = np.arange(self.size)
-        ordered = self.like(self.positions.take(order, axis=0), _NEIGHBOURS_OF_MANY)
+        ordered = self.like(self.positions.take(order, axis=0))
         ordered.is_ordered = True
         return ordered, places
 
-    def like(self, positions: Array, neighbours: int | None = None) -> "Points":
-        """Other positions, under the same affinity. `neighbours` stands in for the default."""
-        neighbours = None if self.radius else self.neighbours or neighbours
-        options = {"neighbours": neighbours, "scale": self.scale, "radius": self.radius}
+    def like(self, positions: Array) -> "Points":
+        """Other positions, under the same affinity."""
+        options = {"neighbours": self.neighbours, "scale": self.scale, "radius": self.radius}
         return Points(positions, standardise=False, **options)
 
     def plane(self, what: str) -> tuple[Array, Array]:

@@ -36,7 +36,7 @@ class Division:
             return cutter.count(1 / self.resolution)
         if self.resolution == 1:
             return cutter.count()
-        wanted = cutter.count() * self.resolution
+        wanted = cutter.scaled_count(self.resolution)
         counts = [cutter.count(), *cutter.other_counts()]
         nearest = min(counts, key=lambda count: abs(math.log(count / wanted)))
         most = min(int(problem.owners.max()) + 1, problem.size // self.min_size)

@@ -10,7 +10,7 @@ from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.levels.blocks import on_blocks
 from popout.levels.tiled import InMemory
-from popout.methods.communities import CommunityCutter
+from popout.methods.community_cutter import CommunityCutter
 from popout.methods.cutters import Cutter, GraphCutter
 from popout.methods.mrf import energy
 from popout.methods.point_cutter import PointCutter

@@ -1,0 +1,85 @@
+"""The points that groups are sought among: the distinct ones with their rounding undone, or a
+sample of many."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from popout.engine.arrays import Array
+from popout.engine.sparse import with_entries
+from popout.problem import Outcome, Problem
+from popout.rounding.moves import Network, by_group, moved
+from popout.scenes.neighbours import distances_from, first_copies
+from popout.scenes.points import MANY_POINTS, Points
+from popout.scenes.rounded import unrounded
+
+HEAP = 15  # Copies of one point.
+_MOST_HEAPS, _FAR = 100, 15
+_SAMPLE = 20_000
+_FEWEST_LEVELS = 4  # With fewer, a column may as well name classes.
+
+
+class View:
+    """`problem` is on the view's `points`; it is the `whole` one if nothing had to change."""
+
+    def __init__(self, whole: Problem) -> None:
+        assert isinstance(whole.nodes, Points)
+        self.whole = self.problem = whole
+        self._all = self.points = whole.nodes
+        self._nodes, places = _viewed(self._all)
+        if len(places) != whole.size or (places != self._all.positions).any():
+            self.points, owners = self._all.like(places), np.full(whole.size, -1)
+            owners[self._nodes] = np.arange(len(places))
+            self.problem = replace(whole, copies=whole.copies[:0]).on(self.points, owners)
+        self.network = Network.of(self.problem.graph)
+        self.copies = np.bincount(self._all.distinct[1])  # At each of the distinct places.
+
+    def on_all(self, groups: Array) -> Outcome:
+        """From groups that count from 0. Copies go with most of theirs, and the points outside a
+        sample with the nearest in it."""
+        if self._all.size <= MANY_POINTS:
+            places, margins = self._all.distinct[1], self.network.margins(groups)
+            viewed = places[self._nodes]
+            _, pairs, votes = np.unique(
+                viewed * (groups.max() + 1) + groups, return_inverse=True, return_counts=True
+            )
+            order = np.argsort(votes[pairs], kind="stable")
+            return Outcome(groups + 1, margins).taken(by_group(order, viewed[order])[places])
+        links, labels = self.whole.graph.attraction, np.zeros(self._all.size, int)
+        labels[self._nodes] = groups
+        lengths = with_entries(links, links.data ** (-1 / 6))
+        nearest = dijkstra(lengths, True, self._nodes, True, min_only=True)[2]
+        network = Network.of(self.whole.graph)
+        labels = moved(network, labels[np.maximum(nearest, 0)], 0, keeps_count=True)
+        return Outcome(labels + 1, network.margins(labels))
+
+
+def _viewed(points: Points) -> tuple[Array, Array]:
+    """The nodes of the view, and their places in it."""
+    firsts, nodes, finest = points.distinct[0], np.arange(points.size), 0.0
+    if points.size > MANY_POINTS:
+        # Half by places, which vary, and half by points, so that heaps of copies count.
+        draw = np.random.default_rng(0).choice
+        halves = [draw(among, min(_SAMPLE // 2, len(among)), False) for among in (firsts, nodes)]
+        nodes = np.union1d(*halves)
+    elif len(firsts) > 0.9 * points.size:
+        finest = float(np.median(points.neighbourhoods.spacing))
+    places = unrounded(points.positions[nodes], _FEWEST_LEVELS, finest)
+    twins = first_copies(places)
+    kept = twins == np.arange(len(places))
+    heaps = np.flatnonzero(np.bincount(twins) >= HEAP)
+    if 0 < len(heaps) < kept.sum() - HEAP:
+        # A heap far from all else is a group, so it is spread into a small cloud.
+        distinct, random = places[kept], np.random.default_rng(0)
+        spacing = np.median(
+            distances_from(distinct[:: 1 + len(distinct) // 200], distinct, 11)[:, 1:]
+        )
+        for heap in heaps[np.argsort(-np.bincount(twins)[heaps], kind="stable")[:_MOST_HEAPS]]:
+            if np.sort(np.linalg.norm(distinct - places[heap], axis=1))[1] > _FAR * spacing:
+                cloud = np.flatnonzero(twins == heap)[: 3 * HEAP]
+                places[cloud] += random.normal(
+                    0, spacing / places.shape[1] ** 0.5, places[cloud].shape
+                )
+                kept[cloud] = True
+    return nodes[kept], places[kept]
