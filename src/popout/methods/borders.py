@@ -15,7 +15,7 @@ from popout.rounding.sweep import between_groups, cuts_along
 _WIDTH_POWER = 0.65
 _FULL_SIZE = 30  # The evidence of a smaller piece counts in proportion.
 _CURVE_DOUBT = 2.0  # Random points along a curve leave wide gaps by chance.
-_SMOOTHING_STEPS = 60
+_STEPS = (60, 300)  # Of smoothing. A larger piece needs more.
 
 
 class Borders:
@@ -72,7 +72,8 @@ def _middle_cuts(links: Sparse, flows: Sparse, pieces: Array) -> tuple[Array, Ar
     degrees = links.sum(axis=1)
     degrees += 1e-3 * degrees.mean() + 1e-12
     volumes = np.bincount(pieces, degrees)
-    for _ in range(_SMOOTHING_STEPS):  # Towards each piece's Fiedler vector.
+    # Towards each piece's Fiedler vector.
+    for _ in range(int(np.clip(len(pieces) / len(volumes) / 2.5, *_STEPS))):
         along = 0.2 * along + 0.8 * (links @ along) / degrees
         along -= (np.bincount(pieces, degrees * along) / volumes)[pieces]
     order = np.lexsort((along, pieces))

@@ -98,7 +98,7 @@ class PointCutter(Cutter):
         is_open = flat is not None and (not is_shown or _likeness(groups, flat) > _AKIN)
         if is_open and self._cuts_less(rivals[-1], groups):
             rivals.reverse()
-        if (first := self._by_gaussians(rivals[0])) is None:
+        if rivals[0] is necks or (first := self._by_gaussians(rivals[0])) is None:
             return self._outcome(rivals[0], k, is_plain and rivals[0] is flat)
         fits = filter(None, [first, *map(self._by_gaussians, rivals[1:])])
         return self._outcome(max(fits, key=lambda fit: fit[1])[0], k, False)

@@ -76,7 +76,7 @@ class Separation:
         """k groups, if their borders are real and weaker than any within them."""
         merges = self.merged(_PIECES)
         inside, between = np.split(merges.separations, [max(merges.most - k, 0)])
-        is_clear = len(inside) > k and between.min() > max(_REAL, 1.1 * inside.max())
+        is_clear = len(inside) > k and between.min() > max(_REAL, inside.max())
         return merges.groups(k) if is_clear else None
 
     def apart_by(self, pieces: Array, least: float) -> Array:
