@@ -164,6 +164,13 @@ def test_one_label_a_class_steers_and_more_correct_locally():
     assert 0 < (po.groups(scene, po.Marks(marks)).labels != first).sum() < 10
 
 
+def test_weights_that_vary_do_not_hide_the_circles_of_a_novel():
+    cast = nx.les_miserables_graph()
+    labels = po.groups(po.Graph(cast)).labels
+    sets = [np.array(cast)[labels == label].tolist() for label in range(1, labels.max() + 1)]
+    assert nx.community.modularity(cast, sets) > 0.45
+
+
 def test_leaves_go_with_their_marked_hub():
     cast, known = nx.les_miserables_graph(), {"Valjean": "hero", "Myriel": "church"}
     found = po.groups(po.Graph(cast), po.Marks([known.get(name) for name in cast]))

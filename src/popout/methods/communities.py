@@ -49,23 +49,33 @@ def shown_groups(graph: Affinity, soft_moves: SoftMoves) -> Array:
         return parts_of(graph, network)  # With no cycles, only weights can show a border.
     trials = _trials(network)
     best = max(trials, key=lambda trial: trial.saving)
-    if best.saving > _ODDS:
-        groups = _fewest(soft_moves, best.groups)
-    else:
-        groups = _faint(soft_moves, trials[0].pieces)
+    is_mesh = graph.repulsion is None and is_continuum(network, trials[0].pieces)
+    if is_mesh or (groups := _by_edges_alone(soft_moves, best.saving)) is None:
+        is_clear = best.saving > _ODDS
+        groups = (
+            _fewest(soft_moves, best.groups) if is_clear else _faint(soft_moves, trials[0].pieces)
+        )
     if not groups.any() and network.size <= _FEW:
         return _plain_to_see(graph, network, trials[0].pieces)
-    if not groups.any() and soft_moves.suits(2) and weights.std() > np.abs(weights).mean():
-        # A few weights drown the rest, but the edges themselves may show groups.
-        bare = Affinity.signed(with_entries(network.edges, np.sign(weights)))
-        if (groups := shown_groups(bare, SoftMoves(Network.of(bare)))).any():
-            note("the weights vary too widely to show groups, so only the edges were used")
-        return groups
     if not groups.any():
         return groups
     if graph.repulsion is not None:
         return groups * (soft_moves.suits(1) or has_valleys(network, groups))
-    return parts_of(graph, network) if is_continuum(network, trials[0].pieces) else groups
+    return parts_of(graph, network) if is_mesh else groups
+
+
+def _by_edges_alone(soft_moves: SoftMoves, to_beat: float) -> Array | None:
+    """Where a few weights drown the rest, the edges without them may show groups more clearly."""
+    network, weights = soft_moves.network, soft_moves.network.edges.data
+    is_varied = np.abs(weights).std() > 0.7 * np.abs(weights).mean() and soft_moves.suits(2)
+    if not is_varied or (to_beat > _ODDS and 10 * len(weights) > QUICK):
+        return None
+    bare = Network.of(Affinity.signed(with_entries(network.edges, np.sign(weights))))
+    best = max(_trials(bare), key=lambda trial: trial.saving)
+    if best.saving <= max(to_beat, _ODDS):
+        return None
+    note("the edges show clearer groups without their weights, so those were left out")
+    return _fewest(SoftMoves(bare), best.groups)
 
 
 def _plain_to_see(graph: Affinity, network: Network, pieces: Array) -> Array:

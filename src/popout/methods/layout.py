@@ -36,7 +36,9 @@ def layout(graph: Affinity) -> Array:
         places = 0.3 * places + 12 * (vectors.argsort(axis=0).argsort(axis=0) / size - 0.5)
         # Each node pulls about as often, so hubs do not draw all into one knot.
         rows = entry_rows(edges)
-        chances = edges.data / np.sqrt(degrees[rows] * degrees[edges.indices])
+        roots = np.sqrt(edges.data)
+        totals = np.bincount(rows, roots, size)
+        chances = roots / np.sqrt(totals[rows] * totals[edges.indices])
         drawn = np.searchsorted(
             chances.cumsum() / chances.sum(), np.linspace(0, 1, 8 * edges.nnz + 2)[1:-1]
         )
@@ -50,7 +52,7 @@ def layout(graph: Affinity) -> Array:
                 edges.indices[pulls],
                 others,
                 0.6 * (1 - step / _ROUNDS),
-                1 + 600 / size,
+                1 + 1500 / size,
             )
     places = places[pieces] + random.normal(0, 0.1 * (size < graph.size), (graph.size, 2))
     # Stray components are pushed ever further; draw them in to the rim.
