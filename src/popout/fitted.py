@@ -75,14 +75,15 @@ class Fitted:
     paths: float = 0.388
 
     # With features, appearance gains feature_looks x log(mean exp((cosine - 1) / feature_scale)).
-    # doubt rises by feature_doubt, and depth is multiplied by feature_depth. With u = rel(step in
-    # features) ^ 2, a border's exponent gains feature_step x u, and a path's step feature_path x u.
-    feature_looks: float = 0.682
-    feature_scale: float = 0.174
-    feature_doubt: float = 0.218
-    feature_step: float = 0.0348
-    feature_depth: float = 0.471
-    feature_path: float = 3.23
+    # doubt rises and marked falls by feature_doubt, and depth is multiplied by feature_depth. With
+    # u = rel(step in features) ^ 2, a border's exponent gains feature_step x u, and a path's step
+    # feature_path x u.
+    feature_looks: float = 0.804
+    feature_scale: float = 0.176
+    feature_doubt: float = 0.279
+    feature_step: float = 0.031
+    feature_depth: float = 0.513
+    feature_path: float = 2.8
 
     # Shape = shape x logit(silhouette expected from y = Qz) + shape_bonus.
     shape: float = 0.714

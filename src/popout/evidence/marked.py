@@ -91,4 +91,4 @@ def _drawn(graph: CellGraph, seeds: Array, to_figure: Array, to_ground: Array) -
         lead = -np.diff(graph.nearness(seeds))[:, 0]
         geometry += np.where(lead > 0, 1 - np.exp(-((seeds[:, 1].sum() / _STROKE) ** 2)), 1) * lead
     weight = (1 + seeds.sum() / 10) ** -FITTED.crowding
-    return FITTED.marked + weight * geometry
+    return FITTED.marked - FITTED.feature_doubt * graph.image.has_features + weight * geometry
