@@ -40,6 +40,11 @@ class _Trial:
     pieces: Array  # Before any were merged.
 
 
+def is_small(network: Network) -> bool:
+    """Whether ten more runs of moves would hardly be felt."""
+    return 10 * network.edges.nnz < QUICK
+
+
 def shown_groups(graph: Affinity, soft_moves: SoftMoves) -> Array:
     """Of a connected graph, from 0."""
     network, weights = soft_moves.network, soft_moves.network.edges.data
@@ -93,14 +98,13 @@ def _trials(network: Network) -> list[_Trial]:
     trials: list[_Trial] = []
     tried: list[float] = []
     # In a large network, only a resolution beyond those tried is worth another round.
-    is_quick = network.edges.nnz * 10 < QUICK
     for _ in range(_MOST_ROUNDS):
         tried += [resolution, _STEP * max(resolution, (1 + network.balance) / 2)]
         trials += in_parallel(_trial, [(each,) for each in tried[-2:]], network, unit)
         best = max(trials, key=lambda trial: trial.saving)
         resolution = best.resolution if best.saving > _ODDS else _STEP**2
         is_near = np.isclose(tried, resolution, 0.06, 0.01).any()
-        if is_near or not (is_quick or resolution > max(tried)):
+        if is_near or not (is_small(network) or resolution > max(tried)):
             break
     return trials
 
@@ -159,7 +163,7 @@ def _faint(soft_moves: SoftMoves, pieces: Array) -> Array:
         beliefs = soft_moves(recuts.groups(count), to_beat=most)
         if beliefs.evidence > most:
             best, most = numbered(beliefs.groups), beliefs.evidence + np.log(network.size) / 2
-        elif count > best.max() + 2 + (network.edges.nnz * 10 < QUICK):
+        elif count > best.max() + 2 + is_small(network):
             break
         count += 1 + count // 12
     return best

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from popout.engine.arrays import Array, Sparse
 from popout.engine.control import note
 from popout.engine.sparse import from_pairs, with_entries
-from popout.methods.communities import QUICK, shown_groups, softened
+from popout.methods.communities import QUICK, is_small, shown_groups, softened
 from popout.methods.cutters import Cutter
 from popout.methods.planted import coupling, likeliest_resolution
 from popout.methods.recuts import Recuts
@@ -42,8 +42,8 @@ class CommunityCutter(Cutter):
         return self._recuts.count
 
     def other_counts(self) -> list[int]:
-        is_quick = 10 * self.network.edges.nnz < QUICK
-        return self._recuts.coarser_counts() + (self._recuts.finer_counts() if is_quick else [])
+        finer = self._recuts.finer_counts() if is_small(self.network) else []
+        return self._recuts.coarser_counts() + finer
 
     def scaled_count(self, resolution: float) -> float:
         return self._recuts.scaled_count(resolution)

@@ -42,7 +42,7 @@ def regrouped(
     best = found.labels
     # An image's groups, if all are named, are learnt from their hints at the next stage.
     is_fixed = problem.has_model or (cutter.learns_classes and 1 < len(problem.class_ids) == k)
-    if not is_fixed and judge.misses_a_class and k == len(problem.class_ids) and min_size == 1:
+    if not is_fixed and k == len(problem.class_ids) and min_size == 1 and judge.misses_a_class:
         best = _from_marks(judge)
     elif not is_fixed and judge.broken:
         best = max([best, *_divisions(judge, k)], key=judge.score)
@@ -108,6 +108,13 @@ class _Judge:
 
     def named(self, labels: Array) -> tuple[Array, Array]:
         """The labels and their shares, renumbered so that each hinted class has its own number."""
+        return self._shown_named if labels is self.shown else self._renumbered(labels)
+
+    @cached_property
+    def _shown_named(self) -> tuple[Array, Array]:
+        return self._renumbered(self.shown)
+
+    def _renumbered(self, labels: Array) -> tuple[Array, Array]:
         shares, (nodes, classes, firmness) = self.shares(labels), self.votes
         fits = np.zeros((shares.shape[1],) * 2)
         np.add.at(fits, classes - 1, firmness[:, None] * np.log(shares[nodes]))

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 from popout.engine.arrays import Array
 from popout.engine.sparse import with_entries
 from popout.problem import Outcome, Problem
-from popout.rounding.moves import Network, by_group, moved
+from popout.rounding.moves import Network, by_group, common, moved
 from popout.scenes.neighbours import distances_from, first_copies
 from popout.scenes.points import MANY_POINTS, Points
 from popout.scenes.rounded import unrounded
@@ -41,10 +41,8 @@ class View:
         if self._all.size <= MANY_POINTS:
             places, margins = self._all.distinct[1], self.network.margins(groups)
             viewed = places[self._nodes]
-            _, pairs, votes = np.unique(
-                viewed * (groups.max() + 1) + groups, return_inverse=True, return_counts=True
-            )
-            order = np.argsort(votes[pairs], kind="stable")
+            pairs = common(viewed, groups)
+            order = np.argsort(np.bincount(pairs)[pairs], kind="stable")
             return Outcome(groups + 1, margins).taken(by_group(order, viewed[order])[places])
         links, labels = self.whole.graph.attraction, np.zeros(self._all.size, int)
         labels[self._nodes] = groups
