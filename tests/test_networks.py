@@ -236,3 +236,32 @@ def test_the_first_merge_is_the_best_and_each_bond_is_true():
 def test_soft_moves_find_no_evidence_in_a_tree():
     network = network_of(nx.random_labeled_tree(400, seed=0))
     assert SoftMoves(network)(communities(network, 0.05)).evidence < 2
+
+
+@pytest.mark.parametrize("count", [6, 40, 200])
+def test_a_ring_of_triangles_is_counted(count):
+    labels = po.groups(po.Graph(nx.ring_of_cliques(count, 3))).labels
+    assert ari(np.arange(3 * count) // 3, labels) == 1
+
+
+def test_close_circles_stand_apart_from_the_hero_who_joins_them():
+    novel = nx.les_miserables_graph()
+    group = dict(zip(novel, po.groups(po.Graph(novel)).labels, strict=True))
+    assert len({group[name] for name in ("Valjean", "Myriel", "Judge")}) == 3
+    assert group["Myriel"] == group["Napoleon"] and group["Judge"] == group["Brevet"]
+
+
+@pytest.mark.parametrize("axes", [15, 30, 100])
+def test_the_neighbours_of_structureless_points_in_many_dimensions_are_one_group(axes):
+    points = np.random.default_rng(axes).normal(size=(500, axes))
+    assert po.groups(po.Graph(neighbours(points))).labels.max() == 1
+
+
+def test_a_dict_marks_nodes_by_name():
+    novel = nx.les_miserables_graph()
+    known = {"Myriel": "church", "Enjolras": "barricade"}
+    found = po.groups(po.Graph(novel), po.Marks(known))
+    listed = po.groups(po.Graph(novel), po.Marks([known.get(name) for name in novel]))
+    assert (found.names == listed.names).all() and set(found.names) == set(known.values())
+    with pytest.raises(po.InputError, match="'Nobody'"):
+        po.groups(po.Graph(novel), po.Marks({"Nobody": 1}))

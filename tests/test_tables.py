@@ -256,3 +256,14 @@ def test_the_layout_keeps_many_groups_apart():
         places = layout(scene.graph)
         judge = KNeighborsClassifier(15).fit(places[::2], truth[::2])
         assert judge.score(places[1::2], truth[1::2]) > 0.93
+
+
+def test_groups_just_too_small_pair_up():
+    points, _ = families.blobs([(0, 0), (20, 0), (0, 20), (20, 20)], 250)
+    assert np.bincount(po.groups(po.Points(points), min_size=251).labels).tolist() == [0, 500, 500]
+
+
+@pytest.mark.parametrize("seed", [3, 5, 9])
+def test_a_heavy_tail_is_no_group(seed):
+    points = np.random.default_rng(seed).lognormal(0, 1.5, (1000, 3))
+    assert po.groups(po.Points(points)).labels.max() == 1

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from popout.bias.bias import Bias, Verb
+from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import Problem
 from popout.scenes.checks import frozen, whole
@@ -24,12 +25,15 @@ class Marks(Bias):
 
     They may be class names instead, with None, NaN or "" for unmarked. The names take the ids from
     1 in sorted order, and come back as the result's `names`.
+
+    A dict marks some elements, by their names in the scene or else by their indices.
     """
 
     description = ""  # How they were read, if they came from a file.
 
     def __init__(self, labels: Any) -> None:
-        labels, self.names = _numbered(labels)
+        self._keys = list(labels) if isinstance(labels, Mapping) else None
+        labels, self.names = _numbered(labels if self._keys is None else list(labels.values()))
         self.labels = frozen(whole(labels, "the marks"))
         if self.labels.min(initial=0) < 0:
             raise InputError(
@@ -55,11 +59,7 @@ class Marks(Bias):
             )
 
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
-        if self.labels.shape != scene.shape:
-            raise InputError(
-                f"the marks' shape is {self.labels.shape}, but the scene's is {scene.shape}"
-            )
-        labels = scene.gather(self.labels, "the marks")
+        labels = scene.gather(self._on(scene), "the marks")
         nodes = np.flatnonzero(labels)
         ids, first, place = np.unique(labels[nodes], return_index=True, return_inverse=True)
         if len(ids) < len(self._ids):
@@ -74,11 +74,25 @@ class Marks(Bias):
         pins[nodes] = np.searchsorted(problem.class_ids, ids)[place] + 1
         return problem.with_pins(pins)
 
+    def _on(self, scene: Scene) -> Array:
+        if self._keys is None:
+            if self.labels.shape != scene.shape:
+                raise InputError(
+                    f"the marks' shape is {self.labels.shape}, but the scene's is {scene.shape}"
+                )
+            return self.labels
+        if len(scene.shape) > 1:
+            raise InputError("an image's marks are an array of its shape, not a dict")
+        places = {name: place for place, name in enumerate(scene.names or range(scene.shape[0]))}
+        for key in (key for key in self._keys if key not in places):
+            raise InputError(f"the marks name {key!r}, which is not in the scene")
+        labels = np.zeros(scene.shape, self.labels.dtype)
+        labels[[places[key] for key in self._keys]] = self.labels
+        return labels
+
 
 def _numbered(given: Any) -> tuple[Any, dict[int, str]]:
     """The marks as ids, and each id's name if they were names."""
-    if isinstance(given, Mapping):
-        raise InputError("give a mark for each element, as in [known.get(n) for n in scene.names]")
     if (cells := np.asarray(given)).dtype.kind not in "OUST":
         return np.where(np.isnan(cells), 0, cells) if cells.dtype.kind == "f" else cells, {}
     cells = np.asarray(given, object)

@@ -4,6 +4,7 @@
    network most are taken.
 2. If none shorten it, soft moves look for faint groups, which have to beat chance by set odds.
 3. If the borders run through a continuum, as in a mesh, only those weaker than chance count.
+4. In a small network, close circles are kept apart.
 """
 
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ from popout.engine.control import note
 from popout.engine.sparse import with_entries
 from popout.engine.threads import in_parallel
 from popout.methods.agglomeration import agglomerated
-from popout.methods.continuum import has_valleys, is_continuum, parts_of
+from popout.methods.circles import cliques_of, with_close_circles
+from popout.methods.continuum import has_valleys, is_continuum, is_of_neighbours, parts_of
 from popout.methods.eigengap import count_by_gap
 from popout.methods.ncut import FlatCuts
 from popout.methods.planted import edge_unit, likeliest_resolution, savings
@@ -29,6 +31,7 @@ _STEP = 3.0  # Between the two resolutions that run side by side.
 _MOST_ROUNDS = 5
 _ODDS = np.log(100)
 _DOUBTFUL = 3.0  # In nats, times log(nodes): a group that saves no more may be noise.
+_SLIGHT = 0.3  # Nats saved for each node.
 _FEW, _CLEAR_GAP, _HARDLY = 25, 2.5, 0.12
 
 
@@ -54,19 +57,33 @@ def shown_groups(graph: Affinity, soft_moves: SoftMoves) -> Array:
         return parts_of(graph, network)  # With no cycles, only weights can show a border.
     trials = _trials(network)
     best = max(trials, key=lambda trial: trial.saving)
-    is_mesh = graph.repulsion is None and is_continuum(network, trials[0].pieces)
-    if is_mesh or (groups := _by_edges_alone(soft_moves, best.saving)) is None:
-        is_clear = best.saving > _ODDS
-        groups = (
-            _fewest(soft_moves, best.groups) if is_clear else _faint(soft_moves, trials[0].pieces)
-        )
-    if not groups.any() and network.size <= _FEW:
-        return _plain_to_see(graph, network, trials[0].pieces)
+    if graph.repulsion is None and _is_mesh(network, trials[0].pieces, best.saving):
+        if best.saving > _ODDS or _faint(soft_moves, trials[0].pieces).any():
+            return parts_of(graph, network)
+        groups = 0 * best.groups
+    elif (groups := _by_edges_alone(soft_moves, best.saving)) is None:
+        groups = _checked(soft_moves, best, trials[0].pieces)
+    if not groups.any() and graph.repulsion is None and is_small(network):
+        groups = cliques_of(network)
     if not groups.any():
-        return groups
+        return _plain_to_see(graph, network, trials[0].pieces) if network.size <= _FEW else groups
     if graph.repulsion is not None:
         return groups * (soft_moves.suits(1) or has_valleys(network, groups))
-    return parts_of(graph, network) if is_mesh else groups
+    return groups
+
+
+def _is_mesh(network: Network, pieces: Array, saving: float) -> bool:
+    is_slight = saving < _SLIGHT * network.size
+    return is_continuum(network, pieces) or (
+        is_small(network) and is_of_neighbours(network, pieces, is_slight)
+    )
+
+
+def _checked(soft_moves: SoftMoves, best: _Trial, pieces: Array) -> Array:
+    network = soft_moves.network
+    groups = _fewest(soft_moves, best.groups) if best.saving > _ODDS else _faint(soft_moves, pieces)
+    is_open = groups.any() and is_small(network) and network.balance == 1
+    return with_close_circles(network, groups) if is_open else groups
 
 
 def _by_edges_alone(soft_moves: SoftMoves, to_beat: float) -> Array | None:
@@ -80,7 +97,7 @@ def _by_edges_alone(soft_moves: SoftMoves, to_beat: float) -> Array | None:
     if best.saving <= max(to_beat, _ODDS):
         return None
     note("the edges show clearer groups without their weights, so those were left out")
-    return _fewest(SoftMoves(bare), best.groups)
+    return _checked(SoftMoves(bare), best, best.pieces)
 
 
 def _plain_to_see(graph: Affinity, network: Network, pieces: Array) -> Array:

@@ -48,8 +48,8 @@ class CommunityCutter(Cutter):
     def scaled_count(self, resolution: float) -> float:
         return self._recuts.scaled_count(resolution)
 
-    def cut(self, k: int) -> Outcome:
-        groups = self._recuts.groups(k)
+    def cut(self, k: int, is_told: bool = True) -> Outcome:
+        groups = self._recuts.groups(k, not is_told)
         if k not in (1, self.count()):
             soft = softened(self.soft_moves, groups)
             groups = soft if soft.max() == groups.max() else groups

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import pdist, squareform
 
 from popout.engine.arrays import Array
-from popout.engine.sparse import membership
+from popout.engine.sparse import membership, with_entries
 from popout.methods.ncut import FlatCuts
 from popout.methods.separation import Separation
 from popout.methods.valleys import valley
@@ -15,6 +15,7 @@ from popout.rounding.moves import Network, agreed, common
 
 _ALIKE = 0.1  # Networks of people and papers are under this, and graphs of neighbours near 0.25.
 _PROBES = 20_000
+_AT_LEAST, _TRIANGLES = 0.1, 1.3
 # The separation that chance leaves in the neighbours of structureless points. It falls with their
 # dimension, which shows in how many more nodes lie within two steps than within one.
 _GROWTHS, _BY_CHANCE = (2.6, 3.0, 3.6, 6.5), (3.0, 1.0, 0.0, -0.5)
@@ -46,6 +47,21 @@ def has_valleys(network: Network, groups: Array) -> bool:
         for own, other in zip(sets, apart.argmin(axis=1), strict=True)
     ]
     return bool(np.median(dips) > _DIP)
+
+
+def is_of_neighbours(network: Network, groups: Array, is_slight: bool) -> bool:
+    """In many dimensions all points lie near a border, and `is_continuum` fails. A graph of their
+    neighbours still shows: many nodes have just the least degree, and unless the groups are slight,
+    there are more triangles than those explain."""
+    edges = with_entries(network.edges, np.ones(network.edges.nnz))
+    degrees = edges.sum(axis=1)
+    at_least = np.count_nonzero(degrees == degrees.min())
+    if not 3 <= degrees.min() < degrees.max() / 1.5 or at_least < 4 + _AT_LEAST * network.size:
+        return False
+    sums = membership(groups, groups.max() + 1)
+    rates = (sums @ edges @ sums.T).toarray() / np.outer(*[sums @ degrees] * 2)
+    expected = np.trace(np.linalg.matrix_power(rates * (sums @ (degrees * (degrees - 1))), 3))
+    return is_slight or bool((edges @ edges).multiply(edges).sum() > _TRIANGLES * expected)
 
 
 def is_continuum(network: Network, groups: Array) -> bool:

@@ -29,7 +29,8 @@ class Cutter(ABC):
         return self.count() * resolution
 
     @abstractmethod
-    def cut(self, k: int) -> Outcome: ...
+    def cut(self, k: int, is_told: bool = True) -> Outcome:
+        """Unless it `is_told`, k came from `count` or `scaled_count`."""
 
     def pieces(self, count: int) -> Array:
         """Labels that are quick to find, for hints to put together."""
@@ -53,7 +54,7 @@ class GraphCutter(Cutter):
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
         self.cuts = FlatCuts(problem, start)
 
-    def cut(self, k: int) -> Outcome:
+    def cut(self, k: int, is_told: bool = True) -> Outcome:
         return self.cuts.cut(k)
 
     def count(self) -> int:

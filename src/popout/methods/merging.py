@@ -46,7 +46,9 @@ def merged(
         share = said / (sizes[a] * sizes / len(pieces) ** 2 * (len(together) + len(apart)) + 1)
         bond = bonds[a] / volumes[a] + bonds[a] / volumes
         row = 40 * (np.sign(share) + 10 * share) + 16 * (np.minimum(filled[a], filled) < 1 - 1e-9)
-        row = row + 4 * (homes == homes[a]) + bond
+        # Two that are too small, and together are not, cost only one group.
+        fill = (np.maximum(filled[a], filled) < 1 - 1e-9) & (filled[a] + filled > 1 - 1e-9)
+        row = row + 4 * (homes == homes[a]) + 2 * (fill & (bonds[a] > 0)) + bond
         return np.where((hosts == np.arange(count)) & (hosts != a), row, -np.inf)
 
     table = np.array([keenness(a) for a in range(count)])

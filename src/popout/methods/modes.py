@@ -15,7 +15,7 @@ from popout.scenes.axes import principal_components
 
 _CRACK = 1.0  # The weakness that moves find in any border, by following chance gaps.
 _WIDE = -0.9  # A border with less weakness is a broad front, whatever a line may show.
-_LARGE_SHARE = 0.25
+_LARGE_SHARE, _TAIL_SHARE = 0.25, 0.1
 _PLANAR = 0.8
 _LEAST_HALF = 15
 _HALVES_DEPTH = 0.72
@@ -33,6 +33,8 @@ def merged_modes(points: Array, borders: Borders, pieces: Array, bodies: Array) 
 
     def are_apart(a: int, b: int) -> bool:
         weakness, one, other = borders.weakness(a, b), points[members[a]], points[members[b]]
+        if _is_tail(*sorted((one, other), key=len)):
+            return False
         if (weakness - _CRACK) * borders.sureness(a, b, THRESHOLDS.curve_doubt) > THRESHOLDS.gap:
             return True
         if homes[a] != homes[b] and borders.separation(a, b) > THRESHOLDS.neck:
@@ -58,6 +60,16 @@ def merged_modes(points: Array, borders: Borders, pieces: Array, bodies: Array) 
         for pair in listed(np.full(len(around), a), around, step):
             heapq.heappush(waiting, pair)
     return numbered(hosts)[pieces]
+
+
+def _is_tail(few: Array, many: Array) -> bool:
+    """Far out in a heavy tail, chance leaves wide gaps, but the density never rises again."""
+    if len(few) > _TAIL_SHARE * len(many):
+        return False
+    own, other = (
+        np.median(np.linalg.norm(each - np.median(each, axis=0), axis=1)) for each in (few, many)
+    )
+    return bool(own > other and valley(few, many, 1) < 1 and hollowness(few) < 2)
 
 
 def with_halves(points: Array, groups: Array) -> Array:

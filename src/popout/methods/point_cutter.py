@@ -19,7 +19,7 @@ from popout.methods.separation import Separation
 from popout.methods.valleys import hollowness
 from popout.methods.view import HEAP, View
 from popout.problem import Outcome, Problem
-from popout.rounding.moves import Network, agreed, moved, numbered
+from popout.rounding.moves import Network, agreed, by_group, moved, numbered
 from popout.scenes.axes import principal_components
 from popout.scenes.rounded import unrounded
 
@@ -41,7 +41,7 @@ class PointCutter(Cutter):
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
         self.cuts, self._view = FlatCuts(problem, start), (view := View(problem))
         self._flat = self.cuts if view.problem is problem else FlatCuts(view.problem)
-        self._network, self._chosen = view.network, 0
+        self._network = view.network
 
     @cached_property
     def _places(self) -> Array:
@@ -67,41 +67,45 @@ class PointCutter(Cutter):
     def count(self) -> int:
         copies = self._view.copies
         is_heaped = len(copies) < HEAP <= copies.min() and len(copies) == self._network.size
-        self._chosen = len(copies) if is_heaped else self._recuts.count
-        return self._chosen
+        return len(copies) if is_heaped else self._recuts.count
 
     def other_counts(self) -> list[int]:
-        return [int(self._bodies.max()) + 1, *self._recuts.coarser_counts()]
+        # Bodies that no valley parts were merged, and are not offered.
+        bodies = np.unique(by_group(self._recuts.shown, self._bodies)).size
+        return [bodies, *self._recuts.coarser_counts()]
 
     def scaled_count(self, resolution: float) -> float:
         return self._recuts.scaled_count(resolution)
 
-    def cut(self, k: int) -> Outcome:
+    def cut(self, k: int, is_told: bool = True) -> Outcome:
         if k == 1 or k >= self._network.size:
             return self.cuts.cut(k)
         flat, is_plain = self._by_vectors(k)
         if flat is not None and self._has_more_gaps(k):
             flat = None
-        is_open = is_plain and k != self._chosen
-        if is_open and flat is not None and self._is_tight(k):
-            return self._outcome(flat, k, True)
-        groups = self._recuts.groups(k)
+        is_asked = is_told or k != self.count()
+        is_clear = flat is not None and is_plain and is_asked and self._is_tight(k)
+        groups = flat if is_clear and flat is not None else self._best(k, flat, is_told)
+        if groups is flat and is_plain and self._flat is self.cuts:
+            return self.cuts.cut(k)
+        return self._view.on_all(groups)
+
+    def _best(self, k: int, flat: Array | None, is_told: bool) -> Array:
+        """Of the `flat` cut, the groups that were shown, and Gaussians fitted to either."""
         # A slight neck counts once k bears it out. Ncut would rather halve a long group.
         necks = self._separation.at_necks(k) if k > self._recuts.count else None
-        groups = groups if necks is None else necks
-        # Eigenvectors give the smoother borders where both find the same groups.
-        if flat is not None and _likeness(groups, flat) > _ALIKE:
-            return self._outcome(flat, k, is_plain)
-        rivals = [groups] if flat is None else [groups, flat]
-        is_shown = k == self._recuts.count or necks is not None
-        # Where k is the count that the points show, only the borders are in question.
-        is_open = flat is not None and (not is_shown or _likeness(groups, flat) > _AKIN)
-        if is_open and self._cuts_less(rivals[-1], groups):
-            rivals.reverse()
+        rivals = [self._recuts.groups(k, not is_told) if necks is None else necks]
+        if flat is not None:
+            # Eigenvectors give the smoother borders where both find the same groups.
+            if (likeness := _likeness(rivals[0], flat)) > _ALIKE:
+                return flat
+            # Where k is the count that the points show, only the borders are in question.
+            is_open = likeness > _AKIN or (k != self._recuts.count and necks is None)
+            rivals.insert(0 if is_open and self._cuts_less(flat, rivals[0]) else 1, flat)
         if rivals[0] is necks or (first := self._by_gaussians(rivals[0])) is None:
-            return self._outcome(rivals[0], k, is_plain and rivals[0] is flat)
+            return rivals[0]
         fits = filter(None, [first, *map(self._by_gaussians, rivals[1:])])
-        return self._outcome(max(fits, key=lambda fit: fit[1])[0], k, False)
+        return max(fits, key=lambda fit: fit[1])[0]
 
     def _by_vectors(self, k: int) -> tuple[Array | None, bool]:
         """The normalized cut, and whether it stood as it was. Where outliers take groups of their
@@ -165,11 +169,6 @@ class PointCutter(Cutter):
             hollowness(self._places[groups == group]) <= THRESHOLDS.blob
             for group in range(groups.max() + 1)
         )
-
-    def _outcome(self, groups: Array, k: int, is_flat: bool) -> Outcome:
-        if is_flat and self._flat is self.cuts:
-            return self.cuts.cut(k)
-        return self._view.on_all(groups)
 
 
 def _nearness(places: Array, groups: Array) -> Array:

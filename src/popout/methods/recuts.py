@@ -19,7 +19,7 @@ class Recuts:
     def __init__(self, network: Network, shown: Array, nearness: Array | None = None) -> None:
         """`nearness` is added to the weight between each two of the groups that are `shown`."""
         self.network, self.shown, self.count = network, shown, int(shown.max()) + 1
-        self._nearness, self._least_kept = nearness, _STRAY
+        self._nearness = nearness
 
     @cached_property
     def _tree(self) -> Agglomeration:
@@ -34,10 +34,9 @@ class Recuts:
         strays = np.count_nonzero(
             volumes < _STRAY / 10 * np.average(volumes, weights=volumes + 1e-99)
         )
-        self._least_kept = 0.0 if resolution > 1 else _STRAY
         return (self.count - strays) * resolution + strays * (resolution > 1)
 
-    def groups(self, k: int) -> Array:
+    def groups(self, k: int, keeps_strays: bool = False) -> Array:
         """From 0. There are fewer than `k` only if there are fewer nodes."""
         network, pieces, tree = self.network, self.shown, self._tree
         if k == self.count:
@@ -45,7 +44,7 @@ class Recuts:
         if k > self.count:
             pieces = self._pieces(k)
             # The groups that were shown are only divided, unless they are strays.
-            is_kept = tree.network.volumes >= self._least_kept * network.total / k
+            is_kept = tree.network.volumes >= _STRAY * network.total / k * (not keeps_strays)
             homes = by_group((self.shown + 1) * is_kept[self.shown], pieces)
             tree = agglomerated(network.contracted(pieces), homes)
         merged = tree.groups(min(k, tree.network.size))

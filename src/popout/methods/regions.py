@@ -35,7 +35,7 @@ class RegionCutter(Cutter):
     def count(self, level: float = 1.0) -> int:
         return self._hierarchy.count(level)
 
-    def cut(self, k: int) -> Outcome:
+    def cut(self, k: int, is_told: bool = True) -> Outcome:
         if k > self.most:
             raise InputError(
                 f"the hierarchy has {self.most} regions at most; method='ncut' can make more"

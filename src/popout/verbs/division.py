@@ -28,7 +28,7 @@ class Division:
         k = self.k or (self._chosen(cutter, problem) if self.has_structure else 1)
         if isinstance(cutter, RegionCutter) and k == len(problem.class_ids):
             k = min(k, cutter.most)  # The pixels make room for any further marked classes.
-        return cutter.cut(k)
+        return cutter.cut(k, self.k is not None)
 
     def _chosen(self, cutter: Cutter, problem: Problem) -> int:
         """The count that the scene shows, times the resolution; or a well-supported one nearby."""
