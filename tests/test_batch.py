@@ -15,6 +15,7 @@ import skimage.data
 import zarr
 from answers import agreement, marks_at
 from distributed import Client
+from ome_files import written_ome
 from planted import ball_volume, spider
 from scipy import ndimage
 
@@ -180,7 +181,8 @@ def assert_like_memory(cli, verb, *options):
         status, out, err = cli(verb, "scene.zarr", *options, "-o", output)
         assert status == 0, err
         assert ("pixels" in out) == (output == "whole.npy")  # Only that one read the scene whole.
-    labels, whole = zarr.open("chunks.zarr")[...], np.load("whole.npy")
+    node, whole = zarr.open("chunks.zarr"), np.load("whole.npy")
+    labels = node[...] if isinstance(node, zarr.Array) else written_ome("chunks.zarr")[3].squeeze()
     assert (labels == whole).mean() > 0.9999 and iou(labels, whole) > 0.999
     assert not list(Path().glob(".*"))
     return labels
@@ -216,7 +218,7 @@ def test_ome_zarr_with_nan_and_marked_groups(cli):
     assert "--mask-nan" in cli("groups", "scene.zarr", "-o", "chunks.zarr")[2]
     labels = assert_like_memory(cli, "groups", "--marks", "marks.zarr", "--mask-nan")
     assert iou(labels == 300, truth) > 0.98 and not labels[:, :9].any()
-    assert zarr.open("chunks.zarr").attrs["spacing"] == [2, 1, 1]
+    assert written_ome("chunks.zarr")[1] == [1, 1, 2, 1, 1]
 
 
 @pytest.mark.parametrize("shape", [(1100, 1200), (100, 110, 120)])

@@ -1,3 +1,5 @@
+import io
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -181,3 +183,35 @@ def test_the_gallery_is_recomputed_and_spares_other_files(cli):
     )
     Path("gallery/index.html").write_text("mine")
     assert cli("demo", "-o", "gallery")[0] == 2 and Path("gallery/index.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "name", ["o.png", "o.tif", "o.nii", "o.nrrd", "o.zarr", "o.npy", "o.csv", "o.json"]
+)
+def test_a_write_that_fails_names_the_file(cli, name):
+    resource = pytest.importorskip("resource")
+    assert cli("figure", "in.png")[0] == 0  # Kernels are cached before the limit.
+    before, usual = set(Path().iterdir()), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, usual[1]))
+    try:
+        status, _, err = cli("figure", "in.png", "-o", name)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert status == 1 and err.startswith(f"popout: {name} cannot be written: ")
+    assert set(Path().iterdir()) == before
+
+
+def test_a_name_that_standard_output_cannot_spell(cli, monkeypatch):
+    Path("in.png").rename("细胞.png")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+        assert cli("figure", "细胞.png", "-o", "masks/")[0] == 0
+    assert load("masks/细胞.png").any()
+
+
+def test_patterns_that_the_shell_left_are_expanded(cli):
+    save(load("in.png"), "in[1].png")
+    assert cli("figure", "in*.png", "-o", "masks/")[0] == 0
+    assert sorted(path.name for path in Path("masks").glob("*.png")) == ["in.png", "in[1].png"]
+    assert cli("figure", "in[1].png")[0] == 0
+    assert "*.gif: no such file" in cli("figure", "*.gif")[2]

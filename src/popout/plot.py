@@ -37,9 +37,14 @@ def colours_of(labels: Array) -> Array:
 
 def shown(scene: Image) -> Array:
     """8-bit RGB: the pixels themselves where they are that already."""
-    if scene.pixels.dtype == np.uint8 and scene.pixels.shape[-1] in (1, 3):
-        return np.broadcast_to(scene.pixels, (*scene.shape, 3))
-    return scene.picture()
+    pixels = scene.pixels
+    if pixels.dtype != np.uint8 or not (scene.is_colour or pixels.shape[-1] == 1):
+        return scene.picture()
+    if pixels.shape[-1] == 4:  # Over white.
+        return (255 - (255 - pixels[..., :3]) * pixels[..., 3:].astype(np.uint16) // 255).astype(
+            np.uint8
+        )
+    return np.broadcast_to(pixels, (*scene.shape, 3))
 
 
 def outline(labels: Array) -> Array:

@@ -1,6 +1,5 @@
 """`figure` and `groups` for an image in Zarr that need not fit in memory."""
 
-import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,11 +17,14 @@ from popout.bias.links import CannotLink, MustLink
 from popout.bias.marks import Marks
 from popout.bias.preference import Preference
 from popout.engine.arrays import Array
+from popout.engine.control import note
 from popout.errors import InputError
 from popout.files.hints import grey_preference
 from popout.files.outputs import draft_of, remove, write_all
+from popout.files.placement import Placed
 from popout.files.rasters import reading
-from popout.files.zarrs import ZARR, StoredImage, zarr_module
+from popout.files.stored import ChannelAxis
+from popout.files.zarrs import ZARR, open_zarr
 from popout.levels.blocks import survey
 from popout.problem import FIGURE, Problem
 from popout.scenes.checks import counting
@@ -55,8 +57,9 @@ def in_chunks(
     background: File | None = None,
     mask: File | None = None,
     mask_nan: bool = False,
-    channel_axis: int | str | None = "auto",
+    channel_axis: ChannelAxis = "auto",
     spacing: Sequence[float] | None = None,
+    rgb: bool | None = None,
     k: int | None = None,
     prior: str = "auto",
     scheduler: Any = None,
@@ -84,7 +87,11 @@ def in_chunks(
     ]
     sizes: dict[int, int] = {}
     with workers(scheduler) as submit, reporting(None, cancel, progress) as report:
-        image = OnDisk(submit, Path(source), files[0], files[1], mask_nan, channel_axis, spacing)
+        image = OnDisk(
+            submit, Path(source), files[0], files[1], mask_nan, channel_axis, spacing, rgb
+        )
+        for line in image.notes:
+            note(line)
 
         def write(draft: Path) -> None:
             given = [*filter(None, [box]), *biases]
@@ -92,7 +99,7 @@ def in_chunks(
             coarse = survey(image, image.blocks)
             image.levels, image.hidden = coarse.levels, coarse.gather(coarse.pixels, "pixels")[0]
             image.hints = _with_classes(
-                image, coarse, given + _stored_biases(image, *files[2:]), verb
+                image, coarse, given + _stored_biases(image, channel_axis, *files[2:]), verb
             )
             ends, scratch = LinkEnds(image), draft_of(draft)
             try:
@@ -106,9 +113,7 @@ def in_chunks(
             sizes.update(label_sizes(image))
 
         write_all({target: write}, filter(None, (Path(source), *files)))
-    return StoredGrouping(
-        zarr_module().open_array(target, mode="r"), dict(sorted(sizes.items())), report
-    )
+    return StoredGrouping(open_zarr(target, None, None).array, dict(sorted(sizes.items())), report)
 
 
 def _placed(image: OnDisk, biases: list[Bias], verb: Verb) -> Problem:
@@ -126,28 +131,35 @@ def _placed(image: OnDisk, biases: list[Bias], verb: Verb) -> Problem:
 
 
 def _stored_biases(
-    image: OnDisk, preference: Path | None, attention: Path | None, frame: Path | None
+    image: OnDisk,
+    channel_axis: ChannelAxis,
+    preference: Path | None,
+    attention: Path | None,
+    frame: Path | None,
 ) -> list[Bias]:
-    def pooled(path: Path, has_channels: bool = False) -> Image:
-        return survey(image.sibling(path, has_channels), image.blocks)
+    def pooled(path: Path, placed: Placed) -> Image:
+        return survey(image.sibling(path, placed), image.blocks)
+
+    def covered(means: Image, values: Array) -> Array:
+        return means.scatter(means.gather(values, "the hint"))
 
     def leaning(path: Path) -> Array:
-        with reading(path):
-            stored = StoredImage.open(path).array
-        if math.prod(stored.shape) > math.prod(image.shape):
-            return pooled(path, True).pixels  # One map a class.
-        means = pooled(path)
-        return (
-            grey_preference(means.pixels, means.levels[1][0])
-            if stored.dtype.kind in "ub"
-            else means.pixels[..., 0]
-        )
+        means = pooled(path, placed := image.placed(path))
+        if placed.stored.channels > 1:
+            return covered(means, means.pixels)  # One map a class.
+        if placed.stored.array.dtype.kind in "ub":
+            return covered(means, grey_preference(means.pixels, means.levels[1][0]))
+        return covered(means, means.pixels[..., 0])
 
-    return [
-        *([] if preference is None else [Preference(leaning(preference))]),
-        *([] if attention is None else [Attention(pooled(attention).pixels[..., 0])]),
-        *([] if frame is None else [Background(pooled(frame, True))]),
-    ]
+    biases: list[Bias] = [] if preference is None else [Preference(leaning(preference))]
+    if attention is not None:
+        means = pooled(attention, image.one_channel(attention))
+        biases.append(Attention(covered(means, means.pixels[..., 0])))
+    if frame is not None:
+        with reading(frame):
+            placed = image.placed(frame, channel_axis).whole()
+        biases.append(Background(pooled(frame, placed)))
+    return biases
 
 
 def _with_classes(image: OnDisk, coarse: Image, biases: list[Bias], verb: Verb) -> Problem:

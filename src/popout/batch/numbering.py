@@ -14,7 +14,8 @@ from popout.batch.parts import OnBlocks, joined_parts, write_ids
 from popout.engine.arrays import Array
 from popout.engine.control import note
 from popout.errors import InputError
-from popout.files.zarrs import new_array
+from popout.files.stored import StoredImage
+from popout.files.zarrs import new_labels
 from popout.levels.blocks import on_blocks
 from popout.methods.regions import RegionCutter
 from popout.problem import FIGURE, Outcome, Places
@@ -53,10 +54,10 @@ class LinkEnds:
             hints, nodes=nodes, pins=pins if pins.any() else None, together=together, apart=apart
         ).reconciled()
 
-    def amend(self, stored: Any, rule: Callable[[Array], Array]) -> None:
+    def amend(self, stored: StoredImage, rule: Callable[[Array], Array]) -> None:
         if len(self.places):
-            labels = stored.vindex[tuple(self.places.T)].astype(np.int32)
-            stored.vindex[tuple(self.places.T)] = rule(labels)
+            ends = stored.index(tuple(self.places.T))
+            stored.array.vindex[ends] = rule(stored.array.vindex[ends].astype(np.int32))
 
 
 def write_figures(
@@ -143,7 +144,7 @@ def label_sizes(image: OnDisk) -> Counter[int]:
 def _write_to(
     image: OnDisk, path: Path, dtype: Any, encode: Callable[[Array, Array], Array]
 ) -> Any:
-    image.output, image.encode = new_array(path, image.shape, image.spacing, dtype), encode
+    image.output, image.encode = new_labels(path, image.shape, image.description, dtype), encode
     return image.output
 
 

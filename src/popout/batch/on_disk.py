@@ -12,13 +12,15 @@ import numpy as np
 from popout.batch.workers import Submit, as_done
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.files.placement import Placed
 from popout.files.rasters import reading
-from popout.files.zarrs import StoredImage
+from popout.files.stored import ChannelAxis
+from popout.files.zarrs import open_zarr
 from popout.levels.tiled import Result, Tiled, Window
 from popout.problem import FIGURE
 from popout.scenes.checks import whole
 from popout.scenes.colour import mended
-from popout.scenes.image import checked_spacing
+from popout.scenes.image import checked_rgb, checked_spacing
 from popout.scenes.tiling import Tile, corner, tiles
 
 
@@ -35,25 +37,33 @@ class OnDisk(Tiled):
         marks: Path | None,
         mask: Path | None,
         mask_nan: bool,
-        channel_axis: int | str | None,
+        channel_axis: ChannelAxis,
         spacing: Sequence[float] | None,
+        rgb: bool | None,
     ) -> None:
         self._submit: Submit | None = submit
         self.path, self._mask_nan = path, mask_nan
         with reading(path):
-            self._image = StoredImage.open(path, channel_axis)
-            self.shape, self.is_colour = self._image.shape, self._image.is_colour
+            stored = open_zarr(path, None, channel_axis)
+            self.shape, self._said, self.notes = stored.shape, stored.description, stored.notes
+            self._image = Placed(stored, self.shape)
+            self.is_colour = checked_rgb(rgb, self._said.is_colour, stored.channels)
             self.spacing = checked_spacing(
-                self._image.spacing if spacing is None else spacing, len(self.shape)
+                self._said.spacing if spacing is None else spacing, len(self.shape)
             )
-        self._marks, self._mask = self._beside(marks), self._beside(mask)
+        self.description = self._said.with_spacing(self.spacing)
+        self._marks = replace(self.one_channel(marks), is_sparse=True) if marks else None
+        self._mask = self.one_channel(mask) if mask else None
         self.hidden: Array | int = 0  # What masked pixels are taken to hold.
 
-    def _beside(self, path: Path | None) -> StoredImage | None:
-        if path is None:
-            return None
+    def placed(self, path: Path, channel_axis: ChannelAxis = "auto") -> Placed:
         with reading(path):
-            return StoredImage.beside(path, self.shape)
+            return Placed.on(open_zarr(path, None, channel_axis), self.shape, self._said)
+
+    def one_channel(self, path: Path) -> Placed:
+        if (count := (placed := self.placed(path)).stored.channels) > 1:
+            raise InputError(f"{path}: it has {count} channels, where one is needed")
+        return placed
 
     def read(self, box: Tile) -> Window:
         with reading(self.path):
@@ -74,18 +84,12 @@ class OnDisk(Tiled):
     def colours(self, window: Window) -> Array:
         return super().colours(replace(window, pixels=mended(window.pixels, *self.levels)))
 
-    def sibling(self, path: Path, has_channels: bool) -> "OnDisk":
-        """Another array of the same shape, such as a hint, to be read in the same way."""
+    def sibling(self, path: Path, placed: Placed) -> "OnDisk":
+        """A hint, to be read in the same way. What it does not cover is masked."""
         other = copy.copy(self)
-        with reading(path):
-            other._image = (
-                StoredImage.open(path) if has_channels else StoredImage.beside(path, self.shape)
-            )
-            if other._image.shape != self.shape:
-                raise InputError(
-                    f"its shape is {other._image.shape}, but the scene's is {self.shape}"
-                )
-        other.path, other._mask, other.hidden = path, None, 0
+        other.path, other._image, other._mask, other.hidden = path, placed, None, 0
+        if not placed.is_whole:
+            other._image, other._mask_nan = replace(placed, outside=np.nan), True
         return other
 
     def marks(self, box: Tile) -> Array | None:

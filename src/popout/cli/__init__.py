@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import io
 import logging
 import signal
 import sys
@@ -31,7 +32,7 @@ Labels = Annotated[
         "-o",
         "--output",
         metavar="OUT",
-        help="Labels, as png, tif, nii, zarr, npy, csv, xlsx, h5ad or json (COCO); or a folder.",
+        help="Labels: png, tif, nii, nrrd, zarr, npy, csv, xlsx, h5ad or COCO json; or a folder.",
     ),
 ]
 Overlay = Annotated[
@@ -168,7 +169,7 @@ def embed(
             "-o",
             "--output",
             metavar="OUT",
-            help="Vectors, as npy, npz, tif, nii or csv; png draws them.",
+            help="Vectors, as npy, npz, tif, nii, nrrd or csv; png draws them.",
         ),
     ],
     n: Annotated[int, Option("-n", metavar="N", help="The number of eigenvectors.")] = 6,
@@ -188,6 +189,7 @@ def embed(
     "decimal",
     "page",
     "channel_axis",
+    "rgb",
     "spacing",
     "mask",
     "mask_nan",
@@ -221,6 +223,8 @@ def demo(output: Annotated[Path, Option("-o", "--output", metavar="DIR")] = Path
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 on success, 2 for bad input and 1 otherwise, with one line and no traceback."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a file name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.disable(logging.WARNING)  # The image libraries log what their errors then repeat.
     # As Ctrl-C does, so that drafts of outputs are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -12,10 +12,15 @@ from popout.bias.attention import Spot
 from popout.bias.bias import Bias
 from popout.cli.options import Options
 from popout.errors import InputError
-from popout.files.hints import picture_files, read_pairs, read_preference, read_silhouette
+from popout.files.hints import (
+    picture_files,
+    read_background,
+    read_pairs,
+    read_preference,
+    read_silhouette,
+)
 from popout.files.rasters import reading, suffix_of
 from popout.files.read import ARRAYS, read_array
-from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
 
@@ -40,8 +45,8 @@ def files_named(options: Options) -> list[Path]:
 
 
 def layout_of(options: Options) -> dict[str, Any]:
-    """What was said of an image's axes."""
-    layout: dict[str, Any] = {}
+    """What was said of an image's axes and channels."""
+    layout: dict[str, Any] = {} if options.rgb is None else {"rgb": options.rgb}
     if options.spacing is not None:
         layout["spacing"] = _numbers(options.spacing, None, "--spacing", "Y,X or Z,Y,X")
     if (axis := options.channel_axis) is not None:
@@ -66,8 +71,7 @@ def read_scene(path: Path, options: Options) -> Scene:
             else options.features
         )
     if options.mask is not None:
-        pixels = po.read(options.mask, "image").pixels
-        extras["mask"] = pixels[..., 3] if pixels.shape[-1] == 4 else pixels.any(axis=-1)
+        extras["mask"] = options.mask
     table = {
         "columns": options.columns,
         "decimal": options.decimal,
@@ -102,8 +106,8 @@ def read_biases(
             else po.Preference(read_preference(Path(options.prefer), scene))
         )
     if options.background is not None:
-        frame = po.read(options.background, "image", mask_nan=options.mask_nan)
-        assert isinstance(frame, Image)
+        axis = layout_of(options).get("channel_axis", "auto")
+        frame = read_background(options.background, scene, axis, options.mask_nan)
         biases.append(po.Background(frame))
     if options.shape is not None:
         files = picture_files(options.shape) if options.shape.is_dir() else [options.shape]

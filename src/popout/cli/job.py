@@ -16,14 +16,14 @@ from popout.files import write
 from popout.files.outputs import Writer, check_outputs, write_all
 from popout.files.painting import Painting, hints_file
 from popout.files.rasters import reading, suffix_of
-from popout.files.zarrs import ZARR, StoredImage, is_zarr
+from popout.files.zarrs import ZARR, is_zarr, open_zarr
 from popout.scenes.outline import Outline
 from popout.scenes.scene import Scene
 from popout.verbs.report import Report
 
 _IN_CHUNKS = (
     *("marks", "box", "must_link", "cannot_link", "prefer", "background", "shape", "attend"),
-    *("mask", "mask_nan", "channel_axis", "spacing", "decimal", "quiet"),
+    *("mask", "mask_nan", "channel_axis", "spacing", "rgb", "decimal", "quiet"),
 )
 
 
@@ -130,7 +130,7 @@ class Job:
     def _in_chunks(self, scheduler: str | None) -> Finding:
         options, stored, layout = self.options, self._stored_hints, layout_of(self.options)
         with reading(self.source):
-            shape = StoredImage.open(self.source, layout.get("channel_axis", "auto")).shape
+            shape = open_zarr(self.source, None, layout.get("channel_axis", "auto")).shape
         small = replace(
             options,
             marks=None,

@@ -60,6 +60,12 @@ class Options:
         bool, _option(None, "Edges run from source to target only.", "--directed")
     ] = False
     channel_axis: Annotated[str | None, _option("AXIS|none", "An array's axis of channels.")] = None
+    rgb: Annotated[
+        bool | None,
+        _option(
+            None, "Whether the channels are colour. By default, as the file says.", "--rgb/--no-rgb"
+        ),
+    ] = None
     spacing: Annotated[
         str | None, _option("[Z,]Y,X", "The size of a pixel, in place of the file's.")
     ] = None

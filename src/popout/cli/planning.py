@@ -1,5 +1,6 @@
 """Which files a command reads, where each one's results go, and which hints are its own."""
 
+import glob
 import os
 import re
 from collections import Counter
@@ -14,17 +15,22 @@ from popout.errors import InputError
 from popout.files.h5ad import H5AD
 from popout.files.hints import PICTURES
 from popout.files.outputs import check_outputs
-from popout.files.rasters import NIFTI, TIFF, reading, stem_of, suffix_of
+from popout.files.rasters import NIFTI, NRRD, TIFF, reading, stem_of, suffix_of
 from popout.files.read import ARRAYS
 from popout.files.table import TABLES, read_table
 from popout.files.zarrs import ZARR, is_zarr
 
 SUMMARY = "summary.csv"
-_RASTERS = (*PICTURES, *NIFTI, ZARR)
+_RASTERS = (*PICTURES, *NIFTI, *NRRD, ZARR)
 
 
 def is_folder(path: Path) -> bool:
     return path.is_dir() and not is_zarr(path)
+
+
+def expanded(path: Path) -> list[Path]:
+    """The files that match a pattern such as *.png, which the shells of Windows leave to us."""
+    return [path] if path.exists() else [*map(Path, sorted(glob.glob(str(path))))] or [path]
 
 
 def _listed(folder: Path) -> list[Path]:
@@ -131,6 +137,8 @@ def _usual_suffix(what: str, suffix: str) -> str:
         return ".npy"
     if what != "overlay" and suffix in (*TIFF, *NIFTI, ZARR):
         return ".tif" if what == "cutout" and suffix == ZARR else suffix
+    if what != "overlay" and suffix in NRRD:
+        return ".nrrd"
     if what == "labels" and suffix == H5AD:
         return H5AD
     if what == "labels" and suffix in (*TABLES, *ARRAYS):

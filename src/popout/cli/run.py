@@ -5,7 +5,7 @@ from typing import Any
 
 from popout.cli.folders import run_all
 from popout.cli.options import Options
-from popout.cli.planning import is_folder, plan, summary_file
+from popout.cli.planning import expanded, is_folder, plan, summary_file
 from popout.cli.progress import showing_progress
 from popout.errors import InputError
 
@@ -18,6 +18,7 @@ def run(
     scheduler: str | None = None,
     **settings: Any,
 ) -> None:
+    sources = [path for given in sources for path in expanded(given)]
     wanted = [(what, pattern) for what, pattern in outputs if pattern is not None]
     with showing_progress(options.quiet) as say:
         jobs = plan(verb, sources, wanted, options, settings, say)

@@ -9,10 +9,13 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files import elements
-from popout.files.rasters import Raster, nibabel_module, read_raster, reading, suffix_of
-from popout.files.read import ARRAYS, read_array
+from popout.files.placement import Placed
+from popout.files.rasters import open_raster, reading, suffix_of
+from popout.files.read import ARRAYS, open_image, read_array
+from popout.files.stored import ChannelAxis
 from popout.files.table import TABLES, Table, read_table
 from popout.files.table_layout import is_number
+from popout.scenes.description import Description
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
@@ -28,34 +31,22 @@ PICTURES = (
     ".pgm",
     ".ppm",
     ".pbm",
+    ".jp2",
+    ".j2k",
 )
 _KIND = re.compile(r".*(type|kind|sign|link|weight|value|label|same|relation|constraint)", re.I)
 
 
-def matching_raster(path: Path, scene: Scene) -> Raster:
-    """An image file that lines up with the scene."""
+def placed_on(scene: Scene, path: Path, channel_axis: ChannelAxis = "auto") -> Placed:
     if not isinstance(scene, Image):
         raise InputError("a picture cannot hold hints for points or a graph; use a table")
-    raster = read_raster(path)
-    if raster.header is not None and scene.source is not None and scene.source.header is not None:
-        turns = nibabel_module().orientations
-        own, wanted = (
-            turns.io_orientation(header.get_best_affine())
-            for header in (raster.header, scene.source.header)
-        )
-        if len(scene.shape) == 3 and raster.pixels.ndim == 4:
-            raster = replace(
-                raster,
-                pixels=turns.apply_orientation(raster.pixels, turns.ornt_transform(own, wanted)),
-            )
-    has_channels = raster.channel_axis == -1 or (
-        raster.channel_axis == "auto" and raster.pixels.ndim > 2
-    )
-    shape = raster.pixels.shape[: -1 if has_channels else None]
-    if shape != scene.shape:
-        sizes = [" x ".join(map(str, each[::-1])) for each in (shape, scene.shape)]
-        raise InputError(f"it is {sizes[0]} pixels, but the image is {sizes[1]}")
-    return raster
+    return Placed.on(open_image(path, channel_axis), scene.shape, scene.source or Description())
+
+
+def read_background(path: Path, scene: Scene, channel_axis: ChannelAxis, mask_nan: bool) -> Image:
+    with reading(path):
+        pixels = placed_on(scene, path, channel_axis).whole().read()
+        return Image(np.ma.masked_invalid(pixels) if mask_nan else pixels, -1)
 
 
 def _hint_table(path: Path, scene: Scene) -> Table:
@@ -118,12 +109,13 @@ def read_preference(path: Path, scene: Scene) -> Array:
     with reading(path):
         if suffix_of(path) in TABLES + ARRAYS:
             return element_values(path, scene, ("preference", "value", "weight"))
-        pixels = matching_raster(path, scene).pixels.reshape(*scene.shape, -1)
-        return (
-            pixels[..., :3].mean(axis=-1)
-            if pixels.dtype.kind == "f"
-            else grey_preference(pixels, pixels.max())
-        )
+        placed = placed_on(scene, path)
+        pixels = (placed if placed.is_whole else replace(placed, outside=np.nan)).read()
+        if placed.stored.array.dtype.kind == "f":
+            values = pixels[..., :3].mean(axis=-1)
+        else:
+            values = grey_preference(pixels, np.nanmax(pixels))
+        return values if placed.is_whole else np.nan_to_num(values)
 
 
 def grey_preference(pixels: Array, top: float) -> Array:
@@ -223,14 +215,8 @@ def picture_files(folder: Path) -> list[Path]:
 def read_silhouette(path: Path) -> Array:
     """The opaque part, or else the tone that the frame mostly lacks."""
     with reading(path):
-        pixels = read_raster(path).pixels
-        grey = (
-            pixels
-            if pixels.ndim == 2
-            else pixels[..., 3]
-            if pixels.shape[-1] == 4
-            else pixels.max(axis=-1)
-        )
+        pixels = open_raster(path).read()
+        grey = pixels[..., 3] if pixels.shape[-1] == 4 else pixels.max(axis=-1)
         bright = grey > (float(grey.min()) + float(grey.max())) / 2
         if not bright.any():
             raise InputError("it is blank")

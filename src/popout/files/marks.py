@@ -1,6 +1,7 @@
 """Marks from label images, strokes, trimaps and tables."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,12 @@ from scipy import ndimage
 from popout.bias.marks import Marks
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.files.hints import element_values, matching_raster
-from popout.files.rasters import Raster, reading, suffix_of
+from popout.files.hints import element_values, placed_on
+from popout.files.rasters import reading, suffix_of
 from popout.files.read import ARRAYS
 from popout.files.strokes import coloured_strokes, is_copy, trimap
 from popout.files.table import TABLES
-from popout.files.zarrs import StoredImage, is_zarr
+from popout.files.zarrs import is_zarr
 from popout.plot import shown
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
@@ -36,14 +37,10 @@ def read_marks(
     """
     file = Path(path)
     with reading(file):
-        if is_zarr(file):
-            labels, how = StoredImage.beside(file, scene.shape).read()[..., 0], "labels"
-        elif suffix_of(file) in TABLES + ARRAYS:
+        if suffix_of(file) in TABLES + ARRAYS:
             labels, how = element_values(file, scene, ("label", "mark", "class", "group")), "labels"
         else:
-            labels, how = _painted(
-                matching_raster(file, scene), scene, verb == "figure", figure_colour
-            )
+            labels, how = _from_image(file, scene, verb == "figure", figure_colour)
         marks = Marks(labels)
     ids, counts = np.unique(marks.labels[marks.labels > 0], return_counts=True)
     names = {1: "figure", 2: "ground"} if verb == "figure" else marks.names
@@ -56,27 +53,44 @@ def read_marks(
     return marks
 
 
-def _painted(
-    raster: Raster, scene: Scene, for_figure: bool, figure_colour: str | None
+def _from_image(
+    file: Path, scene: Scene, for_figure: bool, figure_colour: str | None
 ) -> tuple[Array, str]:
-    pixels, indices = raster.pixels, raster.indices
-    if pixels.shape[len(scene.shape) :] == (1,):
+    placed = replace(placed_on(scene, file), is_sparse=True)
+    pixels, stored = placed.read(), placed.stored
+    if stored.channels > 1 and (is_zarr(file) or not stored.description.is_colour):
+        raise InputError(f"marks cannot have {stored.channels} channels")
+    if stored.channels == 1:
         pixels = pixels[..., 0]
+    if placed.matrix is not None and stored.channels == 1:
+        for id in np.setdiff1d(stored.read(), np.append(np.unique(pixels), 0))[:1]:
+            raise InputError(f"by its origin and axes, every mark {id:g} lies outside the image")
+    # Ids that were once scaled to another type are a little off.
+    if pixels.dtype.kind == "f" and np.abs(pixels - pixels.round()).max() < 0.02:
+        pixels = pixels.round()
+    if is_zarr(file):
+        return pixels, "labels"
+    indices = stored.indices if placed.matrix is None else None
+    return _painted(pixels, indices, scene, for_figure, figure_colour)
+
+
+def _painted(
+    pixels: Array, indices: Array | None, scene: Scene, for_figure: bool, figure_colour: str | None
+) -> tuple[Array, str]:
     if indices is not None and not figure_colour:
         hidden = pixels[..., 3] == 0 if pixels.shape[-1] == 4 else np.zeros(indices.shape, bool)
         # Where an editor chose the indices, they mean nothing, and the colours have to speak.
         if (
             not indices[hidden].any()
+            and ((indices > 0) & (indices < 255)).any()
             and not _is_dithered(indices, pixels)
             and not (for_figure and ((indices > 2) & (indices < 255)).any())
         ):
-            return np.where(
-                indices == 255, 0, indices
-            ) if for_figure else indices, "palette indices"
+            # Data sets keep 255 for pixels to ignore, unless their ids run up to it.
+            is_ignored = (indices == 255) & (254 not in indices)
+            return np.where(is_ignored, 0, indices), "palette indices"
     assert isinstance(scene, Image)
     if pixels.ndim > len(scene.shape):
-        if pixels.shape[-1] not in (3, 4):
-            raise InputError(f"marks cannot have {pixels.shape[-1]} channels")
         if pixels.shape[-1] == 4 or np.ptp(pixels, axis=-1).max() > 0.03 * pixels.max():
             return _strokes(pixels, scene, for_figure, figure_colour)
         pixels = pixels[..., 0]

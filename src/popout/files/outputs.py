@@ -55,6 +55,9 @@ def write_all(writers: Mapping[Path, Writer], inputs: Iterable[Path]) -> None:
             if path.is_dir():  # A folder cannot be replaced in one step.
                 drafts[path / "old"] = path.resolve().rename(draft_of(path))
             draft.replace(path.resolve())
+    except OSError as error:
+        # The system's own message names the draft, or no file at all.
+        raise OSError(f"{path} cannot be written: {error.strerror or error}") from error
     finally:
         for draft in drafts.values():
             remove(draft)

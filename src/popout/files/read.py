@@ -1,6 +1,7 @@
 """Any supported file as a scene."""
 
 import inspect
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,15 +12,15 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 
-from popout.engine.arrays import Array
 from popout.engine.limits import check_elements
 from popout.errors import InputError
 from popout.files.h5ad import H5AD, read_h5ad
-from popout.files.rasters import NIFTI, Raster, read_raster, reading, suffix_of
+from popout.files.placement import Placed
+from popout.files.rasters import NIFTI, NRRD, open_raster, reading, suffix_of
+from popout.files.stored import ChannelAxis, StoredImage
 from popout.files.table import TABLES, read_table
 from popout.files.table_scenes import edgels_from, kind_of, table_scene
-from popout.files.zarrs import is_zarr
-from popout.scenes.checks import numeric
+from popout.scenes.checks import finite, numeric
 from popout.scenes.edgels import Edgels
 from popout.scenes.graph import Graph
 from popout.scenes.image import Image
@@ -45,7 +46,8 @@ def read(
 
     `kind` ("image", "points", "edgels" or "graph") overrides what the file suggests. `columns`
     picks a table's columns, or an array of an npz or h5ad file, and `page` a page or sheet, from 1.
-    Other options go to the scene. `scene.source.notes` says how the file was read.
+    Other options go to the scene, whose `mask` may be a file. `scene.source` holds what the
+    file says about itself, and in `notes` how it was read.
     """
     if kind is not None and kind not in _KINDS:
         raise InputError(f"the kind must be one of {', '.join(_KINDS)}, not {kind!r}")
@@ -57,7 +59,7 @@ def read(
             raise InputError("columns are for tables, npz and h5ad files")
         if (
             page is not None
-            and (suffix in (*TABLES, *ARRAYS, *NIFTI, H5AD) or is_zarr(file))
+            and suffix in (*TABLES, *ARRAYS, *NIFTI, *NRRD, H5AD)
             and suffix != ".xlsx"
         ):
             raise InputError("it has no pages")
@@ -76,10 +78,10 @@ def read(
             array = read_array(file, picked) if suffix in ARRAYS else None
             kind = kind or ("image" if array is None else _array_kind(array, suffix, options))
             if array is None or kind == "image":
-                axis = options.pop("channel_axis", "auto") if is_zarr(file) else "auto"
-                raster = read_raster(file, page, axis) if array is None else _as_raster(array)
-                scene = _from_raster(raster, kind, mask_nan, options)
-                source = replace(source, header=raster.header, unit=raster.unit, notes=raster.notes)
+                axis = options.pop("channel_axis", "auto")
+                stored = open_raster(file, page, axis) if array is None else _bare(array, axis)
+                scene = _from_stored(stored, kind, mask_nan, options)
+                source = Source(file, notes=stored.notes, **vars(stored.description))
             elif kind == "edgels":
                 scene = edgels_from(array, _checked(options, kind))
             else:
@@ -145,22 +147,36 @@ def _array_kind(array: Any, suffix: str, options: dict[str, Any]) -> str:
     )
 
 
-def _as_raster(array: Array) -> Raster:
-    is_volume = array.ndim == 3 and array.shape[-1] > 4
-    return (
-        Raster(array, None, notes=("a volume; --channel-axis reads one axis as channels",))
-        if is_volume
-        else Raster(array, "auto")
-    )
+def _bare(array: Any, channel_axis: ChannelAxis) -> StoredImage:
+    return StoredImage.guessed(numeric(array, "the image"), channel_axis)
 
 
-def _from_raster(raster: Raster, kind: str, mask_nan: bool, options: dict[str, Any]) -> Scene:
+def open_image(path: Path, channel_axis: ChannelAxis = "auto") -> StoredImage:
+    """An image file or an array, as a hint or a mask may be."""
+    if suffix_of(path) in ARRAYS:
+        return _bare(read_array(path), channel_axis)
+    return open_raster(path, None, channel_axis)
+
+
+def _from_stored(stored: StoredImage, kind: str, mask_nan: bool, options: dict[str, Any]) -> Scene:
     if kind not in ("image", "edgels"):
         raise InputError(f"a picture can be read as an image or as edgels, not as {kind}")
-    pixels = np.ma.masked_invalid(raster.pixels) if mask_nan else raster.pixels
-    own: dict[str, Any] = {"channel_axis": raster.channel_axis, "spacing": raster.spacing}
+    check_elements(math.prod(stored.shape))
+    pixels, said = (
+        np.ma.masked_invalid(stored.read()) if mask_nan else stored.read(),
+        stored.description,
+    )
+    own: dict[str, Any] = {"spacing": said.spacing, "rgb": said.is_colour}
     if kind == "edgels":
-        return Edgels.from_image(Image(pixels, **own), **_checked(options, kind))
-    if "channel_axis" in options and raster.spacing is not None:
-        own["spacing"] = None
-    return Image(pixels, **(own | _checked(options, kind)))
+        return Edgels.from_image(Image(pixels, -1, **own), **_checked(options, kind))
+    if isinstance(options.get("mask"), str | os.PathLike):
+        with reading(path := Path(options["mask"])):
+            mask = Placed.on(open_image(path), stored.shape, said)
+            has_alpha = mask.stored.description.is_colour and mask.stored.channels == 4
+            options["mask"] = finite(mask.read(), "the mask")[..., 3 * has_alpha :].any(axis=-1)
+    given = {
+        name: value
+        for name, value in _checked(options, kind).items()
+        if name not in own or value is not None
+    }
+    return Image(pixels, -1, **(own | given))

@@ -1,6 +1,7 @@
 """Labels, vectors and pictures in each format."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,21 +11,25 @@ from popout import plot
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.coco import coco_document
+from popout.files.cutout import write_picture_cutout
 from popout.files.h5ad import H5AD, write_h5ad_labels, write_h5ad_vectors
-from popout.files.rasters import NIFTI, TIFF, nibabel_module, suffix_of
+from popout.files.pictures import save_picture
+from popout.files.rasters import NIFTI, TIFF, suffix_of
+from popout.files.scans import scan_module, write_nifti, write_nrrd
 from popout.files.sheets import SHEETS, write_sheet
-from popout.files.zarrs import ZARR, new_array, zarr_module
+from popout.files.zarrs import ZARR, new_labels, zarr_module
 from popout.rounding.groups import named
+from popout.scenes.description import Description
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
-_NIFTI_UNITS = {"mm": "mm", "meter": "meter"} | dict.fromkeys(("um", "µm", "micron"), "micron")
+_RASTERS = (*TIFF, *NIFTI, ".nrrd")
 _DRAWINGS = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg")
 
 
 def check_format(what: str, scene: Scene, path: Path) -> None:
     """`what` is "labels", "vectors", "overlay" or "cutout"."""
-    rasters = TIFF + NIFTI if isinstance(scene, Image) else ()
+    rasters = _RASTERS if isinstance(scene, Image) else ()
     flat = len(scene.shape) == 2
     cells = (H5AD,) * (scene.source is not None and suffix_of(scene.source.path) == H5AD)
     allowed = {
@@ -47,8 +52,8 @@ def check_format(what: str, scene: Scene, path: Path) -> None:
         raise InputError(
             f"{path}: this scene's {what} can be written as {', '.join(allowed)}{hint}"
         )
-    if suffix_of(path) in NIFTI:
-        nibabel_module()
+    if suffix_of(path) in (*NIFTI, ".nrrd"):
+        scan_module("nibabel" if suffix_of(path) in NIFTI else "nrrd")
     if suffix_of(path) == ZARR:
         zarr_module()
 
@@ -68,12 +73,12 @@ def write_labels(
         path.write_text(
             json.dumps(coco_document(labels, scene.source.path.name if scene.source else "image"))
         )
-    elif suffix == ZARR and isinstance(scene, Image):
-        new_array(path, scene.shape, scene.spacing, compact.dtype)[...] = compact
+    elif suffix == ZARR:
+        new_labels(path, scene.shape, _described(scene), compact.dtype)[()] = compact
     elif suffix == ".png":
-        palette_picture(labels).save(path)
+        save_picture(palette_picture(labels), _described(scene), path)
     else:
-        _write_raster(scene, compact, path)
+        _write_raster(compact[..., None], _geometry(scene), path, is_labels=True)
 
 
 def palette_picture(labels: Array) -> PIL.Image.Image:
@@ -99,65 +104,47 @@ def write_vectors(scene: Scene, values: Array, vectors: Array, path: Path) -> No
     elif suffix in _DRAWINGS:
         plot.draw_vectors(scene, values, vectors, plot.new_figure()).savefig(path)
     else:
-        _write_raster(scene, vectors.reshape(*scene.shape, -1).astype(np.float32), path)
+        _write_raster(vectors.reshape(*scene.shape, -1).astype(np.float32), _geometry(scene), path)
 
 
 def write_overlay(scene: Scene, labels: Array, names: dict[int, str], path: Path) -> None:
     if isinstance(scene, Image) and len(scene.shape) == 2 and suffix_of(path) != ".svg":
-        PIL.Image.fromarray(plot.overlay(plot.shown(scene), labels)).save(path)
+        picture = PIL.Image.fromarray(plot.overlay(plot.shown(scene), labels))
+        save_picture(picture, _described(scene), path)
     else:
         plot.draw_groups(scene, labels, plot.new_figure().subplots(), names).figure.savefig(path)
 
 
 def write_cutout(scene: Scene, labels: Array, path: Path) -> None:
-    """The ground is transparent in a picture, and zero in a TIFF or NIfTI file."""
+    """The ground is transparent in a picture, and zero in any other file."""
     assert isinstance(scene, Image)
-    kept = labels > 0
-    if suffix_of(path) in TIFF + NIFTI:
-        pixels = scene.pixels * kept[..., None]
-        return _write_raster(
-            scene, pixels[..., 0] if pixels.shape[-1] == 1 else pixels, path, scene.is_colour
-        )
-    # The ground's colours are blanked too: a cut-out should not carry what it seems to remove.
-    PIL.Image.fromarray(
-        np.dstack([plot.shown(scene), np.full(kept.shape, 255, np.uint8)]) * kept[..., None]
-    ).save(path, lossless=True)
+    if suffix_of(path) in _RASTERS:
+        _write_raster(scene.pixels * (labels > 0)[..., None], _described(scene), path)
+    else:
+        write_picture_cutout(scene, labels > 0, _described(scene), path)
 
 
-def _write_raster(scene: Scene, array: Array, path: Path, is_colour: bool = False) -> None:
+def _described(scene: Scene) -> Description:
+    """What the input said about itself, with what the user gave in its place."""
     assert isinstance(scene, Image)
-    source, ndim = scene.source, len(scene.shape)
-    array = array.astype(np.uint8) if array.dtype == bool else array
-    if suffix_of(path) in NIFTI:
-        array = array[:, :, None] if ndim == 2 and array.ndim > 2 else array
-        image = nibabel_module().Nifti1Image(
-            array, np.diag([*scene.spacing, 1, 1][:4]), dtype=array.dtype
-        )
-        if source is not None and (header := source.header) is not None:
-            image.set_qform(*header.get_qform(coded=True))
-            image.set_sform(*header.get_sform(coded=True))
-        if source is not None and source.unit in _NIFTI_UNITS:
-            image.header.set_xyzt_units(_NIFTI_UNITS[source.unit])
-        return image.to_filename(path)
+    said: Description = scene.source or Description()
+    return replace(said.with_spacing(scene.spacing), is_colour=scene.is_colour)
 
-    import tifffile
 
-    axes = "ZYX"[-ndim:]
-    if array.ndim > ndim and is_colour:
-        axes += "S"
-    elif array.ndim > ndim:
-        array, axes = np.moveaxis(array, -1, -3), f"{axes[:-2]}CYX"
-    metadata: dict[str, object] = {"axes": axes, "spacing": scene.spacing[0 if ndim == 3 else -1]}
-    if source is not None and source.unit:
-        metadata["unit"] = source.unit.replace("µ", "u")
-    tifffile.imwrite(
-        path,
-        array,
-        imagej=array.dtype == np.uint8
-        or (array.dtype in (np.uint16, np.float32) and not is_colour),
-        photometric="rgb" if is_colour else "minisblack",
-        resolution=(1 / scene.spacing[-1], 1 / scene.spacing[-2]),
-        resolutionunit="none",
-        metadata=metadata,
-        compression="zlib",
-    )
+def _geometry(scene: Scene) -> Description:
+    """For results that have channels of their own."""
+    return replace(_described(scene), is_colour=False, channel_names=(), profile=None)
+
+
+def _write_raster(
+    array: Array, description: Description, path: Path, is_labels: bool = False
+) -> None:
+    """`array` has its channels last."""
+    wider = {"?": np.uint8, "e": np.float32}.get(array.dtype.char, array.dtype)
+    array = array.astype(wider, copy=False)
+    if suffix_of(path) in TIFF:
+        from popout.files.tiff_output import write_tiff
+
+        write_tiff(array, description, path, is_labels)
+    else:
+        (write_nifti if suffix_of(path) in NIFTI else write_nrrd)(array, description, path)

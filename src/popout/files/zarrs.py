@@ -1,18 +1,18 @@
-"""Zarr arrays and OME-Zarr images, read a box at a time; and Zarr labels."""
+"""Zarr arrays and OME-Zarr images, opened to be read a box at a time; and Zarr labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.scenes.checks import numeric
-from popout.scenes.tiling import Tile, tile_shape
+from popout.files import ome_zarr
+from popout.files.pictures import first_of, page_index
+from popout.files.stored import ChannelAxis, StoredImage
+from popout.scenes.description import Axis, Description
+from popout.scenes.tiling import tile_shape
 
 ZARR = ".zarr"
-OWN_MARK = "popout"  # An attribute of the arrays that popout wrote, and so may replace.
+OWN_MARK = "popout"  # An attribute of what popout wrote, and so may replace.
 
 
 def is_zarr(path: Path) -> bool:
@@ -31,117 +31,77 @@ def zarr_module() -> Any:
     return zarr
 
 
-@dataclass(frozen=True)
-class StoredImage:
-    """`roles` has a letter for each stored axis: s for space, c for channels and - for neither."""
-
-    array: Any
-    roles: str
-    spacing: tuple[float, ...]
-    is_colour: bool
-
-    @classmethod
-    def open(cls, path: Path, channel_axis: int | str | None = "auto") -> "StoredImage":
-        array, names, scales = _finest(zarr_module().open(path.resolve(), mode="r"))
-        shape = array.shape
-        if channel_axis != "auto":
-            names = ["s"] * len(shape)
-            if channel_axis is not None:
-                if not (isinstance(channel_axis, int) and -len(shape) <= channel_axis < len(shape)):
-                    raise InputError(
-                        f"channel_axis={channel_axis!r} is not an axis of shape {shape}"
-                    )
-                names[channel_axis] = "c"
-        elif names is None:
-            has_channels = len(shape) > 3 or (len(shape) == 3 and shape[-1] <= 4)
-            names = ["s"] * (len(shape) - has_channels) + ["c"] * has_channels
-        roles = ["c" if name in ("c", "channel", "channels") else "s" for name in names]
-        for axis in range(len(shape)):
-            if roles[axis] == "s" and shape[axis] == 1 and roles.count("s") > 2:
-                roles[axis] = "-"
-        if roles.count("s") not in (2, 3) or roles.count("c") > 1 or 0 in shape:
-            raise InputError(
-                f"an image has 2 or 3 non-empty axes beside its channels, not shape {shape}; save "
-                "one time point"
-            )
-        if len(scales) == len(shape):
-            scales = [scale for scale, role in zip(scales, roles, strict=True) if role == "s"]
-        channels = shape[roles.index("c")] if "c" in roles else 1
-        is_colour = channels == 3 or (channels == 4 and channel_axis == "auto" and roles[-1] == "c")
-        image = cls(array, "".join(roles), tuple(scales) or (1.0,) * roles.count("s"), is_colour)
-        numeric(np.zeros(0, array.dtype), "the image")
-        return image
-
-    @classmethod
-    def beside(cls, path: Path, shape: tuple[int, ...]) -> "StoredImage":
-        """One value for each pixel of an image of `shape`."""
-        stored = cls.open(path)
-        if stored.array.shape == shape:
-            return replace(stored, roles="s" * len(shape))
-        if stored.shape != shape or stored.array.size != np.prod(shape):
-            raise InputError(f"its shape is {stored.array.shape}, but the scene's is {shape}")
-        return stored
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(n for n, role in zip(self.array.shape, self.roles, strict=True) if role == "s")
-
-    def read(self, box: Tile = ()) -> Array:
-        """The box, or everything, with channels last."""
-        spans = iter(box)
-        index = tuple(
-            0 if role == "-" else next(spans, slice(None)) if role == "s" else slice(None)
-            for role in self.roles
-        )
-        values, place = self.array[index], self.roles.replace("-", "").find("c")
-        return values[..., None] if place < 0 else np.moveaxis(values, place, -1)
+def open_zarr(
+    path: Path, page: int | None = None, channel_axis: ChannelAxis = "auto"
+) -> StoredImage:
+    root = zarr_module().open(path.resolve(), mode="r")
+    images = ome_zarr.images_in(root)
+    image = _opened(images[page_index(page, len(images))], channel_axis)
+    return replace(image, notes=first_of(len(images), "images", page) + image.notes)
 
 
-def _finest(node: Any) -> tuple[Any, list[str] | None, list[float]]:
-    """The array, with its axes' names and steps where they are given."""
+def _opened(node: Any, channel_axis: ChannelAxis) -> StoredImage:
     if hasattr(node, "shape"):
-        names = getattr(node.metadata, "dimension_names", None) or node.attrs.get(
-            "_ARRAY_DIMENSIONS"
+        return _plain(node, channel_axis)
+    if ome_zarr.metadata_of(node).get("multiscales"):
+        return ome_zarr.finest_level(node, channel_axis)
+    arrays = sorted(node.array_keys())
+    if len(arrays) != 1:
+        raise InputError(
+            f"it is a group of {', '.join(sorted(node)) or 'nothing'}; give the path of one "
+            "image in it"
         )
-        known = names and all(
-            str(name).lower() in ("t", "c", "channel", "channels", *"zyx") for name in names
-        )
-        return (
-            node,
-            [name.lower() for name in names] if known else None,
-            node.attrs.get("spacing", []),
-        )
-    pyramids = node.attrs.get("ome", node.attrs).get("multiscales")
-    if not pyramids:
-        arrays = sorted(node.array_keys())
-        if len(arrays) != 1:
-            raise InputError(
-                f"it is a group of {', '.join(sorted(node)) or 'nothing'}; give the path of one "
-                "array in it"
-            )
-        return _finest(node[arrays[0]])
-    level = pyramids[0]["datasets"][0]
-    axes = [
-        axis if isinstance(axis, str) else "c" if axis.get("type") == "channel" else axis["name"]
-        for axis in pyramids[0].get("axes", "tczyx")
-    ]
-    scales = [
-        step["scale"] for step in level.get("coordinateTransformations", []) if "scale" in step
-    ]
-    return node[level["path"]], axes, scales[0] if scales else []
+    return _plain(node[arrays[0]], channel_axis)
 
 
-def new_array(path: Path, shape: tuple[int, ...], spacing: tuple[float, ...], dtype: Any) -> Any:
-    """Zeros, in chunks of one tile each, so that workers never write to the same chunk."""
-    return zarr_module().create_array(
-        path.resolve(),
-        shape=shape,
-        chunks=tile_shape(shape),
-        dtype=dtype,
-        fill_value=0,
-        dimension_names=list("zyx"[-len(shape) :]),
-        attributes={OWN_MARK: "labels", "spacing": list(spacing)},
-    )
+def _plain(array: Any, channel_axis: ChannelAxis) -> StoredImage:
+    given = getattr(array.metadata, "dimension_names", None) or array.attrs.get("_ARRAY_DIMENSIONS")
+    axes = [Axis(ome_zarr.axis_name(name)) for name in given or [""]]
+    if all(axis.name for axis in axes):
+        # Photos keep their channels last, and microscopes first.
+        description = Description(is_colour=axes[-1].name == "c")
+        image = StoredImage.of(array, axes, channel_axis, description, squeeze=True)
+    else:
+        image = StoredImage.guessed(array, channel_axis, squeeze=True)
+    steps = array.attrs.get("spacing") or [None] * array.ndim
+    if len(steps) == array.ndim:
+        steps = [step for step, role in zip(steps, image.roles, strict=True) if role == "s"]
+    if len(steps) != len(image.shape):
+        raise InputError(f"its spacing must be {len(image.shape)} numbers, not {steps}")
+    return image.described(axes=tuple(map(Axis, image.description.axis_names, steps)))
+
+
+def new_labels(
+    path: Path, shape: tuple[int, ...], description: Description, dtype: Any
+) -> StoredImage:
+    """Zeros, in chunks of one tile each, so that workers never write to the same chunk.
+
+    They are OME-Zarr if the input is, or has units, and otherwise a plain array.
+    """
+    stored = description.ome_axes or (None,) * len(shape)
+
+    def spread(own: Any, others: Any) -> list[Any]:
+        values = iter(own)
+        return [next(values) if axis is None else others(axis) for axis in stored]
+
+    axes = spread(description.axes, lambda axis: axis)
+    layout = {
+        "shape": spread(shape, lambda axis: 1),
+        "chunks": tuple(spread(tile_shape(shape), lambda axis: 1)),
+        "dimension_names": [axis.name for axis in axes],
+        "dtype": dtype,
+        "fill_value": 0,
+    }
+    mark: dict[str, Any] = {OWN_MARK: "labels"}
+    if description.ome_axes or any(axis.unit for axis in axes):
+        attributes = mark | {"ome": ome_zarr.label_metadata(axes, description)}
+        group = zarr_module().create_group(path.resolve(), attributes=attributes)
+        array = group.create_array(ome_zarr.LEVEL, **layout)
+    else:
+        steps = [axis.step or usual for axis, usual in zip(axes, description.spacing, strict=True)]
+        attributes = mark | {"spacing": steps}
+        array = zarr_module().create_array(path.resolve(), attributes=attributes, **layout)
+    return StoredImage(array, "".join(spread("sss", lambda axis: "-")), description)
 
 
 def is_own(path: Path) -> bool:

@@ -32,7 +32,9 @@ class Image(Scene):
     Parameters
     ----------
     channel_axis : "auto" reads 2-D as grey and a last axis of 3 or 4 as RGB(A); None means no
-        channels. Three channels are always colour; other counts are each scaled to their range.
+        channels.
+    rgb : whether the channels are RGB(A). By default three are. Channels that are not colour
+        are each scaled to their range.
     spacing : the size of a pixel along each axis, in array order.
     mask : true where pixels take part. A masked array's own mask is used too.
     features : "colour", "dinov2", another model's name or folder, or an array (*grid, channels)
@@ -56,6 +58,7 @@ class Image(Scene):
         mask: Any = None,
         features: Any = "colour",
         *,
+        rgb: bool | None = None,
         value_range: tuple[float, float] | None = None,
         value_scale: float | None = None,
         distance_scale: float | None = None,
@@ -73,7 +76,8 @@ class Image(Scene):
             else None
         )
         self.mask = _mask(mask, hidden, self.shape)
-        self.is_colour = pixels.shape[-1] == 3 or (pixels.shape[-1] == 4 and channel_axis == "auto")
+        usual = pixels.shape[-1] == 3 or (pixels.shape[-1] == 4 and channel_axis == "auto")
+        self.is_colour = checked_rgb(rgb, usual, pixels.shape[-1])
         if self.mask is not None:
             # Whatever the mask hides, NaN included, must not reach any scale or filter.
             pixels = np.where(
@@ -316,6 +320,12 @@ def _mask(given: Any, hidden: Array | None, shape: tuple[int, ...]) -> Array | N
     if not mask.any():
         raise InputError("the mask leaves no pixel: it should be true where pixels take part")
     return None if mask.all() else frozen(mask)
+
+
+def checked_rgb(given: bool | None, usual: bool, channels: int) -> bool:
+    if given and channels not in (3, 4):
+        raise InputError(f"rgb needs 3 channels, or 4 with opacity, and the image has {channels}")
+    return usual if given is None else bool(given)
 
 
 def checked_spacing(given: Sequence[float] | None, ndim: int) -> tuple[float, ...]:

@@ -14,16 +14,15 @@ from popout.engine.ordering import breadth_first
 from popout.engine.sparse import submatrix
 from popout.errors import InputError
 from popout.problem import Affinity, Nodes
+from popout.scenes.description import Description
 
 
 @dataclass(frozen=True)
-class Source:
+class Source(Description):
     """What a file held beside the scene, kept so that results can be written back like it."""
 
     path: Path
     table: Any = None  # The rows of a table, as text.
-    header: Any = None  # A NIfTI header.
-    unit: str | None = None  # Of the spacing.
     notes: tuple[str, ...] = ()  # How the file was read, where there was a choice.
 
 
