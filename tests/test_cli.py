@@ -201,6 +201,12 @@ def test_a_write_that_fails_names_the_file(cli, name):
     assert set(Path().iterdir()) == before
 
 
+def test_a_picture_too_long_for_its_format_is_refused(cli):
+    save(np.zeros((2, 16384)), "long.png")
+    status, _, err = cli("figure", "long.png", "--cutout", "cut.webp")
+    assert status == 2 and "cut.webp: its format holds 16,383" in err
+
+
 def test_a_name_that_standard_output_cannot_spell(cli, monkeypatch):
     Path("in.png").rename("细胞.png")
     with monkeypatch.context() as patch:

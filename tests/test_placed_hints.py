@@ -115,6 +115,9 @@ def test_cropped_hints_on_ome_zarr_in_memory_and_in_chunks(cli):
     for hint in (("--marks", "marks.zarr"), ("--prefer", "prefer.zarr")):
         assert cli("figure", "in.zarr", *hint, "-o", "out.zarr")[0] == 0
         assert iou(written_ome("out.zarr")[3], right) > 0.98
+    ome_zarr("moved.zarr", marks, "yx", [2, 2], [10, 20 + 2 * 200], units)
+    status, _, err = cli("figure", "in.zarr", "--marks", "moved.zarr", "-o", "out.zarr")
+    assert status == 2 and "every mark 1 lies outside" in err
 
 
 def test_imagej_s_origin_places_marks_and_is_written_back(cli):

@@ -12,7 +12,7 @@ import numpy as np
 from popout.batch.workers import Submit, as_done
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.files.placement import Placed
+from popout.files.placement import Placed, check_reached
 from popout.files.rasters import reading
 from popout.files.stored import ChannelAxis
 from popout.files.zarrs import open_zarr
@@ -119,9 +119,17 @@ class OnDisk(Tiled):
         )
         if len(every) and not 0 < every[0] <= every[-1] < 2**31:
             raise InputError("the marks must be 0 for unmarked, or ids from 1 to 2,147,483,647")
+        if self._marks.matrix is not None:
+            jobs = [(core,) for core in tiles(self._marks.stored.shape)]
+            check_reached(np.concatenate(self.map("reading marks", OnDisk._own_ids, jobs)), every)
         for id in np.setdiff1d(every, shown)[:1]:
             raise InputError(f"every mark with id {id} lies outside the mask")
         return every
+
+    def _own_ids(self, tile: Tile) -> Array:
+        """`tile` is one of the file of marks, not of the scene."""
+        assert self._marks is not None
+        return np.unique(self._marks.stored[tile])
 
     def _ids(self, tile: Tile) -> tuple[Array, Array]:
         """The tile's ids, and those of them within the mask."""

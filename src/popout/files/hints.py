@@ -44,8 +44,10 @@ def placed_on(scene: Scene, path: Path, channel_axis: ChannelAxis = "auto") -> P
 
 
 def read_background(path: Path, scene: Scene, channel_axis: ChannelAxis, mask_nan: bool) -> Image:
+    """`channel_axis` is the scene's, which holds for a frame in the same format."""
+    is_alike = scene.source is not None and suffix_of(path) == suffix_of(scene.source.path)
     with reading(path):
-        pixels = placed_on(scene, path, channel_axis).whole().read()
+        pixels = placed_on(scene, path, channel_axis if is_alike else "auto").whole().read()
         return Image(np.ma.masked_invalid(pixels) if mask_nan else pixels, -1)
 
 

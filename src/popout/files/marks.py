@@ -12,6 +12,7 @@ from popout.bias.marks import Marks
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.hints import element_values, placed_on
+from popout.files.placement import check_reached
 from popout.files.rasters import reading, suffix_of
 from popout.files.read import ARRAYS
 from popout.files.strokes import coloured_strokes, is_copy, trimap
@@ -63,8 +64,7 @@ def _from_image(
     if stored.channels == 1:
         pixels = pixels[..., 0]
     if placed.matrix is not None and stored.channels == 1:
-        for id in np.setdiff1d(stored.read(), np.append(np.unique(pixels), 0))[:1]:
-            raise InputError(f"by its origin and axes, every mark {id:g} lies outside the image")
+        check_reached(stored.read(), np.unique(pixels))
     # Ids that were once scaled to another type are a little off.
     if pixels.dtype.kind == "f" and np.abs(pixels - pixels.round()).max() < 0.02:
         pixels = pixels.round()

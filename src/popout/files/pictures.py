@@ -37,6 +37,8 @@ def read_picture(path: Path, page: int | None, channel_axis: ChannelAxis) -> Sto
         image = PIL.ImageOps.exif_transpose(opened)
     if deep is not None:
         pixels = turned(deep[..., [0, 0, 0, 1]] if deep.shape[-1] == 2 else deep, orientation, 0)
+    elif (opened.format, image.mode) == ("PPM", "I"):
+        pixels = np.asarray(image, np.uint16)
     elif image.mode in ("1", "L", "I", "F") or image.mode.startswith("I;16"):
         keyed = image.mode in ("1", "L") and image.has_transparency_data
         pixels = np.asarray(image.convert("RGBA") if keyed else image)

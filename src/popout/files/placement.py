@@ -33,7 +33,8 @@ class Placed:
 
     @classmethod
     def on(cls, stored: StoredImage, shape: tuple[int, ...], scene: Description) -> "Placed":
-        if stored.shape != shape == stored.array.shape:  # A thin volume, not channels.
+        if stored.shape != shape == stored.array.shape and stored.description.affine is None:
+            # A thin volume, which passed for channels.
             return cls(StoredImage.guessed(stored.array, None), shape)
         matrix = _matrix(stored, shape, scene)
         if matrix is None and stored.shape != shape:
@@ -96,6 +97,12 @@ class Placed:
             inside = ((places >= 0) & (places < target.shape)).all(axis=1)
             at, source = tuple(places[inside].T), tuple(marked[inside].T)
             target[at] = np.where(target[at], target[at], values[source])
+
+
+def check_reached(own: Array, placed: Array) -> None:
+    """From the ids in a file of marks, and those that reached the scene."""
+    for id in np.setdiff1d(own, np.append(placed, 0))[:1]:
+        raise InputError(f"by its origin and axes, every mark {id:g} lies outside the image")
 
 
 def _padded(values: list[int] | tuple[int, ...], filler: int = 1) -> Array:

@@ -162,10 +162,8 @@ def _from_stored(stored: StoredImage, kind: str, mask_nan: bool, options: dict[s
     if kind not in ("image", "edgels"):
         raise InputError(f"a picture can be read as an image or as edgels, not as {kind}")
     check_elements(math.prod(stored.shape))
-    pixels, said = (
-        np.ma.masked_invalid(stored.read()) if mask_nan else stored.read(),
-        stored.description,
-    )
+    pixels, said = stored.read(), stored.description
+    pixels = np.ma.masked_invalid(pixels) if mask_nan else pixels
     own: dict[str, Any] = {"spacing": said.spacing, "rgb": said.is_colour}
     if kind == "edgels":
         return Edgels.from_image(Image(pixels, -1, **own), **_checked(options, kind))
@@ -174,9 +172,5 @@ def _from_stored(stored: StoredImage, kind: str, mask_nan: bool, options: dict[s
             mask = Placed.on(open_image(path), stored.shape, said)
             has_alpha = mask.stored.description.is_colour and mask.stored.channels == 4
             options["mask"] = finite(mask.read(), "the mask")[..., 3 * has_alpha :].any(axis=-1)
-    given = {
-        name: value
-        for name, value in _checked(options, kind).items()
-        if name not in own or value is not None
-    }
-    return Image(pixels, -1, **(own | given))
+    own |= {name: value for name, value in _checked(options, kind).items() if value is not None}
+    return Image(pixels, -1, **own)

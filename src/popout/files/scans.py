@@ -105,10 +105,8 @@ def write_nifti(array: Array, description: Description, path: Path) -> None:
     header, time = description.header, description.time
     if description.unit not in _NIFTI_UNITS:
         unit = "um" if converted(1, description.unit, "mm") < 1 else "mm"
-        description = replace(
-            description,
-            axes=tuple(axis if axis is time else axis.in_unit(unit) for axis in description.axes),
-        )
+        axes = [axis if axis is time else axis.in_unit(unit) for axis in description.axes]
+        description = replace(description, axes=tuple(axes))
     if description.is_colour and array.dtype == np.uint8:
         array = recfunctions.unstructured_to_structured(array, names=[*"RGBA"[: array.shape[-1]]])
     elif array.shape[-1] == 1:

@@ -93,6 +93,8 @@ def _samples(
     if tiff.is_shaped and "Q" in letters and set(letters) <= set("QYX"):
         # tifffile stored a bare array, and took its last two axes for the pages.
         return StoredImage.guessed(pixels, channel_axis, squeeze=True)
+    if letters.endswith("C") and _is_rgb(first):
+        letters = f"{letters[:-1]}S"
     is_colour = "S" in letters and "C" not in letters and channel_axis is not None
     if is_colour:
         samples, is_colour = _as_colour(np.moveaxis(pixels, letters.index("S"), -1), first)

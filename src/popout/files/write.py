@@ -1,8 +1,11 @@
 """Labels, vectors and pictures in each format."""
 
+import io
 import json
+import math
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import PIL.Image
@@ -24,6 +27,7 @@ from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
 _RASTERS = (*TIFF, *NIFTI, ".nrrd")
+_LONGEST_SIDES = {".webp": 16_383, ".jpg": 65_500, ".jpeg": 65_500}
 _DRAWINGS = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg")
 
 
@@ -52,6 +56,9 @@ def check_format(what: str, scene: Scene, path: Path) -> None:
         raise InputError(
             f"{path}: this scene's {what} can be written as {', '.join(allowed)}{hint}"
         )
+    longest = _LONGEST_SIDES.get(suffix_of(path), math.inf)
+    if flat and what != "vectors" and max(scene.shape) > longest:
+        raise InputError(f"{path}: its format holds {longest:,} pixels a side; write a .png")
     if suffix_of(path) in (*NIFTI, ".nrrd"):
         scan_module("nibabel" if suffix_of(path) in NIFTI else "nrrd")
     if suffix_of(path) == ZARR:
@@ -102,7 +109,7 @@ def write_vectors(scene: Scene, values: Array, vectors: Array, path: Path) -> No
     elif suffix in SHEETS:
         write_sheet(scene, {f"vector{k + 1}": vector for k, vector in enumerate(vectors.T)}, path)
     elif suffix in _DRAWINGS:
-        plot.draw_vectors(scene, values, vectors, plot.new_figure()).savefig(path)
+        _save_figure(plot.draw_vectors(scene, values, vectors, plot.new_figure()), path)
     else:
         _write_raster(vectors.reshape(*scene.shape, -1).astype(np.float32), _geometry(scene), path)
 
@@ -112,7 +119,14 @@ def write_overlay(scene: Scene, labels: Array, names: dict[int, str], path: Path
         picture = PIL.Image.fromarray(plot.overlay(plot.shown(scene), labels))
         save_picture(picture, _described(scene), path)
     else:
-        plot.draw_groups(scene, labels, plot.new_figure().subplots(), names).figure.savefig(path)
+        axes = plot.draw_groups(scene, labels, plot.new_figure().subplots(), names)
+        _save_figure(axes.figure, path)
+
+
+def _save_figure(figure: Any, path: Path) -> None:
+    """By way of memory: Matplotlib hides a failed write of a PDF behind another error."""
+    figure.savefig(content := io.BytesIO(), format=suffix_of(path)[1:])
+    path.write_bytes(content.getvalue())
 
 
 def write_cutout(scene: Scene, labels: Array, path: Path) -> None:

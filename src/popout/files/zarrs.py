@@ -76,7 +76,7 @@ def new_labels(
 ) -> StoredImage:
     """Zeros, in chunks of one tile each, so that workers never write to the same chunk.
 
-    They are OME-Zarr if the input is, or has units, and otherwise a plain array.
+    They are OME-Zarr if the input is, or has units or an offset; and else a plain array.
     """
     stored = description.ome_axes or (None,) * len(shape)
 
@@ -93,7 +93,7 @@ def new_labels(
         "fill_value": 0,
     }
     mark: dict[str, Any] = {OWN_MARK: "labels"}
-    if description.ome_axes or any(axis.unit for axis in axes):
+    if description.ome_axes or any(axis.unit or axis.origin for axis in axes):
         attributes = mark | {"ome": ome_zarr.label_metadata(axes, description)}
         group = zarr_module().create_group(path.resolve(), attributes=attributes)
         array = group.create_array(ome_zarr.LEVEL, **layout)
