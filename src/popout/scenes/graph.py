@@ -10,7 +10,7 @@ import scipy.sparse
 from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import inlined, kernel
 from popout.engine.limits import check_edges, check_elements
-from popout.engine.sparse import canonical, entry_rows, with_entries
+from popout.engine.sparse import canonical, entry_rows, from_entries, with_entries
 from popout.engine.threads import each_chunk
 from popout.errors import InputError
 from popout.problem import Affinity
@@ -21,18 +21,17 @@ from popout.scenes.scene import Scene
 class Graph(Scene):
     """A square matrix S of affinities: dense, SciPy sparse, a DataFrame or a NetworkX graph.
 
-    Positive entries attract and negative ones repel; `repulsion` gives a further matrix R >= 0.
-    `names` labels the nodes in messages and files. An asymmetric S stays directed for `figure`,
-    and is averaged with its transpose otherwise.
+    Positive entries attract and negative ones repel; `repulsion` gives a further matrix R >= 0,
+    whose nodes are matched by name if it has names. `names` labels the nodes in messages and
+    files. An asymmetric S stays directed for `figure`, and is averaged with its transpose
+    otherwise.
     """
 
     def __init__(
         self, S: Any, repulsion: Any = None, *, names: Sequence[Any] | None = None
     ) -> None:
-        if hasattr(S, "adj"):
-            names = list(S.nodes) if names is None else names
-        elif hasattr(S, "columns") and set(S.columns) == set(S.index):
-            S, names = S.loc[:, S.index], list(S.index) if names is None else names
+        S, nodes = _with_nodes(S)
+        names = nodes if names is None else names
         matrix = square_matrix(S, "the affinity")
         if _holds_distances(matrix):
             raise InputError(
@@ -43,12 +42,21 @@ class Graph(Scene):
         if names is not None and len(names) != self.size:
             raise InputError(f"{len(names)} names for {self.size} nodes")
         self.names = None if names is None else tuple(names)
-        self._affinity = _affinity(
-            matrix, None if repulsion is None else _repulsion(repulsion, matrix)
-        )
+        if repulsion is not None:
+            repulsion = _repulsion(repulsion, self.size, nodes, names)
+        self._affinity = _affinity(matrix, repulsion)
 
     def _build(self) -> Affinity:
         return self._affinity
+
+
+def _with_nodes(given: Any) -> tuple[Any, list[Any] | None]:
+    """The matrix with its columns in the order of its rows, and its nodes if it names them."""
+    if hasattr(given, "adj"):
+        return given, list(given.nodes)
+    if hasattr(given, "columns") and set(given.columns) == set(given.index):
+        return given.loc[:, given.index], list(given.index)
+    return given, None
 
 
 def square_matrix(given: Any, what: str) -> Sparse:
@@ -103,10 +111,24 @@ def is_symmetric(matrix: Sparse) -> bool:
     return bool(abs(matrix - matrix.T).max() <= 1e-6 * abs(matrix).max())
 
 
-def _repulsion(given: Any, like: Sparse) -> Sparse:
+def _repulsion(
+    given: Any, size: int, nodes: Sequence[Any] | None, names: Sequence[Any] | None
+) -> Sparse:
+    """By name if it names its nodes, and it may then leave some out; else by place."""
+    given, own = _with_nodes(given)
     matrix = square_matrix(given, "the repulsion")
-    if matrix.shape != like.shape:
-        raise InputError(f"the repulsion's shape is {matrix.shape}, the affinity's {like.shape}")
+    orders = [order for order in (nodes, names, range(size)) if order is not None]
+    order = next((order for order in orders if own and set(own) <= set(order)), None)
+    if own and order is not None and len(set(order)) == size:
+        place = {node: k for k, node in enumerate(order)}
+        places = np.array([place[node] for node in own])
+        matrix = from_entries(size, places[entry_rows(matrix)], places[matrix.indices], matrix.data)
+    elif own and order is None and names is not None:
+        known = set(orders[0])
+        stranger = next(node for node in own if node not in known)
+        raise InputError(f"the repulsion has the node {stranger!r}, which the affinity lacks")
+    if matrix.shape != (size, size):
+        raise InputError(f"the repulsion's shape is {matrix.shape}, the affinity's {size, size}")
     if matrix.data.min(initial=0) < 0:
         raise InputError(
             "the repulsion has negative entries; give its strengths as positive numbers"
