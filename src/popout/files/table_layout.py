@@ -7,26 +7,30 @@ import pandas as pd
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.scenes.columns import GAPS
+from popout.scenes.columns import GAPS, UNITS, is_quantity
 
 MISSING = GAPS | {"inf", "-inf"}
 SAMPLE = 200
-_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\s]*|[.,]\d+)([eE][-+]?\d+)?")
-_KNOWN_HEADERS = {"source", "target", "from", "to", "node", "name", "label", "first", "second"}
+ASK_HEADER = "could be the header or a row; say which with --header or --no-header"
+# Not a date or an address such as 15.01.2024 or 10.0.0.1.
+_NUMBER = re.compile(r"(?!.*\.\d\d?\.)[-+\u2212]?(\d[\d.,'\s]*|[.,]\d+)([eE][-+]?\d+)?")
+_KNOWN_HEADERS = "source|target|from|to|src|dst|node|name|label|first|second"
 _USUAL_NAME = re.compile(
-    rf"[#% ]*({'|'.join(sorted(_KNOWN_HEADERS))}|id|weight|angle|preference|[xyz][12]?)"
-    r"(\s*[(\[].*[)\]])?",
-    re.IGNORECASE,
+    rf"(?i)[#% ]*({_KNOWN_HEADERS}|(from|to)nodeid|id|weight|angle|preference|[xyz][12]?)"
+    r"(\s*[(\[].*[)\]])?"
 )
 _END_NAMES = re.compile(r"(\D{2,}?)[ _.-]?[1aA],\1[ _.-]?[2bB]")
-_UNIT = re.compile(
-    r"|[-\u2013%°]|°[CF]|[(\[]\D.*[)\]]|px|pixels?|deg(rees)?|rad(ians)?|units?|a\.u\.|min|h|"
-    r"([nuµμmck]?(m|g|s|l|L|V|Hz)[23²³]?/?)+|in|ft|lb|USD|EUR|[$€£]"
-)
+_UNIT = re.compile(rf"|[-\u2013]|[(\[]\D.*[)\]]|{UNITS}")
 
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
+
+
+def holds_numbers(cells: Array | pd.Series) -> bool:
+    """Whether most filled cells are numbers, with or without a unit."""
+    filled = [cell for cell in cells if cell.casefold() not in MISSING]
+    return 2 * sum(is_number(cell) or is_quantity(cell) for cell in filled) > len(filled)
 
 
 def usual_names(row: list[str] | Array) -> int:
@@ -41,39 +45,26 @@ def below_titles(cells: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     """
     top, lines = cells.iloc[:SAMPLE].to_numpy(), cells.index
     filled, numbers = top != "", np.vectorize(is_number, otypes=[bool])(top)
-    widths, half = filled.sum(axis=1), len(top) // 2
+    widths, half, follows = filled.sum(axis=1), len(top) // 2, np.diff(lines, prepend=-9) == 1
     usual = np.median(widths[half:])
     numeric = 2 * numbers[half:].sum(axis=0) > filled[half:].sum(axis=0)
     counts = numbers[:, numeric].sum(axis=1)
     whole = int(np.argmax((counts >= np.median(counts[half:])) & (widths >= usual)))
     # Without numbers, a title or the header itself passes for the first whole row.
-    above = range(whole if counts[whole] else min(whole + 3, len(top)))
-    wide = [row for row in above if widths[row] >= max(usual - 1, min(usual, 2))]
-    named = [row for row in wide if usual_names(top[row]) > (row >= whole)]
-    worded = [row for row in wide if row < whole and _could_be_names(top[row][numeric])]
-    if named := [row for row in named if row in worded or row >= whole]:
-        head = max(named, key=lambda row: (widths[row], usual_names(top[row]), row))
-        # A wider header further down shows that this was a note like "Source: census".
-        wider = [row for row in worded if row > head and widths[row] > widths[head]]
-        worded = wider if wider and usual_names(top[head]) < 2 else [head]
-    if not worded:
-        while (
-            whole
-            and (counts[whole - 1] or whole - 1 in wide)
-            and lines[whole] - lines[whole - 1] == 1
-        ):
+    known = list(map(usual_names, top[: whole if counts[whole] else whole + 3]))
+    wide = [row for row in range(len(known)) if widths[row] >= max(usual - 1, min(usual, 2))]
+    heads = [k for k in wide if (_are_names(top[k][numeric]) if k < whole else known[k] > 1)]
+    heads = [k for k in heads if not (k - 1 in heads and all(map(_UNIT.fullmatch, top[k])))]
+    if not heads:
+        while follows[whole] and (counts[whole - 1] or whole - 1 in wide):
             whole -= 1
-        return cells.iloc[whole:], _is_header(cells.iloc[whole:])
-    head = worded[-1]
-    if head - 1 in worded and lines[head] - lines[head - 1] == 1:
-        if _are_units(top[head]):
-            head -= 1
-        elif widths[head - 1] >= widths[head]:
-            raise InputError(
-                f"line {lines[head - 1]} or line {lines[head]} could be the header; remove a "
-                f"title, or put numbers in line {lines[head]}"
-            )
-    has_units = head + 1 < whole and _are_units(top[head + 1])
+        return cells.iloc[whole:], _is_header(list(top[whole]), top[whole + 1 :].T)
+    # One usual name in a narrow row is a note like "Source: census".
+    head = max(heads, key=lambda row: (known[row] > 1, widths[row], known[row], row))
+    if not known[head] and follows[head] and head - 1 in heads and widths[head - 1] == widths[head]:
+        either = f"line {lines[head - 1]} or line {lines[head]} could be the header"
+        raise InputError(f"{either}; remove a title, or put numbers in line {lines[head]}")
+    has_units = head + 1 < whole and all(map(_UNIT.fullmatch, top[head + 1]))
     return cells.iloc[np.r_[head, head + 1 + has_units : len(cells)]], True
 
 
@@ -82,34 +73,48 @@ def _is_word(cell: str) -> bool:
     return not (is_number(cell) or cell.casefold() in MISSING or re.fullmatch(r"#.*[!?]", cell))
 
 
-def _could_be_names(cells: Array) -> bool:
+def _are_names(cells: Array) -> bool:
     """Whether what stands over the columns of numbers is mostly words."""
     words = sum(map(_is_word, cells))
     return words > sum(map(is_number, cells)) or usual_names(cells) > 0 or not len(cells)
 
 
-def _are_units(row: Array) -> bool:
-    return all(_UNIT.fullmatch(cell) for cell in row)
-
-
-def _is_header(cells: pd.DataFrame) -> bool:
-    first = list(cells.iloc[0])
-    if len(cells) == 1:
+def _is_header(first: list[str], below: Array) -> bool:
+    if not below.size:
         return not any(map(is_number, first))
-    below = cells.iloc[1:SAMPLE].to_numpy().T
-    numeric = [2 * sum(map(is_number, column)) > len(column) for column in below]
-    if any(under and _is_word(cell) for cell, under in zip(first, numeric, strict=True)):
-        return True
-    if first[0].casefold() in ("id", "name", "node"):  # Over columns named by year or dose.
-        return True
-    if first[0] == "" and numeric == [True] + [False] * (len(first) - 1) and all(first[1:]):
-        return True  # pandas' index has no name.
+    words = [_is_word(cell) and not is_quantity(cell) for cell in first]
     ends = _END_NAMES.fullmatch(",".join(first[:2]))
-    if ends and not any(cell.startswith(ends[1]) for cell in below[:2].ravel()):
+    # pandas and R give the column of row names no name, and pandas names the others 0, 1, ...
+    names = first[first[0] == "" :]
+    is_counted = names == list(map(str, range(len(names))))
+    return bool(
+        any(map(holds_numbers, below[words]))
+        or first[0].casefold() in ("id", "name", "node")  # Over columns named by year or dose.
+        or sum(bool(re.fullmatch(_KNOWN_HEADERS, cell.casefold())) for cell in first) > 1
+        or (ends and not any(cell.startswith(ends[1]) for cell in below[:2].ravel()))
+        or (first[0] == "" and (all(words[1:]) or is_counted or set(below[0]) <= set(names)))
+        or (is_counted and all(re.search("[.,]", "".join(column)) for column in below))
+    )
+
+
+def numbers_are_names(cells: pd.DataFrame) -> bool:
+    """Whether the numbers of the first row name the columns, as years or 0, 1, ... do."""
+    top = cells.iloc[:SAMPLE].loc[:, cells.iloc[0].map(is_number)].replace(",", ".", regex=True)
+    values = top.apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    first, below, steps = values[0], values[1:], np.diff(values)
+    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+    years = ((abs(values - 1950) <= 150) & (values % 1 == 0)).all(axis=1)
+    years &= ((abs(steps) >= 1) & (abs(steps) <= 10)).all(axis=1)
+    is_counted = len(first) > 1 and (first == np.arange(len(first))).all()
+    # Among a hundred possible rows or fewer, 0,1 may well be one.
+    choices = np.log10(np.fmax(high, first) - np.fmin(low, first) + 1).sum()
+    if (years[0] and not years[1:].any()) or (is_counted and choices > 2):
         return True
-    # pandas names columns 0, 1, ... unless told otherwise.
-    counted = [cell for cell in first if cell] == [
-        str(k) for k in range(len(first) - (first[0] == ""))
-    ]
-    fractional = all(any("." in cell for cell in column) for column in below[int(first[0] == "") :])
-    return (counted and fractional) or sum(cell.casefold() in _KNOWN_HEADERS for cell in first) >= 2
+    # Doses and wavelengths run one way, and are far from the values below or alone in being whole.
+    is_far = (first < 2 * low - high) | (first > 2 * high - low)
+    is_odd = is_far | ((first % 1 == 0) & ((below % 1 > 0).mean(axis=0) > 0.5))
+    is_series = abs(np.sign(steps[0]).sum()) == len(first) - 1 > 0 and len(below) > 5
+    may_be_years = years[0] and (years.mean() < 0.2 or (steps[0] == 1).sum() > 1)
+    if is_counted or may_be_years or (is_series and is_odd.all()):
+        raise InputError(f"line {cells.index[0]} {ASK_HEADER}")
+    return False

@@ -18,6 +18,14 @@ _MISMATCH = 0.25  # Two categories lie this far apart, where a column's range is
 _UNIT = re.compile(
     r".*(?:[(\[](.+)[)\]]|[ _.]([nuµμmck]?[mgsl]|kcal|in|ft|lbs?|years?|days?|usd|eur|pct))", re.I
 )
+UNITS = (
+    r"[%°]|°[CF]|px|pixels?|deg(rees)?|rad(ians)?|units?|a\.u\.|min|h|in|ft|lbs?|USD|EUR|[$€£]|"
+    r"([nuµμmck]?(m|g|s|l|L|V|Hz)[23²³]?/?){1,4}"
+)
+_QUANTITY = re.compile(
+    r"(?![-+\d.,' ]*$)[-(<>~]?([$€£¥] ?|USD |EUR )?[-+]?\.?\d([\d.,' ]*\d)?"
+    rf"(\s?({UNITS})|\s[^\W\d]\S{{0,7}})?\)?"
+)
 _AXIS = re.compile(r"[xyz]|(pc|pca|umap|tsne|dim|component)[ _.-]?\d+", re.I)
 
 
@@ -64,18 +72,26 @@ class Columns:
         return whole
 
 
+def is_quantity(cell: str) -> bool:
+    """A number with a unit, a currency or a bound: 12 kg, $1,200, 5%, <0.1."""
+    return bool(_QUANTITY.fullmatch(cell))
+
+
 def _as_numbers(column: Any) -> Any:
     """Text and objects that are mostly numbers are numbers."""
     import pandas as pd
 
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return column
-    given = column.notna() & ~column.astype(str).str.strip().str.casefold().isin(GAPS)
+    text = column.map(str).astype(object).str.strip()
+    given = column.notna() & ~text.str.casefold().isin(GAPS)
     numbers = pd.to_numeric(column.astype(object).where(given), errors="coerce")
-    if 2 * numbers.notna().sum() < given.sum():
+    if 2 * (numbers.notna() | text.map(is_quantity)).sum() < given.sum():
         return column
     for cell in column[given & numbers.isna()][:1]:
-        raise InputError(f"the points: the column {column.name!r} has {cell!r} among its numbers")
+        raise InputError(
+            f"the points: the column {column.name!r} holds {cell!r}, not a plain number"
+        )
     return numbers
 
 
