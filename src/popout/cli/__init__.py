@@ -187,6 +187,7 @@ def embed(
     "kind",
     "columns",
     "decimal",
+    "header",
     "page",
     "channel_axis",
     "rgb",

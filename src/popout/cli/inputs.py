@@ -75,6 +75,7 @@ def read_scene(path: Path, options: Options) -> Scene:
     table = {
         "columns": options.columns,
         "decimal": options.decimal,
+        "header": options.header,
         "directed": options.directed or None,
     }
     return po.read(

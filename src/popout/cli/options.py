@@ -55,6 +55,10 @@ class Options:
     decimal: Annotated[
         str | None, _option("MARK", "A table's decimal mark, where it is ambiguous.")
     ] = None
+    header: Annotated[
+        bool | None,
+        _option(None, "Whether a table's first row names its columns.", "--header/--no-header"),
+    ] = None
     page: Annotated[int | None, _option("N", "One page, frame or sheet, from 1.")] = None
     directed: Annotated[
         bool, _option(None, "Edges run from source to target only.", "--directed")

@@ -14,6 +14,7 @@ from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files.h5ad import H5AD
 from popout.files.hints import PICTURES
+from popout.files.networks import NETWORKS
 from popout.files.outputs import check_outputs
 from popout.files.rasters import NIFTI, NRRD, TIFF, reading, stem_of, suffix_of
 from popout.files.read import ARRAYS
@@ -35,7 +36,7 @@ def expanded(path: Path) -> list[Path]:
 
 def _listed(folder: Path) -> list[Path]:
     """In the order in which people count them."""
-    known = (*_RASTERS, *TABLES, *ARRAYS, H5AD)
+    known = (*_RASTERS, *TABLES, *NETWORKS, *ARRAYS, H5AD)
     files = [
         path
         for path in folder.iterdir()
@@ -141,8 +142,8 @@ def _usual_suffix(what: str, suffix: str) -> str:
         return ".nrrd"
     if what == "labels" and suffix == H5AD:
         return H5AD
-    if what == "labels" and suffix in (*TABLES, *ARRAYS):
-        return ".csv" if suffix in TABLES else ".npy"
+    if what == "labels" and suffix in (*TABLES, *NETWORKS, *ARRAYS):
+        return ".npy" if suffix in ARRAYS else ".csv"
     return ".png"
 
 

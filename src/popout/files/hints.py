@@ -64,7 +64,7 @@ def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
     table = _hint_table(path, scene)
     # Above names, a header looks like any other row.
     if set(names) & set(table.cells.iloc[0].str.casefold()) and len(table.cells) > 1:
-        table = table if table.has_header else _headed(table)
+        table = table if table.has_header else table.headed()
     column = table.find(*names)
     column = len(table.names) - 1 if column is None else column
     if (table.cells[column] == "").all():
@@ -97,9 +97,11 @@ def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
 
 
 def _values(table: Table, column: int, may_be_names: bool) -> Array:
-    cells = table.cells[column]
+    cells = table.cells[column].str.normalize("NFC")
     given = cells[~(table.gaps(column) | (cells == "0"))]
-    if not may_be_names or given.map(is_number).all():
+    # A word among numbers is a damaged cell, but a result may number the groups that have no name.
+    is_damaged = given.map(is_number).mean() > 0.5 and table.find("confidence") is None
+    if not may_be_names or given.map(is_number).all() or is_damaged:
         return table.numbers(column, 0)
     is_name = cells.index.isin(given.index) | (cells.str.casefold() == "none")
     # Without the quote that keeps a written name from running as a formula.
@@ -175,12 +177,7 @@ def _with_header(table: Table, scene: Scene) -> Table:
     known = own.cells.to_numpy().ravel() if own else scene.names or ()
     if {first[k] for k in twins}.intersection(known):
         return table
-    return _headed(table)
-
-
-def _headed(table: Table) -> Table:
-    names = table.cells.iloc[0].tolist()
-    return replace(table, names=names, cells=table.cells.iloc[1:], has_header=True)
+    return table.headed()
 
 
 def _ends(table: Table) -> list[int]:

@@ -16,7 +16,8 @@ NRRD = (".nrrd", ".nhdr")
 
 
 def suffix_of(path: Path) -> str:
-    return ".nii.gz" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
+    name = path.name.lower()
+    return name[-7:] if name.endswith((".nii.gz", ".mtx.gz")) else path.suffix.lower()
 
 
 def stem_of(path: Path) -> str:

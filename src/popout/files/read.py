@@ -15,11 +15,12 @@ import scipy.sparse
 from popout.engine.limits import check_elements
 from popout.errors import InputError
 from popout.files.h5ad import H5AD, read_h5ad
+from popout.files.networks import NETWORKS, read_network
 from popout.files.placement import Placed
 from popout.files.rasters import NIFTI, NRRD, open_raster, reading, suffix_of
 from popout.files.stored import ChannelAxis, StoredImage
 from popout.files.table import TABLES, read_table
-from popout.files.table_scenes import edgels_from, kind_of, table_scene
+from popout.files.table_scenes import as_kind, edgels_from, kind_of, table_scene
 from popout.scenes.checks import finite, numeric
 from popout.scenes.edgels import Edgels
 from popout.scenes.graph import Graph
@@ -27,7 +28,7 @@ from popout.scenes.image import Image
 from popout.scenes.points import Points
 from popout.scenes.scene import Scene, Source
 
-ARRAYS = (".npy", ".npz", ".mtx")
+ARRAYS = (".npy", ".npz", ".mtx", ".mtx.gz")
 _KINDS = {"image": Image, "points": Points, "edgels": Edgels, "graph": Graph}
 
 
@@ -38,6 +39,7 @@ def read(
     columns: Sequence[str | int] | str | None = None,
     page: int | None = None,
     decimal: str | None = None,
+    header: bool | None = None,
     directed: bool | None = None,
     mask_nan: bool = False,
     **options: Any,
@@ -59,15 +61,23 @@ def read(
             raise InputError("columns are for tables, npz and h5ad files")
         if (
             page is not None
-            and suffix in (*TABLES, *ARRAYS, *NIFTI, *NRRD, H5AD)
+            and suffix in (*TABLES, *NETWORKS, *ARRAYS, *NIFTI, *NRRD, H5AD)
             and suffix != ".xlsx"
         ):
             raise InputError("it has no pages")
+        if header is not None and suffix not in TABLES:
+            raise InputError("header is for tables")
         if suffix in TABLES:
-            table = read_table(file, page, decimal)
-            kind = kind or ("graph" if suffix.startswith(".edge") else kind_of(table))
+            table = read_table(file, page, decimal, header)
+            kind = kind or ("graph" if suffix.startswith(".edge") else kind_of(table, picked))
+            table = as_kind(table, kind, picked, header)
             scene, said = table_scene(table, kind, picked, directed, _checked(options, kind))
             source = replace(source, table=None if kind == "graph" else table, notes=(said,))
+        elif suffix in NETWORKS:
+            if (kind := kind or "graph") != "graph":
+                raise InputError(f"a graph file cannot be read as {kind}")
+            scene, said = read_network(file, _checked(options, kind))
+            source = replace(source, notes=(said,))
         elif suffix == H5AD:
             matrix, names, place = read_h5ad(file, picked)
             if kind not in (None, own := "graph" if place.startswith("obsp") else "points"):
@@ -96,7 +106,7 @@ def read(
 
 def read_array(path: Path, names: Sequence[str | int] | None = None) -> Any:
     """A dense or sparse array from an npy, npz or Matrix Market file."""
-    if suffix_of(path) == ".mtx":
+    if suffix_of(path).startswith(".mtx"):
         check_elements(scipy.io.mminfo(path)[0])
         return scipy.io.mmread(path)
     if suffix_of(path) == ".npy":
@@ -123,7 +133,7 @@ def _checked(options: dict[str, Any], kind: str) -> dict[str, Any]:
 def _array_kind(array: Any, suffix: str, options: dict[str, Any]) -> str:
     if {"metric", "standardise"} & set(options):
         return "points"
-    if scipy.sparse.issparse(array) or suffix == ".mtx":
+    if scipy.sparse.issparse(array) or suffix.startswith(".mtx"):
         return "graph" if array.shape[0] == array.shape[-1] else "points"
     if array.ndim != 2 or {"channel_axis", "spacing"} & set(options):
         return "points" if array.ndim < 2 else "image"
