@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,12 +12,12 @@ from popout.batch.on_disk import OnDisk
 from popout.batch.parts import OnBlocks, joined_parts, write_ids
 from popout.engine.arrays import Array
 from popout.engine.control import note
-from popout.errors import InputError
 from popout.files.stored import StoredImage
 from popout.files.zarrs import new_labels
 from popout.levels.blocks import on_blocks
+from popout.levels.linked import LinkEnds
 from popout.methods.regions import RegionCutter
-from popout.problem import FIGURE, Outcome, Places
+from popout.problem import FIGURE, Outcome
 from popout.rounding.figures import obeyed, part_ids
 from popout.rounding.groups import group_ids
 from popout.rounding.hard_hints import enforce, with_room
@@ -30,34 +29,14 @@ from popout.verbs.division import Division
 from popout.verbs.groups import group_count
 from popout.verbs.image_figure import solve_figure
 from popout.verbs.loop import described, run
+from popout.verbs.objects import Search, solve_objects
 from popout.verbs.report import Report
 
 
-class LinkEnds:
-    """The linked pixels alone as a problem, in which the hard hints are checked and then met."""
-
-    def __init__(self, image: OnDisk) -> None:
-        hints = image.hints
-        pixels = np.unique(np.r_[hints.together, hints.apart])
-        self.places = np.column_stack(np.unravel_index(pixels, image.shape))
-        names, pins = [hints.nodes.name(pixel) for pixel in pixels], np.zeros(len(pixels), int)
-        for end, place in enumerate(self.places):
-            box = tuple(slice(at, at + 1) for at in place)
-            if not image.read(box).kept.all():
-                raise InputError(f"a link: {names[end]} is masked out")
-            pins[end] = 0 if (pinned := image.pins(box)) is None else pinned.item()
-        together, apart = (
-            np.searchsorted(pixels, pairs) for pairs in (hints.together, hints.apart)
-        )
-        nodes = Places(len(pixels), names)
-        self.problem = replace(
-            hints, nodes=nodes, pins=pins if pins.any() else None, together=together, apart=apart
-        ).reconciled()
-
-    def amend(self, stored: StoredImage, rule: Callable[[Array], Array]) -> None:
-        if len(self.places):
-            ends = stored.index(tuple(self.places.T))
-            stored.array.vindex[ends] = rule(stored.array.vindex[ends].astype(np.int32))
+def _amend(ends: LinkEnds, stored: StoredImage, rule: Callable[[Array], Array]) -> None:
+    if len(ends.places):
+        places = stored.index(tuple(ends.places.T))
+        stored.array.vindex[places] = rule(stored.array.vindex[places].astype(np.int32))
 
 
 def write_figures(
@@ -96,7 +75,8 @@ def write_figures(
         for core, own in zip(tiles(image.shape), pieces, strict=True)
     ]
     image.map("numbering", write_ids, jobs)
-    ends.amend(
+    _amend(
+        ends,
         image.output,
         lambda own: obeyed(ends.problem, own, np.ones(len(own)), not is_binary, int(ids.max())),
     )
@@ -113,7 +93,8 @@ def write_groups(
 ) -> None:
     problem = on_blocks(image, coarse, "groups")
     k = group_count(problem, k, 1)
-    plan = plans.image_groups(image, Division(RegionCutter, k, 1, None, has_structure(coarse)))
+    division = Division(RegionCutter, k, 1, None, has_structure(coarse))
+    plan = plans.image_groups(image, coarse, division)
     report.method, report.plan = chosen_method(coarse, problem, "groups", None), described(plan)
     classes = _write_to(image, scratch, np.min_scalar_type(k or coarse.size), _as_they_are)
     run(plan, problem)
@@ -128,12 +109,29 @@ def write_groups(
             )
         )
 
-    ends.amend(classes, obeying)
+    _amend(ends, classes, obeying)
     counted = label_sizes(image)
     sizes = np.array([counted[label] for label in range(max(*counted, len(problem.class_ids)) + 1)])
     ids = group_ids(sizes, np.zeros(len(sizes)), problem.class_ids)
     _write_to(image, draft, np.min_scalar_type(ids.max()), _as_they_are)
     image.map("numbering", _renumber, [(core, classes, ids) for core in tiles(image.shape)])
+
+
+def write_objects(
+    image: OnDisk,
+    coarse: Image,
+    ends: LinkEnds,
+    search: Search,
+    report: Report,
+    scratch: Path,
+    draft: Path,
+) -> None:
+    numbers = _write_to(image, scratch, np.uint32, _as_they_are)
+    tables = solve_objects(image, coarse, search, report)
+    count = max((int(ids.max()) for _, ids in tables), default=0)
+    _write_to(image, draft, np.min_scalar_type(count + len(ends.places)), _as_they_are)
+    image.map("numbering", _renumber, [(tile, numbers, ids) for tile, ids in tables])
+    _amend(ends, image.output, lambda own: obeyed(ends.problem, own, 0 * own + 1, True, count))
 
 
 def label_sizes(image: OnDisk) -> Counter[int]:

@@ -110,8 +110,13 @@ def _numbered(given: Any) -> tuple[Any, dict[int, str]]:
 
 
 def class_names(biases: Sequence[Bias]) -> dict[int, str]:
-    """Of the ids that marks have named."""
+    """Of the ids that marks or a model have named."""
     named = [bias.names for bias in biases if isinstance(bias, Marks)]
+    for taught in (bias.lesson.names for bias in biases if hasattr(bias, "lesson")):
+        if any(each.items() - taught.items() for each in named):
+            ids = ", ".join(f"{id} for {name!r}" for id, name in taught.items()) or "its ids"
+            raise InputError(f"beside this model, give the marks as numbers: {ids}")
+        return taught
     names = {id: name for each in named for id, name in each.items()}
     is_clear = len(set(names.values())) == len(names)
     if names and not (is_clear and all(each and each.items() <= names.items() for each in named)):

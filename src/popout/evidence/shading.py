@@ -7,7 +7,6 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from popout.engine.arrays import Array
-from popout.scenes.tiling import Tile
 
 _DEGREE = 3
 _SAMPLE = 5000
@@ -46,8 +45,10 @@ class Shading:
         coefficients[degrees <= _DEGREE] = fit
         return cls(coefficients if np.median(misses[used]) < _WORTHWHILE * spread else None)
 
-    def removed(self, colours: Array, shape: tuple[int, ...], box: Tile = ()) -> Array:
-        """`colours` are of a box, or of the whole, of an image of `shape`."""
+    def removed(
+        self, colours: Array, shape: tuple[int, ...], box: tuple[slice | Array, ...] = ()
+    ) -> Array:
+        """`colours` are of some rows along each axis, or of the whole, of an image of `shape`."""
         if (light := self.coefficients) is None:
             return colours
         for axis, n in enumerate(shape):

@@ -75,7 +75,7 @@ def on_blocks(image: Tiled, coarse: Image, verb: Verb) -> Problem:
         apart=apart,
         boxes=tuple((np.ceil(box) + [0, 0, 1, 1] * (sides - 1)) // sides for box in hints.boxes),
     )
-    # A ColourModel of the marks is the cells' own evidence of appearance.
+    # A ColourModel of the marks is the cells' own evidence of appearance, and a Model the pixels'.
     fixed = tuple(model for model in hints.models if not getattr(model, "learns", False))
     return replace(
         with_models(replace(problem, models=fixed), coarse, verb), models=hints.models

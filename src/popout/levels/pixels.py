@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from popout.engine.arrays import Array
 from popout.levels.band import PixelEvidence, refine
 from popout.levels.nodes import Solve
@@ -15,6 +17,35 @@ _REACH = {2: 3, 3: 1}  # Of the band around the cells' borders, in pixels to eac
 
 # The evidence that pixels have of their own, and the blocks in which it decides; or None.
 Opening = Callable[[Problem, Outcome], tuple[PixelEvidence, Array] | None]
+
+
+def on_every_pixel(
+    image: Tiled,
+    evidence: Callable[[Problem], PixelEvidence],
+    problem: Problem,
+    _: Outcome | None,
+    solve: Solve,
+) -> Outcome:
+    """Where the pixels' own evidence decides throughout. Writes the labels to `image`."""
+    coarse = problem.nodes
+    assert isinstance(coarse, Image)
+    labels, colours = np.ones(coarse.shape, np.int32), coarse.colours
+    blank = Sketch(
+        labels,
+        labels.astype(np.float32),
+        colours,
+        colours,
+        band=labels < 0,
+        opened=labels > 0,
+        preference=None,
+        sides=image.blocks.factors,
+        origin=(0,) * labels.ndim,
+        reach=1,
+        follows_thin=False,
+    )
+    refine(image, blank, solve, evidence(problem))
+    claims = np.zeros((problem.size, len(problem.boxes))) if len(problem.boxes) > 1 else None
+    return Outcome(np.ones(problem.size, int), np.ones(problem.size), claims=claims)
 
 
 def on_pixels(

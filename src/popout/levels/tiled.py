@@ -12,6 +12,7 @@ from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.problem import GROUND, Outcome, Places, Problem
 from popout.scenes import colour
+from popout.scenes.description import Description
 from popout.scenes.image import WORKING_PIXELS, Image
 from popout.scenes.pixel_affinity import PixelScales
 from popout.scenes.reduction import Reduction
@@ -44,6 +45,7 @@ class Tiled(ABC):
     spacing: tuple[float, ...]
     levels: tuple[Array, Array]
     is_colour: bool
+    description: Description
     hints: Problem
     scales = PixelScales()
 
@@ -90,6 +92,7 @@ class InMemory(Tiled):
     def __init__(self, scene: Image, problem: Problem) -> None:
         self.shape, self.spacing, self.levels = scene.shape, scene.spacing, scene.levels
         self.is_colour, self.scales, self.scene = scene.is_colour, scene.scales, scene
+        self.description = (scene.source or Description()).with_spacing(scene.spacing)
         self._marks = None if problem.pins is None else scene.scatter(problem.pins)
         self.hints = replace(problem, pins=None)
         if scene.mask is not None:

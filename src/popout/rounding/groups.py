@@ -31,8 +31,10 @@ def grow_small_groups(problem: Problem, labels: Array, min_size: int) -> Array:
     """Groups that are still too small take the nearest free nodes that others can spare."""
     movable = np.ones(problem.size, bool) if problem.pins is None else problem.pins == 0
     movable[np.r_[problem.together, problem.copies, problem.apart]] = False
-    while (sizes := np.bincount(labels))[1:].min() < min_size:
-        label = sizes[1:].argmin() + 1
+    while (
+        short := np.flatnonzero(((sizes := np.bincount(labels)) > 0) & (sizes < min_size))
+    ).any():
+        label = min(short[short > 0], key=lambda each: sizes[each])
         spare = np.where(np.arange(len(sizes)) > 0, sizes - min_size, 0)
         offered = np.flatnonzero(movable & (spare[labels] > 0))
         if not len(offered):

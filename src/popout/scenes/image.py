@@ -205,6 +205,11 @@ class Image(Scene):
         """Whether there are features beside colour."""
         return self._features is not None
 
+    @property
+    def feature_source(self) -> str | None:
+        """A network's name, "array" for the user's own, or None."""
+        return "array" if isinstance(self._features, np.ndarray) else self._features
+
     @cached_property
     def features(self) -> Array | None:
         """(*grid, channels) on a grid that covers the image; None for colour alone."""

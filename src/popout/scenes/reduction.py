@@ -61,6 +61,16 @@ class Reduction:
         return tuple(place // side for place, side in zip(places, self.factors, strict=True))
 
 
+def interpolated(values: Array, places: list[Array]) -> Array:
+    """Linearly, at fractional `places` along each leading axis."""
+    for axis, along in enumerate(places):
+        along = np.clip(along, 0, values.shape[axis] - 1)
+        shares = (along % 1).astype(np.float32).reshape(-1, *[1] * (values.ndim - axis - 1))
+        low, high = (values.take(each(along).astype(int), axis) for each in (np.floor, np.ceil))
+        values = low + shares * (high - low)
+    return values
+
+
 def expanded(blocks: Array, along: list[Array]) -> Array:
     """Each pixel's value of its block. `along` gives the pixels' blocks on each axis."""
     for axis in reversed(range(len(along))):

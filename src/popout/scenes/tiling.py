@@ -4,6 +4,10 @@ import itertools
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from popout.engine.arrays import Array
+
 Tile = tuple[slice, ...]
 
 # About half a million pixels. Results depend a little on tiles, so they follow the shape alone.
@@ -24,11 +28,31 @@ def _volume(shape: Sequence[int], side: int) -> int:
 
 
 def tiles(shape: Sequence[int], multiples: Sequence[int] | None = None) -> list[Tile]:
+    return tiles_in(whole_of(shape), tile_shape(shape, multiples))
+
+
+def whole_of(shape: Sequence[int]) -> Tile:
+    return tuple(slice(0, n) for n in shape)
+
+
+def tiles_in(box: Tile, sides: Sequence[int]) -> list[Tile]:
     spans = [
-        [slice(first, min(first + side, n)) for first in range(0, n, side)]
-        for n, side in zip(shape, tile_shape(shape, multiples), strict=True)
+        [slice(at, min(at + side, span.stop)) for at in range(span.start, span.stop, side)]
+        for span, side in zip(box, sides, strict=True)
     ]
     return list(itertools.product(*spans))
+
+
+def within(tile: Tile, box: Tile) -> Tile:
+    """Where the tile lies in a box around it."""
+    return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(tile, box, strict=True))
+
+
+def places_in(pixels: Array, shape: Sequence[int], box: Tile) -> tuple[Array, Array]:
+    """Whether pixels, given by flat index, lie in the box; and their coordinates in it, or 0."""
+    places = np.stack(np.unravel_index(pixels.ravel(), shape), -1) - corner(box)
+    is_in = ((places >= 0) & (places < [span.stop - span.start for span in box])).all(axis=-1)
+    return is_in.reshape(pixels.shape), (places * is_in[:, None]).reshape(*pixels.shape, len(shape))
 
 
 def widened(tile: Tile, margins: int | Sequence[int], shape: Sequence[int]) -> tuple[Tile, Tile]:
@@ -38,10 +62,7 @@ def widened(tile: Tile, margins: int | Sequence[int], shape: Sequence[int]) -> t
         slice(max(span.start - margin, 0), min(span.stop + margin, n))
         for span, margin, n in zip(tile, each, shape, strict=True)
     )
-    inner = tuple(
-        slice(a.start - b.start, a.stop - b.start) for a, b in zip(tile, outer, strict=True)
-    )
-    return outer, inner
+    return outer, within(tile, outer)
 
 
 def corner(tile: Tile) -> tuple[int, ...]:

@@ -5,6 +5,7 @@ from popout.bias.colour_model import ColourModel
 from popout.bias.shape import shape_of
 from popout.engine.control import note
 from popout.errors import InputError
+from popout.evidence.taught import lesson_of
 from popout.methods.around import with_both_sides
 from popout.methods.mrf import is_cuttable
 from popout.problem import FIGURE, Problem
@@ -15,7 +16,7 @@ from popout.scenes.pixel_affinity import PixelScales
 from popout.scenes.points import Points
 from popout.scenes.scene import Scene
 
-ON_CELLS = ("appearance", "shape", "hierarchy")
+ON_CELLS = ("appearance", "shape", "hierarchy", "model")
 _BY_CLASS = ("pinned", "mrf", "gibbs")
 _RANK_ONE = ("factorization", "foreground-cut", "l1")
 METHODS = {
@@ -28,6 +29,11 @@ def chosen_method(scene: Scene, problem: Problem, verb: str, method: str | None)
     """The default goes by the scene, except that only `ncut` can confine its solution."""
     if method is not None and method not in METHODS[verb]:
         raise InputError(f"{verb} has no method {method!r}; it has {', '.join(METHODS[verb])}")
+    if lesson_of(problem) and (method is None or method in ON_CELLS) and not problem.has_model:
+        if shape_of(problem):
+            raise InputError("a Model takes no Shape")
+        if isinstance(scene, Image):
+            return "model"
     if method is None and problem.has_model:
         method = "ncut"
     elif method is None and isinstance(scene, Image):

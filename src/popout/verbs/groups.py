@@ -8,6 +8,7 @@ from popout.bias.bias import Bias, pose_hints
 from popout.bias.marks import class_names
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.evidence.taught import lesson_of
 from popout.levels.blocks import on_blocks
 from popout.levels.tiled import InMemory
 from popout.methods.community_cutter import CommunityCutter
@@ -66,6 +67,8 @@ def groups(
     with reporting(scene, cancel, progress, device) as report:
         problem, warm = pose_hints(scene, biases, "groups"), warm_start(start, scene)
         k = group_count(problem, k, min_size) if resolution == 1 else None
+        if k is None and lesson_of(problem):
+            raise InputError("the model sets the groups; leave out resolution")
         report.method = chosen_method(scene, problem, "groups", method)
         problem, report.method = for_method(scene, problem, report.method, k)
         make = _CUTTERS.get(report.method, RegionCutter)
@@ -78,6 +81,8 @@ def group_count(problem: Problem, k: int | None, min_size: int) -> int | None:
     """`k`, or the number of classes if the hints name several."""
     named = len(problem.class_ids)
     k = k or (named if named > 1 else None)
+    if k != named and lesson_of(problem):
+        raise InputError(f"the model sets the groups, {named} of them; leave out k")
     if k is not None and k < named:
         raise InputError(f"k={k}, but the hints name {named} groups")
     if (k or 1) * min_size > problem.size:
@@ -110,7 +115,9 @@ class _Grouper:
     def solve(self) -> Grouping:
         scene, problem, method = self.scene, self.problem, self.report.method
         if method in ON_CELLS and isinstance(scene, Image):
-            plan = plans.image_groups(image := InMemory(scene, problem), self.division)
+            plan = plans.image_groups(
+                image := InMemory(scene, problem), scene.coarse, self.division
+            )
             found = self._run(plan, on_blocks(image, scene.coarse, "groups"))
             return self._finish(replace(image.outcome(), level=found.level))
         if method in _CUTTERS:
@@ -128,7 +135,7 @@ class _Grouper:
         if division.k is None:
             outcome = with_room(problem, outcome)
         k = division.k or max(int(outcome.labels.max()), len(problem.class_ids), 1)
-        labels = enforce(problem, outcome, k, fill=True)
+        labels = enforce(problem, outcome, k, fill=not lesson_of(problem))
         if division.min_size > 1:
             labels = grow_small_groups(problem, labels, division.min_size)
         if self.report.method in ("mrf", "gibbs"):

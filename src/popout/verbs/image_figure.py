@@ -2,6 +2,7 @@
 
 from popout.errors import InputError
 from popout.evidence.plain_ground import looks_like_objects
+from popout.evidence.taught import lesson_of
 from popout.levels.blocks import on_blocks
 from popout.levels.thin_marks import without_thin_marks
 from popout.levels.tiled import Tiled
@@ -19,6 +20,10 @@ def solve_figure(
     image: Tiled, coarse: Image, prior: str, report: Report
 ) -> tuple[Problem, Outcome, Choice]:
     """Writes figure and ground to `image`. Returns the problem and the answer on its blocks."""
+    if lesson_of(image.hints):
+        report.plan = described(plan := plans.by_model(image, coarse))
+        problem = on_blocks(image, coarse, "figure")
+        return problem, run(plan, problem), Choice(_LEAST_OBJECT)
     if prior == "none" and coarse.has_features:
         raise InputError("prior='none' goes by colour alone; leave out the features")
     is_plain = coarse.remembered(looks_like_objects) if prior == "auto" else prior == "none"

@@ -1,4 +1,4 @@
-"""The plan for each scene, verb and method. No hint changes it."""
+"""The plan for each scene, verb and method. No hint changes it but a Model."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,13 +11,17 @@ from popout.evidence.contrast import Contrast, where_unchanged
 from popout.evidence.found import Found
 from popout.evidence.marked import Marked
 from popout.evidence.paths import Paths
+from popout.evidence.prominence import Prominence
 from popout.evidence.shape import Silhouette
 from popout.evidence.subject import Subject
+from popout.evidence.taught import Taught, lesson_of
 from popout.levels.cells import on_cells
 from popout.levels.nodes import in_memory_order, on_nodes, without_strays
-from popout.levels.pixels import on_pixels
+from popout.levels.patches import Patches
+from popout.levels.pixels import on_every_pixel, on_pixels
 from popout.levels.tiled import Tiled
 from popout.methods.around import hinted_figure, regrown
+from popout.methods.clumps import clumps, parted_by_hints, split_clumps
 from popout.methods.gibbs import anneal
 from popout.methods.mrf import minimum_cut
 from popout.methods.ncut import two_way
@@ -27,7 +31,9 @@ from popout.methods.rank_one import rank_one
 from popout.methods.review import reviewed
 from popout.methods.saliency import standing_out
 from popout.methods.sharpened import hinted_parts, main_parts, sharpened
+from popout.methods.specks import without_specks
 from popout.problem import Outcome, Problem
+from popout.scenes.image import Image
 from popout.verbs.corrections import (
     by_marks,
     correcting,
@@ -44,6 +50,30 @@ from popout.verbs.loop import Level, Plan, Stage, as_posed
 _ROUNDS = 4
 _BORDERS = (Stage("place borders", settled),)
 _NEAR_HINTS = Stage("correct near hints", settled, correcting, (Found,))
+
+
+def by_model(image: Tiled, coarse: Image) -> Plan:
+    """A Model names every pixel's class, so the cells have nothing left to find."""
+
+    def evidence(problem: Problem) -> Taught:
+        lesson = lesson_of(problem)
+        assert lesson is not None
+        return Taught.of(lesson, image, coarse, problem).steered(image, problem)
+
+    carry = partial(on_every_pixel, image, evidence)
+    return (Level("pixels", carry, (Stage("clean the model's answer", settled),)),)
+
+
+def image_objects(patches: Patches, split: bool) -> Plan:
+    stages = (
+        Stage("find clumps", clumps, evidence=(Prominence,)),
+        *[Stage("split clumps", split_clumps)] * split,
+        Stage("part at hints", parted_by_hints),
+    )
+    return (
+        Level("patches", patches.on_patches, stages),
+        Level("candidates", patches.on_candidates, (Stage("drop specks", without_specks),)),
+    )
 
 
 def image_figure(image: Tiled, prior: str) -> Plan:
@@ -78,7 +108,9 @@ def image_figure(image: Tiled, prior: str) -> Plan:
     )
 
 
-def image_groups(image: Tiled, division: Division) -> Plan:
+def image_groups(image: Tiled, coarse: Image, division: Division) -> Plan:
+    if lesson_of(image.hints):
+        return by_model(image, coarse)
     colours = MarkedColours(image)
     stages = (
         Stage("merge regions", division.cut, unsteered),

@@ -1,0 +1,128 @@
+"""Objects and teaching, beside a watershed and a random forest."""
+
+import time
+
+import numpy as np
+import things
+import tifffile
+from common import compare, isolated, picture, table
+from scipy import ndimage
+from skimage import color, feature, filters, measure, segmentation
+
+import popout as po
+
+LOOKS = ("fluorescent", "stained", "brightfield")
+
+
+def instances(data, name):
+    return [
+        {
+            "name": path.stem,
+            "image": picture(path, None),
+            "truth": picture(data / name / "truth" / path.name, None),
+            "is_fitted": k % 2 == 0,
+        }
+        for k, path in enumerate(sorted((data / name / "images").glob("*.png")))
+    ]
+
+
+def scene_of(case):
+    return po.Image(case["image"], None if case["image"].shape == case["truth"].shape else -1)
+
+
+def watershed(case, is_stained=False):
+    """Smoothing, Otsu's threshold, and seeds at the objects' median radius."""
+    image = case["image"]
+    if image.ndim > case["truth"].ndim:
+        image = color.rgb2hed(image)[..., 0] if is_stained else color.rgb2gray(image)
+    smooth = filters.gaussian(image.astype(float), 1.5)
+    chosen = smooth > filters.threshold_otsu(smooth)
+    chosen = ndimage.binary_fill_holes(chosen if is_stained or chosen.mean() < 0.5 else ~chosen)
+    depths, parts = ndimage.distance_transform_edt(chosen), measure.label(chosen)
+    sizes, deepest = np.bincount(parts.ravel())[1:], ndimage.maximum(depths, parts, np.arange(parts.max()) + 1)
+    radius = max(int(np.median(np.array(deepest)[sizes >= 20])) if (sizes >= 20).any() else 3, 2)
+    peaks = feature.peak_local_max(filters.gaussian(depths, 1), radius, exclude_border=False, labels=parts)
+    seeds = np.zeros(chosen.shape, int)
+    seeds[tuple(peaks.T)] = np.arange(len(peaks)) + 1
+    labels = segmentation.watershed(-depths, seeds, mask=chosen)
+    return labels * (np.bincount(labels.ravel())[labels] >= 10)
+
+
+def objects(data):
+    def against_watershed(title, cases, is_stained=False):
+        methods = {
+            "popout": lambda case: po.objects(scene_of(case)).labels,
+            "Otsu and a watershed": lambda case: watershed(case, is_stained),
+        }
+        compare(title, cases, methods, lambda found, case: things.object_f1(case["truth"], found), ["F1"])
+
+    nuclei = instances(data, "nuclei")
+    against_watershed("nuclei", nuclei)
+    for look in LOOKS:
+        against_watershed(look, [case for case in nuclei if case["name"].startswith(look)])
+    against_watershed("tissue", instances(data, "tissue"), True)
+    image, truth = (tifffile.imread(data / f"microscopy/{each}3d.tif") for each in ("img", "mask"))
+    against_watershed("microscopy, 3-D", [{"image": image, "truth": truth}])
+    drawn, rows = [things.generated(seed) for seed in (2, 3, 4)], []
+    for name in drawn[0]:
+        cases = [dict(zip(("image", "truth"), each[name], strict=True)) for each in drawn]
+        found = [(po.objects(scene_of(case)).labels, watershed(case)) for case in cases]
+        scores = [[things.object_f1(c["truth"], f) for f in both] for c, both in zip(cases, found, strict=True)]
+        rows.append([name, *np.mean(scores, axis=0)])
+    table("Generated scenes, F1 over 3 seeds", ["Scene", "popout", "Otsu and a watershed"], rows)
+
+
+def _slide(side):
+    """One disc in each square of 100 pixels."""
+    random, image = np.random.default_rng(0), np.empty((side, side), np.uint8)
+    y, x = np.indices((100, 100))
+    for row, column in np.ndindex(side // 100, side // 100):
+        radius, (cy, cx) = random.uniform(7, 12), random.uniform(16, 84, 2)
+        disc = (np.hypot(y - cy, x - cx) < radius) * random.uniform(80, 200)
+        image[100 * row : 100 * row + 100, 100 * column : 100 * column + 100] = disc + random.uniform(10, 30, disc.shape)
+    began = time.perf_counter()
+    return len(po.objects(po.Image(image)).table()), time.perf_counter() - began
+
+
+def many_objects(_):
+    (rows, seconds), peak = isolated(_slide, 10_000)
+    table("10,000 objects in 100 megapixels, to a table", ["Rows", "Seconds", "MB"], [[rows, seconds, round(peak)]])
+
+
+def striped(truth):
+    """Marks: the truth on rows 20, 60, 100 and so on."""
+    marks = np.zeros(truth.shape, np.uint8)
+    marks[..., 20::40, :] = np.where(truth, 1, 2)[..., 20::40, :]
+    return marks
+
+
+def forest(first, marks):
+    from sklearn.ensemble import RandomForestClassifier
+
+    def features(image):
+        found = feature.multiscale_basic_features(image, channel_axis=-1 if image.ndim == 3 else None)
+        return found.reshape(marks.size, -1)
+
+    trees = RandomForestClassifier(100, n_jobs=-1, random_state=0)
+    trees.fit(features(first)[marks.ravel() > 0], marks[marks > 0])
+    return lambda case: trees.predict_proba(features(case["image"]))[:, 0].reshape(marks.shape)
+
+
+def teaching(data):
+    def iou(found, case):
+        return (found & case["truth"]).sum() / (found | case["truth"]).sum()
+
+    def against_forest(title, first, *others):
+        marks = striped(first["truth"])
+        model, chances = po.learn(scene_of(first), po.Marks(marks)), forest(first["image"], marks)
+        methods = {
+            "popout": lambda case: po.groups(scene_of(case), model).labels == 1,
+            "A random forest": lambda case: chances(case) > 0.5,
+            "The forest, smoothed": lambda case: filters.gaussian(chances(case), 2) > 0.5,
+        }
+        compare(f"Taught on one image: {title}", others, methods, iou)
+
+    for name in ("membranes", "tissue"):
+        cases = [{"image": case["image"], "truth": case["truth"] > 0} for case in instances(data, name)]
+        against_forest(name, *cases)
+    against_forest("generated vessels", *(dict(zip(("image", "truth"), things.vessels(seed), strict=True)) for seed in range(5)))

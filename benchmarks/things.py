@@ -1,0 +1,91 @@
+"""Generated images of objects with their ids, and the score of objects found."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+
+def object_f1(truth, labels):
+    """Objects match when their IoU is over a half."""
+    truth, labels = (np.ravel(each).astype(np.int64) for each in (truth, labels))
+    sizes, found = np.bincount(truth), np.bincount(labels)
+    both = (truth > 0) & (labels > 0)
+    keys, shared = np.unique(truth[both] * len(found) + labels[both], return_counts=True)
+    matched = 3 * shared > sizes[keys // len(found)] + found[keys % len(found)]
+    count = np.count_nonzero(sizes[1:]) + np.count_nonzero(found[1:])
+    return 2 * matched.sum() / count if count else 1.0
+
+
+def scattered(random, shape, radii, gap=1.3):
+    """Centres for balls of these radii, `gap` times as far apart as they would be if touching."""
+    centres = []
+    for radius in radii:
+        tries = random.uniform(radius + 2, np.array(shape) - radius - 2, (2000, len(shape)))
+        room = np.linalg.norm(tries[:, None] - np.reshape(centres, (-1, len(shape))), axis=2)
+        centres.append(tries[(room > gap * (radius + radii[: len(centres)])).all(1).argmax()])
+    return np.array(centres)
+
+
+def balls(shape, centres, radii, spacing=1.0):
+    pixels = np.indices(shape).reshape(len(shape), -1).T * spacing
+    radii, count = np.broadcast_to(radii, len(centres)), min(len(centres), 6)
+    distances, nearest = KDTree(centres).query(pixels, list(range(1, count + 1)))
+    depths = distances / radii[nearest]
+    best = np.take_along_axis(nearest, depths.argmin(axis=1)[:, None], 1)[:, 0]
+    return ((best + 1) * (depths.min(axis=1) < 1)).reshape(shape)
+
+
+def photographed(random, truth, brightness=1.0, noise=0.04, blur=0.8):
+    levels = np.r_[0, np.broadcast_to(brightness, truth.max())]
+    return ndimage.gaussian_filter(levels[truth], blur) + random.normal(0.2, noise, truth.shape)
+
+
+def shapes(random, side=256, radius=13):
+    """Crosses, triangles, squares and rods among discs, at any angle."""
+    truth, (y, x) = np.zeros((side, side), int), np.indices((side, side))
+    for k, (cy, cx) in enumerate(scattered(random, truth.shape, np.full(15, radius * 1.4), 1.1)):
+        turned = ((x - cx) + 1j * (y - cy)) * np.exp(2j * np.pi * random.random()) / radius
+        u, v = np.abs(turned.real), np.abs(turned.imag)
+        kinds = (
+            np.abs(turned) < 1,
+            (np.maximum(u, v) < 1.2) & (np.minimum(u, v) < 0.42),
+            (turned.real > -0.65) & (turned.real + 1.73 * v < 1.3),
+            np.maximum(u, v) < 0.85,
+            (u < 1.35) & (v < 0.4),
+        )
+        truth[kinds[k % len(kinds)]] = k + 1
+    return truth
+
+
+def generated(seed):
+    """Each scene's name, its image and its truth."""
+    random, flat, scenes = np.random.default_rng(seed), (256, 256), {}
+
+    def add(name, radii, gap=1.3, shape=flat, **look):
+        truth = balls(shape, scattered(random, shape, radii, gap), radii)
+        scenes[name] = photographed(random, truth, **look), truth
+
+    even = random.uniform(8, 11, 25)
+    add("Five of 25 four times as bright", even, brightness=np.r_[[4] * 5, [1] * 20])
+    add("Touching", random.uniform(9, 13, 70), 0.88)
+    add("Radii from 4 to 36", np.r_[36, 25, 18, 14, random.uniform(4, 10, 20)], 1.2)
+    add("Noise as large as the contrast", even, noise=1.0)
+    add("Radius 2", random.uniform(1.7, 2.5, 150), 2, blur=0.5)
+    add("Touching, in a volume", random.uniform(5, 7, 30), 0.92, (40, 56, 56), noise=0.2)
+    add("Uneven light", even)
+    y, x = np.indices(flat) / flat[0]
+    image, truth = scenes["Uneven light"]
+    scenes["Uneven light"] = 5 - image - 2 * x - 3 * (y - 0.5) ** 2, truth
+    truth = shapes(random)
+    scenes["Five shapes"] = photographed(random, truth), truth
+    return scenes
+
+
+def vessels(seed, side=256):
+    """Thin dark curves under uneven light, among spots that are just as dark."""
+    random = np.random.default_rng(seed)
+    field, light = (ndimage.gaussian_filter(random.normal(size=(side, side)), s) for s in (14, 40))
+    truth = np.abs(field) < random.uniform(1.0, 1.6) * np.hypot(*np.gradient(field))
+    spots = balls(truth.shape, random.uniform(0, side, (40, 2)), 5.0) > 0
+    image = 2 + 0.4 * light / light.std() - 0.5 * ndimage.gaussian_filter((truth | spots) * 1.0, 0.7)
+    return (image + random.normal(0, 0.1, image.shape)) * random.uniform(50, 200), truth

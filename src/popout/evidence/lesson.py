@@ -1,0 +1,154 @@
+"""What a model knows, and how it reads an image: its channels, its exposure and its pixel size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.control import note
+from popout.errors import InputError
+from popout.levels.tiled import Tiled
+from popout.methods.classifier import Classifier
+from popout.scenes.description import converted
+from popout.scenes.features import unit_features
+from popout.scenes.filters import reach_of, responses
+from popout.scenes.image import Image
+from popout.scenes.reduction import interpolated
+from popout.scenes.tiling import Tile, tiles, widened
+
+_SAMPLE = 200_000
+_TAIL = 0.002
+_MOST_ZOOM = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    ids: tuple[int, ...]
+    names: dict[int, str]
+    steps: tuple[float, ...]  # The teaching image's spacing.
+    unit: str | None
+    is_colour: bool
+    channel_names: tuple[str, ...]
+    tones: Array  # The teaching image's `tones_of`.
+    network: str | None  # The source of further features: a name, or "array".
+    projection: Array | None  # (the network's features, the classifier's).
+    classifier: Classifier
+
+
+def shown_channels(image: Tiled, box: Tile) -> Array:
+    """In the file's own units, between the black and the white level. Opacity is left out."""
+    pixels = np.clip(image.read(box).pixels, *image.levels).astype(np.float32)
+    return pixels[..., :3] if image.is_colour else pixels
+
+
+def tones_of(image: Tiled) -> Array:
+    """Rows of channels: the mean, the deviation, a low value, and the span up to a high one."""
+    stride = max(int(np.prod(image.shape)) // _SAMPLE, 1) | 1
+    rows = np.concatenate(image.map("surveying", _some, [(t, stride) for t in tiles(image.shape)]))
+    low, high = np.quantile(rows, [_TAIL, 1 - _TAIL], axis=0)
+    tones = np.array(
+        [rows.mean(axis=0, dtype=float), rows.std(axis=0, dtype=float), low, high - low]
+    )
+    tones[1::2] = np.where(tones[1::2] > 0, tones[1::2], np.maximum(tones[1], tones[1] == 0))
+    return tones
+
+
+def _some(image: Tiled, tile: Tile, stride: int) -> Array:
+    return shown_channels(image, tile)[image.read(tile).kept][::stride]
+
+
+def exposures(own: Array, taught: Array) -> list[Array]:
+    """Offsets and gains that may make an image of `own` tones look like one of the `taught`: by
+    the mean and the deviation, by the range, or by taking the values as they are."""
+    gain = own[3] / taught[3]
+    by_range = own[2] + (taught[0] - taught[2]) * gain, taught[1] * gain
+    return [np.array(each, np.float32) for each in (own[:2], by_range, taught[:2])]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """From one image's pixels to a classifier's features."""
+
+    exposure: Array
+    order: Array  # The image's channel for each of the model's.
+    steps: Array  # Of the axes that are filtered, in the teaching image's finest pixels.
+    across: int | None  # The axis of slices, if a volume is read one picture at a time.
+    grid: Array | None  # A network's projected features, on a grid that covers the image.
+
+    def features(self, image: Tiled, box: Tile) -> Array:
+        """(pixels, features) in the box."""
+        margins = reach_of(self.steps)
+        if self.across is not None:
+            margins.insert(self.across, 0)
+        outer, inner = widened(box, margins, image.shape)
+        values = (shown_channels(image, outer)[..., self.order] - self.exposure[0]) / self.exposure[
+            1
+        ]
+        if self.across is None:
+            found = responses(values, self.steps, image.is_colour, inner)
+        else:
+            inner = inner[: self.across] + inner[self.across + 1 :]
+            slices = np.moveaxis(values, self.across, 0)
+            found = np.stack(
+                [responses(each, self.steps, image.is_colour, inner) for each in slices],
+                self.across + 1,
+            )
+        rows = found.reshape(len(found), -1).T
+        if self.grid is None:
+            return rows
+        places = [
+            (np.arange(span.start, span.stop) + 0.5) * cells / n - 0.5
+            for span, cells, n in zip(box, self.grid.shape, image.shape, strict=False)
+        ]
+        return np.c_[rows, interpolated(self.grid, places).reshape(len(rows), -1)]
+
+
+def _is_stated(spacing: tuple[float, ...], unit: str | None) -> bool:
+    """Dots per inch are more often a default than a measure."""
+    return unit != "inch" and (unit is not None or set(spacing) != {1})
+
+
+def reading_of(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
+    """As the teaching image was exposed. Raises if the image does not suit the model."""
+    said, ndim, channels = image.description, len(lesson.steps), lesson.tones.shape[1]
+
+    def listed(count: int, is_colour: bool) -> str:
+        return "RGB colour" if is_colour else f"{count} channel{'s' * (count > 1)}"
+
+    wanted, own = listed(channels, lesson.is_colour), listed(len(image.levels[0]), image.is_colour)
+    if wanted != own:
+        raise InputError(f"the model was taught on {wanted}, but this image has {own}")
+    if ndim > len(image.shape):
+        raise InputError("the model was taught on a volume, but this image is flat")
+    order = np.arange(channels)
+    if lesson.channel_names and sorted(lesson.channel_names) == sorted(set(said.channel_names)):
+        order = np.array([said.channel_names.index(name) for name in lesson.channel_names])
+    across = int(np.argmax(image.spacing)) if ndim < len(image.shape) else None
+    spacing = np.delete(image.spacing, [] if across is None else across)
+    steps = spacing / spacing.min()
+    if _is_stated(image.spacing, said.unit) and _is_stated(lesson.steps, lesson.unit):
+        steps = np.array([converted(each, said.unit, lesson.unit) for each in spacing]) / min(
+            lesson.steps
+        )
+    if not 1 / _MOST_ZOOM <= (zoom := steps.min()) <= _MOST_ZOOM:
+        raise InputError(
+            f"this image's pixels are {zoom:.3g} times the size of those that the model was taught "
+            "on; if they are not, give their size with spacing= or --spacing"
+        )
+    if abs(zoom - 1) > 0.02:
+        note(f"pixels are {zoom:.3g} times the size of the model's, which was allowed for")
+    return Reading(lesson.tones[:2].astype(np.float32), order, steps, across, _grid(lesson, coarse))
+
+
+def _grid(lesson: Lesson, coarse: Image) -> Array | None:
+    if lesson.projection is None:
+        return None
+    if not coarse.has_features and lesson.network == "dinov2":
+        coarse = coarse.with_features(lesson.network)
+    features = None if coarse.features is None else unit_features(coarse.features)
+    if features is None or features.shape[-1] != len(lesson.projection):
+        raise InputError(
+            f"the model was taught with the features {lesson.network!r}; give this image the same, "
+            "with features= or --features"
+        )
+    return features @ lesson.projection

@@ -1,0 +1,30 @@
+"""Each pixel's rise over the ground, beside that of the nearest object's top."""
+
+import numpy as np
+from scipy import ndimage
+
+from popout.evidence.term import Term, for_figure
+from popout.fitted_objects import FITTED
+from popout.problem import FIGURE, Outcome, Problem
+from popout.scenes.patch import Patch
+
+_HINT = 8.0  # A dense preference at weight 1 all but outvotes the pixels.
+_NEAR_MARK = 3.0  # The side, in typical radii, of the square in which a missed mark lowers the bar.
+
+
+class Prominence(Term):
+    def __init__(self, problem: Problem, found: Outcome | None) -> None:
+        patch = problem.nodes
+        assert isinstance(patch, Patch)
+        rise, reach = patch.rise, patch.window(FITTED.reach)
+        tops = ndimage.uniform_filter(ndimage.maximum_filter(rise, reach), reach)
+        ends = np.maximum(FITTED.share * tops, min(FITTED.floor, patch.faintest / 3))
+        ends = -patch.ground if patch.is_taught else ends
+        missed = problem.pinned_to(FIGURE).reshape(patch.shape) & (rise <= ends)
+        if missed.any():
+            marked = ndimage.maximum_filter(np.where(missed, rise, 0), patch.window(_NEAR_MARK))
+            ends = np.where(marked > ends / 4, np.minimum(ends, 0.6 * marked), ends)
+        self.evidence = np.minimum(rise / np.maximum(ends, patch.noise_floor) - 1, 1).ravel()
+
+    def apply(self, problem: Problem, last: Outcome | None) -> Problem:
+        return problem.with_preference(for_figure(self.evidence + (_HINT - 1) * problem.leaning))

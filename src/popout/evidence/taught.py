@@ -1,0 +1,155 @@
+"""A model's evidence on one image, as the other hints correct it."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import ndimage
+from scipy.special import softmax
+from skimage import measure
+
+from popout.engine.arrays import Array
+from popout.errors import InputError
+from popout.evidence.lesson import Lesson, Reading, exposures, reading_of, tones_of
+from popout.levels.linked import LinkEnds
+from popout.levels.samples import busiest
+from popout.levels.tiled import Tiled
+from popout.problem import GROUND, Outcome, Problem
+from popout.rounding.hard_hints import enforce
+from popout.scenes.image import Image
+from popout.scenes.reduction import expanded
+from popout.scenes.tiling import Tile, places_in, tiles, widened, within
+
+_WINDOW = {2: 128, 3: 32}  # In which the exposures are tried.
+_TRUST = (1.0, 1.15, 1.3)  # The earlier exposures win near ties.
+_UNTAUGHT = -8.0  # The log odds of a class that only marks name.
+_PREFERENCE = 25.0  # Log odds for each degree; a dense preference at weight 1 has 0.1 degrees.
+_REACH = {2: 16.0, 3: 6.0}  # The deviation, in pixels, of what a mark that disagrees turns.
+_MARGIN, _ALIKE = 3.0, 0.7  # The log odds that it then has; and the scale of colours that follow.
+_GROUNDS = ("ground", "background")
+
+
+def lesson_of(problem: Problem) -> Lesson | None:
+    lessons = [model.lesson for model in problem.models if hasattr(model, "lesson")]
+    if len(lessons) > 1:
+        raise InputError("give one Model; learn can teach it from several images")
+    return next(iter(lessons), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Taught:
+    lesson: Lesson
+    reading: Reading
+    columns: Array  # The problem's class, from 0, for each of the model's.
+    count: int
+    preference: Array | None = None  # On the image's blocks.
+    ends: Array = field(default_factory=lambda: np.zeros((2, 0), int))  # Pixels, and their classes.
+    strength = 0.3  # Of a sure pixel's link to its class, in degrees.
+    name = "what the model was taught"
+
+    @classmethod
+    def of(cls, lesson: Lesson, image: Tiled, coarse: Image, problem: Problem) -> "Taught":
+        reading, boxes = (
+            reading_of(lesson, image, coarse),
+            busiest(image, coarse, _WINDOW[len(image.shape)], 1)[0],
+        )
+        readings = [
+            replace(reading, exposure=each)
+            for each in exposures(tones_of(image)[:, reading.order], lesson.tones)
+        ]
+        jobs = [(lesson, each, boxes[0]) for each in readings]
+        best = np.argmin(np.multiply(image.map("surveying", _strangeness, jobs), _TRUST))
+        return cls(lesson, readings[best], _columns(lesson, problem), len(problem.class_ids))
+
+    def steered(self, image: Tiled, problem: Problem) -> "Taught":
+        """With the preferences of a problem on the blocks, and the classes that links ask for."""
+        coarse = problem.nodes
+        assert isinstance(coarse, Image)
+        if problem.attention is not None:
+            raise InputError("a Model takes no Attention; use a Preference or a Box")
+        preference = None if problem.preference is None else coarse.scatter(problem.preference)
+        taught, ends = replace(self, preference=preference), LinkEnds(image)
+        if not len(ends.pixels):
+            return taught
+        jobs = [(tile, taught, ends.pixels) for tile in tiles(image.shape)]
+        found = Outcome.of_scores(np.sum(image.map("reading links", _at_pixels, jobs), axis=0))
+        return replace(
+            taught, ends=np.array([ends.pixels, enforce(ends.problem, found, self.count)])
+        )
+
+    def _odds(self, features: Array) -> Array:
+        own = self.lesson.classifier.odds(features)
+        own -= own.max(axis=1, keepdims=True)
+        odds = np.full((self.count, len(own)), -np.inf, np.float32)
+        for column, values in zip(self.columns, own.T, strict=True):
+            odds[column] = np.maximum(odds[column], values)
+        return np.where(np.isinf(odds), _UNTAUGHT, odds).T
+
+    def chances(self, image: Tiled, box: Tile) -> Array:
+        """(*box, classes), by the model alone."""
+        shape = [span.stop - span.start for span in box]
+        return softmax(self._odds(self.reading.features(image, box)), axis=1).reshape(*shape, -1)
+
+    def shares(self, image: Tiled, box: Tile) -> Array:
+        """`chances`, with the hints."""
+        outer = widened(box, int(3 * _REACH[len(box)]), image.shape)[0]
+        marks, (is_in, places) = image.marks(outer), places_in(self.ends[0], image.shape, outer)
+        outer = box if marks is None and not is_in.any() else outer
+        shape, features = (
+            [span.stop - span.start for span in outer],
+            self.reading.features(image, outer),
+        )
+        odds = self._odds(features).reshape(*shape, -1)
+        if self.preference is not None:
+            sides = image.blocks.factors
+            along = [np.arange(s.start, s.stop) // n for s, n in zip(outer, sides, strict=True)]
+            odds += _PREFERENCE * expanded(self.preference, along)
+        if marks is not None or is_in.any():
+            marks = np.zeros(shape, int) if marks is None else marks.astype(int)
+            marks[tuple(places[is_in].T)] = self.ends[1, is_in]
+            colours = features[:, : len(self.reading.order)].reshape(*shape, -1)
+            _heed(odds, marks, colours, np.divide(image.spacing, min(image.spacing)))
+        return softmax(odds[within(box, outer)], axis=-1)
+
+
+def _heed(odds: Array, marks: Array, colours: Array, steps: Array) -> None:
+    """A mark that disagrees lifts its class nearby, among the like colours of its own region."""
+    labels = odds.argmax(axis=-1) + 1
+    if not (wrong := (marks > 0) & (marks != labels)).any():
+        return
+    regions, best = measure.label(labels), odds.max(axis=-1)
+    for label in np.unique(marks[wrong]):
+        distances, nearest = ndimage.distance_transform_edt(
+            ~(wrong & (marks == label)), steps, return_indices=True
+        )
+        own, at = odds[..., label - 1], tuple(nearest)
+        unlikeness = ((colours - colours[at]) ** 2).mean(axis=-1) / _ALIKE**2
+        near = np.exp(-((distances / _REACH[len(steps)]) ** 2 + unlikeness) / 2)
+        own += ((best - own)[at] + _MARGIN) * near * (regions == regions[at])
+
+
+def _at_pixels(image: Tiled, tile: Tile, taught: Taught, pixels: Array) -> Array:
+    (is_in, places), found = (
+        places_in(pixels, image.shape, tile),
+        np.zeros((len(pixels), taught.count)),
+    )
+    if is_in.any():
+        found[is_in] = taught.shares(image, tile)[tuple(places[is_in].T)]
+    return found
+
+
+def _strangeness(image: Tiled, lesson: Lesson, reading: Reading, box: Tile) -> float:
+    rows = reading.features(image, box)[image.read(box).kept.ravel()]
+    return lesson.classifier.strangeness(rows[:: 1 + len(rows) // 4000 | 1])
+
+
+def _columns(lesson: Lesson, problem: Problem) -> Array:
+    """For figures and objects, one class is the ground, and all the others are the figure."""
+    if not problem.is_figure:
+        return np.searchsorted(problem.class_ids, lesson.ids)
+    named = [id for id, name in lesson.names.items() if name.casefold() in _GROUNDS]
+    if not named and GROUND not in set(lesson.ids) - set(lesson.names):
+        raise InputError(
+            "this model has no ground: teach it a class named ground or background, or one with "
+            "the id 2 and no name; groups takes any classes"
+        )
+    return np.isin(lesson.ids, named or GROUND) * 1

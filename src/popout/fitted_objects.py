@@ -1,0 +1,45 @@
+"""The fitted numbers of `objects`, beside their formulas.
+
+`benchmarks/fit_objects.py` fits them on every other file of the data sets and on generated scenes.
+Lengths are in typical radii, sizes in typical objects, and heights in the typical contrast.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class FittedObjects:
+    # Heights are blurred by `blur`. The ground is their opening by a square of side `window`.
+    blur: float = 0.15
+    window: float = 3.2
+    # An object ends at `share` of the highest point within a square of side `reach`, but no lower
+    # than `floor`.
+    share: float = 0.45
+    reach: float = 1.5
+    floor: float = 0.15
+
+    # A clump falls into the basins of depth + relief x log(height), for heights blurred by `soft`.
+    relief: float = 0.6
+    soft: float = 0.25
+    # Two basins stay apart if neck x (the share by which depth falls between them) + dip x (that by
+    # which height does) + rounder x (the roundness lost in merging) + size x log(lesser size) > 1.
+    neck: float = 12.0
+    dip: float = 12.0
+    rounder: float = 18.0
+    size: float = 1.5
+
+    # An object is kept if keep + standing x (height over the typical border's) + steep x
+    # log(steepness) - ragged x (1 - roundness) - small x log(1 / size) - large x log(size) > 0,
+    # where only one of the last two counts. One that is `clear` times as high as the clutter
+    # around it is kept in any case, unless it is smaller than a `speck`.
+    keep: float = 2.5
+    standing: float = 2.0
+    steep: float = 1.0
+    ragged: float = 14.0
+    small: float = 1.2
+    large: float = 1.0
+    clear: float = 15.0
+    speck: float = 0.08
+
+
+FITTED = FittedObjects()

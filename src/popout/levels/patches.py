@@ -1,0 +1,118 @@
+"""The level of an image's patches, and that of the candidates for objects that they find.
+
+Each job labels its own tiles with its own numbers. Pieces on two sides of a seam are one candidate
+if both jobs, each of which sees past the seam, took them for one.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.levels.nodes import Solve
+from popout.levels.patch_job import PatchJob, Pieces
+from popout.levels.tiled import Tiled
+from popout.methods.specks import Candidates, Traits
+from popout.problem import FIGURE, GROUND, Outcome, Problem
+from popout.rounding.figures import joined
+from popout.rounding.moves import by_group
+from popout.scenes.image import Image
+from popout.scenes.tiling import (
+    Tile,
+    tile_shape,
+    tiles,
+    tiles_in,
+)
+
+_RADIUS = {2: 6.0, 3: 3.5}  # In a patch's pixels: from this to twice as much.
+
+
+@dataclass
+class Patches:
+    """`read(image, box)` gives heights and colours. The other fields are those of `Patch`."""
+
+    image: Tiled
+    read: Callable[[Tiled, Tile], tuple[Array, Array]]
+    radius: float
+    faintest: float
+    is_taught: bool
+    min_size: int | None
+    found: list[Pieces] = field(default_factory=list)
+    ids: list[tuple[Tile, Array]] = field(default_factory=list)  # From a tile's numbers to ids.
+
+    def __post_init__(self) -> None:
+        image = self.image
+        sides = np.maximum(self.radius / _RADIUS[len(image.shape)] // np.array(image.spacing), 1)
+        self.sides = tuple(sides.astype(int).tolist())
+        # Whole tiles, so that no two jobs write to one chunk.
+        self.cores = tiles(image.shape, np.multiply(tile_shape(image.shape), self.sides).tolist())
+        self.ends = np.unique(np.r_[image.hints.together, image.hints.apart])
+
+    def on_patches(self, problem: Problem, _: Outcome | None, solve: Solve) -> Outcome:
+        """Writes the jobs' numbers to the image. A link that an end on the ground breaks makes that
+        end a figure mark."""
+        coarse = problem.nodes
+        assert isinstance(coarse, Image)
+        leaning = None if problem.preference is None else coarse.scatter(problem.leaning)
+        settings = self.read, self.sides, self.radius, self.faintest, self.is_taught
+        job = PatchJob(*settings, solve, leaning, self.ends, self.ends[:0])
+        self.found = self.image.map("finding objects", job, [(core,) for core in self.cores])
+        is_ground = np.max([each.at_ends for each in self.found], axis=0) == 0
+        together, apart = self._links()
+        needy = np.r_[together[is_ground[together].sum(1) == 1], apart[is_ground[apart].all(1)]]
+        if len(needy):
+            job = replace(job, marked=self.ends[needy.ravel()])
+            self.found = self.image.map("finding objects", job, [(core,) for core in self.cores])
+        return Outcome(np.zeros(0, int), np.zeros(0))
+
+    def _links(self) -> list[Array]:
+        hints = self.image.hints
+        return [np.searchsorted(self.ends, pairs) for pairs in (hints.together, hints.apart)]
+
+    def on_candidates(self, problem: Problem, _: Outcome | None, solve: Solve) -> Outcome:
+        """Sets `ids`, which follow the objects' first pixels."""
+        found, (together, apart) = self.found, self._links()
+        starts = np.cumsum([0, *(len(each.pixels) for each in found)])
+        traits = Traits(*map(np.concatenate, zip(*(each.traits for each in found), strict=True)))
+        pixels, firsts = (
+            np.concatenate([getattr(each, name) for each in found]) for name in ("pixels", "firsts")
+        )
+        at_ends = np.max(
+            [
+                np.where(each.at_ends > 0, each.at_ends + start, -1)
+                for each, start in zip(found, starts, strict=False)
+            ],
+            axis=0,
+        )
+        count, hosts = joined(len(pixels), np.r_[_seams(found, starts), at_ends[together]])
+        sizes, order = np.bincount(hosts, pixels), np.argsort(pixels, kind="stable")
+        # The job that holds most of a candidate saw it best.
+        speakers, side = by_group(order, hosts[order]), np.zeros(count, int)
+        side[hosts[traits.side == GROUND]] = GROUND
+        needed = np.r_[
+            at_ends[together].ravel(), at_ends[apart[(at_ends[apart] >= 0).all(1)]].ravel()
+        ]
+        side[hosts[np.r_[np.flatnonzero(traits.side == FIGURE), needed[needed >= 0]]]] = FIGURE
+        real = np.flatnonzero(sizes > 0)
+        own = Traits(*(each[speakers[real]] for each in traits))._replace(side=side[real])
+        nodes = Candidates(own, sizes[real], self.min_size, self.is_taught)
+        outcome = solve(Problem(nodes, problem.class_ids, is_figure=True), None)
+        kept, earliest = real[outcome.labels == FIGURE], np.full(count, math.prod(self.image.shape))
+        np.minimum.at(earliest, hosts, firsts)
+        ids = np.zeros(count, np.int32)
+        ids[kept[np.argsort(earliest[kept])]] = np.arange(1, len(kept) + 1)
+        for core, table in zip(self.cores, np.split(ids[hosts], starts[1:-1]), strict=True):
+            self.ids += [(tile, table) for tile in tiles_in(core, tile_shape(self.image.shape))]
+        return outcome
+
+
+def _seams(found: list[Pieces], starts: Array) -> Array:
+    """The pairs of pieces that are one."""
+    sides: dict[tuple[int, ...], list[Array]] = {}
+    for start, pieces in zip(starts, found, strict=False):
+        for seam, face in pieces.faces.items():
+            sides.setdefault(seam, []).append(np.where(face > 0, face + start, -1))
+    pairs = [np.unique(np.column_stack(both), axis=0) for both in sides.values()]
+    return np.concatenate([np.zeros((0, 2), int), *pairs])

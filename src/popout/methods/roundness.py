@@ -1,0 +1,24 @@
+"""How well regions fill the ellipses that have their moments."""
+
+import math
+
+import numpy as np
+
+from popout.engine.arrays import Array
+
+BALL = {2: math.pi, 3: 4 * math.pi / 3}  # The size of one with radius 1.
+ELLIPSOID = {n: BALL[n] * (n + 2) ** (n / 2) for n in BALL}  # Of one with covariance 1.
+
+
+def moments(labels: Array) -> Array:
+    """For each label, the sums of the products of (1, *coordinates). They add as regions merge."""
+    places = np.nonzero(labels)
+    own, terms = labels[places], (np.ones(len(places[0])), *places)
+    return np.array([[np.bincount(own, a * b, labels.max() + 1) for a in terms] for b in terms]).T
+
+
+def roundness(sums: Array) -> Array:
+    """1 for any ellipse, and less for any other shape."""
+    ndim, counts = sums.shape[-1] - 1, np.maximum(sums[:, 0, 0], 1)
+    volumes = np.linalg.det(sums / counts[:, None, None] + np.diag([0, *[1 / 12] * ndim]))
+    return np.minimum(counts / ELLIPSOID[ndim] / np.sqrt(np.abs(volumes) + 1e-30), 1)

@@ -1,0 +1,64 @@
+"""What a pixel's surroundings look like, at several scales: colour, edges, ridges and texture."""
+
+import itertools
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+
+SCALES = {2: (0.8, 1.6, 3.2, 6.4, 12.8), 3: (0.8, 1.6, 3.2, 6.4)}  # In the finest pixels.
+_TEXTURE_SCALES, _POOLING = 2, 3.0
+_TRUNCATE = 2.5
+
+
+def reach_of(steps: Array) -> list[int]:
+    """How many pixels along each axis have a say in one pixel's responses."""
+    return [math.ceil(_TRUNCATE * SCALES[len(steps)][-1] / step) + 2 for step in steps]
+
+
+def response_count(ndim: int, channels: int, is_colour: bool) -> int:
+    shapes = 1 if is_colour else channels
+    return len(SCALES[ndim]) * (channels + shapes * (1 + ndim)) + _TEXTURE_SCALES * shapes
+
+
+def responses(values: Array, steps: Array, is_colour: bool, inner: tuple[slice, ...]) -> Array:
+    """(responses, *inner), from channels on a last axis. `steps` is a pixel's size in the units of
+    the scales. For colour, only the channels' mean has its shapes described."""
+    planes, found = np.ascontiguousarray(np.moveaxis(values, -1, 0), np.float32), []
+    for place, scale in enumerate(SCALES[len(steps)]):
+        smooth = [_blurred(plane, scale / steps) for plane in planes]
+        found += [plane[inner] for plane in smooth]
+        for plane in [np.mean(smooth, axis=0)] if is_colour else smooth:
+            slopes = [_slope(plane, axis, step) for axis, step in enumerate(steps)]
+            edges = np.sqrt(np.sum([slope**2 for slope in slopes], axis=0))
+            found += [edges[inner], *_curvatures(slopes, steps, inner)]
+            if place < _TEXTURE_SCALES:
+                found.append(_blurred(edges, _POOLING * scale / steps)[inner])
+    return np.stack(found)
+
+
+def _blurred(plane: Array, widths: Array) -> Array:
+    return ndimage.gaussian_filter(plane, widths, truncate=_TRUNCATE)
+
+
+def _slope(plane: Array, axis: int, step: float) -> Array:
+    return np.gradient(plane, float(step), axis=axis) if plane.shape[axis] > 1 else 0 * plane
+
+
+def _curvatures(slopes: list[Array], steps: Array, inner: tuple[slice, ...]) -> list[Array]:
+    """The Hessian's eigenvalues in closed form; LAPACK's are a hundred times slower."""
+    pairs = itertools.combinations_with_replacement(range(len(slopes)), 2)
+    entries = [_slope(slopes[a], b, steps[b])[inner] for a, b in pairs]
+    if len(slopes) == 2:
+        yy, yx, xx = entries
+        mean, spread = (yy + xx) / 2, np.sqrt((yy - xx) ** 2 / 4 + yx**2)
+        return [mean + spread, mean - spread]
+    zz, zy, zx, yy, yx, xx = entries
+    mean = (zz + yy + xx) / 3
+    zz, yy, xx = zz - mean, yy - mean, xx - mean
+    spread = np.sqrt((zz**2 + yy**2 + xx**2 + 2 * (zy**2 + zx**2 + yx**2)) / 6)
+    volume = zz * (yy * xx - yx**2) - zy * (zy * xx - yx * zx) + zx * (zy * yx - yy * zx)
+    angle = np.arccos(np.clip(volume / (2 * spread**3 + 1e-30), -1, 1)) / 3
+    return [mean + 2 * spread * np.cos(angle + 2 * math.pi * k / 3) for k in range(3)]

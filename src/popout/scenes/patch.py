@@ -1,0 +1,92 @@
+"""A tile and its margin, at the resolution at which its objects are a few pixels wide."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+from popout.fitted_objects import FITTED
+from popout.problem import Places
+from popout.scenes.colour import noise_of
+
+_NOISE_SHARE = 1 / 12  # Of the contrast: blurring leaves no more noise than this.
+_OVER_NOISE = 5.0
+
+
+@dataclass(eq=False)
+class Patch(Places):
+    """Each pixel is a node. Heights are in units of the typical contrast, over the level of a
+    typical border, and `steps` is the size of a pixel in typical radii."""
+
+    heights: Array
+    colours: Array
+    kept: Array
+    steps: Array
+    faintest: float  # The contrast of the faintest example, or 1.
+    is_taught: bool  # Whether the heights are a model's chances, so that borders lie at 0.
+
+    def __post_init__(self) -> None:
+        super().__init__(self.heights.size)
+        self.shape = self.heights.shape
+
+    def blurred(self, values: Array, radii: float) -> Array:
+        return ndimage.gaussian_filter(values, radii / self.steps, truncate=3)
+
+    def window(self, radii: float) -> list[int]:
+        return (2 * np.round(radii / self.steps / 2) + 1).astype(int).tolist()
+
+    @cached_property
+    def _blur_and_noise(self) -> tuple[float, float]:
+        noise, ndim = noise_of(self.heights[..., None]), len(self.shape)
+        averaged = (noise / _NOISE_SHARE) ** 2 * self.steps.prod()
+        blur = max(FITTED.blur, min(averaged ** (1 / ndim) / (2 * np.sqrt(np.pi)), 0.4))
+        return blur, noise / np.sqrt(np.maximum(2 * np.sqrt(np.pi) * blur / self.steps, 1).prod())
+
+    @cached_property
+    def smooth(self) -> Array:
+        return self.blurred(self.heights, self._blur_and_noise[0])
+
+    @property
+    def noise_floor(self) -> float:
+        return _OVER_NOISE * self._blur_and_noise[1] + 1e-3
+
+    @cached_property
+    def ground(self) -> Array:
+        """What is left of the heights without their objects. A raised part that nothing stands on
+        is itself a large object."""
+        if self.is_taught:
+            return np.full(self.shape, -0.5, np.float32)
+        window = self.window(FITTED.window)
+        opened = ndimage.grey_opening(self.smooth, window)
+        plateaus, count = ndimage.label(opened > 0)
+        if count:
+            # Corners and rims stand over the opening too, but not over the plateau's top.
+            tops = ndimage.maximum_filter(opened, window)
+            is_bare = np.bincount(plateaus[self.smooth - tops > 0.5], minlength=count + 1) == 0
+            is_bare[0] = False
+            is_near = ndimage.maximum_filter(is_bare[plateaus], window)
+            opened = np.where(is_near, np.minimum(opened, -0.5), opened)
+        return ndimage.uniform_filter(opened, self.window(FITTED.window / 2))
+
+    @cached_property
+    def rise(self) -> Array:
+        return self.smooth - self.ground
+
+    def depths(self, chosen: Array) -> Array:
+        """How far each pixel lies inside the `chosen`, in typical radii."""
+        if chosen.all():
+            return np.ones(self.shape, np.float32)
+        depths = ndimage.distance_transform_edt(chosen, self.steps).astype(np.float32)
+        return self.blurred(depths, 0.7 * self.steps.min())
+
+
+def borders(labels: Array) -> tuple[Array, Array]:
+    """The flat indices of the pairs of adjacent pixels that have other labels."""
+    firsts, seconds = [], []
+    for axis in range(labels.ndim):
+        places = np.nonzero(np.diff(labels, axis=axis))
+        firsts.append(np.ravel_multi_index(places, labels.shape))
+        seconds.append(firsts[-1] + int(np.prod(labels.shape[axis + 1 :])))
+    return np.concatenate(firsts), np.concatenate(seconds)

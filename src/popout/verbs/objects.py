@@ -1,0 +1,90 @@
+"""Every object of a kind in an image."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from popout.bias.bias import Bias, pose_hints
+from popout.bias.shape import shape_of
+from popout.engine.arrays import Array
+from popout.engine.control import note, note_scales
+from popout.errors import InputError
+from popout.evidence.kind import kind_of
+from popout.evidence.taught import Taught, lesson_of
+from popout.levels.blocks import on_blocks
+from popout.levels.patches import Patches
+from popout.levels.tiled import InMemory, Tiled
+from popout.rounding.figures import obeyed
+from popout.scenes.checks import counting
+from popout.scenes.image import Image
+from popout.scenes.scene import Scene
+from popout.scenes.tiling import Tile
+from popout.verbs import plans
+from popout.verbs.loop import described, run
+from popout.verbs.report import Report, reporting
+from popout.verbs.results import Grouping
+
+
+@dataclass(frozen=True)
+class Search:
+    min_size: int | None
+    split: bool
+
+
+def objects(
+    scene: Scene,
+    *biases: Bias,
+    min_size: int | None = None,
+    split: bool = True,
+    cancel: Any = None,
+    progress: Callable[[str], object] | None = None,
+) -> Grouping:
+    """Every object of a kind in an image or a volume, numbered from 1 in reading order.
+
+    Their kind and size come from the data, or from a `Model`. Figure and ground marks are examples
+    and corrections, a cannot-link parts two objects, a must-link joins them, and boxes say where to
+    look. `min_size`, in pixels, replaces the test for specks. Without `split`, objects that touch
+    are one.
+    """
+    search = Search(counting(min_size, "min_size"), bool(split))
+    with reporting(scene, cancel, progress) as report:
+        problem = pose_hints(scene, biases, "figure")
+        if not isinstance(scene, Image):
+            raise InputError("objects needs an image; for points and graphs, use figure or groups")
+        image = InMemory(scene, problem)
+        tables = solve_objects(image, scene.coarse, search, report)
+        found = image.outcome()
+        numbers, labels = scene.scatter(found.labels), np.zeros(scene.shape, np.int32)
+        for tile, ids in tables:
+            labels[tile] = ids[numbers[tile]]
+        own = obeyed(problem, scene.gather(labels, "labels"), found.confidence, True, labels.max())
+    return Grouping(scene, scene.scatter(own), scene.scatter(found.confidence), report)
+
+
+def solve_objects(
+    image: Tiled, coarse: Image, search: Search, report: Report
+) -> list[tuple[Tile, Array]]:
+    """Writes numbers to `image`, and returns for each tile the id of each number."""
+    report.method = "objects"
+    problem = replace(on_blocks(image, coarse, "figure"), selects=False)
+    lesson = lesson_of(problem)
+    if problem.has_model or shape_of(problem) or problem.attention is not None:
+        raise InputError("objects takes no Shape, Attention, Constraint or Subspace")
+    if coarse.has_features and lesson is None:
+        raise InputError("objects goes by the pixels' values; to use features, teach a model")
+    if image.description.time is not None:
+        raise InputError("objects are not followed through time; pick one frame with --page")
+    kind = kind_of(image, problem, lesson and Taught.of(lesson, image, coarse, problem))
+    note_scales(radius=kind.radius)
+    is_taught = lesson is not None
+    patches = Patches(image, kind.read, kind.radius, kind.faintest, is_taught, search.min_size)
+    report.plan = described(plan := plans.image_objects(patches, search.split))
+    run(plan, problem)
+    if any(ids.any() for _, ids in patches.ids):
+        radius = f"{kind.radius:.3g} {image.description.unit or 'pixels'}"
+        note(f"the objects are {kind.view.name}, with a radius of about {radius}")
+    else:
+        note("nothing stands out")
+    return patches.ids
