@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from PIL import ImageColor
 
@@ -57,7 +57,7 @@ def layout_of(options: Options) -> dict[str, Any]:
 
 
 def read_scene(path: Path, options: Options) -> Scene:
-    extras = layout_of(options) | ({"repulsion": True} if options.repulsion else {})
+    extras: dict[str, Any] = layout_of(options) | ({"repulsion": True} if options.repulsion else {})
     for name in ("metric", "standardise"):
         extras |= {} if getattr(options, name) is None else {name: getattr(options, name)}
     for setting in options.scale or []:
@@ -72,7 +72,7 @@ def read_scene(path: Path, options: Options) -> Scene:
         )
     if options.mask is not None:
         extras["mask"] = options.mask
-    table = {
+    table: dict[str, Any] = {
         "columns": options.columns,
         "decimal": options.decimal,
         "header": options.header,

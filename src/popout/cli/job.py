@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 import popout as po
+from popout.bias.bias import Verb
 from popout.cli.inputs import files_named, is_colour, layout_of, read_biases, read_scene
 from popout.cli.options import Options
 from popout.errors import InputError
@@ -138,7 +139,7 @@ class Job:
             prefer=None if stored["preference"] else options.prefer,
         )
         found = po.in_chunks(
-            self.verb,
+            cast(Verb, self.verb),
             self.source,
             self.written[0],
             *read_biases(Outline(shape), small, self.verb, print),
