@@ -12,6 +12,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
+import popout as po
 from popout import examples
 
 ROOT = Path(__file__).parents[1]
@@ -39,6 +40,12 @@ def passing(*arguments, **options):
     return done
 
 
+def copy_source(folder):
+    shutil.copytree(
+        ROOT / "src", folder, ignore=shutil.ignore_patterns("__pycache__", "*.egg-info")
+    )
+
+
 def test_help_imports_nothing_heavy():
     imported = passing("-X", "importtime", "-m", "popout", "figure", "--help").stderr.split()
     assert "typer" in imported and not {"numpy", "scipy", "numba", "pandas"} & set(imported)
@@ -47,9 +54,7 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_an_install_runs_the_main_job_with_nowhere_to_write(tmp_path, route):
     copy, site = tmp_path / "copy", tmp_path / "site"
-    shutil.copytree(
-        ROOT / "src", copy / "src", ignore=shutil.ignore_patterns("__pycache__", "*.egg-info")
-    )
+    copy_source(copy / "src")
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
     if route == "git":
@@ -92,6 +97,48 @@ def test_an_install_runs_the_main_job_with_nowhere_to_write(tmp_path, route):
     )
     np.testing.assert_array_equal(np.load(tmp_path / "labels.npy"), truth)
     assert "compiling" in done.stderr and not list(site.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("changed", ["engine/lanes.py", "fitted.py"])
+def test_an_upgrade_of_code_or_numbers_that_a_kernel_uses_compiles_it_again(tmp_path, changed):
+    package = tmp_path / "src" / "popout"
+    copy_source(package.parent)
+
+    def append(name, code):
+        with (package / name).open("a") as file:
+            file.write(code)
+
+    def run():
+        variables = os.environ | {"PYTHONPATH": str(package.parent)}
+        done = passing("-c", "from popout.probe import probe; print(probe())", env=variables)
+        return int(done.stdout), "compiling" in done.stderr
+
+    append("fitted.py", "STEP = 1\n")
+    append(
+        "engine/lanes.py",
+        "from popout.fitted import STEP\nimport numba\nstep = numba.njit(lambda: STEP)\n",
+    )
+    append(
+        "probe.py",
+        "from popout.engine import (\n    jit,\n    lanes,\n)\n"
+        "@jit.kernel\ndef probe():\n    return lanes.step()\n",
+    )
+    assert run() == (1, True)
+    append("plot.py", "# No kernel uses this file.\n")
+    assert run() == (1, False)
+    append(changed, "STEP = 2\n")
+    assert run() == (2, True)
+
+
+def test_a_type_checker_sees_every_public_name(tmp_path):
+    lines = ["import popout as po", *(f"reveal_type(po.{name})" for name in po.__all__)]
+    (tmp_path / "program.py").write_text("\n".join([*lines, "po.figure('cat.png')", "po.figur"]))
+    options = ["--strict", "--no-site-packages", "--follow-imports=silent"]
+    variables = os.environ | {"MYPYPATH": str(ROOT / "src")}
+    said = python("-m", "mypy", *options, "program.py", cwd=tmp_path, env=variables).stdout
+    assert said.count('Revealed type is "def (') == len(po.__all__) > 30
+    assert 'incompatible type "str"; expected "Scene"' in said and 'attribute "figur"' in said
+    assert all(callable(getattr(po, name)) for name in po.__all__)
 
 
 def test_workers_forks_and_threads_agree():
