@@ -37,7 +37,7 @@ def test_the_cup_is_found_under_every_bias_with_one_pass_of_the_network(monkeypa
 
 
 def test_a_model_from_a_folder(tmp_path):
-    features._model("facebook/dinov2-small", "cpu").save_pretrained(tmp_path)
+    features._network("facebook/dinov2-small", "cpu")[0].save_pretrained(tmp_path)
     photo = photo_and_marks()[0][:60, :200]
     np.testing.assert_allclose(
         po.Image(photo, features=tmp_path).features,

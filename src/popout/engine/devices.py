@@ -21,6 +21,7 @@ class Device:
     """The processor, by the Numba kernels. Each attribute has a second form in `TorchDevice`."""
 
     route = "multigrid"
+    place: Any = "cpu"  # Where a network runs.
     put: Callable[[Any], Vectors] = staticmethod(lambda matrix: matrix)
     get: Callable[[Vectors], Any] = staticmethod(np.asarray)
     zeros: Callable[..., Vectors] = staticmethod(aligned_zeros)
@@ -35,13 +36,13 @@ class Device:
 
 
 PROCESSOR = Device()
-_chosen: ContextVar[Any] = ContextVar("device", default=None)
+_chosen: ContextVar[Device] = ContextVar("device", default=PROCESSOR)
 
 
 @contextmanager
 def computing_on(device: Any) -> Iterator[None]:
     """None or "cpu" for the kernels; else PyTorch, on a device such as "cuda" or "torch:cpu"."""
-    token = _chosen.set(None if device in (None, "cpu") else _opened(device))
+    token = _chosen.set(PROCESSOR if device in (None, "cpu") else _opened(device))
     try:
         yield
     finally:
@@ -49,19 +50,19 @@ def computing_on(device: Any) -> Iterator[None]:
 
 
 def device_for(size: int) -> Device:
-    return (_chosen.get() if size >= _FEWEST_NODES else None) or PROCESSOR
+    return _chosen.get() if size >= _FEWEST_NODES else PROCESSOR
 
 
 def torch_place() -> Any:
     """Where a network should run."""
-    return getattr(_chosen.get(), "place", "cpu")
+    return _chosen.get().place
 
 
 def _opened(device: Any) -> Device:
     try:
-        from popout.engine.torch_device import TorchDevice
+        from popout.engine.torch_device import opened
     except ImportError:
         raise InputError(
             f'device {device!r} needs PyTorch: run pip install ".[deep]" in popout\'s folder'
         ) from None
-    return TorchDevice(device.removeprefix("torch:") if isinstance(device, str) else device)
+    return opened(device.removeprefix("torch:") if isinstance(device, str) else device)

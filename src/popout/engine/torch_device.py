@@ -19,17 +19,25 @@ from popout.errors import InputError
 _DAMPINGS = (0.5617, 1.3895)
 
 
+def opened(name: Any) -> Device:
+    """The device, once it has shown that it works."""
+    try:
+        place = torch.device(name)
+        if place.type == "cuda" and not torch.cuda.is_available():
+            raise RuntimeError("PyTorch sees no GPU")
+        torch.zeros(1, device=place).cpu()
+        # Apple's GPU has no float64, so it runs networks and leaves the solves to the kernels.
+        device = Device() if place.type == "mps" else TorchDevice(place)
+    except (RuntimeError, TypeError, AssertionError, ImportError) as error:
+        raise InputError(f"device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
+    device.place = place
+    return device
+
+
 class TorchDevice(Device):
     def __init__(self, place: Any) -> None:
-        try:
-            self.place = torch.device(place)
-            if self.place.type == "cuda" and not torch.cuda.is_available():
-                raise RuntimeError("PyTorch sees no GPU")
-            self.get(self.put(scipy.sparse.eye_array(1)) @ self.zeros((1, 1)))
-        except (RuntimeError, TypeError, AssertionError, ImportError) as error:
-            raise InputError(
-                f"device {place!r} cannot be used: {str(error).splitlines()[0]}"
-            ) from None
+        self.place = place
+        self.get(self.put(scipy.sparse.eye_array(1)) @ self.zeros((1, 1)))
         self.route = f"multigrid on {self.place}"
         self.cycle = partial(_Cycle, self)
         self._sent: dict[Laplacian, tuple[Vectors, Vectors, Vectors]] = {}

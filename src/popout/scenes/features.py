@@ -16,7 +16,22 @@ from popout.scenes.checks import finite, frozen
 
 _SHORT_NAMES = {"dinov2": "facebook/dinov2-small"}
 _PATCHES = 1024
-_IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_DINO_MEAN, _DINO_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+# The families whose tokens are known to be the patches in reading order. Some take pictures of
+# another size than they were trained on only when asked.
+_OF_ONE_SIZE = (
+    *("vit", "vit_mae", "vit_msn", "deit", "ijepa"),
+    *("clip_vision_model", "siglip_vision_model"),
+)
+_FAMILIES = (
+    *_OF_ONE_SIZE,
+    "dinov2",
+    "dinov2_with_registers",
+    "dinov3_vit",
+    "beit",
+    "data2vec-vision",
+    "yolos",
+)
 
 
 def checked_features(given: Any, shape: tuple[int, ...]) -> str | Array | None:
@@ -53,7 +68,7 @@ def unit_features(features: Array) -> Array:
 def network_features(picture: Array, name: str) -> Array:
     """The last layer's patch tokens, (rows, columns, channels), for an 8-bit RGB picture."""
     checkpoint(f"loading {name}")
-    model = _model(_SHORT_NAMES.get(name, name), torch_place())
+    model, mean, deviation = _network(_SHORT_NAMES.get(name, name), torch_place())
     import torch
 
     patch, aspect = model.config.patch_size, picture.shape[0] / picture.shape[1]
@@ -64,18 +79,26 @@ def network_features(picture: Array, name: str) -> Array:
     resized = PIL.Image.fromarray(picture).resize(
         (columns * patch, rows * patch), PIL.Image.Resampling.BICUBIC
     )
-    pixels = (np.asarray(resized) / 255 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
+    pixels = (np.asarray(resized) / 255 - mean) / deviation
     batch = torch.tensor(pixels.transpose(2, 0, 1)[None], dtype=model.dtype, device=model.device)
-    options = {"interpolate_pos_encoding": True} if model.config.model_type == "vit" else {}
+    options: dict[str, Any] = {}
+    if model.config.model_type in _OF_ONE_SIZE:
+        options["interpolate_pos_encoding"] = True
+    if model.config.model_type == "vit_mae":
+        # MAE sorts the patches by this noise, and hides the last of them.
+        model.config.mask_ratio = 0.0
+        options["noise"] = torch.arange(float(rows * columns), device=model.device)[None]
     checkpoint("computing features")
     with torch.inference_mode():
         tokens = model(pixel_values=batch, **options).last_hidden_state[0].float().cpu().numpy()
-    # The class token and any registers come first.
-    return tokens[-rows * columns :].reshape(rows, columns, -1)
+    # Class tokens and registers come before the patches, and YOLOS's detection tokens after.
+    end = len(tokens) - getattr(model.config, "num_detection_tokens", 0)
+    return tokens[end - rows * columns : end].reshape(rows, columns, -1)
 
 
 @functools.lru_cache(maxsize=1)
-def _model(name: str, place: Any) -> Any:
+def _network(name: str, place: Any) -> tuple[Any, Any, Any]:
+    """The part of a model that reads pictures, and the mean and deviation that it expects."""
     try:
         import torch  # noqa: F401
         from transformers import AutoConfig, AutoModel
@@ -86,8 +109,31 @@ def _model(name: str, place: Any) -> Any:
         ) from None
     try:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        if not isinstance(getattr(config, "patch_size", None), int):
-            raise ValueError("it is not a vision transformer")
-        return AutoModel.from_pretrained(name, trust_remote_code=False).eval().to(place)
+        family = config.model_type + "_vision_model" * hasattr(config, "vision_config")
+        if family not in _FAMILIES:
+            raise ValueError(
+                f"popout cannot place the tokens of a {config.model_type!r} model on the picture; "
+                "give its features as an array, or take a DINO, ViT, CLIP or SigLIP"
+            )
+        mean, deviation = _normalisation(name, family)
+        model = AutoModel.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot load the model {name!r}: {str(error).splitlines()[0]}") from None
+    vision = model.vision_model if hasattr(config, "vision_config") else model
+    return vision.eval().to(place), mean, deviation
+
+
+def _normalisation(name: str, family: str) -> tuple[Any, Any]:
+    from transformers import ImageProcessingMixin
+
+    try:
+        stated = ImageProcessingMixin.get_image_processor_dict(name)[0]
+        is_normalised = stated.get("do_normalize", True)
+        return (stated["image_mean"], stated["image_std"]) if is_normalised else (0, 1)
+    except (OSError, KeyError):
+        if family.startswith("dino"):
+            return _DINO_MEAN, _DINO_DEVIATION
+        raise ValueError(
+            "no preprocessor_config.json gives its image_mean and image_std; "
+            "save its image processor beside it"
+        ) from None
