@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXTRAS := dev,deep,h5ad,medical,mrf,paint,scale
 
-.PHONY: demo test lint bench browser
+.PHONY: demo test lint lowest bench browser
 
 demo: .venv/base
 	$(BIN)/popout demo -o demo
@@ -18,6 +19,15 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Every lower bound in pyproject.toml, installed exactly. It needs Python 3.11.
+# Old releases use what their own dependencies have deprecated since, so those warnings pass.
+lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	grep -oE '[][a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-lowest/bounds.txt
+	.venv-lowest/bin/pip install -q -r .venv-lowest/bounds.txt -e ".[$(EXTRAS)]"
+	.venv-lowest/bin/pytest -W ignore::DeprecationWarning \
+	  tests/test_cli.py tests/test_*files*.py tests/test_backbones.py tests/test_device.py
 
 bench: .venv/dev browser
 	$(BIN)/pip install -q -e ".[bench]"
@@ -36,6 +46,8 @@ browser: .venv/dev
 	touch $@
 
 # PyTorch is pinned for the tests alone, so that they do not change with its releases.
+# The last scikit-image that ships its tests is put aside, for tests/test_peer_suites.py.
 .venv/dev: .venv/base
-	$(BIN)/pip install -q torch==2.13.0 -e ".[dev,deep,h5ad,medical,mrf,paint,scale]"
+	$(BIN)/pip install -q torch==2.13.0 -e ".[$(EXTRAS)]"
+	$(BIN)/pip install -q --no-deps --upgrade --target .venv/peer-suites scikit-image==0.25.2
 	touch $@
