@@ -80,14 +80,16 @@ def network_features(picture: Array, name: str) -> Array:
         (columns * patch, rows * patch), PIL.Image.Resampling.BICUBIC
     )
     pixels = (np.asarray(resized) / 255 - mean) / deviation
-    batch = torch.tensor(pixels.transpose(2, 0, 1)[None], dtype=model.dtype, device=model.device)
+    batch = torch.tensor(pixels.transpose(2, 0, 1)[None].astype(np.float32)).to(
+        next(model.parameters())
+    )
     options: dict[str, Any] = {}
     if model.config.model_type in _OF_ONE_SIZE:
         options["interpolate_pos_encoding"] = True
     if model.config.model_type == "vit_mae":
         # MAE sorts the patches by this noise, and hides the last of them.
         model.config.mask_ratio = 0.0
-        options["noise"] = torch.arange(float(rows * columns), device=model.device)[None]
+        options["noise"] = torch.arange(float(rows * columns), device=batch.device)[None]
     checkpoint("computing features")
     with torch.inference_mode():
         tokens = model(pixel_values=batch, **options).last_hidden_state[0].float().cpu().numpy()

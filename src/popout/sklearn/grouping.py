@@ -33,6 +33,7 @@ from popout.verbs.groups import groups
 from popout.verbs.report import reporting
 
 _VOTERS = 7
+_FAINTEST = 1e-100  # Fainter edges overflow the linear solves that hints need.
 _METRICS = {"precomputed_nearest_neighbors": "precomputed", "cosine": "cosine"}
 _UNLABELLED_LEAD = 1.5  # In partial labels, -1 is this much commoner than any class.
 
@@ -133,7 +134,7 @@ class SpectralGrouping(
             self.affinity_matrix_ = scene.affinity()
         else:
             self.affinity_matrix_ = canonical(affinity_matrix(X, settings))
-            scene = _as_graph(self.affinity_matrix_)
+            scene = _as_graph(self.affinity_matrix_, _FAINTEST if biases else 0)
         if self.assign_labels or (isinstance(scene, Graph) and self.n_clusters and not is_steered):
             self._assign(scene, settings)
         else:
@@ -210,11 +211,11 @@ class SpectralGrouping(
         return scipy.sparse.diags_array(1 / (weights.sum(axis=1) + 1e-300)) @ weights
 
 
-def _as_graph(matrix: Sparse) -> Graph:
-    """Without loops, as in scikit-learn, and without edges so faint that a solve would overflow."""
+def _as_graph(matrix: Sparse, faintest: float) -> Graph:
+    """Without loops, as in scikit-learn, and without edges below a share of the strongest."""
     edges = split_diagonal(matrix)[0]
     sizes = np.abs(edges.data)
-    return Graph(with_entries(edges, edges.data * (sizes > 1e-100 * sizes.max(initial=0))))
+    return Graph(with_entries(edges, edges.data * (sizes > faintest * sizes.max(initial=0))))
 
 
 def _is_partial(y: Array) -> bool:
