@@ -111,6 +111,13 @@ def test_each_argument_means_what_it_does_in_scikit_learn(settings):
     assert ours.transform(data).shape == (178, settings.get("n_components", 3))
 
 
+@pytest.mark.parametrize("assign_labels", ["kmeans", "discretize", "cluster_qr"])
+@pytest.mark.parametrize("n_clusters", [2, None])
+def test_assign_labels_on_the_default_affinity(assign_labels, n_clusters):
+    model = SpectralGrouping(n_clusters, assign_labels=assign_labels).fit(MOONS)
+    assert agreement(model.labels_, TRUTH) == 1 and model.report_.method == assign_labels
+
+
 @pytest.mark.parametrize(("rows", "columns"), [(300, 30), (600, 200)])
 def test_an_rbf_whose_weights_are_all_tiny(rows, columns):
     points, truth = make_blobs(rows, columns, centers=3, random_state=0)
