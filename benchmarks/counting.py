@@ -39,9 +39,14 @@ def watershed(case, is_stained=False):
     chosen = smooth > filters.threshold_otsu(smooth)
     chosen = ndimage.binary_fill_holes(chosen if is_stained or chosen.mean() < 0.5 else ~chosen)
     depths, parts = ndimage.distance_transform_edt(chosen), measure.label(chosen)
-    sizes, deepest = np.bincount(parts.ravel())[1:], ndimage.maximum(depths, parts, np.arange(parts.max()) + 1)
+    sizes, deepest = (
+        np.bincount(parts.ravel())[1:],
+        ndimage.maximum(depths, parts, np.arange(parts.max()) + 1),
+    )
     radius = max(int(np.median(np.array(deepest)[sizes >= 20])) if (sizes >= 20).any() else 3, 2)
-    peaks = feature.peak_local_max(filters.gaussian(depths, 1), radius, exclude_border=False, labels=parts)
+    peaks = feature.peak_local_max(
+        filters.gaussian(depths, 1), radius, exclude_border=False, labels=parts
+    )
     seeds = np.zeros(chosen.shape, int)
     seeds[tuple(peaks.T)] = np.arange(len(peaks)) + 1
     labels = segmentation.watershed(-depths, seeds, mask=chosen)
@@ -54,7 +59,13 @@ def objects(data):
             "popout": lambda case: po.objects(scene_of(case)).labels,
             "Otsu and a watershed": lambda case: watershed(case, is_stained),
         }
-        compare(title, cases, methods, lambda found, case: things.object_f1(case["truth"], found), ["F1"])
+        compare(
+            title,
+            cases,
+            methods,
+            lambda found, case: things.object_f1(case["truth"], found),
+            ["F1"],
+        )
 
     nuclei = instances(data, "nuclei")
     against_watershed("nuclei", nuclei)
@@ -67,7 +78,10 @@ def objects(data):
     for name in drawn[0]:
         cases = [dict(zip(("image", "truth"), each[name], strict=True)) for each in drawn]
         found = [(po.objects(scene_of(case)).labels, watershed(case)) for case in cases]
-        scores = [[things.object_f1(c["truth"], f) for f in both] for c, both in zip(cases, found, strict=True)]
+        scores = [
+            [things.object_f1(c["truth"], f) for f in both]
+            for c, both in zip(cases, found, strict=True)
+        ]
         rows.append([name, *np.mean(scores, axis=0)])
     table("Generated scenes, F1 over 3 seeds", ["Scene", "popout", "Otsu and a watershed"], rows)
 
@@ -79,14 +93,20 @@ def _slide(side):
     for row, column in np.ndindex(side // 100, side // 100):
         radius, (cy, cx) = random.uniform(7, 12), random.uniform(16, 84, 2)
         disc = (np.hypot(y - cy, x - cx) < radius) * random.uniform(80, 200)
-        image[100 * row : 100 * row + 100, 100 * column : 100 * column + 100] = disc + random.uniform(10, 30, disc.shape)
+        image[100 * row : 100 * row + 100, 100 * column : 100 * column + 100] = (
+            disc + random.uniform(10, 30, disc.shape)
+        )
     began = time.perf_counter()
     return len(po.objects(po.Image(image)).table()), time.perf_counter() - began
 
 
 def many_objects(_):
     (rows, seconds), peak = isolated(_slide, 10_000)
-    table("10,000 objects in 100 megapixels, to a table", ["Rows", "Seconds", "MB"], [[rows, seconds, round(peak)]])
+    table(
+        "10,000 objects in 100 megapixels, to a table",
+        ["Rows", "Seconds", "MB"],
+        [[rows, seconds, round(peak)]],
+    )
 
 
 def striped(truth):
@@ -100,7 +120,9 @@ def forest(first, marks):
     from sklearn.ensemble import RandomForestClassifier
 
     def features(image):
-        found = feature.multiscale_basic_features(image, channel_axis=-1 if image.ndim == 3 else None)
+        found = feature.multiscale_basic_features(
+            image, channel_axis=-1 if image.ndim == 3 else None
+        )
         return found.reshape(marks.size, -1)
 
     trees = RandomForestClassifier(100, n_jobs=-1, random_state=0)
@@ -123,6 +145,11 @@ def teaching(data):
         compare(f"Taught on one image: {title}", others, methods, iou)
 
     for name in ("membranes", "tissue"):
-        cases = [{"image": case["image"], "truth": case["truth"] > 0} for case in instances(data, name)]
+        cases = [
+            {"image": case["image"], "truth": case["truth"] > 0} for case in instances(data, name)
+        ]
         against_forest(name, *cases)
-    against_forest("generated vessels", *(dict(zip(("image", "truth"), things.vessels(seed), strict=True)) for seed in range(5)))
+    against_forest(
+        "generated vessels",
+        *(dict(zip(("image", "truth"), things.vessels(seed), strict=True)) for seed in range(5)),
+    )

@@ -34,7 +34,10 @@ def remember(owner, name, key):
             KEPT[name, id(scene)] = settings, function(*arguments), arguments[0]
         _, result, first = KEPT[name, id(scene)]
         if isinstance(first, Patches):
-            arguments[0].found, vars(arguments[0].image)["_labels"] = first.found, first.image._labels
+            arguments[0].found, vars(arguments[0].image)["_labels"] = (
+                first.found,
+                first.image._labels,
+            )
         return result
 
     setattr(owner, name, recall)
@@ -56,7 +59,11 @@ def main(data, rounds):
         CASES.extend((name, po.Image(case["image"]), case["truth"]) for case in own)
     for image, truth in (each for seed in (0, 1) for each in things.generated(seed).values()):
         CASES.append(("generated", po.Image(image, None), truth))
-    remember(importlib.import_module("popout.verbs.objects"), "kind_of", lambda image, *_: (image.scene, 0))
+    remember(
+        importlib.import_module("popout.verbs.objects"),
+        "kind_of",
+        lambda image, *_: (image.scene, 0),
+    )
     remember(Patches, "on_patches", early)
     names = np.array([name for part in (0, 1) for name, *_ in CASES[part::2]])
     pools = [multiprocessing.get_context("fork").Pool(1) for _ in range(2)]

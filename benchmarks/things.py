@@ -36,7 +36,7 @@ def balls(shape, centres, radii, spacing=1.0):
 
 
 def photographed(random, truth, brightness=1.0, noise=0.04, blur=0.8):
-    levels = np.r_[0, np.broadcast_to(brightness, truth.max())]
+    levels = np.r_[0.0, np.broadcast_to(brightness, truth.max())]
     return ndimage.gaussian_filter(levels[truth], blur) + random.normal(0.2, noise, truth.shape)
 
 
@@ -87,5 +87,7 @@ def vessels(seed, side=256):
     field, light = (ndimage.gaussian_filter(random.normal(size=(side, side)), s) for s in (14, 40))
     truth = np.abs(field) < random.uniform(1.0, 1.6) * np.hypot(*np.gradient(field))
     spots = balls(truth.shape, random.uniform(0, side, (40, 2)), 5.0) > 0
-    image = 2 + 0.4 * light / light.std() - 0.5 * ndimage.gaussian_filter((truth | spots) * 1.0, 0.7)
+    image = (
+        2 + 0.4 * light / light.std() - 0.5 * ndimage.gaussian_filter((truth | spots) * 1.0, 0.7)
+    )
     return (image + random.normal(0, 0.1, image.shape)) * random.uniform(50, 200), truth

@@ -1,7 +1,8 @@
 """The fitted numbers of `objects`, beside their formulas.
 
 `benchmarks/fit_objects.py` fits them on every other file of the data sets and on generated scenes.
-Lengths are in typical radii, sizes in typical objects, and heights in the typical contrast.
+Lengths are in typical radii, and heights in the typical contrast. Sizes are areas, in typical
+objects; a volume counts by its cross-section.
 """
 
 from dataclasses import dataclass
@@ -10,16 +11,19 @@ from dataclasses import dataclass
 @dataclass
 class FittedObjects:
     # Heights are blurred by `blur`. The ground is their opening by a square of side `window`.
-    blur: float = 0.15
+    blur: float = 0.0938
     window: float = 3.2
     # An object ends at `share` of the highest point within a square of side `reach`, but no lower
     # than `floor`.
     share: float = 0.45
-    reach: float = 1.5
-    floor: float = 0.15
+    reach: float = 1.95
+    floor: float = 0.24
+    # A small gap counts as part of its clump unless it falls `hollow` of the way from there to the
+    # ground.
+    hollow: float = 0.4
 
     # A clump falls into the basins of depth + relief x log(height), for heights blurred by `soft`.
-    relief: float = 0.6
+    relief: float = 0.96
     soft: float = 0.25
     # Two basins stay apart if neck x (the share by which depth falls between them) + dip x (that by
     # which height does) + rounder x (the roundness lost in merging) + size x log(lesser size) > 1.
@@ -32,8 +36,8 @@ class FittedObjects:
     # log(steepness) - ragged x (1 - roundness) - small x log(1 / size) - large x log(size) > 0,
     # where only one of the last two counts. One that is `clear` times as high as the clutter
     # around it is kept in any case, unless it is smaller than a `speck`.
-    keep: float = 2.5
-    standing: float = 2.0
+    keep: float = 1.56
+    standing: float = 3.2
     steep: float = 1.0
     ragged: float = 14.0
     small: float = 1.2

@@ -1,12 +1,12 @@
-"""`figure` and `groups` for an image in Zarr that need not fit in memory."""
+"""The verbs for an image in Zarr that need not fit in memory."""
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from popout.batch.numbering import LinkEnds, label_sizes, write_figures, write_groups
+from popout.batch.numbering import label_sizes, write_figures, write_groups, write_objects
 from popout.batch.on_disk import OnDisk
 from popout.batch.workers import workers
 from popout.bias.attention import Attention
@@ -14,7 +14,7 @@ from popout.bias.background import Background
 from popout.bias.bias import Bias, Verb, check_biases, class_ids
 from popout.bias.box import Box
 from popout.bias.links import CannotLink, MustLink
-from popout.bias.marks import Marks
+from popout.bias.marks import Marks, class_names
 from popout.bias.preference import Preference
 from popout.engine.arrays import Array
 from popout.engine.control import note
@@ -26,12 +26,18 @@ from popout.files.rasters import reading
 from popout.files.stored import ChannelAxis
 from popout.files.zarrs import ZARR, open_zarr
 from popout.levels.blocks import survey
+from popout.levels.linked import LinkEnds
 from popout.problem import FIGURE, Problem
 from popout.scenes.checks import counting
 from popout.scenes.image import Image
 from popout.scenes.outline import Outline
 from popout.verbs.image_figure import check_prior
+from popout.verbs.objects import Search
 from popout.verbs.report import Report, reporting
+from popout.verbs.results import with_names
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 File = str | os.PathLike[str]
 
@@ -43,10 +49,15 @@ class StoredGrouping:
     labels: Any
     sizes: dict[int, int]
     report: Report
+    _measure: Callable[[], "pd.DataFrame"] = field(repr=False)
+
+    def table(self) -> "pd.DataFrame":
+        """As `Grouping.table`, measured a tile at a time by the same workers."""
+        return self._measure()
 
 
 def in_chunks(
-    verb: Verb,
+    verb: Literal["figure", "groups", "objects"],
     source: File,
     output: File,
     *biases: Bias,
@@ -62,20 +73,25 @@ def in_chunks(
     rgb: bool | None = None,
     k: int | None = None,
     prior: str = "auto",
+    min_size: int | None = None,
+    split: bool = True,
     scheduler: Any = None,
     cancel: Any = None,
     progress: Callable[[str], object] | None = None,
 ) -> StoredGrouping:
-    """Run the `verb` "figure" or "groups" from one Zarr path to another, a tile at a time.
+    """Run the `verb` "figure", "groups" or "objects" from one Zarr path to another, tile by tile.
 
     Hints that are as large as the image are Zarr arrays too: `marks`, `preference`, `attention`,
     `background` and `mask`. The others are `biases`. `scheduler` is a Dask scheduler's address or
     a `distributed.Client`, whose workers see the same paths; without one, threads do the work.
     """
-    if verb not in ("figure", "groups"):
-        raise InputError(f"the verb must be 'figure' or 'groups', not {verb!r}")
-    if k is not None if verb == "figure" else (box is not None or prior != "auto"):
-        raise InputError("k is for groups; a box and a prior are for figure")
+    if verb not in ("figure", "groups", "objects"):
+        raise InputError(f"the verb must be 'figure', 'groups' or 'objects', not {verb!r}")
+    search = Search(counting(min_size, "min_size"), bool(split))
+    asked = {"groups": k is not None, "figure": prior != "auto", "objects": search != Search()}
+    if any(asked[other] for other in asked if other != verb):
+        raise InputError("k is for groups, a prior for figure, and min_size and split for objects")
+    posed: Verb = "groups" if verb == "groups" else "figure"
     if (target := Path(output)).suffix.lower() != ZARR:
         raise InputError(
             f"{output}: labels that are written in chunks need a name that ends in {ZARR}"
@@ -95,17 +111,19 @@ def in_chunks(
 
         def write(draft: Path) -> None:
             given = [*filter(None, [box]), *biases]
-            image.hints = _placed(image, given, verb)
+            image.hints = _placed(image, given, posed)
             coarse = survey(image, image.blocks)
             image.levels, image.hidden = coarse.levels, coarse.gather(coarse.pixels, "pixels")[0]
             image.hints = _with_classes(
-                image, coarse, given + _stored_biases(image, channel_axis, *files[2:]), verb
+                image, coarse, given + _stored_biases(image, channel_axis, *files[2:]), posed
             )
             ends, scratch = LinkEnds(image), draft_of(draft)
             try:
                 if verb == "figure":
                     is_binary = marks is not None or bool(image.hints.boxes)
                     write_figures(image, coarse, ends, prior, is_binary, report, scratch, draft)
+                elif verb == "objects":
+                    write_objects(image, coarse, ends, search, report, scratch, draft)
                 else:
                     write_groups(image, coarse, ends, counting(k, "k"), report, scratch, draft)
             finally:
@@ -113,7 +131,15 @@ def in_chunks(
             sizes.update(label_sizes(image))
 
         write_all({target: write}, filter(None, (Path(source), *files)))
-    return StoredGrouping(open_zarr(target, None, None).array, dict(sorted(sizes.items())), report)
+    labels, names = open_zarr(target, None, None), class_names(biases) if verb == "groups" else {}
+
+    def measure() -> "pd.DataFrame":
+        from popout.measures.regions import region_table
+
+        with workers(scheduler) as image.submit:
+            return with_names(region_table(image, labels), names)
+
+    return StoredGrouping(labels.array, dict(sorted(sizes.items())), report, measure)
 
 
 def _placed(image: OnDisk, biases: list[Bias], verb: Verb) -> Problem:

@@ -41,7 +41,7 @@ class OnDisk(Tiled):
         spacing: Sequence[float] | None,
         rgb: bool | None,
     ) -> None:
-        self._submit: Submit | None = submit
+        self.submit: Submit | None = submit
         self.path, self._mask_nan = path, mask_nan
         with reading(path):
             stored = open_zarr(path, None, channel_axis)
@@ -147,11 +147,11 @@ class OnDisk(Tiled):
     def map(
         self, step: str, work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]
     ) -> list[Result]:
-        assert self._submit is not None
+        assert self.submit is not None
         sent = copy.copy(self)
-        sent._submit = None
+        sent.submit = None
         tasks = [partial(work, sent, *job) for job in jobs]
-        results = {k: future.result() for k, future in as_done(self._submit, step, tasks)}
+        results = {k: future.result() for k, future in as_done(self.submit, step, tasks)}
         return [results[k] for k in range(len(jobs))]
 
 

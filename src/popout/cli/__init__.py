@@ -39,6 +39,9 @@ Overlay = Annotated[
     str | None, Option(metavar="FILE", help="A picture of the result on the scene.")
 ]
 Cutout = Annotated[str | None, Option(metavar="FILE", help="The image without its ground.")]
+Table = Annotated[
+    str | None, Option(metavar="FILE", help="One row a group, for all inputs: csv, tsv or xlsx.")
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask cluster, for folders and Zarr.")
 ]
@@ -86,6 +89,7 @@ def _run(
     labels: list[str] | None,
     overlay: str | None,
     cutout: str | None,
+    table: str | None,
     options: Options,
     **settings: Any,
 ) -> None:
@@ -95,6 +99,7 @@ def _run(
         *(("labels", path) for path in labels or []),
         ("overlay", overlay),
         ("cutout", cutout),
+        ("table", table),
     ]
     run(verb, inputs, outputs, options, **settings)
 
@@ -106,6 +111,7 @@ def figure(
     output: Labels = None,
     overlay: Overlay = None,
     cutout: Cutout = None,
+    table: Table = None,
     method: Method = None,
     prior: Annotated[
         str, Option(metavar="auto|centre|none", help="Where an image's figure is expected.")
@@ -119,6 +125,7 @@ def figure(
         output,
         overlay,
         cutout,
+        table,
         options,
         scheduler=scheduler,
         method=method,
@@ -140,6 +147,7 @@ def groups(
     min_size: Annotated[int, Option(metavar="N", help="The fewest elements in a group.")] = 1,
     overlay: Overlay = None,
     cutout: Cutout = None,
+    table: Table = None,
     method: Method = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -150,6 +158,7 @@ def groups(
         output,
         overlay,
         cutout,
+        table,
         options,
         scheduler=scheduler,
         k=k,
@@ -157,6 +166,54 @@ def groups(
         min_size=min_size,
         method=method,
     )
+
+
+_IMAGES = (
+    "page",
+    "channel_axis",
+    "rgb",
+    "spacing",
+    "mask",
+    "mask_nan",
+    "kind",
+    "features",
+    "quiet",
+)
+_MARKS = ("marks", "figure_colour", "hints")
+
+
+@_command(*_IMAGES, *_MARKS, "model", "box", "must_link", "cannot_link", "prefer", "background")
+def objects(
+    inputs: Inputs,
+    options: Options,
+    output: Labels = None,
+    table: Table = None,
+    overlay: Overlay = None,
+    cutout: Cutout = None,
+    min_size: Annotated[
+        int | None, Option(metavar="N", help="The fewest pixels in an object; chosen if left out.")
+    ] = None,
+    split: Annotated[bool, Option(help="Part objects that touch.")] = True,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find, count and measure every object of a kind."""
+    settings = {"scheduler": scheduler, "min_size": min_size, "split": split}
+    _run("objects", inputs, output, overlay, cutout, table, options, **settings)
+
+
+@_command(*_IMAGES, *_MARKS)
+def learn(
+    inputs: Inputs,
+    options: Options,
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="The model, as JSON.")],
+    names: Annotated[
+        str | None, Option(metavar="A,B,...", help="The classes' names, in the order of their ids.")
+    ] = None,
+) -> None:
+    """Learn classes from marked or painted images, for --model."""
+    from popout.cli.learn import teach
+
+    teach(inputs, output, names, options)
 
 
 @_command()

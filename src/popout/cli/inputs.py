@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from PIL import ImageColor
 
@@ -33,6 +33,7 @@ def files_named(options: Options) -> list[Path]:
         options.features,
         options.mask,
         options.shape,
+        options.model,
     ]
     named = [
         Path(each)
@@ -86,7 +87,7 @@ def read_scene(path: Path, options: Options) -> Scene:
 def read_biases(
     scene: Scene, options: Options, verb: str, say: Callable[[str], None]
 ) -> list[Bias]:
-    biases: list[Bias] = []
+    biases: list[Bias] = [] if options.model is None else [po.Model.load(options.model)]
     if options.marks is not None:
         marks = po.read_marks(options.marks, scene, verb, options.figure_colour)
         say(f"{options.marks}: {marks.description}")

@@ -9,7 +9,6 @@ from typing import Any, cast
 import numpy as np
 
 import popout as po
-from popout.bias.bias import Verb
 from popout.cli.inputs import files_named, is_colour, layout_of, read_biases, read_scene
 from popout.cli.options import Options
 from popout.errors import InputError
@@ -17,6 +16,7 @@ from popout.files import write
 from popout.files.outputs import Writer, check_outputs, write_all
 from popout.files.painting import Painting, hints_file
 from popout.files.rasters import reading, suffix_of
+from popout.files.sheets import write_table
 from popout.files.zarrs import ZARR, is_zarr, open_zarr
 from popout.scenes.outline import Outline
 from popout.scenes.scene import Scene
@@ -24,6 +24,7 @@ from popout.verbs.report import Report
 
 _IN_CHUNKS = (
     *("marks", "box", "must_link", "cannot_link", "prefer", "background", "shape", "attend"),
+    "model",
     *("mask", "mask_nan", "channel_axis", "spacing", "rgb", "decimal", "quiet"),
 )
 
@@ -37,13 +38,14 @@ class Finding:
     groups: int = 0
     labelled: int = 0
     elements: int = 0
+    table: dict[str, list[Any]] | None = None
 
     def __str__(self) -> str:
         return f"{self.words} ({self.method}, {self.seconds:.2f} s)"
 
     @classmethod
     def of_groups(cls, verb: str, sizes: list[int], elements: int, report: Report) -> "Finding":
-        noun = "figure" if verb == "figure" else "group"
+        noun = verb.removesuffix("s")
         listed = ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
         words = (
             f"{len(sizes)} {noun}{'s' * (len(sizes) > 1)} with {listed} of {elements} elements"
@@ -71,6 +73,7 @@ class Job:
     options: Options
     settings: dict[str, Any]  # For the verb.
     fault: str | None = None  # Why it cannot run, if that is known already.
+    keeps_table: bool = False  # Whether its finding holds the table, for one of many inputs.
 
     @property
     def read(self) -> list[Path]:
@@ -87,11 +90,12 @@ class Job:
         options, settings = self.options, self.settings
         others = [field for field in fields(options) if field.name not in _IN_CHUNKS]
         return (
-            [(what, suffix_of(path)) for what, path in self.outputs] == [("labels", ZARR)]
+            [(what, suffix_of(path)) for what, path in self.outputs if what != "table"]
+            == [("labels", ZARR)]
             and all(map(is_zarr, filter(None, (self.source, *self._stored_hints.values()))))
             and all(getattr(options, field.name) == field.default for field in others)
-            and settings["method"] is None
-            and settings.get("min_size", 1) == settings.get("resolution", 1) == 1
+            and settings.get("method") is None
+            and (self.verb != "groups" or settings["min_size"] == settings["resolution"] == 1)
         )
 
     @property
@@ -138,20 +142,32 @@ class Job:
             background=None,
             prefer=None if stored["preference"] else options.prefer,
         )
+        tables = [path for what, path in self.outputs if what == "table"]
+        for path in tables:
+            write.check_format("table", Outline(shape), path)
+        names = ("min_size", "split") if self.verb == "objects" else ("k", "prior")
         found = po.in_chunks(
-            cast(Verb, self.verb),
+            cast(Any, self.verb),
             self.source,
             self.written[0],
-            *read_biases(Outline(shape), small, self.verb, print),
+            *read_biases(Outline(shape), small, self._posed, print),
             mask_nan=options.mask_nan,
             scheduler=scheduler,
             **stored,
             **layout,
-            **{name: self.settings[name] for name in ("k", "prior") if name in self.settings},
+            **{name: self.settings[name] for name in names if name in self.settings},
         )
-        return Finding.of_groups(
-            self.verb, list(found.sizes.values()), found.labels.size, found.report
-        )
+        write_all({path: _writer("table", found) for path in tables}, self.read)
+        return self._finding(found, list(found.sizes.values()))
+
+    @property
+    def _posed(self) -> str:
+        """Objects take the hints of a figure."""
+        return "figure" if self.verb == "objects" else self.verb
+
+    def _finding(self, result: Any, sizes: list[int]) -> Finding:
+        finding = Finding.of_groups(self.verb, sizes, result.labels.size, result.report)
+        return replace(finding, table=result.table().to_dict("list") if self.keeps_table else None)
 
     def _in_memory(self, say: Callable[[str], None]) -> Finding:
         options, settings, painting = self.options, self.settings, None
@@ -159,23 +175,24 @@ class Job:
             painting = Painting.load(hints_file(self.source, options.hints))
             if options.features is None and painting.features != "colour":
                 options = replace(options, features=painting.features)
-            if self.verb == painting.verb == "groups" and settings["k"] is None:
+            if self.verb == painting.verb == "groups" and not (settings["k"] or options.model):
                 settings = settings | {"k": painting.k}
         scene = read_scene(self.source, options)
         assert scene.source is not None
         say(f"{self.source}: {'; '.join([_described(scene), *scene.source.notes])}")
         for what, path in self.outputs:
             write.check_format(what, scene, path)
-        biases = read_biases(scene, options, self.verb, say)
-        biases += painting.biases(scene, self.verb) if painting else []
-        result = getattr(po, self.verb)(scene, *biases, device=options.device, **settings)
+        biases = read_biases(scene, options, self._posed, say)
+        biases += painting.biases(scene, self._posed) if painting else []
+        settings = settings | ({"device": options.device} if options.device else {})
+        result = getattr(po, self.verb)(scene, *biases, **settings)
         write_all({path: _writer(what, result) for what, path in self.outputs}, self.read)
         report = result.report
         if self.verb == "embed":
             values = ", ".join(f"{value:.4g}" for value in result.values)
             return Finding(f"eigenvalues {values}", report.method, report.seconds, report.notes)
         sizes = np.unique(result.labels[result.labels > 0], return_counts=True)[1]
-        return Finding.of_groups(self.verb, sizes.tolist(), result.labels.size, report)
+        return self._finding(result, sizes.tolist())
 
 
 def _described(scene: Scene) -> str:
@@ -185,6 +202,8 @@ def _described(scene: Scene) -> str:
 
 
 def _writer(what: str, result: Any) -> Writer:
+    if what == "table":
+        return partial(write_table, result.table())
     if what == "vectors":
         return partial(write.write_vectors, result.scene, result.values, result.vectors)
     if what == "labels":

@@ -34,6 +34,7 @@ class Options:
     shape: Annotated[Path | None, _option("DIR", "A folder of silhouettes like the figure.")] = None
     attend: Annotated[list[str] | None, _option("X,Y,RADIUS", "Where to look.")] = None
     hints: Annotated[Path | None, _option("FILE|DIR", "Strokes, as paint saves them.")] = None
+    model: Annotated[Path | None, _option("FILE", "What popout learn saved.")] = None
     features: Annotated[
         str | None, _option("NAME|FILE", "colour, dinov2, another model, or an npy file.")
     ] = None

@@ -16,6 +16,7 @@ from popout.files.h5ad import H5AD
 from popout.files.hints import PICTURES
 from popout.files.networks import NETWORKS
 from popout.files.outputs import check_outputs
+from popout.files.painting import hints_file
 from popout.files.rasters import NIFTI, NRRD, TIFF, reading, stem_of, suffix_of
 from popout.files.read import ARRAYS
 from popout.files.table import TABLES, read_table
@@ -76,7 +77,9 @@ def plan(
     stems = Counter(
         [Path(SUMMARY).stem] * many + [stem_of(source).casefold() for source in sources]
     )
-    matcher, jobs = _Matcher(options), []
+    # Where a model or the data can do without them, only some files need corrections.
+    optional = ("marks", "must_link", "cannot_link") * bool(options.model or verb == "objects")
+    matcher, jobs = Matcher(options, optional), []
     for source in sources:
         name = stem_of(source) if stems[stem_of(source).casefold()] == 1 else source.name
         outputs = tuple(
@@ -134,8 +137,8 @@ def _output(what: str, pattern: str, source: Path, name: str, many: bool) -> Pat
 
 
 def _usual_suffix(what: str, suffix: str) -> str:
-    if what == "vectors":
-        return ".npy"
+    if what in ("vectors", "table"):
+        return ".npy" if what == "vectors" else ".csv"
     if what != "overlay" and suffix in (*TIFF, *NIFTI, ZARR):
         return ".tif" if what == "cutout" and suffix == ZARR else suffix
     if what != "overlay" and suffix in NRRD:
@@ -147,11 +150,12 @@ def _usual_suffix(what: str, suffix: str) -> str:
     return ".png"
 
 
-class _Matcher:
-    """Where an option names a folder, each input takes the file in it that has its own name."""
+class Matcher:
+    """Where an option names a folder, each input takes the file in it that has its own name.
+    An input may lack one for the options that are `optional`."""
 
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, options: Options, optional: tuple[str, ...] = ()) -> None:
+        self._options, self._optional = options, optional
         names = ("marks", "mask", "background", "prefer", "features", "must_link", "cannot_link")
         given = [getattr(options, name) or [] for name in names]
         paths = [
@@ -173,14 +177,16 @@ class _Matcher:
         self._boxes = _boxes(Path(tables[0]), options.decimal) if tables else None
 
     def options_for(self, source: Path) -> Options:
-        def own(value: Any) -> Any:
+        def own(value: Any, name: str) -> Any:
             if isinstance(value, list):
-                return list(map(own, value))
+                return [found for each in value if (found := own(each, name))]
             if value is None or Path(value) not in self.folders:
                 return value
             found = self._files.get((Path(value), source.name.casefold())) or self._files.get(
                 (Path(value), stem_of(source).casefold()), []
             )
+            if not found and name in self._optional:
+                return None
             if len(found) != 1:
                 raise InputError(
                     f"{value} holds {' and '.join(file.name for file in found) or 'no file'} for "
@@ -188,8 +194,11 @@ class _Matcher:
                 )
             return type(value)(found[0])
 
-        changed = {name: own(getattr(self._options, name)) for name in self._names}
+        changed = {name: own(getattr(self._options, name), name) for name in self._names}
         changed["box"] = self._options.box
+        hints = self._options.hints
+        if self._optional and hints and hints.is_dir() and not hints_file(source, hints).exists():
+            changed["hints"] = None
         if self._boxes is not None:
             boxes = self._boxes.get(source.name) or self._boxes.get(stem_of(source), [])
             if not boxes:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.evidence.plain_ground import shading_of
@@ -19,6 +18,7 @@ from popout.levels.samples import Sample, busiest, pyramid, unit_pixels
 from popout.levels.tiled import Tiled
 from popout.methods.clear_objects import clear_objects
 from popout.problem import FIGURE, GROUND, Problem
+from popout.scenes.blur import blurred
 from popout.scenes.colour import noise_of
 from popout.scenes.image import Image
 from popout.scenes.tiling import Tile, whole_of
@@ -49,6 +49,7 @@ class Kind:
     level: float = 0.5  # Of a typical border.
     faintest: float = 1.0  # The contrast of the faintest example, over the typical one.
     shading: Shading = _EVEN
+    ceiling: float = np.inf  # What is higher lies within an object, as a nucleus does in a cell.
 
     def read(self, image: Tiled, box: Tile) -> tuple[Array, Array]:
         """Heights in contrasts over the level; and the channels, from 0 to 1."""
@@ -56,7 +57,7 @@ class Kind:
         if isinstance(self.view, Taught):
             return self.view.chances(image, box)[..., 0] - self.level, unit
         heights = self.shading.removed(self.view.heights(unit)[..., None], image.shape, box)
-        return (heights[..., 0] - self.level) / self.contrast, unit
+        return np.minimum((heights[..., 0] - self.level) / self.contrast, self.ceiling), unit
 
 
 def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
@@ -70,6 +71,7 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     if taught is not None:
         windows = image.map("surveying", _window, [(box, share, taught) for box in boxes])
         votes = _votes(View("taught", (1.0,)), [each for one in windows for each in pyramid(one)])
+        votes = votes[votes["contrast"] > 0.6]
         return Kind(taught, _radius(votes)[0] if len(votes) else fallback)
     whole = _sample(image, coarse.pixels, pins, whole_of(image.shape))
     whole = replace(whole, sides=image.blocks.factors)
@@ -79,19 +81,21 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
         samples += [each for each in pyramid(window) if each.step < 0.9 * whole.step]
     rows = coarse.gather(whole.pixels, "pixels")
     views = first_views(rows[:: 1 + len(rows) // 20_000], image.is_colour)
-    polls = [_votes(view, samples, _HANDICAP if k > 1 else 1) for k, view in enumerate(views)]
+    polls = [_votes(view, samples) for view in views]
+    for votes in polls[2:]:
+        votes["weight"] *= _HANDICAP
     if not any(map(len, polls)):
         # Nothing is round, so whatever differs from the ground has to do.
         view = View("unlike the ground", (), tuple(np.median(rows, axis=0)))
         return Kind(view, fallback, top := float(view.heights(rows).max()) or 1.0, top / 2)
-    winner, radius = _chosen(polls)
+    winner, radius, is_marked = _chosen(polls)
     near = [s for s in samples if _OCTAVE[0] / 2 < radius / s.step < 2 * _OCTAVE[1]] or samples[:1]
     kept = np.ones(coarse.shape, bool) if coarse.mask is None else coarse.mask
     kinds = [
         _measured(view, radius, near, whole, kept)
         for view in finer_views(views[winner], rows.shape[1] == 3 and image.is_colour)
     ]
-    return max(kinds, key=lambda pair: pair[0])[1]
+    return replace(max(kinds, key=lambda pair: pair[0])[1], ceiling=0.7 if is_marked else np.inf)
 
 
 def _window(image: Tiled, box: Tile, share: float, taught: Taught | None) -> Sample:
@@ -107,12 +111,12 @@ def _sample(image: Tiled, pixels: Array, pins: Any, box: Tile) -> Sample:
     return Sample(unit_pixels(image, pixels), marks, image.shape, image.spacing, box)
 
 
-def _votes(view: View, samples: list[Sample], gain: float = 1.0, shading: Shading = _EVEN) -> Array:
-    parts, span, finest = [], 1e-9, min(sample.step for sample in samples)
+def _votes(view: View, samples: list[Sample], shading: Shading = _EVEN) -> Array:
+    parts, finest = [], min(sample.step for sample in samples)
     for sample in samples:
         heights = sample.evened(view.heights(sample.pixels), shading)
-        smooth = ndimage.gaussian_filter(heights, _BLUR * sample.step / sample.steps, truncate=3)
-        found, span = clear_objects(smooth, sample.steps, sample.marks), max(span, np.ptp(smooth))
+        smooth = blurred(heights, _BLUR * sample.step / sample.steps, 3)
+        found = clear_objects(smooth, sample.steps, sample.marks)
         falls = np.maximum(found.steepness - _NOISE_FALL * noise_of(heights[..., None]), 0)
         weights = falls**2 * found.radius**_SIZE * found.roundness**_ROUND * found.evenness
         columns = (
@@ -130,7 +134,6 @@ def _votes(view: View, samples: list[Sample], gain: float = 1.0, shading: Shadin
     steps = np.unique(votes["step"])
     coarser = np.append(steps, 2 * steps[-1:])[np.searchsorted(steps, votes["step"]) + 1]
     is_own = (votes["radius"] >= _OCTAVE[0] * votes["step"]) | (votes["step"] == finest)
-    votes["weight"] *= gain / span**2
     return votes[is_own & (votes["radius"] < _OCTAVE[0] * coarser) & (votes["weight"] > 0)]
 
 
@@ -158,7 +161,9 @@ def _examples(votes: Array, radius: float, contrast: float) -> Array:
     return votes[(votes["marks"] > 0) & is_near & (votes["contrast"] > 0.05 * contrast)]
 
 
-def _chosen(polls: list[Array]) -> tuple[int, float]:
+def _chosen(polls: list[Array]) -> tuple[int, float, bool]:
+    """The view, the radius, and whether marks chose them."""
+
     def best(among: list[Array]) -> tuple[int, float]:
         radii, weights = np.transpose([_radius(votes) for votes in among])
         return int(weights.argmax()), float(radii[weights.argmax()])
@@ -176,21 +181,21 @@ def _chosen(polls: list[Array]) -> tuple[int, float]:
         len(_examples(votes, each, 3 * contrast))
         for votes, each in ((marked[other], other_radius), (polls[view], radius))
     )
-    return (other, other_radius) if held > 2 * usual else (view, radius)
+    return (other, other_radius, True) if held > 2 * usual else (view, radius, False)
 
 
 def _measured(
     view: View, radius: float, samples: list[Sample], whole: Sample, kept: Array
 ) -> tuple[float, Kind]:
     """The weight of the votes in this view, and its kind."""
-    smooth = ndimage.gaussian_filter(view.heights(whole.pixels), 1.0)
+    smooth = blurred(view.heights(whole.pixels), np.ones(kept.ndim), 3)
     shading = shading_of(smooth[..., None], kept)
-    gain = _STAIN_BONUS if "stain" in view.name else 1
-    if not len(votes := _votes(view, samples, gain, shading)):
+    if not len(votes := _votes(view, samples, shading)):
         return 0.0, Kind(
             view, radius, float(np.ptp(smooth)) or 1.0, float(smooth.max() + smooth.min()) / 2
         )
     contrast, level = (_median(votes, name, radius) for name in ("contrast", "level"))
     faintest = _examples(votes, radius, contrast)["contrast"].min(initial=contrast) / contrast
     kind = Kind(view, radius, contrast, level, float(faintest), shading)
-    return float(votes["weight"] @ _nearness(votes, radius)), kind
+    gain = (_STAIN_BONUS if "stain" in view.name else 1) / smooth[kept].var()
+    return float(gain * votes["weight"] @ _nearness(votes, radius)), kind

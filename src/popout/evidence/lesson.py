@@ -1,12 +1,13 @@
 """What a model knows, and how it reads an image: its channels, its exposure and its pixel size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from popout.engine.arrays import Array
 from popout.engine.control import note
 from popout.errors import InputError
+from popout.levels.samples import busiest
 from popout.levels.tiled import Tiled
 from popout.methods.classifier import Classifier
 from popout.scenes.description import converted
@@ -14,11 +15,13 @@ from popout.scenes.features import unit_features
 from popout.scenes.filters import reach_of, responses
 from popout.scenes.image import Image
 from popout.scenes.reduction import interpolated
-from popout.scenes.tiling import Tile, tiles, widened
+from popout.scenes.tiling import Tile, corner, tiles, widened
 
-_SAMPLE = 200_000
+_SAMPLE = 30_000
 _TAIL = 0.002
 _MOST_ZOOM = 8
+_WINDOW = {2: 96, 3: 32}  # In which the exposures are tried.
+_TRUST = (1.0, 2.0, 5.0)  # A later exposure has to be so many times less strange.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +38,15 @@ class Lesson:
     classifier: Classifier
 
 
-def shown_channels(image: Tiled, box: Tile) -> Array:
+def _shown(image: Tiled, pixels: Array) -> Array:
     """In the file's own units, between the black and the white level. Opacity is left out."""
-    pixels = np.clip(image.read(box).pixels, *image.levels).astype(np.float32)
+    pixels = np.clip(pixels, *image.levels, dtype=np.float32)
     return pixels[..., :3] if image.is_colour else pixels
 
 
 def tones_of(image: Tiled) -> Array:
     """Rows of channels: the mean, the deviation, a low value, and the span up to a high one."""
-    stride = max(int(np.prod(image.shape)) // _SAMPLE, 1) | 1
+    stride = max(int(np.prod(image.shape)) // _SAMPLE, 1)
     rows = np.concatenate(image.map("surveying", _some, [(t, stride) for t in tiles(image.shape)]))
     low, high = np.quantile(rows, [_TAIL, 1 - _TAIL], axis=0)
     tones = np.array(
@@ -54,10 +57,14 @@ def tones_of(image: Tiled) -> Array:
 
 
 def _some(image: Tiled, tile: Tile, stride: int) -> Array:
-    return shown_channels(image, tile)[image.read(tile).kept][::stride]
+    window, random = image.read(tile), np.random.default_rng(corner(tile))
+    count = window.kept.size
+    drawn = random.integers(count, size=1 + count // stride) if stride > 1 else np.arange(count)
+    places = np.unravel_index(drawn, window.shape)
+    return _shown(image, window.pixels[places][window.kept[places]])
 
 
-def exposures(own: Array, taught: Array) -> list[Array]:
+def _exposures(own: Array, taught: Array) -> list[Array]:
     """Offsets and gains that may make an image of `own` tones look like one of the `taught`: by
     the mean and the deviation, by the range, or by taking the values as they are."""
     gain = own[3] / taught[3]
@@ -81,9 +88,9 @@ class Reading:
         if self.across is not None:
             margins.insert(self.across, 0)
         outer, inner = widened(box, margins, image.shape)
-        values = (shown_channels(image, outer)[..., self.order] - self.exposure[0]) / self.exposure[
-            1
-        ]
+        values = (
+            _shown(image, image.read(outer).pixels)[..., self.order] - self.exposure[0]
+        ) / self.exposure[1]
         if self.across is None:
             found = responses(values, self.steps, image.is_colour, inner)
         else:
@@ -106,6 +113,30 @@ class Reading:
 def _is_stated(spacing: tuple[float, ...], unit: str | None) -> bool:
     """Dots per inch are more often a default than a measure."""
     return unit != "inch" and (unit is not None or set(spacing) != {1})
+
+
+def exposed(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
+    """With the exposure at which the image looks most like the examples."""
+    reading, box = (
+        reading_of(lesson, image, coarse),
+        busiest(image, coarse, _WINDOW[len(image.shape)], 1)[0][0],
+    )
+    choices = _exposures(tones_of(image)[:, reading.order], lesson.tones)
+    readings = [replace(reading, exposure=each) for each in choices]
+    jobs = [(lesson, each, box) for each in readings]
+    best, least = readings[0], np.inf
+    for job, trust in zip(jobs, _TRUST, strict=True):
+        if (
+            least > trust
+            and (found := trust * image.map("surveying", _strangeness, [job])[0]) < least
+        ):
+            best, least = job[1], found
+    return best
+
+
+def _strangeness(image: Tiled, lesson: Lesson, reading: Reading, box: Tile) -> float:
+    rows = reading.features(image, box)[image.read(box).kept.ravel()]
+    return lesson.classifier.strangeness(rows[:: 1 + len(rows) // 2000 | 1])
 
 
 def reading_of(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:

@@ -9,9 +9,8 @@ from skimage import measure
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.evidence.lesson import Lesson, Reading, exposures, reading_of, tones_of
+from popout.evidence.lesson import Lesson, Reading, exposed
 from popout.levels.linked import LinkEnds
-from popout.levels.samples import busiest
 from popout.levels.tiled import Tiled
 from popout.problem import GROUND, Outcome, Problem
 from popout.rounding.hard_hints import enforce
@@ -19,12 +18,11 @@ from popout.scenes.image import Image
 from popout.scenes.reduction import expanded
 from popout.scenes.tiling import Tile, places_in, tiles, widened, within
 
-_WINDOW = {2: 128, 3: 32}  # In which the exposures are tried.
-_TRUST = (1.0, 1.15, 1.3)  # The earlier exposures win near ties.
+_SHARPENING = 5.0  # Of the log odds, so that only pixels in real doubt are solved for.
 _UNTAUGHT = -8.0  # The log odds of a class that only marks name.
 _PREFERENCE = 25.0  # Log odds for each degree; a dense preference at weight 1 has 0.1 degrees.
 _REACH = {2: 16.0, 3: 6.0}  # The deviation, in pixels, of what a mark that disagrees turns.
-_MARGIN, _ALIKE = 3.0, 0.7  # The log odds that it then has; and the scale of colours that follow.
+_MARGIN, _ALIKE = 3.0, 1.5  # The log odds that it then has; and the scale of colours that follow.
 _GROUNDS = ("ground", "background")
 
 
@@ -43,22 +41,13 @@ class Taught:
     count: int
     preference: Array | None = None  # On the image's blocks.
     ends: Array = field(default_factory=lambda: np.zeros((2, 0), int))  # Pixels, and their classes.
-    strength = 0.3  # Of a sure pixel's link to its class, in degrees.
+    strength = 0.2  # Of a sure pixel's link to its class, in degrees.
     name = "what the model was taught"
 
     @classmethod
     def of(cls, lesson: Lesson, image: Tiled, coarse: Image, problem: Problem) -> "Taught":
-        reading, boxes = (
-            reading_of(lesson, image, coarse),
-            busiest(image, coarse, _WINDOW[len(image.shape)], 1)[0],
-        )
-        readings = [
-            replace(reading, exposure=each)
-            for each in exposures(tones_of(image)[:, reading.order], lesson.tones)
-        ]
-        jobs = [(lesson, each, boxes[0]) for each in readings]
-        best = np.argmin(np.multiply(image.map("surveying", _strangeness, jobs), _TRUST))
-        return cls(lesson, readings[best], _columns(lesson, problem), len(problem.class_ids))
+        reading = exposed(lesson, image, coarse)
+        return cls(lesson, reading, _columns(lesson, problem), len(problem.class_ids))
 
     def steered(self, image: Tiled, problem: Problem) -> "Taught":
         """With the preferences of a problem on the blocks, and the classes that links ask for."""
@@ -77,17 +66,19 @@ class Taught:
         )
 
     def _odds(self, features: Array) -> Array:
-        own = self.lesson.classifier.odds(features)
-        own -= own.max(axis=1, keepdims=True)
-        odds = np.full((self.count, len(own)), -np.inf, np.float32)
-        for column, values in zip(self.columns, own.T, strict=True):
+        """(classes, pixels), which is the quicker layout for so few classes."""
+        own = np.ascontiguousarray(self.lesson.classifier.odds(features).T)
+        odds = np.full((self.count, own.shape[1]), -np.inf, np.float32)
+        for column, values in zip(self.columns, own - own.max(axis=0), strict=True):
             odds[column] = np.maximum(odds[column], values)
-        return np.where(np.isinf(odds), _UNTAUGHT, odds).T
+        odds[np.setdiff1d(range(self.count), self.columns)] = _UNTAUGHT
+        return odds
 
     def chances(self, image: Tiled, box: Tile) -> Array:
         """(*box, classes), by the model alone."""
         shape = [span.stop - span.start for span in box]
-        return softmax(self._odds(self.reading.features(image, box)), axis=1).reshape(*shape, -1)
+        chances = softmax(self._odds(self.reading.features(image, box)), axis=0)
+        return np.moveaxis(chances.reshape(-1, *shape), 0, -1)
 
     def shares(self, image: Tiled, box: Tile) -> Array:
         """`chances`, with the hints."""
@@ -98,7 +89,7 @@ class Taught:
             [span.stop - span.start for span in outer],
             self.reading.features(image, outer),
         )
-        odds = self._odds(features).reshape(*shape, -1)
+        odds = np.moveaxis(self._odds(features).reshape(-1, *shape), 0, -1)
         if self.preference is not None:
             sides = image.blocks.factors
             along = [np.arange(s.start, s.stop) // n for s, n in zip(outer, sides, strict=True)]
@@ -108,7 +99,7 @@ class Taught:
             marks[tuple(places[is_in].T)] = self.ends[1, is_in]
             colours = features[:, : len(self.reading.order)].reshape(*shape, -1)
             _heed(odds, marks, colours, np.divide(image.spacing, min(image.spacing)))
-        return softmax(odds[within(box, outer)], axis=-1)
+        return softmax(_SHARPENING * odds[within(box, outer)], axis=-1)
 
 
 def _heed(odds: Array, marks: Array, colours: Array, steps: Array) -> None:
@@ -135,11 +126,6 @@ def _at_pixels(image: Tiled, tile: Tile, taught: Taught, pixels: Array) -> Array
     if is_in.any():
         found[is_in] = taught.shares(image, tile)[tuple(places[is_in].T)]
     return found
-
-
-def _strangeness(image: Tiled, lesson: Lesson, reading: Reading, box: Tile) -> float:
-    rows = reading.features(image, box)[image.read(box).kept.ravel()]
-    return lesson.classifier.strangeness(rows[:: 1 + len(rows) // 4000 | 1])
 
 
 def _columns(lesson: Lesson, problem: Problem) -> Array:

@@ -27,9 +27,10 @@ class View:
 
 
 def first_views(sample: Array, is_colour: bool) -> list[View]:
-    """Bright and dark; then, with several channels, what is unlike the ground, and each alone."""
+    """Bright and dark; then, with several channels, what is unlike the ground, and each alone.
+    Heights are in the same units in all."""
     count, ground = sample.shape[1], np.median(sample, axis=0)
-    views = [View("bright", (1 / count,) * count), View("dark", (-1 / count,) * count)]
+    views = [View("bright", (count**-0.5,) * count), View("dark", (-(count**-0.5),) * count)]
     if not np.ptp(sample, axis=1).any():
         return views
     views.append(View("unlike the ground", (), tuple(ground)))

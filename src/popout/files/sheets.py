@@ -27,9 +27,25 @@ def write_sheet(scene: Scene, results: dict[str, Array], path: Path) -> None:
             name = f"input_{name}"
         names[place] = name
     columns += [values.ravel().tolist() for values in results.values()]
+    _write_columns([*names, *results], columns, path)
+
+
+def write_table(table: Any, path: Path) -> None:
+    """A DataFrame, with numbers to ten digits and gaps left empty."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, float):
+            return "" if value != value else f"{value:.10g}"
+        return value
+
+    columns = [list(map(cell, column.tolist())) for _, column in table.items()]
+    _write_columns(list(table.columns), columns, path)
+
+
+def _write_columns(header: list[str], columns: list[list[Any]], path: Path) -> None:
     if path.suffix.lower() == ".xlsx":
-        return _write_workbook([*names, *results], columns, path)
-    write_rows([*names, *results], zip(*columns, strict=True), path)
+        return _write_workbook(header, columns, path)
+    write_rows(header, zip(*columns, strict=True), path)
 
 
 def write_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], path: Path) -> None:

@@ -32,7 +32,7 @@ _DRAWINGS = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg")
 
 
 def check_format(what: str, scene: Scene, path: Path) -> None:
-    """`what` is "labels", "vectors", "overlay" or "cutout"."""
+    """`what` is "labels", "vectors", "table", "overlay" or "cutout"."""
     rasters = _RASTERS if isinstance(scene, Image) else ()
     flat = len(scene.shape) == 2
     cells = (H5AD,) * (scene.source is not None and suffix_of(scene.source.path) == H5AD)
@@ -42,6 +42,7 @@ def check_format(what: str, scene: Scene, path: Path) -> None:
         + (ZARR,) * bool(rasters)
         + (".npy", *SHEETS, *cells),
         "vectors": (".npy", ".npz", *rasters, *SHEETS, *cells, *_DRAWINGS),
+        "table": SHEETS,
         "overlay": _DRAWINGS,
         "cutout": (".png", ".webp") * flat + rasters,
     }[what]

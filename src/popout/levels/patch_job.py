@@ -150,8 +150,8 @@ class PatchJob:
             image.write(tile, fine, confidence)
             at_ends[is_in], on = fine[ends], np.nonzero(fine)
             pixels += np.bincount(fine[on], minlength=count)
-            places = tuple(each + span.start for each, span in zip(on, tile, strict=True))
-            np.minimum.at(firsts, fine[on], np.ravel_multi_index(places, image.shape))
+            whole = tuple(each + span.start for each, span in zip(on, tile, strict=True))
+            np.minimum.at(firsts, fine[on], np.ravel_multi_index(whole, image.shape))
         return pixels, firsts, at_ends
 
 

@@ -26,7 +26,7 @@ from popout.scenes.tiling import (
     tiles_in,
 )
 
-_RADIUS = {2: 6.0, 3: 3.5}  # In a patch's pixels: from this to twice as much.
+_RADIUS = {2: 6.0, 3: 5.0}  # In a patch's pixels: from this to twice as much.
 
 
 @dataclass

@@ -29,7 +29,7 @@ def on_every_pixel(
     """Where the pixels' own evidence decides throughout. Writes the labels to `image`."""
     coarse = problem.nodes
     assert isinstance(coarse, Image)
-    labels, colours = np.ones(coarse.shape, np.int32), coarse.colours
+    labels, colours = np.ones(coarse.shape, np.int32), coarse.steady_colours
     blank = Sketch(
         labels,
         labels.astype(np.float32),

@@ -28,10 +28,19 @@ def busiest(
     """The windows in which the blocks vary most, and their share of all the variation. Those that
     hold `wanted` blocks come first."""
     sides = [max(side // factor, 1) for factor in image.blocks.factors]
-    windows, unit = Reduction(coarse.shape, tuple(sides)), unit_pixels(image, coarse.pixels)
-    steps = [np.diff(unit, axis=a, prepend=unit.take([0], a)) for a in range(len(sides))]
-    energies = np.sum([each**2 for each in steps], axis=(0, -1))
-    sums = windows.sums(energies if coarse.mask is None else energies * coarse.mask) + 1e-20
+    windows, energies = Reduction(coarse.shape, tuple(sides)), np.zeros(coarse.shape, np.float32)
+    for plane, span in zip(
+        np.moveaxis(coarse.pixels, -1, 0), np.subtract(*image.levels), strict=True
+    ):
+        unit = plane.astype(np.float32) / np.float32(span)
+        for axis in range(unit.ndim):
+            # A hot pixel counts no more than a full step.
+            np.moveaxis(energies, axis, 0)[1:] += np.minimum(
+                np.diff(np.moveaxis(unit, axis, 0), axis=0) ** 2, 1
+            )
+    sums = windows.sums(
+        energies + 1e-20 if coarse.mask is None else (energies + 1e-20) * coarse.mask
+    )
     ranks = sums if wanted is None else sums + sums.max() * (windows.sums(wanted) > 0)
     chosen = np.argsort(-ranks, axis=None, kind="stable")[:count]
     spans = np.multiply(sides, image.blocks.factors)

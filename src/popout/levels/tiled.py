@@ -70,6 +70,10 @@ class Tiled(ABC):
         """Those of the image's `coarse`."""
         return Reduction.to_fit(self.shape, self.spacing, WORKING_PIXELS)
 
+    def stored(self, box: Tile) -> Array:
+        """The values as the user gave them, outlying ones included."""
+        return self.read(box).pixels
+
     def colours(self, window: Window) -> Array:
         return colour.features(window.pixels, *self.levels, self.is_colour)
 
@@ -103,6 +107,9 @@ class InMemory(Tiled):
     def read(self, box: Tile) -> Window:
         mask = self.scene.mask
         return Window(box, self.scene.sound_pixels[box], None if mask is None else mask[box])
+
+    def stored(self, box: Tile) -> Array:
+        return self.scene.pixels[box]
 
     def colours(self, window: Window) -> Array:
         if self.scene.coarse is self.scene:

@@ -8,10 +8,10 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.engine.threads import in_parallel
 
-_LANDMARKS, _LANDMARKS_A_CLASS = 96, 8
+_LANDMARKS, _LANDMARKS_A_CLASS = 64, 8
 _LINEAR = 0.3  # The features' own weight, beside the likenesses'.
 _LOOSENESS = 1500.0  # All the examples together, against the weights' squares.
-_BATCH = 4096
+_BATCH = 2048
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,13 @@ from skimage.segmentation import watershed
 
 from popout.engine.arrays import Array
 from popout.fitted_objects import FITTED
+from popout.methods.pinned import pinned
 from popout.methods.roundness import BALL, moments, roundness
-from popout.problem import FIGURE, GROUND, Outcome, Problem
-from popout.rounding.moves import numbered
+from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
+from popout.rounding.moves import by_group, numbered
 from popout.scenes.image import connected_parts
 from popout.scenes.patch import Patch, borders
+from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
 
 
 def patch_of(problem: Problem) -> Patch:
@@ -31,10 +33,30 @@ def clumps(problem: Problem, _: Outcome | None) -> Outcome:
     patch, leaning = patch_of(problem), problem.leaning
     chosen = ((leaning > 0) | problem.pinned_to(FIGURE)).reshape(patch.shape)
     gaps = ndimage.label(~chosen)[0]
-    is_hole = np.bincount(gaps.ravel()) < typical_size(patch) / 3
-    is_hole[gaps.ravel()[problem.pinned_to(GROUND)]] = False
+    # A gap between objects that touch goes down to the ground; a pale patch in one does not.
+    is_hole = _are_small(problem, gaps)
+    is_hole[gaps.ravel()[leaning < -FITTED.hollow]] = False
     labels = connected_parts((chosen | is_hole[gaps]) & patch.kept)
     return Outcome(labels.ravel(), np.minimum(np.abs(leaning), 1), leaning)
+
+
+def _are_small(problem: Problem, gaps: Array) -> Array:
+    """Which of the numbered gaps may be filled."""
+    are_small = np.bincount(gaps.ravel()) < typical_size(patch_of(problem)) / 2
+    are_small[gaps.ravel()[problem.pinned_to(GROUND) | ~patch_of(problem).kept.ravel()]] = False
+    return are_small
+
+
+def filled(problem: Problem, found: Outcome | None) -> Outcome:
+    """A small gap within one object is part of it."""
+    assert found is not None
+    labels = found.labels.reshape(patch_of(problem).shape)
+    gaps, count = ndimage.label(labels == 0)
+    ends = np.array(borders(gaps))
+    sides, around = gaps.flat[ends].max(axis=0), labels.flat[ends].max(axis=0)
+    hosts = by_group(np.r_[around, 0], np.r_[sides, count + 1])[:-1] * _are_small(problem, gaps)
+    hosts[np.r_[0, sides[around != hosts[sides]]]] = 0
+    return replace(found, labels=(labels + hosts[gaps]).ravel())
 
 
 def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
@@ -71,7 +93,10 @@ def _merged(basins: Array, values: Array, typical: float) -> Array:
         apart = (
             (1 - passes / np.minimum(tops[a], tops[b])) @ [FITTED.neck, FITTED.dip]
             + FITTED.rounder * (lost - roundness(sums[a] + sums[b]))
-            + FITTED.size * np.log(np.minimum(np.minimum(sizes[a], sizes[b]) / typical, 1))
+            + FITTED.size
+            * np.log(np.minimum(np.minimum(sizes[a], sizes[b]) / typical, 1))
+            * 2
+            / basins.ndim
         )
         ranks, best = apart.argsort(kind="stable").argsort(), np.full(count, len(keys))
         np.minimum.at(best, np.r_[a, b], np.r_[ranks, ranks])
@@ -84,6 +109,17 @@ def _merged(basins: Array, values: Array, typical: float) -> Array:
     return hosts
 
 
+def _between(seeds: Array, own: Array, heights: Array, steps: Array) -> Array:
+    """Each of the `own` pixels goes with some seeds, by the pinned solve. From 1."""
+    graph = pixel_affinity(
+        heights[..., None].astype(float), own, steps, PixelScales(value_scale=0.2, floor=0.01)
+    )
+    pins = numbered(np.r_[0, seeds[own]])[1:]
+    pieces = np.zeros(own.shape, int)
+    pieces[own] = pinned(Problem(BareNodes(graph), (0,) * pins.max(), pins)).labels
+    return pieces
+
+
 def parted_by_hints(problem: Problem, found: Outcome | None) -> Outcome:
     """An object is divided between the ends of a cannot-link, and between marks of both kinds. A
     ground stroke cuts a clump that it crosses."""
@@ -94,7 +130,7 @@ def parted_by_hints(problem: Problem, found: Outcome | None) -> Outcome:
     parted = problem.apart[ends[:, 0] == ends[:, 1]].ravel()
     sets = np.zeros(patch.shape, int)
     if len(parted):
-        sets.flat = (problem.owners + 1) * np.isin(problem.owners, problem.owners[parted])
+        sets.flat[:] = (problem.owners + 1) * np.isin(problem.owners, problem.owners[parted])
     boxes = ndimage.find_objects(labels)
     for label in np.setdiff1d(np.r_[labels[ground], labels.flat[parted]], 0):
         box = boxes[label - 1]
@@ -108,11 +144,6 @@ def parted_by_hints(problem: Problem, found: Outcome | None) -> Outcome:
                 is_deep = own & ground[box] & (depths > depths.max() / 2)
                 seeds = np.where(is_deep, 2, own & figure[box])
         if len(np.unique(seeds[seeds > 0])) > 1:
-            pieces = watershed(
-                -depths,
-                numbered(np.r_[0, seeds.ravel()])[1:].reshape(own.shape),
-                own.ndim,
-                mask=own,
-            )
+            pieces = _between(seeds, own, patch.smooth[box], patch.steps)
             labels[box][pieces > 1] = labels.max() + pieces[pieces > 1] - 1
     return replace(found, labels=labels.ravel())

@@ -61,8 +61,9 @@ def shown_groups(graph: Affinity, soft_moves: SoftMoves) -> Array:
         if best.saving > _ODDS or _faint(soft_moves, trials[0].pieces).any():
             return parts_of(graph, network)
         groups = 0 * best.groups
-    elif (groups := _by_edges_alone(soft_moves, best.saving)) is None:
-        groups = _checked(soft_moves, best, trials[0].pieces)
+    else:
+        bare = _by_edges_alone(soft_moves, best.saving)
+        groups = _checked(soft_moves, best, trials[0].pieces) if bare is None else bare
     if not groups.any() and graph.repulsion is None and is_small(network):
         groups = cliques_of(network)
     if not groups.any():

@@ -64,7 +64,7 @@ def traits_of(problem: Problem, labels: Array, frame: Array) -> Traits:
         side[means(ground) > 0.5] = GROUND
     side[flat[problem.pinned_to(FIGURE)]] = FIGURE
     return Traits(
-        sums[:, 0, 0] / typical_size(patch),
+        (sums[:, 0, 0] / typical_size(patch)) ** (2 / labels.ndim),
         np.maximum(means(patch.rise), 1e-3),
         means(patch.smooth),
         falls / np.maximum(np.bincount(flat[first], minlength=count), 1) / patch.steps.min(),

@@ -152,7 +152,7 @@ def _export(document: Document, what: str) -> tuple[str, bytes]:
     if what not in ("labels", "cutout", "coco"):
         raise InputError("the exports are labels, cutout and coco")
     scene, path = document.scene, document.path
-    volume = ".nii.gz" if scene.source and scene.source.header is not None else ".tif"
+    volume = ".nii.gz" if scene.source and scene.source.affine is not None else ".tif"
     suffix = ".json" if what == "coco" else {1: ".csv", 2: ".png", 3: volume}[len(scene.shape)]
     name = f"{stem_of(path)}-{what}{suffix}"
     write.check_format("cutout" if what == "cutout" else "labels", scene, Path(name))

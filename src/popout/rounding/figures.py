@@ -13,6 +13,7 @@ from popout.problem import FIGURE, Outcome, Problem
 from popout.rounding.hard_hints import enforce
 
 _SPECK = 0.01  # Of the largest figure.
+_SMALL, _FAINT = 0.2, 0.9  # Of the size and the mean margin of the median pixel's part.
 _LIKED = 0.05  # A total preference; one element alone at weight 1 has 2.
 _DISLIKED = -0.03  # A mean preference; a dense one at weight 1 has 0.1.
 
@@ -40,10 +41,15 @@ class Choice:
 
     largest_speck: float = 0  # In elements.
     is_one_subject: bool = False  # If so, a preference selects as figure marks do.
+    drops_faint: bool = False  # Whether small parts that hardly stand out are specks too.
 
     def wanted(self, sums: Array, problem: Problem) -> Array:
-        sizes, _, marks, leaning, attention = sums.T
+        sizes, strengths, marks, leaning, attention = sums.T
         is_whole = sizes > min(_SPECK * sizes.max(initial=0), self.largest_speck)
+        if self.drops_faint and len(sizes):
+            margins, order = strengths / np.maximum(sizes, 1), np.argsort(sizes)
+            typical = order[np.searchsorted(sizes[order].cumsum(), sizes.sum() / 2)]
+            is_whole &= (sizes > _SMALL * sizes[typical]) | (margins > _FAINT * margins[typical])
         is_preferred = leaning > _LIKED
         if len(problem.boxes) > 1:
             return is_whole | (marks > 0)  # Each box has chosen for itself.

@@ -4,9 +4,10 @@ import itertools
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from popout.engine.arrays import Array
+from popout.engine.threads import in_parallel
+from popout.scenes.blur import blurred
 
 SCALES = {2: (0.8, 1.6, 3.2, 6.4, 12.8), 3: (0.8, 1.6, 3.2, 6.4)}  # In the finest pixels.
 _TEXTURE_SCALES, _POOLING = 2, 3.0
@@ -26,21 +27,21 @@ def response_count(ndim: int, channels: int, is_colour: bool) -> int:
 def responses(values: Array, steps: Array, is_colour: bool, inner: tuple[slice, ...]) -> Array:
     """(responses, *inner), from channels on a last axis. `steps` is a pixel's size in the units of
     the scales. For colour, only the channels' mean has its shapes described."""
-    planes, found = np.ascontiguousarray(np.moveaxis(values, -1, 0), np.float32), []
-    for place, scale in enumerate(SCALES[len(steps)]):
-        smooth = [_blurred(plane, scale / steps) for plane in planes]
-        found += [plane[inner] for plane in smooth]
-        for plane in [np.mean(smooth, axis=0)] if is_colour else smooth:
+    planes = np.ascontiguousarray(np.moveaxis(values, -1, 0), np.float32)
+
+    def at_scale(place: int, scale: float) -> list[Array]:
+        smooth = [blurred(plane, scale / steps, _TRUNCATE) for plane in planes]
+        found = [plane[inner] for plane in smooth]
+        for plane in [sum(smooth[1:], smooth[0]) / len(smooth)] if is_colour else smooth:
             slopes = [_slope(plane, axis, step) for axis, step in enumerate(steps)]
-            edges = np.sqrt(np.sum([slope**2 for slope in slopes], axis=0))
+            edges = np.sqrt(sum(slope**2 for slope in slopes))
             found += [edges[inner], *_curvatures(slopes, steps, inner)]
             if place < _TEXTURE_SCALES:
-                found.append(_blurred(edges, _POOLING * scale / steps)[inner])
-    return np.stack(found)
+                found.append(blurred(edges, _POOLING * scale / steps, _TRUNCATE)[inner])
+        return found
 
-
-def _blurred(plane: Array, widths: Array) -> Array:
-    return ndimage.gaussian_filter(plane, widths, truncate=_TRUNCATE)
+    parts = in_parallel(at_scale, list(enumerate(SCALES[len(steps)])))
+    return np.stack([plane for part in parts for plane in part])
 
 
 def _slope(plane: Array, axis: int, step: float) -> Array:

@@ -1,6 +1,7 @@
 """Positions between which the straight distance follows another metric."""
 
 import re
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -30,8 +31,8 @@ def globe_columns(names: tuple[str, ...] | list[str] | None) -> list[int] | None
     return [each[0] for each in found] if all(len(each) == 1 for each in found) else None
 
 
-def on_globe(angles: Array, names: tuple[str, ...] | None) -> tuple[Array, Array, str]:
-    """In kilometres; as a chart that is cut where no point is near; and how they were read."""
+def on_sphere(angles: Array, names: Any) -> tuple[Array, Array, Array, bool]:
+    """Unit vectors; the latitudes and longitudes in radians; and whether they were given so."""
     if angles.shape[1] != 2:
         raise InputError(f"haversine takes latitude and longitude, not {angles.shape[1]} columns")
     angles = angles[:, globe_columns(names) or [0, 1]]
@@ -46,6 +47,12 @@ def on_globe(angles: Array, names: tuple[str, ...] | None) -> tuple[Array, Array
     latitude, longitude = (angles if is_radians else np.radians(angles)).T
     ring = np.cos(latitude)
     points = np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+    return points, latitude, longitude, bool(is_radians)
+
+
+def on_globe(angles: Array, names: tuple[str, ...] | None) -> tuple[Array, Array, str]:
+    """In kilometres; as a chart that is cut where no point is near; and how they were read."""
+    points, latitude, longitude, is_radians = on_sphere(angles, names)
     points = points.round(14)
     axes = np.linalg.svd(points.mean(axis=0, keepdims=True))[2]
     heights = points @ axes[0] * np.sign(points.mean(axis=0) @ axes[0])

@@ -9,10 +9,12 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.fitted_objects import FITTED
 from popout.problem import Places
+from popout.scenes.blur import blurred
 from popout.scenes.colour import noise_of
 
 _NOISE_SHARE = 1 / 12  # Of the contrast: blurring leaves no more noise than this.
-_OVER_NOISE = 5.0
+_OVER_NOISE = 7.5  # The ground itself lies in the troughs of the noise.
+_TAUGHT_BLUR = 1.5  # In pixels: a model judges each pixel alone.
 
 
 @dataclass(eq=False)
@@ -32,7 +34,7 @@ class Patch(Places):
         self.shape = self.heights.shape
 
     def blurred(self, values: Array, radii: float) -> Array:
-        return ndimage.gaussian_filter(values, radii / self.steps, truncate=3)
+        return blurred(values, radii / self.steps, 3)
 
     def window(self, radii: float) -> list[int]:
         return (2 * np.round(radii / self.steps / 2) + 1).astype(int).tolist()
@@ -42,6 +44,7 @@ class Patch(Places):
         noise, ndim = noise_of(self.heights[..., None]), len(self.shape)
         averaged = (noise / _NOISE_SHARE) ** 2 * self.steps.prod()
         blur = max(FITTED.blur, min(averaged ** (1 / ndim) / (2 * np.sqrt(np.pi)), 0.4))
+        blur = max(blur, self.is_taught * min(_TAUGHT_BLUR * self.steps.min(), 0.3))
         return blur, noise / np.sqrt(np.maximum(2 * np.sqrt(np.pi) * blur / self.steps, 1).prod())
 
     @cached_property

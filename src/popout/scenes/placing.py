@@ -19,6 +19,7 @@ class Placed(NamedTuple):
     positions: Array
     notes: tuple[str, ...]
     chart: Array | None = None  # Longitude and latitude, for a picture.
+    measures: tuple[str | None, ...] = ()  # The columns' names, if any; None for a category.
 
 
 def coordinate_array(given: Any, what: str, may_have_gaps: bool = False) -> Array:
@@ -50,7 +51,7 @@ def placed(given: Any, metric: str | None, standardise: bool | None) -> Placed:
         if standardise or is_category.any():
             raise InputError("haversine takes latitude and longitude as they are")
         rows, chart, said = on_globe(rows, names)
-        return Placed(coordinates, kept, rows, (*notes, said), chart)
+        return Placed(coordinates, kept, rows, (*notes, said), chart, names or ())
 
     numbers = rows[:, ~is_category] if is_category.any() else rows
     names = names and tuple(np.array(names)[~is_category])
@@ -64,7 +65,8 @@ def placed(given: Any, metric: str | None, standardise: bool | None) -> Placed:
         numbers = with_categories(numbers, rows[:, is_category])
         listed = ", ".join(map(columns.name, np.flatnonzero(is_category)[:8].tolist()))
         notes.append(f"categories were read from {listed}")
-    found = Placed(coordinates, kept, numbers, tuple(notes))
+    measures = (None if is_category[k] else name for k, name in enumerate(columns.names or ()))
+    found = Placed(coordinates, kept, numbers, tuple(notes), None, tuple(measures))
     return _by_direction(found) if metric == "cosine" else found
 
 
@@ -93,7 +95,8 @@ def _by_direction(found: Placed) -> Placed:
     kept = np.ones(len(points), bool) if found.mask is None else found.mask.copy()
     kept[kept.nonzero()] = points
     said = f"{_rows(~points)} only zeros, so no direction, and the label 0"
-    return Placed(found.coordinates, kept, unit_rows(found.positions[points]), (*found.notes, said))
+    positions = unit_rows(found.positions[points])
+    return found._replace(mask=kept, positions=positions, notes=(*found.notes, said))
 
 
 def _rows(chosen: Array) -> str:

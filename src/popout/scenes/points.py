@@ -68,7 +68,7 @@ class Points(Scene):
         place = placed_sparse if scipy.sparse.issparse(X) else placed
         # `coordinates` are as given. `positions` have a row for each node, and Euclidean distances.
         found = place(X, metric, standardise)
-        self.coordinates, self.mask, self.positions, self.notes, self.chart = found
+        self.coordinates, self.mask, self.positions, self.notes, self.chart, self.measures = found
         self.shape = (self.coordinates.shape[0],)
         if names is not None and len(names) != self.shape[0]:
             raise InputError(f"{len(names)} names for {self.shape[0]} points")

@@ -51,7 +51,8 @@ def within(tile: Tile, box: Tile) -> Tile:
 def places_in(pixels: Array, shape: Sequence[int], box: Tile) -> tuple[Array, Array]:
     """Whether pixels, given by flat index, lie in the box; and their coordinates in it, or 0."""
     places = np.stack(np.unravel_index(pixels.ravel(), shape), -1) - corner(box)
-    is_in = ((places >= 0) & (places < [span.stop - span.start for span in box])).all(axis=-1)
+    sides = [span.stop - span.start for span in box]
+    is_in = np.asarray(((places >= 0) & (places < sides)).all(axis=-1))
     return is_in.reshape(pixels.shape), (places * is_in[:, None]).reshape(*pixels.shape, len(shape))
 
 

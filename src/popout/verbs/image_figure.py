@@ -23,7 +23,7 @@ def solve_figure(
     if lesson_of(image.hints):
         report.plan = described(plan := plans.by_model(image, coarse))
         problem = on_blocks(image, coarse, "figure")
-        return problem, run(plan, problem), Choice(_LEAST_OBJECT)
+        return problem, run(plan, problem), Choice(_LEAST_OBJECT, drops_faint=True)
     if prior == "none" and coarse.has_features:
         raise InputError("prior='none' goes by colour alone; leave out the features")
     is_plain = coarse.remembered(looks_like_objects) if prior == "auto" else prior == "none"
@@ -33,7 +33,11 @@ def solve_figure(
     problem = on_blocks(image, coarse, "figure")
     found = run(plan, without_thin_marks(image, problem, is_plain))
     has_many = is_plain or len(problem.boxes) > 1
-    return problem, found, Choice(_LEAST_OBJECT if has_many else float("inf"), not has_many)
+    return (
+        problem,
+        found,
+        Choice(_LEAST_OBJECT if has_many else float("inf"), not has_many, is_plain),
+    )
 
 
 def check_prior(prior: str) -> None:

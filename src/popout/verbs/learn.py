@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
 
 from popout.bias.bias import check_biases, pose_hints
 from popout.bias.marks import Marks
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.errors import InputError
-from popout.evidence.lesson import Lesson, Reading, exposures, reading_of, tones_of
+from popout.evidence.lesson import Lesson, Reading, exposed, reading_of, tones_of
 from popout.levels.tiled import InMemory
 from popout.methods.classifier import Classifier
 from popout.problem import Problem
+from popout.rounding.moves import numbered
 from popout.scenes.features import unit_features
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
@@ -25,7 +25,6 @@ from popout.verbs.report import reporting
 
 _EXAMPLES = 12_000  # For each class; more add little.
 _NETWORK_AXES = 24
-_CLEARLY = 0.8  # Of the loss: a later way to match exposures has to gain this much.
 
 
 def learn(
@@ -40,34 +39,29 @@ def learn(
     The classes keep the marks' ids and names; `names` names ids. An image's `features` are used
     beside its pixels.
     """
-    pairs = [(scene, *marks)] if isinstance(scene, Scene) or marks else _pairs(scene)
+    pairs: list[Any] = [(scene, *marks)] if isinstance(scene, Scene) or marks else _pairs(scene)
     with reporting(None, cancel, progress):
         ids, found = _classes(pairs)
         images = [InMemory(pair[0], Problem(pair[0])) for pair in pairs]
         examples = _examples([_marked(pair, found) for pair in pairs], ids)
-        lesson = _outline(images[0], ids, found | _checked_names(names, ids))
+        first = int(np.argmax([len(np.unique(classes)) for _, classes in examples]))
+        lesson = _outline(images[first], ids, found | _checked_names(names, ids))
         readings = [_reading(lesson, image) for image in images]
-        classes = np.concatenate([own for _, own in examples])
-        choices = [
-            exposures(tones_of(image)[:, reading.order], lesson.tones)
-            for image, reading in zip(images, readings, strict=True)
+        pixels, classes = examples[first]
+        # What the first image teaches tells how the others are exposed.
+        if len(images) > 1 and np.ptp(classes):
+            rows = _rows(images[first], readings[first], pixels)
+            draft = replace(lesson, classifier=Classifier.fitted(rows, numbered(classes)))
+            readings = [exposed(draft, image, image.scene.coarse) for image in images]
+        parts = [
+            _rows(image, reading, own[0])
+            for image, reading, own in zip(images, readings, examples, strict=True)
         ]
-        best, least = lesson.classifier, np.inf
-        for way in range(len(choices[0]) if len(images) > 1 else 1):
-            rows = np.concatenate(
-                [
-                    _rows(image, replace(reading, exposure=own[way]), pixels)
-                    for image, reading, own, (pixels, _) in zip(
-                        images, readings, choices, examples, strict=True
-                    )
-                ]
-            )
-            checkpoint("fitting the model")
-            fitted = Classifier.fitted(rows, classes)
-            loss = -log_softmax(fitted.odds(rows), axis=1)[np.arange(len(rows)), classes].mean()
-            if loss < _CLEARLY * least:
-                best, least = fitted, loss
-        return Model(replace(lesson, classifier=best))
+        checkpoint("fitting the model")
+        fitted = Classifier.fitted(
+            np.concatenate(parts), np.concatenate([own[1] for own in examples])
+        )
+        return Model(replace(lesson, classifier=fitted))
 
 
 def _pairs(given: Any) -> list[Any]:
@@ -127,7 +121,7 @@ def _examples(marked: list[tuple[Array, Array]], ids: tuple[int, ...]) -> list[t
 
 
 def _outline(image: InMemory, ids: tuple[int, ...], names: dict[int, str]) -> Lesson:
-    """All but the classifier, from the first image."""
+    """All but the classifier, from one image."""
     scene, said, projection = image.scene, image.description, None
     if scene.features is not None:
         from sklearn.decomposition import PCA

@@ -29,8 +29,8 @@ from popout.verbs.results import Grouping
 
 @dataclass(frozen=True)
 class Search:
-    min_size: int | None
-    split: bool
+    min_size: int | None = None
+    split: bool = True
 
 
 def objects(
@@ -76,7 +76,7 @@ def solve_objects(
         raise InputError("objects goes by the pixels' values; to use features, teach a model")
     if image.description.time is not None:
         raise InputError("objects are not followed through time; pick one frame with --page")
-    kind = kind_of(image, problem, lesson and Taught.of(lesson, image, coarse, problem))
+    kind = kind_of(image, problem, Taught.of(lesson, image, coarse, problem) if lesson else None)
     note_scales(radius=kind.radius)
     is_taught = lesson is not None
     patches = Patches(image, kind.read, kind.radius, kind.faintest, is_taught, search.min_size)

@@ -21,7 +21,7 @@ from popout.levels.patches import Patches
 from popout.levels.pixels import on_every_pixel, on_pixels
 from popout.levels.tiled import Tiled
 from popout.methods.around import hinted_figure, regrown
-from popout.methods.clumps import clumps, parted_by_hints, split_clumps
+from popout.methods.clumps import clumps, filled, parted_by_hints, split_clumps
 from popout.methods.gibbs import anneal
 from popout.methods.mrf import minimum_cut
 from popout.methods.ncut import two_way
@@ -68,6 +68,7 @@ def image_objects(patches: Patches, split: bool) -> Plan:
     stages = (
         Stage("find clumps", clumps, evidence=(Prominence,)),
         *[Stage("split clumps", split_clumps)] * split,
+        Stage("fill holes", filled),
         Stage("part at hints", parted_by_hints),
     )
     return (

@@ -5,20 +5,26 @@ import pathlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.levels.tiled import InMemory
+from popout.problem import Problem
 from popout.rounding.groups import named
+from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.verbs.report import Report
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Path = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grouping:
-    """The result of `figure` or `groups`. Arrays are shaped like the scene.
+    """The result of `figure`, `groups` or `objects`. Arrays are shaped like the scene.
 
     Attributes
     ----------
@@ -26,7 +32,7 @@ class Grouping:
     confidence : a margin in [0, 1], not a probability.
     saliency : the continuous solution that `figure` cut at `level`; None for `groups`.
     strengths : each figure's saliency as a whole, in the order of their ids.
-    class_names : each id's name, if the marks were names.
+    class_names : each id's name, if the marks or a model gave names.
     """
 
     scene: Scene
@@ -54,9 +60,20 @@ class Grouping:
             raise InputError("cut takes either k or level")
         if self._recut is None:
             raise InputError(
-                f"the hints fix the groups of method {self.report.method!r}, so it has no other cut"
+                f"method {self.report.method!r} fixes its groups, so it has no other cut"
             )
         return self._recut(k, level)
+
+    def table(self) -> "pd.DataFrame":
+        """One row a group, with its `label` and `size`; docs/objects.md lists the other columns."""
+        from popout.measures.elements import element_table
+        from popout.measures.regions import region_table
+
+        if isinstance(self.scene, Image):
+            rows = region_table(InMemory(self.scene, Problem(self.scene)), self.labels)
+        else:
+            rows = element_table(self.scene, self.labels)
+        return with_names(rows, self.class_names)
 
     def save(self, path: Path) -> None:
         """Write the labels; the suffix picks the format."""
@@ -110,6 +127,12 @@ class Embedding:
         from popout.plot import draw_vectors
 
         return draw_vectors(self.scene, self.values, self.vectors, figure)
+
+
+def with_names(rows: "pd.DataFrame", names: dict[int, str]) -> "pd.DataFrame":
+    if names:
+        rows.insert(1, "name", named(rows["label"].to_numpy(), names))
+    return rows
 
 
 def _save(scene: Scene, what: str, path: Path, writer: Callable[[pathlib.Path], None]) -> None:

@@ -1,0 +1,55 @@
+"""A Gaussian blur in single precision. It is several times as fast as SciPy's, which it follows."""
+
+import math
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.jit import kernel
+
+
+def blurred(values: Array, widths: Array, truncate: float) -> Array:
+    """`widths` are the deviations along each axis, in pixels. Edges are mirrored."""
+    values = np.ascontiguousarray(values, np.float32)
+    for axis, width in enumerate(widths):
+        if not (radius := int(truncate * width + 0.5)):
+            continue
+        taps = np.exp(-((np.arange(radius + 1) / width) ** 2) / 2)
+        taps = (taps / (2 * taps.sum() - 1)).astype(np.float32)
+        sources = np.pad(np.arange(values.shape[axis]), radius, "symmetric")
+        lines = values.reshape(math.prod(values.shape[:axis]), values.shape[axis], -1)
+        if lines.shape[2] == 1:
+            values = _along_rows(lines.reshape(len(lines), -1), taps, sources).reshape(values.shape)
+        else:
+            values = _across_rows(lines, taps, sources).reshape(values.shape)
+    return values
+
+
+@kernel
+def _add(out: Array, one: Array, other: Array, weight: float) -> None:
+    for i in range(len(out)):
+        out[i] += weight * (one[i] + other[i])
+
+
+@kernel
+def _across_rows(planes: Array, taps: Array, sources: Array) -> Array:
+    result, radius = np.zeros_like(planes), len(taps) - 1
+    for p in range(len(planes)):
+        for i in range(planes.shape[1]):
+            for k in range(radius + 1):
+                one, other = planes[p, sources[radius + i - k]], planes[p, sources[radius + i + k]]
+                _add(result[p, i], one, other, taps[k] * np.float32(1 if k else 0.5))
+    return result
+
+
+@kernel
+def _along_rows(rows: Array, taps: Array, sources: Array) -> Array:
+    result, radius = np.zeros_like(rows), len(taps) - 1
+    padded = np.empty(len(sources), np.float32)
+    for i in range(len(rows)):
+        for j in range(len(sources)):
+            padded[j] = rows[i, sources[j]]
+        for k in range(radius + 1):
+            weight = taps[k] * np.float32(1 if k else 0.5)
+            _add(result[i], padded[radius - k :], padded[radius + k :], weight)
+    return result

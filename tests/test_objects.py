@@ -1,0 +1,200 @@
+"""Objects: their number, their hints, and their ids across tiles."""
+
+import numpy as np
+import pytest
+import things
+import zarr
+from scipy import ndimage
+from skimage import data
+from things import balls, object_f1, photographed
+
+import popout as po
+from popout.methods.clear_objects import clear_objects
+from popout.scenes import tiling
+
+SCENES = things.generated(7)
+SHAPE = (128, 160)
+CENTRES = np.array([(y, x) for y in (24, 64, 104) for x in (24, 60, 96, 136)])
+DISCS = balls(SHAPE, CENTRES, 10.0)
+
+
+def random():
+    return np.random.default_rng(0)
+
+
+def dots(shape, *marked):
+    """Marks from (label, y, x)."""
+    marks = np.zeros(shape, int)
+    for label, y, x in marked:
+        marks[y - 1 : y + 2, x - 1 : x + 2] = label
+    return po.Marks(marks)
+
+
+def found(image, *biases, **options):
+    return po.objects(po.Image(image), *biases, **options).labels
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_generated_scenes(name):
+    image, truth = SCENES[name]
+    assert object_f1(truth, po.objects(po.Image(image, None)).labels) > 0.93
+
+
+@pytest.mark.parametrize("verb", [po.objects, po.figure])
+def test_the_coins_are_counted(verb):
+    assert verb(po.Image(data.coins())).labels.max() == 24
+
+
+@pytest.mark.parametrize("verb", [po.objects, po.figure])
+@pytest.mark.parametrize("noise", [0.1, 1.0])
+def test_one_ball_in_a_noisy_volume(verb, noise):
+    truth = balls((48, 48, 48), [(22, 25, 24)], 11.0)
+    labels = verb(po.Image(photographed(random(), truth, noise=noise), None)).labels
+    assert labels.max() == 1 and object_f1(truth, labels) == 1
+
+
+def test_a_regular_array_of_dots():
+    y, x = np.indices((1000, 1000)) % 10
+    assert found(np.hypot(y - 4.5, x - 4.5) < 2.6).max() == 10_000
+
+
+@pytest.mark.parametrize("image", [random().normal(size=(200, 200)), np.zeros((50, 50))])
+def test_noise_holds_no_objects(image):
+    result = po.objects(po.Image(image))
+    assert not result.labels.any() and "nothing stands out" in result.report.notes
+    assert len(result.table()) == 0
+
+
+def test_nuclei_on_a_slide_are_told_from_its_gaps_and_its_fibres():
+    shape, generator = (200, 200), random()
+    truth = balls(shape, things.scattered(generator, shape, np.full(30, 8.0), 1.1), 8.0)
+    field = ndimage.gaussian_filter(generator.normal(size=shape), 5)
+    eosin = np.clip(0.8 + 0.6 * field / field.std(), 0, None)[..., None] * (0.07, 0.99, 0.11)
+    nuclei = ndimage.gaussian_filter((truth > 0) * 1.0, 0.8)[..., None] * (0.65, 0.7, 0.29)
+    image = np.exp(-eosin - 1.5 * nuclei) + generator.normal(0, 0.01, (*shape, 3))
+    assert object_f1(truth, found(np.clip(image, 0, 1))) > 0.95
+
+
+@pytest.mark.parametrize("change", [np.fliplr, np.transpose, lambda a: a[1:, 1:]])
+def test_a_small_change_keeps_the_objects(change):
+    image = SCENES["Touching"][0]
+    assert object_f1(change(found(image)), found(change(image))) > 0.97
+
+
+def test_an_enlarged_image_and_a_hot_pixel_keep_the_objects():
+    image, truth = SCENES["Touching"]
+    assert (
+        object_f1(np.kron(truth, np.ones((6, 6), int)), found(ndimage.zoom(image, 6, order=1)))
+        > 0.93
+    )
+    hot = image.copy()
+    hot[0, 0] = 1000
+    assert object_f1(found(image), found(hot)) > 0.99
+
+
+def test_thick_slices_are_allowed_for():
+    spacing, centres = np.array([3.0, 1, 1]), [(20, 20, 20), (20, 20, 37), (42, 40, 30)]
+    truth = balls((20, 60, 60), centres, 9.0, spacing)
+    scene = po.Image(photographed(random(), truth, blur=0.5), None, spacing)
+    assert object_f1(truth, po.objects(scene).labels) == 1
+
+
+def test_split_and_min_size():
+    truth = balls(SHAPE, np.r_[CENTRES, [(24, 41), (84, 78)]], np.r_[[10] * 12, 9, 1.2])
+    image = photographed(random(), truth, noise=0.01, blur=0.5)
+    assert (found(image).max(), found(image, split=False).max()) == (13, 11)
+    assert (found(image, min_size=2).max(), found(image, min_size=400).max()) == (14, 0)
+
+
+def test_marks_that_agree_change_nothing_and_select_nothing():
+    image = photographed(random(), DISCS)
+    marks = dots(SHAPE, (1, 24, 24), (1, 64, 60), (1, 104, 96), (2, 44, 42))
+    assert (found(image, marks) == found(image)).all() and found(image).max() == 12
+
+
+def test_a_ground_mark_drops_one_object_and_a_figure_mark_adds_the_faint():
+    image = photographed(random(), DISCS, np.r_[0.06, 0.06, [1] * 10], noise=0.003)
+    assert object_f1(DISCS * (DISCS > 2), found(image)) == 1
+    assert object_f1(DISCS, found(image, dots(SHAPE, (1, 24, 24)))) == 1
+    labels = found(image, dots(SHAPE, (2, 64, 60), (1, 64, 96)))
+    assert object_f1(DISCS * (DISCS > 2) * (DISCS != 6), labels) == 1
+
+
+def two_colours():
+    colours = np.array([(0, 0, 0), *[(0.9, 0.1, 0.1), (0.1, 0.9, 0.1)] * 6])
+    return np.clip(colours[DISCS] + random().normal(0.05, 0.02, (*SHAPE, 3)), 0, 1)
+
+
+@pytest.mark.parametrize("hint", [dots(SHAPE, (1, 24, 24), (2, 24, 60)), po.ColourModel("red")])
+def test_hints_say_which_kind_is_meant(hint):
+    assert found(two_colours()).max() == 12
+    assert object_f1(DISCS * (DISCS % 2), found(two_colours(), hint)) == 1
+
+
+def test_marks_choose_the_cells_over_their_nuclei():
+    cells, nuclei = balls(SHAPE, CENTRES, 16.0), balls(SHAPE, CENTRES + 3, 4.0)
+    image = photographed(random(), cells, 0.3, 0.01) + photographed(random(), nuclei, 1, 0.01)
+    assert object_f1(nuclei, found(image)) == 1
+    assert object_f1(cells, found(image, dots(SHAPE, (1, 16, 18), (1, 56, 54)))) == 1
+
+
+def test_a_cannot_link_parts_and_a_must_link_joins():
+    truth = balls(SHAPE, np.r_[CENTRES, [(24, 29)]], 10.0)
+    image = photographed(random(), truth)
+    assert found(image).max() == 12
+    parted = found(image, po.CannotLink([[(24, 20), (24, 33)]]))
+    assert parted.max() == 13 and np.bincount(parted.ravel()).min() > 150
+    joined = found(image, po.MustLink([[(64, 24), (104, 136)]]))
+    assert joined.max() == 11 and len(np.unique(joined[(truth == 5) | (truth == 12)])) <= 2
+    assert np.median(joined[truth == 5]) == np.median(joined[truth == 12])
+
+
+def test_a_link_to_a_missed_object_finds_it():
+    image = photographed(random(), DISCS, np.r_[0.1, [1] * 11], noise=0.003)
+    assert not found(image)[DISCS == 1].any()
+    labels = found(image, po.MustLink([[(24, 24), (24, 60)]]))
+    assert np.median(labels[DISCS == 1]) == labels[24, 60] > 0
+
+
+def test_a_box_and_a_mask_say_where_to_look():
+    image, left = photographed(random(), DISCS), np.indices(SHAPE)[1] < 78
+    assert object_f1(DISCS * left, found(image, po.Box(0, 0, 78, 128))) == 1
+    assert object_f1(DISCS * left, po.objects(po.Image(image, mask=left)).labels) == 1
+
+
+def test_what_objects_cannot_use_is_refused():
+    with pytest.raises(po.InputError, match="needs an image"):
+        po.objects(po.Points(CENTRES))
+    with pytest.raises(po.InputError, match="Attention"):
+        found(DISCS, po.Attention(DISCS))
+
+
+@pytest.mark.parametrize("name", ["Touching", "Radii from 4 to 36", "Touching, in a volume"])
+def test_an_object_across_a_chunk_s_border_has_one_id_and_one_row(name, tmp_path, monkeypatch):
+    image = SCENES[name][0]
+    whole = po.objects(po.Image(image, None))
+    monkeypatch.setattr(tiling, "_SIDE", {2: 64, 3: 32})
+    zarr.save_array(tmp_path / "in.zarr", image)
+    stored = po.in_chunks("objects", tmp_path / "in.zarr", tmp_path / "out.zarr", channel_axis=None)
+    assert stored.labels.nchunks >= 8 and object_f1(whole.labels, stored.labels[:]) == 1
+    table = stored.table()
+    assert table.label.tolist() == list(range(1, whole.labels.max() + 1))
+    assert table.pixels.tolist() == np.bincount(stored.labels[:].ravel())[1:].tolist()
+    in_memory = po.Grouping(whole.scene, stored.labels[:], whole.confidence, whole.report).table()
+    assert np.allclose(table.select_dtypes("number"), in_memory.select_dtypes("number"))
+
+
+def test_clear_objects_are_level_sets_with_their_true_measures():
+    heights = ndimage.gaussian_filter(
+        (balls((40, 60), [(20, 15), (20, 42)], [5.0, 8.0]) > 0) * 1.0, 1
+    )
+    heights += random().normal(0, 1e-3, heights.shape)
+    clear = clear_objects(heights, np.ones(2), np.zeros(heights.shape))
+    for row in np.argsort(-clear.steepness)[:2]:
+        parts = ndimage.label(heights >= clear.level[row] - 1e-6)[0]
+        sizes = np.bincount(parts.ravel())
+        own = parts == np.abs(sizes - np.pi * clear.radius[row] ** 2).argmin()
+        assert own.sum() == pytest.approx(np.pi * clear.radius[row] ** 2, abs=1)
+        falls = np.r_[tuple(np.abs(np.diff(heights, axis=a))[np.diff(own, axis=a)] for a in (0, 1))]
+        assert clear.steepness[row] == pytest.approx(falls.mean(), 0.02)
+    assert sorted(clear.radius[clear.steepness > 0.1]) == pytest.approx([5, 8], abs=0.7)
