@@ -18,9 +18,9 @@ import popout as po
 from popout import fitted_objects
 from popout.levels.patches import Patches
 
-SHARES = {"nuclei": 0.5, "tissue": 0.25, "generated": 0.25}
-WORTHWHILE = 0.0012
-LAST_STAGE = ("keep", "standing", "steep", "ragged", "small", "large", "clear", "speck")
+SHARES = {"nuclei": 0.65, "tissue": 0.15, "generated": 0.2}
+WORTHWHILE = 0.0008
+LAST_STAGE = ("keep", "standing", "steep", "plain", "ragged", "small", "large", "clear", "speck")
 CASES, KEPT = [], {}
 
 

@@ -67,6 +67,7 @@ def generated(seed):
 
     even = random.uniform(8, 11, 25)
     add("Five of 25 four times as bright", even, brightness=np.r_[[4] * 5, [1] * 20])
+    add("Up to ten times as bright", even, brightness=np.geomspace(1, 10, 25))
     add("Touching", random.uniform(9, 13, 70), 0.88)
     add("Radii from 4 to 36", np.r_[36, 25, 18, 14, random.uniform(4, 10, 20)], 1.2)
     add("Noise as large as the contrast", even, noise=1.0)

@@ -128,15 +128,16 @@ def test_an_image_that_does_not_suit_is_refused(model):
 def test_other_hints_correct_a_model_nearby(model, kind):
     image, truth = textured(1)
     centre, other = (tuple(map(int, ndimage.center_of_mass(truth == k))) for k in (1, 2))
-    dot = balls(SHAPE, [centre], 2.0)
+    dot, depths = balls(SHAPE, [centre], 2.0), ndimage.distance_transform_edt(np.pad(truth == 0, 1))
+    ground = tuple(np.argwhere(depths == depths.max())[0] - 1)
     hint = {
         "marks": po.Marks(2 * dot),
         "preference": po.Preference(-1.0 * balls(SHAPE, [centre], 15.0)),
-        "must-link": po.MustLink([[centre, (0, 0)]]),
+        "must-link": po.MustLink([[centre, ground]]),
         "cannot-link": po.CannotLink([[centre, other]]),
     }[kind]
     before, after = (po.groups(po.Image(image), model, *each).labels for each in ([], [hint]))
-    ends = [centre, other, (0, 0)]
+    ends = [centre, other, ground]
     (changed,) = [end for end in ends if before[end] != after[end]]
     assert (before != after).sum() > 150
     assert np.hypot(*(np.argwhere(before != after) - changed).T).mean() < 20
@@ -229,6 +230,7 @@ def test_from_painted_hints_to_a_table_of_counts(tmp_path):
 @pytest.mark.parametrize("ndim", [2, 3])
 def test_curvatures_are_the_hessian_s_eigenvalues(ndim):
     slopes = np.gradient(np.random.default_rng(0).normal(size=(6,) * ndim))
-    hessians = np.moveaxis([np.gradient(slope) for slope in slopes], (0, 1), (-2, -1))
-    found = np.stack(_curvatures(slopes, np.ones(ndim), (slice(None),) * ndim), -1)
+    inner = (slice(1, -1),) * ndim
+    hessians = np.moveaxis([np.gradient(slope) for slope in slopes], (0, 1), (-2, -1))[inner]
+    found = np.stack(_curvatures(slopes, np.ones(ndim), inner), -1)
     assert np.allclose(np.sort(found), np.linalg.eigvalsh(hessians, "U"))

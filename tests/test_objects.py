@@ -113,7 +113,7 @@ def test_marks_that_agree_change_nothing_and_select_nothing():
 
 
 def test_a_ground_mark_drops_one_object_and_a_figure_mark_adds_the_faint():
-    image = photographed(random(), DISCS, np.r_[0.06, 0.06, [1] * 10], noise=0.003)
+    image = photographed(random(), DISCS, np.r_[0.03, 0.03, [1] * 10], noise=0.001)
     assert object_f1(DISCS * (DISCS > 2), found(image)) == 1
     assert object_f1(DISCS, found(image, dots(SHAPE, (1, 24, 24)))) == 1
     labels = found(image, dots(SHAPE, (2, 64, 60), (1, 64, 96)))
@@ -150,7 +150,7 @@ def test_a_cannot_link_parts_and_a_must_link_joins():
 
 
 def test_a_link_to_a_missed_object_finds_it():
-    image = photographed(random(), DISCS, np.r_[0.1, [1] * 11], noise=0.003)
+    image = photographed(random(), DISCS, np.r_[0.03, [1] * 11], noise=0.001)
     assert not found(image)[DISCS == 1].any()
     labels = found(image, po.MustLink([[(24, 24), (24, 60)]]))
     assert np.median(labels[DISCS == 1]) == labels[24, 60] > 0

@@ -14,10 +14,11 @@ class FittedObjects:
     blur: float = 0.0938
     window: float = 3.2
     # An object ends at `share` of the highest point within a square of side `reach`, but no lower
-    # than `floor`.
+    # than `floor`; or than `faint`, if nothing in its clump is high enough to end at `floor`.
     share: float = 0.45
-    reach: float = 1.95
+    reach: float = 1.7
     floor: float = 0.24
+    faint: float = 0.05
     # A small gap counts as part of its clump unless it falls `hollow` of the way from there to the
     # ground.
     hollow: float = 0.4
@@ -27,22 +28,24 @@ class FittedObjects:
     soft: float = 0.25
     # Two basins stay apart if neck x (the share by which depth falls between them) + dip x (that by
     # which height does) + rounder x (the roundness lost in merging) + size x log(lesser size) > 1.
-    neck: float = 12.0
+    neck: float = 10.0
     dip: float = 12.0
     rounder: float = 18.0
-    size: float = 1.5
+    size: float = 1.95
 
     # An object is kept if keep + standing x (height over the typical border's) + steep x
-    # log(steepness) - ragged x (1 - roundness) - small x log(1 / size) - large x log(size) > 0,
-    # where only one of the last two counts. One that is `clear` times as high as the clutter
-    # around it is kept in any case, unless it is smaller than a `speck`.
+    # log(steepness) + plain x log(rise over 8 times the clutter around, from 1/4 to 2) - ragged x
+    # (1 - roundness) - small x log(1 / size) - large x log(size) > 0, where only one of the last
+    # two counts. One that rises `clear` times as high as the clutter is kept in any case, unless it
+    # is smaller than a `speck`.
     keep: float = 1.56
     standing: float = 3.2
     steep: float = 1.0
+    plain: float = 1.0
     ragged: float = 14.0
     small: float = 1.2
     large: float = 1.0
-    clear: float = 15.0
+    clear: float = 24.0
     speck: float = 0.08
 
 

@@ -21,7 +21,9 @@ _SAMPLE = 30_000
 _TAIL = 0.002
 _MOST_ZOOM = 8
 _WINDOW = {2: 96, 3: 32}  # In which the exposures are tried.
-_TRUST = (1.0, 2.0, 5.0)  # A later exposure has to be so many times less strange.
+# An exposure costs factor x strangeness ^ power. The values as they are have to fit very well,
+# since a dim image would also pass for an empty one.
+_COSTS = ((1.0, 1), (2.0, 1), (1.5, 4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,12 +127,10 @@ def exposed(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
     readings = [replace(reading, exposure=each) for each in choices]
     jobs = [(lesson, each, box) for each in readings]
     best, least = readings[0], np.inf
-    for job, trust in zip(jobs, _TRUST, strict=True):
-        if (
-            least > trust
-            and (found := trust * image.map("surveying", _strangeness, [job])[0]) < least
-        ):
-            best, least = job[1], found
+    for job, (factor, power) in zip(jobs, _COSTS, strict=True):
+        if least > factor:
+            cost = factor * image.map("surveying", _strangeness, [job])[0] ** power
+            best, least = (job[1], cost) if cost < least else (best, least)
     return best
 
 

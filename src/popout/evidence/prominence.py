@@ -18,7 +18,14 @@ class Prominence(Term):
         assert isinstance(patch, Patch)
         rise, reach = patch.rise, patch.window(FITTED.reach)
         tops = ndimage.uniform_filter(ndimage.maximum_filter(rise, reach), reach)
-        ends = np.maximum(FITTED.share * tops, min(FITTED.floor, patch.faintest / 3))
+        ends = np.maximum(FITTED.share * tops, min(FITTED.faint, patch.faintest / 3))
+        # Only what is faint as a whole may end so low, or bright objects would keep their haze.
+        parts, count = ndimage.label(rise > np.maximum(ends, patch.noise_floor))
+        is_bright = np.bincount(parts[FITTED.share * rise > FITTED.floor], minlength=count + 1) > 0
+        is_bright[0] = False
+        ends = np.where(
+            is_bright[parts], np.maximum(ends, min(FITTED.floor, patch.faintest / 3)), ends
+        )
         ends = -patch.ground if patch.is_taught else ends
         missed = problem.pinned_to(FIGURE).reshape(patch.shape) & (rise <= ends)
         if missed.any():

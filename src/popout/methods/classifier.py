@@ -11,6 +11,7 @@ from popout.engine.threads import in_parallel
 _LANDMARKS, _LANDMARKS_A_CLASS = 64, 8
 _LINEAR = 0.3  # The features' own weight, beside the likenesses'.
 _LOOSENESS = 1500.0  # All the examples together, against the weights' squares.
+_ABSENT = 1.25
 _BATCH = 2048
 
 
@@ -71,12 +72,12 @@ class Classifier:
         return result + self.weights[-1]
 
     def strangeness(self, features: Array) -> float:
-        """About 1 for rows like the examples. A class that is absent counts as 2."""
+        """About 1 for rows like the examples. An absent class is stranger than the others."""
         classes = self.odds(features).argmax(axis=1)
         least = _squares(self._standard(features), self.landmarks).min(axis=1)
         counts, sums = (np.bincount(classes, each, len(self.usual)) for each in (None, least))
         ratios = np.maximum(sums / np.maximum(counts, 1) / self.usual, 1)
-        return float(np.where(counts > 0.002 * len(classes), ratios, 2 * ratios.max()).mean())
+        return float(np.where(counts > 0.002 * len(classes), ratios, _ABSENT * ratios.max()).mean())
 
 
 def _squares(z: Array, landmarks: Array) -> Array:

@@ -16,6 +16,8 @@ from popout.scenes.patch import borders
 
 _AROUND = 5.0  # The side, in typical radii, of the square in which clutter is measured.
 _SHARP = 0.5  # Steepness over rise, in typical radii. A swell in the light has far less.
+_PLAIN = 8.0
+_OVER_FLOOR = 1.1  # Noise passes its floor here and there, but only just, or in one pixel.
 _CUT_OFF = 3.0  # An object on the frame may be this many times as large as it looks.
 _LEANING = 0.03  # A mean preference; a dense one at weight 1 has 0.1.
 # Two looks are 1 apart if they differ by so much in log size, log rise, roundness or a channel's
@@ -33,6 +35,7 @@ class Traits(NamedTuple):
     steepness: Array
     roundness: Array
     clutter: Array  # The rise of the ground around it.
+    is_noise: Array
     is_cut: Array
     leaning: Array
     side: Array  # FIGURE or GROUND if marks say so, or 0.
@@ -70,6 +73,7 @@ def traits_of(problem: Problem, labels: Array, frame: Array) -> Traits:
         falls / np.maximum(np.bincount(flat[first], minlength=count), 1) / patch.steps.min(),
         roundness(sums),
         (clutter + 1e-4) / (free + 1e-3),
+        means(patch.rise) < (_OVER_FLOOR + 1 / np.maximum(sums[:, 0, 0], 1)) * patch.noise_floor,
         means(frame) > 0,
         means(problem.leaning),
         side,
@@ -100,13 +104,15 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
         FITTED.keep
         + FITTED.standing * np.clip(traits.standing, -1, 1)
         + FITTED.steep * np.log(np.maximum(traits.steepness, 1e-3))
+        + FITTED.plain * np.log(np.clip(traits.rise / traits.clutter / _PLAIN, 0.25, 2))
         - FITTED.ragged * (1 - traits.roundness)
         + FITTED.small * np.log(np.minimum(sizes, 1)) * (nodes.min_size is None)
         - FITTED.large * np.log(np.maximum(sizes, 1))
     )
     is_sharp = traits.steepness > _SHARP * traits.rise
     is_clear = nodes.is_taught | (is_sharp & (traits.rise > FITTED.clear * traits.clutter))
-    kept = ((score > 0) | is_clear | (traits.leaning > _LEANING)) & (traits.leaning > -_LEANING)
+    kept = ((score > 0) | is_clear) & ~traits.is_noise
+    kept = (kept | (traits.leaning > _LEANING)) & (traits.leaning > -_LEANING)
     is_large = sizes > FITTED.speck if nodes.min_size is None else nodes.pixels >= nodes.min_size
     kept = _like_examples(traits, kept & is_large) & (is_large | (nodes.min_size is None))
     labels = np.where(traits.side > 0, traits.side, np.where(kept, FIGURE, GROUND))

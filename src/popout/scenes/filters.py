@@ -16,7 +16,7 @@ _TRUNCATE = 2.5
 
 def reach_of(steps: Array) -> list[int]:
     """How many pixels along each axis have a say in one pixel's responses."""
-    return [math.ceil(_TRUNCATE * SCALES[len(steps)][-1] / step) + 2 for step in steps]
+    return [math.ceil((_TRUNCATE * SCALES[len(steps)][-1] + 2) / step) + 2 for step in steps]
 
 
 def response_count(ndim: int, channels: int, is_colour: bool) -> int:
@@ -45,7 +45,14 @@ def responses(values: Array, steps: Array, is_colour: bool, inner: tuple[slice, 
 
 
 def _slope(plane: Array, axis: int, step: float) -> Array:
-    return np.gradient(plane, float(step), axis=axis) if plane.shape[axis] > 1 else 0 * plane
+    """Over about the same distance at any pixel size."""
+    lines, stride = np.moveaxis(plane, axis, 0), max(round(1 / step), 1)
+    slopes = np.zeros_like(lines)
+    if len(lines) > 2 * stride:
+        np.subtract(lines[2 * stride :], lines[: -2 * stride], out=slopes[stride:-stride])
+        slopes[:stride], slopes[-stride:] = slopes[stride], slopes[-stride - 1]
+        slopes *= 1 / (2 * stride * float(step))
+    return np.moveaxis(slopes, 0, axis)
 
 
 def _curvatures(slopes: list[Array], steps: Array, inner: tuple[slice, ...]) -> list[Array]:
