@@ -158,7 +158,7 @@ def _median(votes: Array, name: str, radius: float) -> float:
 def _examples(votes: Array, radius: float, contrast: float) -> Array:
     """The marked objects of about that size, unless they are mere specks beside that contrast."""
     is_near = np.abs(np.log(votes["radius"] / radius)) < np.log(_SAME_KIND)
-    return votes[(votes["marks"] > 0) & is_near & (votes["contrast"] > 0.05 * contrast)]
+    return votes[(votes["marks"] > 0) & is_near & (votes["contrast"] > 0.02 * contrast)]
 
 
 def _chosen(polls: list[Array]) -> tuple[int, float, bool]:
@@ -178,7 +178,7 @@ def _chosen(polls: list[Array]) -> tuple[int, float, bool]:
     ]
     other, other_radius = best(marked)
     held, usual = (
-        len(_examples(votes, each, 3 * contrast))
+        len(_examples(votes, each, 7 * contrast))
         for votes, each in ((marked[other], other_radius), (polls[view], radius))
     )
     return (other, other_radius, True) if held > 2 * usual else (view, radius, False)

@@ -24,7 +24,7 @@ class Prominence(Term):
         is_bright = np.bincount(parts[FITTED.share * rise > FITTED.floor], minlength=count + 1) > 0
         is_bright[0] = False
         ends = np.where(
-            is_bright[parts], np.maximum(ends, min(FITTED.floor, patch.faintest / 3)), ends
+            is_bright[parts], np.maximum(ends, FITTED.floor), ends
         )
         ends = -patch.ground if patch.is_taught else ends
         missed = problem.pinned_to(FIGURE).reshape(patch.shape) & (rise <= ends)
