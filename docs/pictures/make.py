@@ -2,7 +2,10 @@
 
 import contextlib
 import re
+import shlex
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -23,11 +26,15 @@ STRIP = {
 }
 
 
-def tutorial() -> None:
-    """Run the tutorial's own code, and keep the pictures that the page shows."""
-    text = (HERE.parent / "tutorial.md").read_text("utf-8")
+def tutorial(page: str) -> None:
+    """Run a page's own code, and keep the pictures that it shows."""
+    text, names = (HERE.parent / page).read_text("utf-8"), {}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+        for language, code in re.findall(r"```(python|sh)\n(.*?)```", text, re.DOTALL):
+            if language == "python":
+                exec(code, names)
+            for line in code.splitlines() if language == "sh" else ():
+                subprocess.run([sys.executable, "-m", *shlex.split(line)], check=True)
         for name in re.findall(r"\(pictures/(.+?)\)", text):
             shutil.copy(name, HERE / name)
 
@@ -59,6 +66,7 @@ def paint() -> None:
 
 if __name__ == "__main__":
     plt.switch_backend("agg")
-    tutorial()
+    tutorial("tutorial.md")
+    tutorial("objects.md")
     gallery()
     paint()

@@ -107,6 +107,31 @@ def discs(
     return Example(tones[truth] + np.random.default_rng(seed).normal(0, noise, shape), truth)
 
 
+def slide(seed: int = 0, count: int = 30, side: int = 240) -> Example:
+    """An 8-bit stained slide: blue nuclei, of which some touch, among red cells and fibres."""
+    random, (y, x) = np.random.default_rng(seed), np.indices((side, side))
+    truth, blood = np.zeros((side, side), int), np.zeros((side, side), bool)
+    while truth.max() < count:
+        (at_x, at_y), radius = random.uniform(10, side - 10, 2), random.uniform(7, 10)
+        turned = (x - at_x + 1j * (y - at_y)) * np.exp(2j * np.pi * random.random())
+        inside = np.hypot(turned.real / 1.15, turned.imag * 1.15) < radius
+        if (inside & ((truth > 0) | blood)).sum() > 0.03 * inside.sum():
+            continue
+        if random.random() < 0.3:
+            blood |= inside & (truth == 0)
+        else:
+            truth[inside & ~blood] = truth.max() + 1
+    fibres = ndimage.gaussian_filter(random.normal(size=truth.shape), (2, 9))
+    eosin = np.clip(0.35 + 0.2 * fibres / fibres.std(), 0, None) + 1.6 * blood
+    density = np.multiply.outer(eosin, (0.07, 0.99, 0.5)) + np.multiply.outer(
+        truth > 0, (1, 1.05, 0.4)
+    )
+    light = 240 * np.exp(-random.uniform(0.7, 1.3) * ndimage.gaussian_filter(density, (1, 1, 0)))
+    return Example(
+        np.clip(light + random.normal(0, 4, light.shape), 0, 255).astype(np.uint8), truth
+    )
+
+
 def quiet_figure(seed: int = 0, size: int = 40) -> Example:
     """A square at 0 on a ground of +-U(0.4, 1), which is held together only by being unlike it."""
     random = np.random.default_rng(seed)

@@ -29,7 +29,7 @@ class FittedObjects:
     # Two basins stay apart if neck x (the share by which depth falls between them) + dip x (that by
     # which height does) + rounder x (the roundness lost in merging) + size x log(lesser size) > 1.
     neck: float = 10.0
-    dip: float = 12.0
+    dip: float = 19.2
     rounder: float = 18.0
     size: float = 1.95
 
@@ -40,7 +40,7 @@ class FittedObjects:
     # is smaller than a `speck`.
     keep: float = 1.56
     standing: float = 3.2
-    steep: float = 1.0
+    steep: float = 1.6
     plain: float = 1.0
     ragged: float = 14.0
     small: float = 1.2

@@ -23,9 +23,7 @@ class Prominence(Term):
         parts, count = ndimage.label(rise > np.maximum(ends, patch.noise_floor))
         is_bright = np.bincount(parts[FITTED.share * rise > FITTED.floor], minlength=count + 1) > 0
         is_bright[0] = False
-        ends = np.where(
-            is_bright[parts], np.maximum(ends, FITTED.floor), ends
-        )
+        ends = np.where(is_bright[parts], np.maximum(ends, FITTED.floor), ends)
         ends = -patch.ground if patch.is_taught else ends
         missed = problem.pinned_to(FIGURE).reshape(patch.shape) & (rise <= ends)
         if missed.any():

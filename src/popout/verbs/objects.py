@@ -83,7 +83,8 @@ def solve_objects(
     report.plan = described(plan := plans.image_objects(patches, search.split))
     run(plan, problem)
     if any(ids.any() for _, ids in patches.ids):
-        radius = f"{kind.radius:.3g} {image.description.unit or 'pixels'}"
+        unit = image.description.unit
+        radius = f"{kind.radius / (1 if unit else min(image.spacing)):.3g} {unit or 'pixels'}"
         note(f"the objects are {kind.view.name}, with a radius of about {radius}")
     else:
         note("nothing stands out")
