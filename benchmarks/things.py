@@ -79,6 +79,16 @@ def generated(seed):
     scenes["Uneven light"] = 5 - image - 2 * x - 3 * (y - 0.5) ** 2, truth
     truth = shapes(random)
     scenes["Five shapes"] = photographed(random, truth), truth
+    ends = (
+        scattered(random, flat, np.full(9, 30.0), 1.05)[:, None]
+        + np.linspace(-28, 28, 57)[:, None]
+        * np.array([(np.cos(t), np.sin(t)) for t in random.uniform(0, np.pi, 9)])[:, None]
+    )
+    truth = (balls(flat, ends.reshape(-1, 2), 3.0) + 56) // 57
+    scenes["Long rods"] = photographed(random, truth), truth
+    truth = balls(flat, scattered(random, flat, np.full(15, 14.0)), 14.0)
+    rims = truth * (ndimage.distance_transform_edt(truth) < 3.5)
+    scenes["Bubbles"] = 2 - photographed(random, rims), truth
     return scenes
 
 

@@ -234,3 +234,34 @@ def test_curvatures_are_the_hessian_s_eigenvalues(ndim):
     hessians = np.moveaxis([np.gradient(slope) for slope in slopes], (0, 1), (-2, -1))[inner]
     found = np.stack(_curvatures(slopes, np.ones(ndim), inner), -1)
     assert np.allclose(np.sort(found), np.linalg.eigvalsh(hessians, "U"))
+
+
+def plain(seed, level=0.0):
+    random = np.random.default_rng(seed)
+    truth = balls(SHAPE, things.scattered(random, SHAPE, np.full(10, 10.0)), 10.0)
+    return things.photographed(random, truth, noise=0.08) + level, truth
+
+
+def test_dabs_teach_true_borders_and_withstand_debris_and_an_empty_field():
+    (first, marked), (image, truth) = plain(0), plain(1)
+    marks = (ndimage.distance_transform_edt(marked) > 6) * 1
+    marks[0] = 2
+    model = po.learn(po.Image(first), po.Marks(marks))
+    assert iou(po.objects(po.Image(image), model).labels > 0, truth > 0) > 0.85
+    image[:8, :8] = 8
+    assert object_f1(truth, po.objects(po.Image(image), model).labels) > 0.9
+    empty = np.random.default_rng(0).normal(0.4, 0.08, SHAPE)
+    assert not po.objects(po.Image(empty), model).labels.any()
+
+
+def test_objects_of_several_classes_are_named_and_corrected_by_the_model_s_ids():
+    truth = plain(0)[1]
+    classes = np.where(truth, 1 + truth % 2, 0)
+    colours = np.array([(0.1, 0.1, 0.1), (0.8, 0.2, 0.1), (0.1, 0.7, 0.2)])[classes]
+    scene = po.Image(colours + np.random.default_rng(0).normal(0, 0.02, colours.shape))
+    marks = np.zeros(SHAPE, object)
+    marks[::6] = np.array(["background", "dead", "live"], object)[classes][::6]
+    model = po.learn(scene, po.Marks(marks))
+    result = po.objects(scene, model, po.Marks(2 * (truth == 2)))
+    assert result.table()["name"].value_counts().to_dict() == {"dead": 5, "live": 5}
+    assert set(result.names[ndimage.binary_erosion(classes == 2)]) == {"live"}

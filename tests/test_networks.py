@@ -265,3 +265,8 @@ def test_a_dict_marks_nodes_by_name():
     assert (found.names == listed.names).all() and set(found.names) == set(known.values())
     with pytest.raises(po.InputError, match="'Nobody'"):
         po.groups(po.Graph(novel), po.Marks({"Nobody": 1}))
+
+
+@pytest.mark.parametrize("count", [8, 20])
+def test_caves_are_no_graph_of_neighbours(count):
+    assert po.groups(po.Graph(nx.connected_caveman_graph(count, 5))).labels.max() == count

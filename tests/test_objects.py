@@ -113,7 +113,7 @@ def test_marks_that_agree_change_nothing_and_select_nothing():
 
 
 def test_a_ground_mark_drops_one_object_and_a_figure_mark_adds_the_faint():
-    image = photographed(random(), DISCS, np.r_[0.03, 0.03, [1] * 10], noise=0.001)
+    image = photographed(random(), DISCS, np.r_[0.015, 0.015, [1] * 10], noise=0.0005)
     assert object_f1(DISCS * (DISCS > 2), found(image)) == 1
     assert object_f1(DISCS, found(image, dots(SHAPE, (1, 24, 24)))) == 1
     labels = found(image, dots(SHAPE, (2, 64, 60), (1, 64, 96)))
@@ -150,7 +150,7 @@ def test_a_cannot_link_parts_and_a_must_link_joins():
 
 
 def test_a_link_to_a_missed_object_finds_it():
-    image = photographed(random(), DISCS, np.r_[0.03, [1] * 11], noise=0.001)
+    image = photographed(random(), DISCS, np.r_[0.015, [1] * 11], noise=0.0005)
     assert not found(image)[DISCS == 1].any()
     labels = found(image, po.MustLink([[(24, 24), (24, 60)]]))
     assert np.median(labels[DISCS == 1]) == labels[24, 60] > 0
@@ -198,3 +198,47 @@ def test_clear_objects_are_level_sets_with_their_true_measures():
         falls = np.r_[tuple(np.abs(np.diff(heights, axis=a))[np.diff(own, axis=a)] for a in (0, 1))]
         assert clear.steepness[row] == pytest.approx(falls.mean(), 0.02)
     assert sorted(clear.radius[clear.steepness > 0.1]) == pytest.approx([5, 8], abs=0.7)
+
+
+def blurred_noise():
+    return ndimage.gaussian_filter(random().normal(size=(200, 200)), 1.5)
+
+
+@pytest.mark.parametrize("image", [random().poisson(0.3, (200, 200)), blurred_noise()])
+def test_an_empty_field_of_photons_or_of_blurred_noise_holds_no_objects(image):
+    assert not found(image).any()
+
+
+def test_bright_debris_does_not_set_the_kind():
+    image = photographed(random(), DISCS)
+    image[40:46, 40:46] = 40
+    assert object_f1(DISCS, found(image)) > 0.95
+
+
+def test_a_lone_pair_is_split_at_its_neck_or_by_a_ground_stroke():
+    necked, fused = (balls(SHAPE, [(64, 60), (64, 60 + gap)], 20.0) for gap in (32, 12))
+    assert object_f1(necked, found(photographed(random(), necked))) == 1
+    image, stroke = photographed(random(), fused), po.Marks(2 * (np.indices(SHAPE)[1] == 66))
+    assert found(image).max() == 1 and object_f1(fused, found(image, stroke)) == 1
+
+
+def test_a_uniform_preference_changes_nothing_and_a_negative_one_rules_out():
+    image, left = photographed(random(), DISCS), np.indices(SHAPE)[1] < 78
+    assert (found(image, po.Preference(np.full(SHAPE, 0.3))) == found(image)).all()
+    assert object_f1(DISCS * left, found(image, po.Preference(2.0 * left - 1))) == 1
+
+
+def test_marks_choose_the_spots_within_the_cells():
+    places = np.concatenate([CENTRES + step for step in ((-7, 0), (5, 6))])
+    cells, spots = balls(SHAPE, CENTRES, 16.0), balls(SHAPE, places, 2.2)
+    image = photographed(random(), cells, 1, 0.01) + photographed(random(), spots, 0.6, 0.01)
+    assert object_f1(cells, found(image)) == 1
+    marks = np.zeros(SHAPE, int)
+    marks[tuple(places[:3].T)] = 1
+    assert object_f1(spots, found(image, po.Marks(marks))) == 1
+
+
+def test_a_mask_makes_no_objects_of_the_noise_within_it():
+    kept = balls(SHAPE, [(64, 80)], 55.0) > 0
+    image = 2 - photographed(random(), DISCS)
+    assert object_f1(DISCS * kept, po.objects(po.Image(image, mask=kept)).labels) > 0.8

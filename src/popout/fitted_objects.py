@@ -18,7 +18,7 @@ class FittedObjects:
     share: float = 0.45
     reach: float = 1.7
     floor: float = 0.24
-    faint: float = 0.05
+    faint: float = 0.025
     # A small gap counts as part of its clump unless it falls `hollow` of the way from there to the
     # ground.
     hollow: float = 0.4
@@ -26,12 +26,16 @@ class FittedObjects:
     # A clump falls into the basins of depth + relief x log(height), for heights blurred by `soft`.
     relief: float = 0.96
     soft: float = 0.25
-    # Two basins stay apart if neck x (the share by which depth falls between them) + dip x (that by
-    # which height does) + rounder x (the roundness lost in merging) + size x log(lesser size) > 1.
+    # Two basins stay apart if cleft + rounder x (the roundness lost in merging) x min(cleft, 1)
+    # + size x log(min(2 x lesser size, 1)) > 1. The cleft is neck x (the share by which depth falls
+    # between them, past `slack` pixels) + dip x (that by which height does, past the noise and
+    # `shallow`).
+    shallow: float = 0.03
+    slack: float = 0.45
     neck: float = 10.0
     dip: float = 19.2
     rounder: float = 18.0
-    size: float = 1.95
+    size: float = 2.5
 
     # An object is kept if keep + standing x (height over the typical border's) + steep x
     # log(steepness) + plain x log(rise over 8 times the clutter around, from 1/4 to 2) - ragged x

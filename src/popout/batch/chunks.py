@@ -27,11 +27,12 @@ from popout.files.stored import ChannelAxis
 from popout.files.zarrs import ZARR, open_zarr
 from popout.levels.blocks import survey
 from popout.levels.linked import LinkEnds
-from popout.problem import FIGURE, Problem
+from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.checks import counting
 from popout.scenes.image import Image
 from popout.scenes.outline import Outline
 from popout.verbs.image_figure import check_prior
+from popout.verbs.model import Model
 from popout.verbs.objects import Search
 from popout.verbs.report import Report, reporting
 from popout.verbs.results import with_names
@@ -102,6 +103,7 @@ def in_chunks(
         for path in (marks, mask, preference, attention, background)
     ]
     sizes: dict[int, int] = {}
+    names = class_names(biases) if verb == "groups" else {}
     with workers(scheduler) as submit, reporting(None, cancel, progress) as report:
         image = OnDisk(
             submit, Path(source), files[0], files[1], mask_nan, channel_axis, spacing, rgb
@@ -123,7 +125,7 @@ def in_chunks(
                     is_binary = marks is not None or bool(image.hints.boxes)
                     write_figures(image, coarse, ends, prior, is_binary, report, scratch, draft)
                 elif verb == "objects":
-                    write_objects(image, coarse, ends, search, report, scratch, draft)
+                    names.update(write_objects(image, coarse, ends, search, report, scratch, draft))
                 else:
                     write_groups(image, coarse, ends, counting(k, "k"), report, scratch, draft)
             finally:
@@ -131,7 +133,7 @@ def in_chunks(
             sizes.update(label_sizes(image))
 
         write_all({target: write}, filter(None, (Path(source), *files)))
-    labels, names = open_zarr(target, None, None), class_names(biases) if verb == "groups" else {}
+    labels = open_zarr(target, None, None)
 
     def measure() -> "pd.DataFrame":
         from popout.measures.regions import region_table
@@ -193,6 +195,10 @@ def _with_classes(image: OnDisk, coarse: Image, biases: list[Bias], verb: Verb) 
     named = [] if ids is None else [Marks(ids)]
     for marks in named:
         marks.check_ids(verb)
+        if verb == "figure" and any(
+            isinstance(b, Model) and b.lesson.grounds() != [GROUND] for b in biases
+        ):
+            raise InputError("in chunks, marks go only with a model whose ground has the id 2")
     return replace(
         image.hints,
         class_ids=class_ids(coarse, [*biases, *named], verb),

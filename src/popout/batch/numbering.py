@@ -125,13 +125,15 @@ def write_objects(
     report: Report,
     scratch: Path,
     draft: Path,
-) -> None:
+) -> dict[int, str]:
+    """Returns each object's class, if a model tells several."""
     numbers = _write_to(image, scratch, np.uint32, _as_they_are)
-    tables = solve_objects(image, coarse, search, report)
+    tables, names = solve_objects(image, coarse, search, report)
     count = max((int(ids.max()) for _, ids in tables), default=0)
     _write_to(image, draft, np.min_scalar_type(count + len(ends.places)), _as_they_are)
     image.map("numbering", _renumber, [(tile, numbers, ids) for tile, ids in tables])
     _amend(ends, image.output, lambda own: obeyed(ends.problem, own, 0 * own + 1, True, count))
+    return names
 
 
 def label_sizes(image: OnDisk) -> Counter[int]:

@@ -10,7 +10,7 @@ import numpy as np
 from popout.bias.bias import Bias, Verb
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.problem import Problem
+from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.checks import frozen, whole
 from popout.scenes.scene import Scene
 
@@ -49,12 +49,12 @@ class Marks(Bias):
     def check_ids(self, verb: Verb) -> None:
         if verb == "figure" and self.names.items() - _SIDES.items():
             raise InputError(
-                "for figure, the marks' names are 'figure' and 'ground', but these have "
-                f"{list(self.names.values())[:8]}; use groups for other names"
+                "for figure and objects, the marks' names are 'figure' and 'ground', but these "
+                f"have {list(self.names.values())[:8]}; use groups for other names"
             )
         if verb == "figure" and self._ids[-1] > 2:
             raise InputError(
-                "for figure, marks are 1 (figure) and 2 (ground), but these hold "
+                "for figure and objects, marks are 1 (figure) and 2 (ground), but these hold "
                 f"{self._ids[:8].tolist()}; use groups for other ids"
             )
 
@@ -69,7 +69,11 @@ class Marks(Bias):
         if verb == "embed":
             pairs = np.column_stack([nodes, nodes[first[place]]])
             return replace(problem, together=np.r_[problem.together, pairs])
-        self.check_ids(verb)
+        taught = [model.lesson for model in problem.models if hasattr(model, "lesson")]
+        if verb == "figure" and taught and not self.names and set(ids) <= set(taught[0].ids):
+            ids = np.where(np.isin(ids, taught[0].grounds()), GROUND, FIGURE)
+        else:
+            self.check_ids(verb)
         pins = np.zeros(scene.size, np.min_scalar_type(len(problem.class_ids)))
         pins[nodes] = np.searchsorted(problem.class_ids, ids)[place] + 1
         return problem.with_pins(pins)

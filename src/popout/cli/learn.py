@@ -48,6 +48,10 @@ def teach(given: list[Path], output: Path, names: str | None, options: Options) 
         model.save(output)
         classes = ", ".join(f"{id} {name}".strip() for id, name in model.classes.items())
         say(f"{output}: the classes {classes}, from {len(pairs)} of {len(sources)} inputs")
+        try:
+            model.lesson.grounds()
+        except InputError as error:
+            say(f"note: for objects and figure, {error}")
 
 
 def _lessons(sources: list[Path], options: Options) -> list[tuple[Path, Options]]:

@@ -1,44 +1,44 @@
 """The kind of object that an image holds: how it shows, how large and how high it is.
 
 The clear objects vote, in each view and at each scale. Figure marks choose another kind if they lie
-on clear objects of that kind, and not on those that won.
+on clear objects of that kind, and either not on those that won, or within them.
 """
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
+from popout.bias.bias import fenced
 from popout.engine.arrays import Array
 from popout.evidence.plain_ground import shading_of
 from popout.evidence.shading import Shading
 from popout.evidence.taught import Taught
 from popout.evidence.views import View, finer_views, first_views
+from popout.evidence.votes import (
+    EVEN,
+    GROUND_MARK,
+    OCTAVE,
+    OUTSIDE,
+    elected,
+    nearness,
+    smoothed,
+    typical,
+    votes_in,
+)
 from popout.levels.samples import Sample, busiest, pyramid, unit_pixels
 from popout.levels.tiled import Tiled
-from popout.methods.clear_objects import clear_objects
 from popout.problem import FIGURE, GROUND, Problem
-from popout.scenes.blur import blurred
-from popout.scenes.colour import noise_of
 from popout.scenes.image import Image
 from popout.scenes.tiling import Tile, whole_of
 
-_BLUR, _STEP_FALL = 0.95, 0.3  # In pixels; and the steepness that it leaves of a step of 1.
-_OCTAVE = (3.0, 6.0)  # The radii, in pixels, for which each level of the pyramid speaks.
-_NOISE_FALL = 0.15
-_ROUND, _SIZE = 40, 0.75  # The powers of roundness and radius in a vote.
-_WIDTH = 0.35  # In octaves.
 _HANDICAP = 0.6  # Of the views after bright and dark.
 _STAIN_BONUS = 1.2
 _SAME_KIND = 2.5  # A ratio of radii.
 _WINDOW, _WINDOWS = {2: 384, 3: 56}, 3
-_EVEN = Shading()
-_VOTE = np.dtype(
-    [
-        (name, float)
-        for name in ("weight", "radius", "contrast", "level", "marks", "roundness", "step")
-    ]
-)
+_DENSEST = 2.5  # In contrasts. Optical density magnifies the noise in what is black.
+_THICK, _MUCH = 2.4, 0.22  # A side in radii, and a share of the image.
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,15 @@ class Kind:
     contrast: float = 1.0
     level: float = 0.5  # Of a typical border.
     faintest: float = 1.0  # The contrast of the faintest example, over the typical one.
-    shading: Shading = _EVEN
+    shading: Shading = EVEN
     ceiling: float = np.inf  # What is higher lies within an object, as a nucleus does in a cell.
 
     def read(self, image: Tiled, box: Tile) -> tuple[Array, Array]:
-        """Heights in contrasts over the level; and the channels, from 0 to 1."""
-        unit = unit_pixels(image, image.read(box).pixels)
+        """Heights in contrasts over the level; and the channels, or a model's chances."""
         if isinstance(self.view, Taught):
-            return self.view.chances(image, box)[..., 0] - self.level, unit
+            classes = self.view.own_chances(image, box)
+            return classes[..., self.view.columns == 0].sum(axis=-1) - self.level, classes
+        unit = unit_pixels(image, image.read(box).pixels)
         heights = self.shading.removed(self.view.heights(unit)[..., None], image.shape, box)
         return np.minimum((heights[..., 0] - self.level) / self.contrast, self.ceiling), unit
 
@@ -65,137 +66,148 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     coarse = problem.nodes
     assert isinstance(coarse, Image)
     pins = np.zeros(coarse.shape, int) if problem.pins is None else coarse.scatter(problem.pins)
-    is_whole, side = coarse.shape == image.shape, _WINDOW[len(image.shape)]
+    boxes, share = busiest(image, coarse, _WINDOW[len(image.shape)], _WINDOWS, pins == FIGURE)
     fallback = 5 * min(image.spacing)
-    boxes, share = busiest(image, coarse, side, _WINDOWS, pins == FIGURE)
     if taught is not None:
         windows = image.map("surveying", _window, [(box, share, taught) for box in boxes])
-        votes = _votes(View("taught", (1.0,)), [each for one in windows for each in pyramid(one)])
+        votes = votes_in(View("taught", (1.0,)), [each for one in windows for each in pyramid(one)])
         votes = votes[votes["contrast"] > 0.6]
-        return Kind(taught, _radius(votes)[0] if len(votes) else fallback)
-    whole = _sample(image, coarse.pixels, pins, whole_of(image.shape))
-    whole = replace(whole, sides=image.blocks.factors)
-    samples = list(pyramid(whole))
-    jobs = [] if is_whole else [(box, share, None) for box in boxes]
+        return Kind(taught, elected(votes)[0] if len(votes) else fallback)
+    fence = fenced(replace(problem, pins=None), coarse).pinned_to(GROUND)
+    fence = coarse.scatter(~fence) == 0
+    whole = _sample(image, coarse.pixels, pins, fence, whole_of(image.shape))
+    samples = list(pyramid(whole := replace(whole, sides=image.blocks.factors)))
+    jobs = [] if coarse.shape == image.shape else [(box, share, None) for box in boxes]
     for window in image.map("surveying", _window, jobs):
         samples += [each for each in pyramid(window) if each.step < 0.9 * whole.step]
     rows = coarse.gather(whole.pixels, "pixels")
     views = first_views(rows[:: 1 + len(rows) // 20_000], image.is_colour)
-    polls = [_votes(view, samples) for view in views]
-    for votes in polls[2:]:
-        votes["weight"] *= _HANDICAP
-    if not any(map(len, polls)):
+    if (choice := _chosen(views, samples)) is None:
         # Nothing is round, so whatever differs from the ground has to do.
         view = View("unlike the ground", (), tuple(np.median(rows, axis=0)))
         return Kind(view, fallback, top := float(view.heights(rows).max()) or 1.0, top / 2)
-    winner, radius, is_marked = _chosen(polls)
-    near = [s for s in samples if _OCTAVE[0] / 2 < radius / s.step < 2 * _OCTAVE[1]] or samples[:1]
-    kept = np.ones(coarse.shape, bool) if coarse.mask is None else coarse.mask
-    kinds = [
-        _measured(view, radius, near, whole, kept)
-        for view in finer_views(views[winner], rows.shape[1] == 3 and image.is_colour)
-    ]
-    return replace(max(kinds, key=lambda pair: pair[0])[1], ceiling=0.7 if is_marked else np.inf)
+    view, radius, by_marks = choice
+    near = [s for s in samples if OCTAVE / 2 < radius / s.step < 4 * OCTAVE] or samples[-1:]
+    if not (fence | (pins == FIGURE)).any() and all(_is_noise(view, each) for each in near):
+        return Kind(view, radius, contrast=np.inf)
+
+    def measured(view: View) -> Kind:
+        finer = finer_views(view, image.is_colour)
+        kinds = [_measured(each, radius, by_marks, near, whole, ~fence) for each in finer]
+        return max(kinds, key=lambda pair: pair[0])[1]
+
+    if _are_holes(kind := measured(view), whole):
+        return measured(views[view.name != "dark"])
+    return _around(kind, whole) or kind
+
+
+def _heights(kind: Kind, whole: Sample) -> Array:
+    assert isinstance(kind.view, View)
+    return (smoothed(kind.view, whole, kind.shading)[0] - kind.level) / kind.contrast
+
+
+def _are_holes(kind: Kind, whole: Sample) -> bool:
+    """The insides of rings and letters are round too, but no higher than one wide ground."""
+    heights = _heights(kind, whole)
+    sides = np.ceil(_THICK * kind.radius / whole.steps).astype(int)
+    is_wide = ndimage.grey_opening(heights > 0, sides, mode="constant")
+    largest = np.bincount(ndimage.label(heights > 0)[0].ravel())[1:].max(initial=0) / heights.size
+    return bool(largest > 2 * _MUCH and (is_wide & (np.abs(heights - 0.5) < 0.4)).mean() > _MUCH)
+
+
+def _around(kind: Kind, whole: Sample) -> Kind | None:
+    """The wider things, such as cells around their nuclei, if the figure marks lie on those."""
+    if not (marked := whole.marks > 0).any():
+        return None
+    heights = _heights(kind, whole)
+    top, ground = float(np.median(heights[marked])), float(np.quantile(heights, 0.15))
+    parts = ndimage.label(chosen := heights > (top + ground) / 2)[0]
+    if len(own := np.setdiff1d(parts[marked], 0)) < 2 or top - ground < 0.05:
+        return None
+    peaks = np.array(ndimage.maximum(heights, parts, own))
+    depths = ndimage.distance_transform_edt(chosen, whole.steps)
+    radius = float(np.median(ndimage.maximum(depths, parts, own)))
+    is_usual = chosen.sum() > _SAME_KIND * (heights > (top + np.median(peaks)) / 2).sum()
+    if not (
+        is_usual and (top - ground < 0.6 * (peaks - ground)).all() and radius < 8 * kind.radius
+    ):
+        return None
+    contrast, level = (
+        kind.contrast * (top - ground),
+        kind.level + kind.contrast * (top + ground) / 2,
+    )
+    return replace(kind, radius=radius, contrast=contrast, level=level, faintest=1.0, ceiling=0.5)
 
 
 def _window(image: Tiled, box: Tile, share: float, taught: Taught | None) -> Sample:
-    sample = replace(_sample(image, image.read(box).pixels, image.marks(box), box), share=share)
+    sample = replace(
+        _sample(image, image.read(box).pixels, image.marks(box), image.fence(box), box), share=share
+    )
     if taught is None:
         return sample
-    return replace(sample, pixels=taught.chances(image, box)[..., :1])
+    return replace(sample, pixels=taught.chances(image, box)[..., :1], marks=0 * sample.marks)
 
 
-def _sample(image: Tiled, pixels: Array, pins: Any, box: Tile) -> Sample:
-    """One ground mark outweighs any figure marks."""
-    marks = np.zeros(pixels.shape[:-1], np.float32) + (pins == FIGURE) - 1e6 * (pins == GROUND)
+def _sample(image: Tiled, pixels: Array, pins: Any, fence: Array | None, box: Tile) -> Sample:
+    marks = np.zeros(pixels.shape[:-1]) + (pins == FIGURE) + GROUND_MARK * (pins == GROUND)
+    marks += 0 if fence is None else OUTSIDE * fence
     return Sample(unit_pixels(image, pixels), marks, image.shape, image.spacing, box)
 
 
-def _votes(view: View, samples: list[Sample], shading: Shading = _EVEN) -> Array:
-    parts, finest = [], min(sample.step for sample in samples)
-    for sample in samples:
-        heights = sample.evened(view.heights(sample.pixels), shading)
-        smooth = blurred(heights, _BLUR * sample.step / sample.steps, 3)
-        found = clear_objects(smooth, sample.steps, sample.marks)
-        falls = np.maximum(found.steepness - _NOISE_FALL * noise_of(heights[..., None]), 0)
-        weights = falls**2 * found.radius**_SIZE * found.roundness**_ROUND * found.evenness
-        columns = (
-            weights / sample.share,
-            found.radius,
-            found.steepness / _STEP_FALL,
-            found.level,
-            found.marks,
-            found.roundness,
-            np.full(len(falls), sample.step),
-        )
-        parts.append(np.rec.fromarrays(columns, _VOTE))
-    votes = np.concatenate(parts)
-    # Each level of the pyramid speaks for the radii that no coarser one can show.
-    steps = np.unique(votes["step"])
-    coarser = np.append(steps, 2 * steps[-1:])[np.searchsorted(steps, votes["step"]) + 1]
-    is_own = (votes["radius"] >= _OCTAVE[0] * votes["step"]) | (votes["step"] == finest)
-    return votes[is_own & (votes["radius"] < _OCTAVE[0] * coarser) & (votes["weight"] > 0)]
+def _is_noise(view: View, sample: Sample) -> bool:
+    """Blurred or compressed noise has round blobs too, but its heights are Gaussian."""
+    heights = smoothed(view, sample, EVEN)[0].astype(float)
+    z = (heights - heights.mean()) / (heights.std() + 1e-30)
+    return bool(abs((z**3).mean()) < 0.3 and abs((z**4).mean() - 3) < 0.6 and z.max() < 6)
 
 
-def _nearness(votes: Array, radius: Any) -> Array:
-    return np.exp(-(np.log2(votes["radius"] / radius) ** 2) / (2 * _WIDTH**2))
-
-
-def _radius(votes: Array) -> tuple[float, float]:
-    """The one with the most votes near it, and their weight."""
-    if not len(votes):
-        return 1.0, 0.0
-    radii = np.geomspace(votes["radius"].min(), votes["radius"].max(), 64)
-    weights = _nearness(votes, radii[:, None]) @ votes["weight"]
-    return float(radii[weights.argmax()]), float(weights.max())
-
-
-def _median(votes: Array, name: str, radius: float) -> float:
-    weights = votes["weight"] / votes["contrast"] * _nearness(votes, radius) + 1e-300
-    return float(np.quantile(votes[name], 0.5, weights=weights, method="inverted_cdf"))
-
-
-def _examples(votes: Array, radius: float, contrast: float) -> Array:
-    """The marked objects of about that size, unless they are mere specks beside that contrast."""
+def _like(votes: Array, radius: float, least_contrast: float) -> Array:
     is_near = np.abs(np.log(votes["radius"] / radius)) < np.log(_SAME_KIND)
-    return votes[(votes["marks"] > 0) & is_near & (votes["contrast"] > 0.02 * contrast)]
+    return votes[is_near & (votes["contrast"] > least_contrast)]
 
 
-def _chosen(polls: list[Array]) -> tuple[int, float, bool]:
+def _best(polls: list[Array]) -> tuple[int, float]:
+    radii, weights = np.transpose([elected(votes) for votes in polls])
+    weights[2:] *= _HANDICAP
+    return int(weights.argmax()), float(radii[weights.argmax()])
+
+
+def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool] | None:
     """The view, the radius, and whether marks chose them."""
-
-    def best(among: list[Array]) -> tuple[int, float]:
-        radii, weights = np.transpose([_radius(votes) for votes in among])
-        return int(weights.argmax()), float(radii[weights.argmax()])
-
-    view, radius = best(polls)
-    contrast = _median(polls[view], "contrast", radius)
-    marked = [
-        votes[
-            (votes["marks"] > 0) & (votes["roundness"] > 0.85) & (votes["contrast"] > contrast / 5)
-        ]
-        for votes in polls
+    polls = [votes_in(view, samples) for view in views]
+    if not any(map(len, polls)):
+        return None
+    won, radius = _best(polls)
+    contrast = typical(polls[won], "contrast", radius)
+    marked = [votes_in(view, samples, is_marked=True) for view in views]
+    held = len(_like(marked[won], radius, contrast / 7))
+    clear = [
+        votes[(votes["roundness"] > 0.85) & (votes["contrast"] > contrast / 7)] for votes in marked
     ]
-    other, other_radius = best(marked)
-    held, usual = (
-        len(_examples(votes, each, 7 * contrast))
-        for votes, each in ((marked[other], other_radius), (polls[view], radius))
-    )
-    return (other, other_radius, True) if held > 2 * usual else (view, radius, False)
+    # Marks lie on small things within the winners by chance, but not all of them.
+    inner = [
+        votes[(votes["radius"] < radius / _SAME_KIND) & (votes["contrast"] > contrast / 3)]
+        for votes in clear
+    ]
+    for among, needed in ((inner, max(held, 2)), (clear, 2 * held + 1)):
+        other, own = _best(among)
+        if len(_like(among[other], own, 0)) >= needed:
+            return views[other], own, True
+    return views[won], radius, False
 
 
 def _measured(
-    view: View, radius: float, samples: list[Sample], whole: Sample, kept: Array
+    view: View, radius: float, by_marks: bool, samples: list[Sample], whole: Sample, kept: Array
 ) -> tuple[float, Kind]:
     """The weight of the votes in this view, and its kind."""
-    smooth = blurred(view.heights(whole.pixels), np.ones(kept.ndim), 3)
-    shading = shading_of(smooth[..., None], kept)
-    if not len(votes := _votes(view, samples, shading)):
-        return 0.0, Kind(
-            view, radius, float(np.ptp(smooth)) or 1.0, float(smooth.max() + smooth.min()) / 2
-        )
-    contrast, level = (_median(votes, name, radius) for name in ("contrast", "level"))
-    faintest = _examples(votes, radius, contrast)["contrast"].min(initial=contrast) / contrast
-    kind = Kind(view, radius, contrast, level, float(faintest), shading)
+    smooth = smoothed(view, whole, EVEN)[0]
+    shading = EVEN if by_marks else shading_of(smooth[..., None], kept)
+    examples = votes_in(view, samples, shading, is_marked=True)
+    if not len(votes := examples if by_marks else votes_in(view, samples, shading)):
+        return 0.0, Kind(view, radius, float(np.ptp(smooth)) or 1.0, float(smooth.mean()))
+    contrast, level = (typical(votes, name, radius) for name in ("contrast", "level"))
+    ceiling = _DENSEST if view.is_density else np.inf
+    faintest = _like(examples, radius, contrast / 200)["contrast"].min(initial=contrast) / contrast
+    kind = Kind(view, radius, contrast, level, float(faintest), shading, ceiling)
     gain = (_STAIN_BONUS if "stain" in view.name else 1) / smooth[kept].var()
-    return float(gain * votes["weight"] @ _nearness(votes, radius)), kind
+    return float(gain * votes["weight"] @ nearness(votes, radius)), kind

@@ -10,6 +10,7 @@ from popout.errors import InputError
 from popout.levels.samples import busiest
 from popout.levels.tiled import Tiled
 from popout.methods.classifier import Classifier
+from popout.problem import GROUND
 from popout.scenes.description import converted
 from popout.scenes.features import unit_features
 from popout.scenes.filters import reach_of, responses
@@ -19,11 +20,12 @@ from popout.scenes.tiling import Tile, corner, tiles, widened
 
 _SAMPLE = 30_000
 _TAIL = 0.002
+_GROUNDS = ("ground", "background")
 _MOST_ZOOM = 8
 _WINDOW = {2: 96, 3: 32}  # In which the exposures are tried.
-# An exposure costs factor x strangeness ^ power. The values as they are have to fit very well,
+# An exposure costs factor x strangeness ^ power. Those that keep the gain have to fit very well,
 # since a dim image would also pass for an empty one.
-_COSTS = ((1.0, 1), (2.0, 1), (1.5, 4))
+_COSTS = ((1.0, 1), (2.0, 1), (1.5, 4), (1.7, 4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,16 @@ class Lesson:
     projection: Array | None  # (the network's features, the classifier's).
     classifier: Classifier
 
+    def grounds(self) -> list[int]:
+        """The ids that are the ground of figures and objects."""
+        named = [id for id, name in self.names.items() if name.casefold() in _GROUNDS]
+        if not named and GROUND not in set(self.ids) - set(self.names):
+            raise InputError(
+                "this model has no ground: name a class ground or background, or leave the id 2 "
+                "without a name; groups takes any classes"
+            )
+        return named or [GROUND]
+
 
 def _shown(image: Tiled, pixels: Array) -> Array:
     """In the file's own units, between the black and the white level. Opacity is left out."""
@@ -47,12 +59,13 @@ def _shown(image: Tiled, pixels: Array) -> Array:
 
 
 def tones_of(image: Tiled) -> Array:
-    """Rows of channels: the mean, the deviation, a low value, and the span up to a high one."""
+    """Rows of channels: the mean, the deviation, a low value, the span up to a high one, and the
+    median."""
     stride = max(int(np.prod(image.shape)) // _SAMPLE, 1)
     rows = np.concatenate(image.map("surveying", _some, [(t, stride) for t in tiles(image.shape)]))
-    low, high = np.quantile(rows, [_TAIL, 1 - _TAIL], axis=0)
+    low, middle, high = np.quantile(rows, [_TAIL, 0.5, 1 - _TAIL], axis=0)
     tones = np.array(
-        [rows.mean(axis=0, dtype=float), rows.std(axis=0, dtype=float), low, high - low]
+        [rows.mean(axis=0, dtype=float), rows.std(axis=0, dtype=float), low, high - low, middle]
     )
     tones[1::2] = np.where(tones[1::2] > 0, tones[1::2], np.maximum(tones[1], tones[1] == 0))
     return tones
@@ -68,10 +81,11 @@ def _some(image: Tiled, tile: Tile, stride: int) -> Array:
 
 def _exposures(own: Array, taught: Array) -> list[Array]:
     """Offsets and gains that may make an image of `own` tones look like one of the `taught`: by
-    the mean and the deviation, by the range, or by taking the values as they are."""
+    the mean and the deviation, by the range, not at all, or by the median."""
     gain = own[3] / taught[3]
     by_range = own[2] + (taught[0] - taught[2]) * gain, taught[1] * gain
-    return [np.array(each, np.float32) for each in (own[:2], by_range, taught[:2])]
+    shifted = taught[0] + own[4] - taught[4], taught[1]
+    return [np.array(each, np.float32) for each in (own[:2], by_range, taught[:2], shifted)]
 
 
 @dataclass(frozen=True, eq=False)

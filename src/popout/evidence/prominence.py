@@ -1,5 +1,7 @@
 """Each pixel's rise over the ground, beside that of the nearest object's top."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 
@@ -8,7 +10,7 @@ from popout.fitted_objects import FITTED
 from popout.problem import FIGURE, Outcome, Problem
 from popout.scenes.patch import Patch
 
-_HINT = 8.0  # A dense preference at weight 1 all but outvotes the pixels.
+_STROKE = 0.3  # A preference this strong points at an object, as a mark does.
 _NEAR_MARK = 3.0  # The side, in typical radii, of the square in which a missed mark lowers the bar.
 
 
@@ -25,11 +27,13 @@ class Prominence(Term):
         is_bright[0] = False
         ends = np.where(is_bright[parts], np.maximum(ends, FITTED.floor), ends)
         ends = -patch.ground if patch.is_taught else ends
-        missed = problem.pinned_to(FIGURE).reshape(patch.shape) & (rise <= ends)
+        wanted = problem.pinned_to(FIGURE) | (problem.leaning > _STROKE)
+        missed = wanted.reshape(patch.shape) & (rise <= ends)
         if missed.any():
             marked = ndimage.maximum_filter(np.where(missed, rise, 0), patch.window(_NEAR_MARK))
             ends = np.where(marked > ends / 4, np.minimum(ends, 0.6 * marked), ends)
         self.evidence = np.minimum(rise / np.maximum(ends, patch.noise_floor) - 1, 1).ravel()
 
     def apply(self, problem: Problem, last: Outcome | None) -> Problem:
-        return problem.with_preference(for_figure(self.evidence + (_HINT - 1) * problem.leaning))
+        """The user's preference is for whole objects, so it waits until there are some."""
+        return replace(problem, preference=for_figure(self.evidence))

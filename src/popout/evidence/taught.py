@@ -12,7 +12,7 @@ from popout.errors import InputError
 from popout.evidence.lesson import Lesson, Reading, exposed
 from popout.levels.linked import LinkEnds
 from popout.levels.tiled import Tiled
-from popout.problem import GROUND, Outcome, Problem
+from popout.problem import Outcome, Problem
 from popout.rounding.hard_hints import enforce
 from popout.scenes.image import Image
 from popout.scenes.reduction import expanded
@@ -23,7 +23,6 @@ _UNTAUGHT = -8.0  # The log odds of a class that only marks name.
 _PREFERENCE = 25.0  # Log odds for each degree; a dense preference at weight 1 has 0.1 degrees.
 _REACH = {2: 16.0, 3: 6.0}  # The deviation, in pixels, of what a mark that disagrees turns.
 _MARGIN, _ALIKE = 3.0, 1.5  # The log odds that it then has; and the scale of colours that follow.
-_GROUNDS = ("ground", "background")
 
 
 def lesson_of(problem: Problem) -> Lesson | None:
@@ -80,6 +79,11 @@ class Taught:
         chances = softmax(self._odds(self.reading.features(image, box)), axis=0)
         return np.moveaxis(chances.reshape(-1, *shape), 0, -1)
 
+    def own_chances(self, image: Tiled, box: Tile) -> Array:
+        """(*box, the model's own classes)."""
+        own = replace(self, columns=np.arange(len(self.columns)), count=len(self.columns))
+        return own.chances(image, box)
+
     def shares(self, image: Tiled, box: Tile) -> Array:
         """`chances`, with the hints."""
         outer = widened(box, int(3 * _REACH[len(box)]), image.shape)[0]
@@ -132,10 +136,4 @@ def _columns(lesson: Lesson, problem: Problem) -> Array:
     """For figures and objects, one class is the ground, and all the others are the figure."""
     if not problem.is_figure:
         return np.searchsorted(problem.class_ids, lesson.ids)
-    named = [id for id, name in lesson.names.items() if name.casefold() in _GROUNDS]
-    if not named and GROUND not in set(lesson.ids) - set(lesson.names):
-        raise InputError(
-            "this model has no ground: teach it a class named ground or background, or one with "
-            "the id 2 and no name; groups takes any classes"
-        )
-    return np.isin(lesson.ids, named or GROUND) * 1
+    return np.isin(lesson.ids, lesson.grounds()) * 1

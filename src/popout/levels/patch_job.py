@@ -95,11 +95,10 @@ class PatchJob:
                 )
                 pins[part] = np.where(figure, FIGURE, GROUND * ground)
         assert means is not None
-        # What a mask hides has one pixel's value, which may be an object's.
-        heights = np.where(
-            kept | bool(image.hints.boxes), means[..., 0], np.minimum(means[..., 0], -0.5)
-        )
-        patch = Patch(heights, means[..., 1:], kept, steps, self.faintest, self.is_taught)
+        if not image.hints.boxes and 0 < kept.sum() < kept.size:
+            # What a mask hides goes with the nearest pixel, so that it makes no edge.
+            means = means[tuple(ndimage.distance_transform_edt(~kept, None, False, True))]
+        patch = Patch(means[..., 0], means[..., 1:], kept, steps, self.faintest, self.is_taught)
 
         def nodes(pixels: Array) -> Array:
             is_in, places = places_in(pixels, image.shape, box)

@@ -26,7 +26,7 @@ from popout.scenes.tiling import (
     tiles_in,
 )
 
-_RADIUS = {2: 6.0, 3: 5.0}  # In a patch's pixels: from this to twice as much.
+_RADIUS = {2: 9.0, 3: 5.0}  # In a patch's pixels: from this to twice as much.
 
 
 @dataclass
@@ -41,6 +41,8 @@ class Patches:
     min_size: int | None
     found: list[Pieces] = field(default_factory=list)
     ids: list[tuple[Tile, Array]] = field(default_factory=list)  # From a tile's numbers to ids.
+    colours: Array = field(init=False)  # Each object's mean, in the order of their ids.
+    left_out: int = 0  # The candidates that were neither objects nor noise.
 
     def __post_init__(self) -> None:
         image = self.image
@@ -102,7 +104,11 @@ class Patches:
         kept, earliest = real[outcome.labels == FIGURE], np.full(count, math.prod(self.image.shape))
         np.minimum.at(earliest, hosts, firsts)
         ids = np.zeros(count, np.int32)
-        ids[kept[np.argsort(earliest[kept])]] = np.arange(1, len(kept) + 1)
+        ids[kept := kept[np.argsort(earliest[kept])]] = np.arange(1, len(kept) + 1)
+        self.colours, self.left_out = (
+            traits.colour[speakers[kept]],
+            int(((outcome.labels != FIGURE) & ~own.is_noise).sum()),
+        )
         for core, table in zip(self.cores, np.split(ids[hosts], starts[1:-1]), strict=True):
             self.ids += [(tile, table) for tile in tiles_in(core, tile_shape(self.image.shape))]
         return outcome

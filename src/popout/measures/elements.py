@@ -33,7 +33,7 @@ def element_table(scene: Scene, labels: Array) -> pd.DataFrame:
 def _centres(scene: Points | Edgels, means: Array) -> dict[str, Array]:
     rows = scene.coordinates if scene.mask is None else scene.coordinates[scene.mask]
     if isinstance(scene, Points) and scene.chart is not None:
-        rows = rows.toarray() if scipy.sparse.issparse(rows) else rows
+        rows = scipy.sparse.csr_array(rows).toarray()
         x, y, z = (means @ on_sphere(rows, scene.measures)[0]).T
         angles = np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)
         return dict(zip(("latitude", "longitude"), np.degrees(angles), strict=True))

@@ -11,7 +11,8 @@ from popout.engine.threads import in_parallel
 _LANDMARKS, _LANDMARKS_A_CLASS = 64, 8
 _LINEAR = 0.3  # The features' own weight, beside the likenesses'.
 _LOOSENESS = 1500.0  # All the examples together, against the weights' squares.
-_ABSENT = 1.25
+_FLAWLESS = 0.01
+_ABSENT = 1.15
 _BATCH = 2048
 
 
@@ -24,11 +25,12 @@ class Classifier:
     spread: Array
     landmarks: Array
     weights: Array
-    usual: Array  # For each class, its examples' mean of the least mean((z - landmark)^2).
+    usual: Array  # For each class, its examples' median of the least mean((z - landmark)^2).
 
     @classmethod
-    def fitted(cls, features: Array, classes: Array) -> "Classifier":
-        """From (examples, features), and classes that count from 0."""
+    def fitted(cls, features: Array, classes: Array, plain: Array) -> "Classifier":
+        """From (examples, features), and classes that count from 0. If planes through the `plain`
+        features alone tell them apart, no others are used."""
         from sklearn.cluster import KMeans
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
@@ -45,13 +47,20 @@ class Classifier:
                 some = z[classes == own][:: 1 + count // 3000]
                 found.append(KMeans(wanted, n_init=1, random_state=0).fit(some).cluster_centers_)
             squares = _squares(z, landmarks := np.concatenate(found))
-            fit = LogisticRegression(C=_LOOSENESS / shares.sum(), max_iter=200)
-            fit.fit(np.c_[_LINEAR * z, np.exp(-squares)], classes, shares)
+            inputs = np.c_[_LINEAR * z, np.exp(-squares)]
+            for used in (np.pad(plain, (0, inputs.shape[1] - len(plain))), True):
+                fit = LogisticRegression(C=_LOOSENESS / shares.sum(), max_iter=200)
+                fit.fit(inputs * used, classes, shares)
+                errors = np.bincount(classes, fit.predict(inputs * used) != classes) / counts
+                if errors.max() < _FLAWLESS:
+                    break
         weights = np.c_[fit.coef_, fit.intercept_].T
         weights[: z.shape[1]] *= _LINEAR
         weights = np.c_[0 * weights, weights] if len(counts) == 2 else weights
-        usual = np.bincount(classes, squares.min(axis=1)) / counts
-        arrays = centre, spread, landmarks, weights, np.maximum(usual, 1e-2)
+        usual = np.array(
+            [np.median(squares[classes == own].min(axis=1)) for own in range(len(counts))]
+        )
+        arrays = centre, spread, landmarks, weights, np.maximum(usual, 2e-3)
         return cls(*(each.astype(np.float32) for each in arrays))
 
     def _standard(self, features: Array) -> Array:
@@ -75,9 +84,12 @@ class Classifier:
         """About 1 for rows like the examples. An absent class is stranger than the others."""
         classes = self.odds(features).argmax(axis=1)
         least = _squares(self._standard(features), self.landmarks).min(axis=1)
-        counts, sums = (np.bincount(classes, each, len(self.usual)) for each in (None, least))
-        ratios = np.maximum(sums / np.maximum(counts, 1) / self.usual, 1)
-        return float(np.where(counts > 0.002 * len(classes), ratios, _ABSENT * ratios.max()).mean())
+        ratios = [
+            max(np.median(least[classes == own]) / usual, 1)
+            for own, usual in enumerate(self.usual)
+            if (classes == own).mean() > 0.002
+        ]
+        return float(np.mean(ratios + [_ABSENT * max(ratios)] * (len(self.usual) - len(ratios))))
 
 
 def _squares(z: Array, landmarks: Array) -> Array:

@@ -12,7 +12,9 @@ from popout.engine.arrays import Array
 from popout.engine.jit import kernel
 from popout.methods.roundness import BALL, ELLIPSOID
 
-_RADII = (1.2, 12.0)  # In pixels.
+_STOUT = 2.5  # Length over width.
+_RADII = (1.2, 12.0, 18.0)  # In pixels: the least, the most, and the most for a rod.
+_MARKED_RADII = (1.2, 7.0, 7.0)  # Lower, so that marked spots are not lost in what holds them.
 # A set's sums: pixels, faces on its border, fall across those, marks, coordinates, their products.
 _COUNT, _FACES, _FALL, _MARKS, _FIRST, _SECOND, _SUMS = 0, 1, 2, 3, 4, 7, 13
 
@@ -26,13 +28,17 @@ class ClearObjects(NamedTuple):
     marks: Array
 
 
-def clear_objects(heights: Array, spacing: Array, marks: Array) -> ClearObjects:
-    """`marks` is summed over each object."""
+def clear_objects(
+    heights: Array, spacing: Array, marks: Array, least_marks: float = 0.0
+) -> ClearObjects:
+    """`marks` is summed over each object, and those with less than `least_marks` do not count."""
     values, missing = heights.ravel().astype(np.float32), 3 - heights.ndim
     depths = ((values.max() - values) * (65535 / (np.ptp(values) or 1))).astype(np.uint16)
     order = np.argsort(depths, kind="stable")
-    order = order[: np.searchsorted(depths[order], depths[order[len(order) * 3 // 4]])]
-    counts = BALL[heights.ndim] * np.power(_RADII, heights.ndim)
+    order = order[: np.searchsorted(depths[order], depths[order[len(order) * 17 // 20]])]
+    counts = BALL[heights.ndim] * np.power(
+        _MARKED_RADII if least_marks > 0 else _RADII, heights.ndim
+    )
     shape, steps = (np.r_[[1] * missing, each] for each in (heights.shape, spacing))
     found = _level_sets(
         values,
@@ -41,10 +47,14 @@ def clear_objects(heights: Array, spacing: Array, marks: Array) -> ClearObjects:
         shape.astype(np.int64),
         steps.astype(float) ** 2,
         counts,
+        least_marks,
         heights.ndim,
         ELLIPSOID[heights.ndim],
     )
     found[:, 0] = (found[:, 0] * np.prod(spacing) / BALL[heights.ndim]) ** (1 / heights.ndim)
+    # A rod's radius goes by its width more than by its length.
+    aspects = (1 + np.sqrt(np.maximum(1 - found[:, 3] ** 2, 0))) / found[:, 3]
+    found[:, 0] *= np.sqrt(np.minimum(_STOUT / aspects, 1))
     return ClearObjects(*found.T)
 
 
@@ -72,6 +82,7 @@ def _level_sets(
     shape: Array,
     squares: Array,
     counts: Array,
+    least_marks: float,
     ndim: int,
     ellipsoid: float,
 ) -> Array:
@@ -113,12 +124,12 @@ def _level_sets(
         row[_MARKS] += marks[pixel]
         for k, value in enumerate((z, y, x, z * z, y * y, x * x, z * y, z * x, y * x)):
             row[_FIRST + k] += value
-        if counts[0] < row[_COUNT] < counts[1]:
+        if counts[0] < row[_COUNT] < counts[2] and row[_MARKS] >= least_marks:
             steepness = row[_FALL] / row[_FACES]
             roundness, evenness = _shape_of(row, squares, ndim, ellipsoid)
             girth = np.sqrt(row[_COUNT]) if ndim == 2 else np.cbrt(row[_COUNT]) ** 2
             score = steepness**2 * girth * roundness**8 * evenness
-            if score > best[own]:
+            if score > best[own] and (row[_COUNT] < counts[1] or evenness < 0.5):
                 best[own], after[own], last[own] = score, -1, own
                 found[own, :4] = row[_COUNT], steepness, roundness, evenness
                 found[own, 4], found[own, 5] = values[pixel], row[_MARKS]

@@ -34,28 +34,31 @@ def clumps(problem: Problem, _: Outcome | None) -> Outcome:
     chosen = ((leaning > 0) | problem.pinned_to(FIGURE)).reshape(patch.shape)
     gaps = ndimage.label(~chosen)[0]
     # A gap between objects that touch goes down to the ground; a pale patch in one does not.
-    is_hole = _are_small(problem, gaps)
+    is_hole = _may_fill(problem, gaps, 0.5)
     is_hole[gaps.ravel()[leaning < -FITTED.hollow]] = False
     labels = connected_parts((chosen | is_hole[gaps]) & patch.kept)
     return Outcome(labels.ravel(), np.minimum(np.abs(leaning), 1), leaning)
 
 
-def _are_small(problem: Problem, gaps: Array) -> Array:
-    """Which of the numbered gaps may be filled."""
-    are_small = np.bincount(gaps.ravel()) < typical_size(patch_of(problem)) / 2
-    are_small[gaps.ravel()[problem.pinned_to(GROUND) | ~patch_of(problem).kept.ravel()]] = False
-    return are_small
+def _may_fill(problem: Problem, gaps: Array, most: float) -> Array:
+    """The numbered gaps that hold no ground mark, and are smaller than `most` typical objects."""
+    may_fill = np.bincount(gaps.ravel()) < most * typical_size(patch_of(problem))
+    may_fill[gaps.ravel()[problem.pinned_to(GROUND) | ~patch_of(problem).kept.ravel()]] = False
+    return may_fill
 
 
 def filled(problem: Problem, found: Outcome | None) -> Outcome:
-    """A small gap within one object is part of it."""
+    """A gap within one object is part of it, as in a bubble."""
     assert found is not None
     labels = found.labels.reshape(patch_of(problem).shape)
     gaps, count = ndimage.label(labels == 0)
     ends = np.array(borders(gaps))
     sides, around = gaps.flat[ends].max(axis=0), labels.flat[ends].max(axis=0)
-    hosts = by_group(np.r_[around, 0], np.r_[sides, count + 1])[:-1] * _are_small(problem, gaps)
-    hosts[np.r_[0, sides[around != hosts[sides]]]] = 0
+    hosts = by_group(np.r_[around, 0], np.r_[sides, count + 1])[:-1] * _may_fill(
+        problem, gaps, np.inf
+    )
+    outermost = [gaps.take([0, -1], axis).ravel() for axis in range(-2, 0)]
+    hosts[np.r_[0, sides[around != hosts[sides]], *outermost]] = 0
     return replace(found, labels=(labels + hosts[gaps]).ravel())
 
 
@@ -68,7 +71,11 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     relief = np.where(chosen, depths + FITTED.relief * np.log(rises), -np.inf)
     peaks = connected_parts((ndimage.maximum_filter(relief, 3) == relief) & chosen)
     basins = watershed(-relief, peaks, 1 + (chosen.ndim == 2), mask=chosen)
-    hosts = _merged(basins, np.stack([depths.ravel(), rises.ravel()], 1), typical_size(patch))
+    values, slack = (
+        np.c_[depths.ravel(), rises.ravel()],
+        (FITTED.slack * patch.steps.min(), patch.noise),
+    )
+    hosts = _merged(basins, values, np.array(slack), typical_size(patch))
     return replace(found, labels=numbered(hosts)[basins].ravel())
 
 
@@ -79,8 +86,9 @@ def _highest(groups: Array, rows: Array, count: int) -> Array:
     return result
 
 
-def _merged(basins: Array, values: Array, typical: float) -> Array:
-    """Each basin's host. In each round, those that are each other's best merge."""
+def _merged(basins: Array, values: Array, slack: Array, typical: float) -> Array:
+    """Each basin's host. In each round, those that are each other's best merge. The `values`, depth
+    and height, vary by their `slack` for no reason."""
     count, flat, sums = int(basins.max()) + 1, basins.ravel(), moments(basins)
     hosts, tops = np.arange(count), _highest(flat[flat > 0], values[flat > 0], count) + 1e-9
     first, second = borders(basins)
@@ -90,11 +98,16 @@ def _merged(basins: Array, values: Array, typical: float) -> Array:
         (a, b), passes = np.divmod(keys, count), _highest(place, passes[is_open], len(keys))
         sizes, rounds = sums[:, 0, 0], roundness(sums)
         lost = (rounds[a] * sizes[a] + rounds[b] * sizes[b]) / (sizes[a] + sizes[b])
+        lost -= roundness(sums[a] + sums[b])
+        falls = np.maximum(
+            [1, 1 - FITTED.shallow] - (passes + slack) / np.minimum(tops[a], tops[b]), 0
+        )
+        cleft = falls @ [FITTED.neck, FITTED.dip]
         apart = (
-            (1 - passes / np.minimum(tops[a], tops[b])) @ [FITTED.neck, FITTED.dip]
-            + FITTED.rounder * (lost - roundness(sums[a] + sums[b]))
+            cleft
+            + FITTED.rounder * np.where(lost > 0, lost * np.minimum(cleft, 1), lost)
             + FITTED.size
-            * np.log(np.minimum(np.minimum(sizes[a], sizes[b]) / typical, 1))
+            * np.log(np.minimum(2 * np.minimum(sizes[a], sizes[b]) / typical, 1))
             * 2
             / basins.ndim
         )
@@ -138,9 +151,12 @@ def parted_by_hints(problem: Problem, found: Outcome | None) -> Outcome:
         depths = patch.depths(np.pad(own, 1))[(slice(1, -1),) * own.ndim]
         if not seeds.any():
             parts = connected_parts(own & ~ground[box])
-            is_whole = np.bincount(parts.ravel())[parts] > typical_size(patch) / 2
+            is_whole = np.bincount(parts.ravel())[parts] > typical_size(patch) / 4
             seeds = parts * is_whole
-            if len(np.unique(seeds[seeds > 0])) < 2:
+            if len(np.unique(seeds[seeds > 0])) > 1:
+                labels[box][own & ground[box]] = 0
+                own &= ~ground[box]
+            else:
                 is_deep = own & ground[box] & (depths > depths.max() / 2)
                 seeds = np.where(is_deep, 2, own & figure[box])
         if len(np.unique(seeds[seeds > 0])) > 1:

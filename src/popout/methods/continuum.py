@@ -55,8 +55,9 @@ def is_of_neighbours(network: Network, groups: Array, is_slight: bool) -> bool:
     there are more triangles than those explain."""
     edges = with_entries(network.edges, np.ones(network.edges.nnz))
     degrees = edges.sum(axis=1)
-    at_least = np.count_nonzero(degrees == degrees.min())
-    if not 3 <= degrees.min() < degrees.max() / 1.5 or at_least < 4 + _AT_LEAST * network.size:
+    counts = np.bincount(degrees.astype(int))
+    is_common = counts[int(degrees.min())] >= max(4 + _AT_LEAST * network.size, counts.max() / 2)
+    if not (is_common and 3 <= degrees.min() < degrees.max() / 1.5):
         return False
     sums = membership(groups, groups.max() + 1)
     rates = (sums @ edges @ sums.T).toarray() / np.outer(*[sums @ degrees] * 2)

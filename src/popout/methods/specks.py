@@ -18,8 +18,14 @@ _AROUND = 5.0  # The side, in typical radii, of the square in which clutter is m
 _SHARP = 0.5  # Steepness over rise, in typical radii. A swell in the light has far less.
 _PLAIN = 8.0
 _OVER_FLOOR = 1.1  # Noise passes its floor here and there, but only just, or in one pixel.
+_VAST = 25
 _CUT_OFF = 3.0  # An object on the frame may be this many times as large as it looks.
-_LEANING = 0.03  # A mean preference; a dense one at weight 1 has 0.1.
+# A mean preference; a dense one at weight 1 has 0.1. It rejects, or else adds to the score.
+_DISLIKED, _LIKING = -0.03, 15.0
+_BRIGHT, _LEEWAY = (
+    0.7,
+    4,
+)  # A clear object with this rise may be so many times smaller than a speck.
 # Two looks are 1 apart if they differ by so much in log size, log rise, roundness or a channel's
 # share of the colour.
 _UNLIKE = (1.4, 1.1, 0.25, 0.2)
@@ -94,6 +100,8 @@ class Candidates(Places):
 
 def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
     """FIGURE for the candidates that are objects."""
+    if not problem.size:
+        return Outcome(np.zeros(0, int), np.zeros(0))
     nodes = problem.nodes
     assert isinstance(nodes, Candidates)
     traits = nodes.traits
@@ -105,15 +113,20 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
         + FITTED.standing * np.clip(traits.standing, -1, 1)
         + FITTED.steep * np.log(np.maximum(traits.steepness, 1e-3))
         + FITTED.plain * np.log(np.clip(traits.rise / traits.clutter / _PLAIN, 0.25, 2))
+        + _LIKING * np.maximum(traits.leaning - np.median(traits.leaning).clip(0), 0)
         - FITTED.ragged * (1 - traits.roundness)
         + FITTED.small * np.log(np.minimum(sizes, 1)) * (nodes.min_size is None)
         - FITTED.large * np.log(np.maximum(sizes, 1))
     )
     is_sharp = traits.steepness > _SHARP * traits.rise
     is_clear = nodes.is_taught | (is_sharp & (traits.rise > FITTED.clear * traits.clutter))
-    kept = ((score > 0) | is_clear) & ~traits.is_noise
-    kept = (kept | (traits.leaning > _LEANING)) & (traits.leaning > -_LEANING)
-    is_large = sizes > FITTED.speck if nodes.min_size is None else nodes.pixels >= nodes.min_size
+    kept = ((score > 0) | is_clear) & ~traits.is_noise & (traits.leaning > _DISLIKED)
+    # What lies around the scene, such as the dark beyond a dish, is no object.
+    kept &= nodes.is_taught | ~traits.is_cut | (traits.size < _VAST) | (traits.roundness > 0.8)
+    leeway = np.where(is_clear & (traits.rise > _BRIGHT) & (not nodes.is_taught), _LEEWAY, 1)
+    is_large = (
+        leeway * sizes > FITTED.speck if nodes.min_size is None else nodes.pixels >= nodes.min_size
+    )
     kept = _like_examples(traits, kept & is_large) & (is_large | (nodes.min_size is None))
     labels = np.where(traits.side > 0, traits.side, np.where(kept, FIGURE, GROUND))
     return Outcome(labels, np.ones(len(labels)))

@@ -19,9 +19,13 @@ def reach_of(steps: Array) -> list[int]:
     return [math.ceil((_TRUNCATE * SCALES[len(steps)][-1] + 2) / step) + 2 for step in steps]
 
 
-def response_count(ndim: int, channels: int, is_colour: bool) -> int:
+def colour_responses(ndim: int, channels: int, is_colour: bool) -> Array:
+    """For each response, whether it is a channel at one of the two finest scales."""
     shapes = 1 if is_colour else channels
-    return len(SCALES[ndim]) * (channels + shapes * (1 + ndim)) + _TEXTURE_SCALES * shapes
+    counts = [
+        channels + shapes * (1 + ndim + (k < _TEXTURE_SCALES)) for k in range(len(SCALES[ndim]))
+    ]
+    return np.concatenate([np.arange(n) < channels * (k < 2) for k, n in enumerate(counts)])
 
 
 def responses(values: Array, steps: Array, is_colour: bool, inner: tuple[slice, ...]) -> Array:

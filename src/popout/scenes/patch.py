@@ -10,7 +10,6 @@ from popout.engine.arrays import Array
 from popout.fitted_objects import FITTED
 from popout.problem import Places
 from popout.scenes.blur import blurred
-from popout.scenes.colour import noise_of
 
 _NOISE_SHARE = 1 / 12  # Of the contrast: blurring leaves no more noise than this.
 _OVER_NOISE = 7.5  # The ground itself lies in the troughs of the noise.
@@ -41,7 +40,7 @@ class Patch(Places):
 
     @cached_property
     def _blur_and_noise(self) -> tuple[float, float]:
-        noise, ndim = noise_of(self.heights[..., None]), len(self.shape)
+        noise, ndim = grain_of(self.heights, self.kept), len(self.shape)
         averaged = (noise / _NOISE_SHARE) ** 2 * self.steps.prod()
         blur = max(FITTED.blur, min(averaged ** (1 / ndim) / (2 * np.sqrt(np.pi)), 0.4))
         blur = max(blur, self.is_taught * min(_TAUGHT_BLUR * self.steps.min(), 0.3))
@@ -52,8 +51,13 @@ class Patch(Places):
         return self.blurred(self.heights, self._blur_and_noise[0])
 
     @property
+    def noise(self) -> float:
+        """What the blur leaves of it."""
+        return self._blur_and_noise[1]
+
+    @property
     def noise_floor(self) -> float:
-        return _OVER_NOISE * self._blur_and_noise[1] + 1e-3
+        return _OVER_NOISE * self.noise + 1e-3
 
     @cached_property
     def ground(self) -> Array:
@@ -71,7 +75,8 @@ class Patch(Places):
             is_bare[0] = False
             is_near = ndimage.maximum_filter(is_bare[plateaus], window)
             opened = np.where(is_near, np.minimum(opened, -0.5), opened)
-        return ndimage.uniform_filter(opened, self.window(FITTED.window / 2))
+        # Smoothed, but not below the top of a step, whose rim would then stand out.
+        return np.maximum(ndimage.uniform_filter(opened, self.window(FITTED.window / 2)), opened)
 
     @cached_property
     def rise(self) -> Array:
@@ -93,3 +98,19 @@ def borders(labels: Array) -> tuple[Array, Array]:
         firsts.append(np.ravel_multi_index(places, labels.shape))
         seconds.append(firsts[-1] + int(np.prod(labels.shape[axis + 1 :])))
     return np.concatenate(firsts), np.concatenate(seconds)
+
+
+def grain_of(values: Array, kept: Array | None = None) -> float:
+    """The deviation of white noise: from the median step or, where noise leaves most pixels alone,
+    as photon counts do, from the steps' power. An edge doubles that at two pixels."""
+    lines = (values if kept is None else np.where(kept, values, np.nan)).reshape(
+        -1, values.shape[-1]
+    )
+    lines = lines[:: 1 + values.size // 100_000]
+    one, two = (steps[steps == steps] for steps in (lines[:, k:] - lines[:, :-k] for k in (1, 2)))
+    if not len(two) or not len(one):
+        return 0.0
+    near, far = float(np.mean(one**2)), float(np.mean(two**2))
+    return max(
+        float(np.median(np.abs(one))) / 0.954, (near - far / 2) ** 0.5 if far < 1.3 * near else 0
+    )

@@ -17,6 +17,7 @@ from popout.methods.classifier import Classifier
 from popout.problem import Problem
 from popout.rounding.moves import numbered
 from popout.scenes.features import unit_features
+from popout.scenes.filters import colour_responses
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.scenes.tiling import places_in, tiles
@@ -51,17 +52,24 @@ def learn(
         # What the first image teaches tells how the others are exposed.
         if len(images) > 1 and np.ptp(classes):
             rows = _rows(images[first], readings[first], pixels)
-            draft = replace(lesson, classifier=Classifier.fitted(rows, numbered(classes)))
+            draft = replace(lesson, classifier=_fitted(lesson, rows, numbered(classes)))
             readings = [exposed(draft, image, image.scene.coarse) for image in images]
         parts = [
             _rows(image, reading, own[0])
             for image, reading, own in zip(images, readings, examples, strict=True)
         ]
         checkpoint("fitting the model")
-        fitted = Classifier.fitted(
-            np.concatenate(parts), np.concatenate([own[1] for own in examples])
+        fitted = _fitted(
+            lesson, np.concatenate(parts), np.concatenate([own[1] for own in examples])
         )
         return Model(replace(lesson, classifier=fitted))
+
+
+def _fitted(lesson: Lesson, rows: Array, classes: Array) -> Classifier:
+    """By colour alone if that tells the marks apart. Marks that keep away from borders would teach
+    the wider filters to place those wrongly."""
+    is_colour = colour_responses(len(lesson.steps), lesson.tones.shape[1], lesson.is_colour)
+    return Classifier.fitted(rows, classes, is_colour & (lesson.projection is None))
 
 
 def _pairs(given: Any) -> list[Any]:
@@ -90,6 +98,8 @@ def _classes(pairs: list[Any]) -> tuple[tuple[int, ...], dict[int, str]]:
 
 
 def _checked_names(names: dict[int, str] | None, ids: tuple[int, ...]) -> dict[int, str]:
+    if names and not (isinstance(names, dict) and len(set(names.values())) == len(names)):
+        raise InputError("names is a dict from ids to distinct names")
     for id in set(names or ()) - set(ids):
         raise InputError(f"names has the id {id!r}, which no mark has")
     return {int(id): str(name) for id, name in (names or {}).items()}

@@ -18,7 +18,7 @@ from popout.levels.tiled import InMemory
 from popout.methods.classifier import Classifier
 from popout.problem import Problem
 from popout.scenes.checks import finite
-from popout.scenes.filters import response_count
+from popout.scenes.filters import colour_responses
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.scenes.tiling import tiles
@@ -85,12 +85,12 @@ def _checked(saved: dict[str, Any]) -> Lesson:
         saved["unit"],
         bool(saved["is_colour"]),
         tuple(saved["channel_names"]),
-        finite(saved["tones"], "tones").reshape(4, -1),
+        finite(saved["tones"], "tones").reshape(5, -1),
         saved["network"],
         numbers("projection", saved["projection"]),
         own := Classifier(*arrays),
     )
-    count = response_count(len(lesson.steps), lesson.tones.shape[1], lesson.is_colour)
+    count = len(colour_responses(len(lesson.steps), lesson.tones.shape[1], lesson.is_colour))
     count += 0 if lesson.projection is None else lesson.projection.shape[1]
     marks, classes = len(own.landmarks), len(lesson.ids)
     shapes = [(count,), (count,), (marks, count), (count + marks + 1, classes), (classes,)]

@@ -12,6 +12,7 @@ from popout.engine.arrays import Array
 from popout.engine.control import note, note_scales
 from popout.errors import InputError
 from popout.evidence.kind import kind_of
+from popout.evidence.lesson import Lesson
 from popout.evidence.taught import Taught, lesson_of
 from popout.levels.blocks import on_blocks
 from popout.levels.patches import Patches
@@ -50,23 +51,29 @@ def objects(
     """
     search = Search(counting(min_size, "min_size"), bool(split))
     with reporting(scene, cancel, progress) as report:
-        problem = pose_hints(scene, biases, "figure")
         if not isinstance(scene, Image):
-            raise InputError("objects needs an image; for points and graphs, use figure or groups")
+            raise InputError(
+                "objects needs an image, from po.read(path) or po.Image(array); for points and "
+                "graphs, use figure or groups"
+            )
+        problem = pose_hints(scene, biases, "figure")
         image = InMemory(scene, problem)
-        tables = solve_objects(image, scene.coarse, search, report)
+        tables, names = solve_objects(image, scene.coarse, search, report)
         found = image.outcome()
         numbers, labels = scene.scatter(found.labels), np.zeros(scene.shape, np.int32)
         for tile, ids in tables:
             labels[tile] = ids[numbers[tile]]
         own = obeyed(problem, scene.gather(labels, "labels"), found.confidence, True, labels.max())
-    return Grouping(scene, scene.scatter(own), scene.scatter(found.confidence), report)
+    return Grouping(
+        scene, scene.scatter(own), scene.scatter(found.confidence), report, class_names=names
+    )
 
 
 def solve_objects(
     image: Tiled, coarse: Image, search: Search, report: Report
-) -> list[tuple[Tile, Array]]:
-    """Writes numbers to `image`, and returns for each tile the id of each number."""
+) -> tuple[list[tuple[Tile, Array]], dict[int, str]]:
+    """Writes numbers to `image`. Returns for each tile the id of each number; and each object's
+    class, if a model tells several."""
     report.method = "objects"
     problem = replace(on_blocks(image, coarse, "figure"), selects=False)
     lesson = lesson_of(problem)
@@ -86,6 +93,14 @@ def solve_objects(
         unit = image.description.unit
         radius = f"{kind.radius / (1 if unit else min(image.spacing)):.3g} {unit or 'pixels'}"
         note(f"the objects are {kind.view.name}, with a radius of about {radius}")
-    else:
+    elif not patches.left_out:
         note("nothing stands out")
-    return patches.ids
+    if patches.left_out:
+        note(f"{patches.left_out:,} small, faint or ragged things were left out")
+    return patches.ids, {} if lesson is None else _classes(lesson, patches.colours)
+
+
+def _classes(lesson: Lesson, chances: Array) -> dict[int, str]:
+    ids = np.setdiff1d(lesson.ids, lesson.grounds())
+    best = ids[chances[:, np.isin(lesson.ids, ids)].argmax(axis=1)].tolist() if len(ids) > 1 else []
+    return {id: lesson.names.get(own, f"class {own}") for id, own in enumerate(best, 1)}
