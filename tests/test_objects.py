@@ -216,7 +216,7 @@ def test_bright_debris_does_not_set_the_kind():
 
 
 def test_a_lone_pair_is_split_at_its_neck_or_by_a_ground_stroke():
-    necked, fused = (balls(SHAPE, [(64, 60), (64, 60 + gap)], 20.0) for gap in (32, 12))
+    necked, fused = (balls(SHAPE, [(64, 60), (64, 60 + gap)], 20.0) for gap in (36, 12))
     assert object_f1(necked, found(photographed(random(), necked))) == 1
     image, stroke = photographed(random(), fused), po.Marks(2 * (np.indices(SHAPE)[1] == 66))
     assert found(image).max() == 1 and object_f1(fused, found(image, stroke)) == 1

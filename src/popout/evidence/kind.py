@@ -180,7 +180,8 @@ def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool
     won, radius = _best(polls)
     contrast = typical(polls[won], "contrast", radius)
     marked = [votes_in(view, samples, is_marked=True) for view in views]
-    held = len(_like(marked[won], radius, contrast / 7))
+    alike = _like(marked[won], radius, contrast / 200)
+    held = np.count_nonzero((alike["contrast"] > contrast / 7) | (alike["roundness"] > 0.97))
     clear = [
         votes[(votes["roundness"] > 0.85) & (votes["contrast"] > contrast / 7)] for votes in marked
     ]
@@ -189,7 +190,7 @@ def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool
         votes[(votes["radius"] < radius / _SAME_KIND) & (votes["contrast"] > contrast / 3)]
         for votes in clear
     ]
-    for among, needed in ((inner, max(held, 2)), (clear, 2 * held + 1)):
+    for among, needed in ((inner, max(held, 2)), (clear, max(2 * held + 1, 2))):
         other, own = _best(among)
         if len(_like(among[other], own, 0)) >= needed:
             return views[other], own, True
