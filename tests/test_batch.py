@@ -143,6 +143,18 @@ def test_a_folder_on_a_cluster(cli, cluster):
     assert_masks(truths)
 
 
+def test_a_model_counts_objects_in_chunks_on_a_cluster(tmp_path, cluster):
+    (first, marked), (other, truth) = examples.slide(0), examples.slide(1)
+    marks = np.zeros(marked.shape, int)
+    marks[20::40] = np.where(marked[20::40], 1, 2)
+    model = po.learn(po.Image(first), po.Marks(marks))
+    zarr.save_array(tmp_path / "in.zarr", np.tile(other, (1, 11, 1)))
+    paths = tmp_path / "in.zarr", tmp_path / "out.zarr"
+    found = po.in_chunks("objects", *paths, model, scheduler=cluster)
+    assert found.labels.nchunks > 1 and abs(len(found.table()) - 11 * truth.max()) <= 11
+    assert examples.iou(found.labels[:], np.tile(truth, (1, 11))) > 0.85
+
+
 def test_a_volume_larger_than_the_workers_with_one_of_them_killed(tmp_path, cluster):
     """A mark in one corner labels a bar through every chunk, and not its unmarked twin."""
     shape = (600, 600, 640)

@@ -18,21 +18,21 @@ class FittedObjects:
     share: float = 0.45
     reach: float = 1.7
     floor: float = 0.24
-    faint: float = 0.025
+    faint: float = 0.04
     # A small gap counts as part of its clump unless it falls `hollow` of the way from there to the
     # ground.
-    hollow: float = 0.4
+    hollow: float = 0.25
 
     # A clump falls into the basins of depth + relief x log(height), for heights blurred by `soft`.
-    relief: float = 0.96
+    relief: float = 0.738
     soft: float = 0.25
     # Two basins stay apart if cleft + rounder x (the roundness lost in merging) x min(cleft, 1)
     # + size x log(min(2 x lesser size, 1)) > 1. The cleft is neck x (the share by which depth falls
     # between them, past `slack` pixels) + dip x (that by which height does, past the noise and
     # `shallow`).
     shallow: float = 0.03
-    slack: float = 0.45
-    neck: float = 10.0
+    slack: float = 0.72
+    neck: float = 16.0
     dip: float = 19.2
     rounder: float = 18.0
     size: float = 2.5
@@ -46,8 +46,8 @@ class FittedObjects:
     standing: float = 3.2
     steep: float = 1.6
     plain: float = 1.0
-    ragged: float = 14.0
-    small: float = 1.2
+    ragged: float = 8.75
+    small: float = 1.92
     large: float = 1.0
     clear: float = 24.0
     speck: float = 0.08

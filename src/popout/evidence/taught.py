@@ -89,10 +89,8 @@ class Taught:
         outer = widened(box, int(3 * _REACH[len(box)]), image.shape)[0]
         marks, (is_in, places) = image.marks(outer), places_in(self.ends[0], image.shape, outer)
         outer = box if marks is None and not is_in.any() else outer
-        shape, features = (
-            [span.stop - span.start for span in outer],
-            self.reading.features(image, outer),
-        )
+        shape = [span.stop - span.start for span in outer]
+        features = self.reading.features(image, outer)
         odds = np.moveaxis(self._odds(features).reshape(-1, *shape), 0, -1)
         if self.preference is not None:
             sides = image.blocks.factors
@@ -123,10 +121,8 @@ def _heed(odds: Array, marks: Array, colours: Array, steps: Array) -> None:
 
 
 def _at_pixels(image: Tiled, tile: Tile, taught: Taught, pixels: Array) -> Array:
-    (is_in, places), found = (
-        places_in(pixels, image.shape, tile),
-        np.zeros((len(pixels), taught.count)),
-    )
+    is_in, places = places_in(pixels, image.shape, tile)
+    found = np.zeros((len(pixels), taught.count))
     if is_in.any():
         found[is_in] = taught.shares(image, tile)[tuple(places[is_in].T)]
     return found

@@ -81,10 +81,8 @@ class PatchJob:
         kept, pins, means = np.zeros(shape, bool), np.zeros(shape, np.uint8), None
         for tile in tiles_in(box, [max(_READ[len(box)] // n, 1) * n for n in self.sides]):
             heights, colours = self.read(image, tile)
-            part, own = (
-                in_blocks(within(tile, box), self.sides),
-                replace(blocks, shape=heights.shape),
-            )
+            part = in_blocks(within(tile, box), self.sides)
+            own = replace(blocks, shape=heights.shape)
             both = own.masked_means(np.concatenate([heights[..., None], colours], -1), None)[0]
             means = np.zeros((*shape, both.shape[-1]), np.float32) if means is None else means
             is_open, marks = _open(image, tile), image.marks(tile)

@@ -19,12 +19,7 @@ from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.rounding.figures import joined
 from popout.rounding.moves import by_group
 from popout.scenes.image import Image
-from popout.scenes.tiling import (
-    Tile,
-    tile_shape,
-    tiles,
-    tiles_in,
-)
+from popout.scenes.tiling import Tile, tile_shape, tiles, tiles_in
 
 _RADIUS = {2: 9.0, 3: 5.0}  # In a patch's pixels: from this to twice as much.
 
@@ -75,43 +70,42 @@ class Patches:
 
     def on_candidates(self, problem: Problem, _: Outcome | None, solve: Solve) -> Outcome:
         """Sets `ids`, which follow the objects' first pixels."""
-        found, (together, apart) = self.found, self._links()
-        starts = np.cumsum([0, *(len(each.pixels) for each in found)])
-        traits = Traits(*map(np.concatenate, zip(*(each.traits for each in found), strict=True)))
-        pixels, firsts = (
-            np.concatenate([getattr(each, name) for each in found]) for name in ("pixels", "firsts")
-        )
-        at_ends = np.max(
-            [
-                np.where(each.at_ends > 0, each.at_ends + start, -1)
-                for each, start in zip(found, starts, strict=False)
-            ],
-            axis=0,
-        )
-        count, hosts = joined(len(pixels), np.r_[_seams(found, starts), at_ends[together]])
-        sizes, order = np.bincount(hosts, pixels), np.argsort(pixels, kind="stable")
-        # The job that holds most of a candidate saw it best.
-        speakers, side = by_group(order, hosts[order]), np.zeros(count, int)
-        side[hosts[traits.side == GROUND]] = GROUND
-        needed = np.r_[
-            at_ends[together].ravel(), at_ends[apart[(at_ends[apart] >= 0).all(1)]].ravel()
-        ]
-        side[hosts[np.r_[np.flatnonzero(traits.side == FIGURE), needed[needed >= 0]]]] = FIGURE
-        real = np.flatnonzero(sizes > 0)
-        own = Traits(*(each[speakers[real]] for each in traits))._replace(side=side[real])
-        nodes = Candidates(own, sizes[real], self.min_size, self.is_taught)
-        outcome = solve(Problem(nodes, problem.class_ids, is_figure=True), None)
-        kept, earliest = real[outcome.labels == FIGURE], np.full(count, math.prod(self.image.shape))
-        np.minimum.at(earliest, hosts, firsts)
-        ids = np.zeros(count, np.int32)
-        ids[kept := kept[np.argsort(earliest[kept])]] = np.arange(1, len(kept) + 1)
-        self.colours, self.left_out = (
-            traits.colour[speakers[kept]],
-            int(((outcome.labels != FIGURE) & ~own.is_noise).sum()),
-        )
+        starts = np.cumsum([0, *(len(each.pixels) for each in self.found)])
+        hosts, real, candidates = self._candidates(starts)
+        outcome = solve(Problem(candidates, problem.class_ids, is_figure=True), None)
+        earliest = np.full(hosts.max() + 1, math.prod(self.image.shape))
+        np.minimum.at(earliest, hosts, np.concatenate([each.firsts for each in self.found]))
+        kept = np.flatnonzero(outcome.labels == FIGURE)
+        kept = kept[np.argsort(earliest[real[kept]])]
+        ids = np.zeros(len(earliest), np.int32)
+        ids[real[kept]] = np.arange(1, len(kept) + 1)
+        self.colours = candidates.traits.colour[kept]
+        self.left_out = int(((outcome.labels != FIGURE) & ~candidates.traits.is_noise).sum())
         for core, table in zip(self.cores, np.split(ids[hosts], starts[1:-1]), strict=True):
             self.ids += [(tile, table) for tile in tiles_in(core, tile_shape(self.image.shape))]
         return outcome
+
+    def _candidates(self, starts: Array) -> tuple[Array, Array, Candidates]:
+        """Each piece's set, as seams and must-links join them; the sets that have pixels; and
+        those as candidates. `starts` are the jobs' first pieces."""
+        found, (together, apart) = self.found, self._links()
+        traits = Traits(*map(np.concatenate, zip(*(each.traits for each in found), strict=True)))
+        pixels = np.concatenate([each.pixels for each in found])
+        ends = np.array([each.at_ends for each in found])
+        at_ends = np.where(ends > 0, ends + starts[:-1, None], -1).max(axis=0)
+        count, hosts = joined(len(pixels), np.r_[_seams(found, starts), at_ends[together]])
+        # A link would break if the objects at its ends were dropped.
+        linked = np.r_[at_ends[together], at_ends[apart]]
+        needed = linked[(linked >= 0).all(axis=1)].ravel()
+        side = np.zeros(count, int)
+        side[hosts[traits.side == GROUND]] = GROUND
+        side[hosts[np.r_[np.flatnonzero(traits.side == FIGURE), needed]]] = FIGURE
+        sizes, order = np.bincount(hosts, pixels), np.argsort(pixels, kind="stable")
+        real = np.flatnonzero(sizes > 0)
+        # The job that holds most of a candidate saw it best.
+        speakers = by_group(order, hosts[order])[real]
+        own = Traits(*(each[speakers] for each in traits))._replace(side=side[real])
+        return hosts, real, Candidates(own, sizes[real], self.min_size, self.is_taught)
 
 
 def _seams(found: list[Pieces], starts: Array) -> Array:
