@@ -143,7 +143,7 @@ def test_time_stays_time(kind):
     assert (axes[0], scale[0]) == ({"name": "t", "type": "time", "unit": "minute"}, 2.5)
     assert labels.shape == ((6, 1, 1, 40, 48) if kind == "in.zarr" else FILM.shape)
     header = nibabel.load("out.nii").header
-    assert header.get_data_shape() == (40, 48, 1, 6) and header.get_zooms()[3] == 150
+    assert header.get_data_shape() == (48, 40, 1, 6) and header.get_zooms()[3] == 150
     assert header.get_xyzt_units() == ("micron", "sec")
     assert nrrd.read_header("out.nrrd")["kinds"] == ["domain", "domain", "time"]
 
@@ -177,8 +177,9 @@ def test_imagej_s_units(said, spacing, unit):
     tifffile.imwrite("in.tif", FILM, imagej=True, resolution=(2, 2), metadata=said)
     for name in ("out.tif", "out.zarr", "out.nrrd"):
         save(po.read("in.tif"), name)
-    for name in ("in.tif", "out.tif", "out.zarr", "out.nrrd"):
+    for name in ("in.tif", "out.tif", "out.zarr"):
         assert (po.read(name).spacing, po.read(name).source.unit) == (spacing, unit)
+    assert (po.read("out.nrrd").spacing, po.read("out.nrrd").source.unit) == (spacing[::-1], unit)
 
 
 def test_ome_s_angstroms_reach_a_nifti_file():
@@ -193,7 +194,7 @@ def test_ome_s_angstroms_reach_a_nifti_file():
         save(each, "out.nii")
         header = nibabel.load("out.nii").header
         assert (
-            np.allclose(header.get_zooms(), scene.spacing)
+            np.allclose(header.get_zooms(), scene.spacing[::-1])
             and header.get_xyzt_units()[0] == "micron"
         )
 

@@ -1,7 +1,7 @@
 """Laying a hint's file on the scene's pixels, by the geometry that both files state."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -9,7 +9,7 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.stored import StoredImage
-from popout.scenes.description import Description, converted
+from popout.scenes.description import Axis, Description, converted
 from popout.scenes.tiling import Tile
 
 _LEAST_SHARED = 0.25  # Of the smaller field of view.
@@ -36,6 +36,10 @@ class Placed:
         if stored.shape != shape == stored.array.shape and stored.description.affine is None:
             # A thin volume, which passed for channels.
             return cls(StoredImage.guessed(stored.array, None), shape)
+        if scene.time and stored.array.shape[2:] == (1, shape[0]) and stored.roles == "sssc":
+            # A NIfTI file that does not say that its fourth axis is time.
+            frames, axes = np.moveaxis(stored.array[:, :, 0], 2, 0), stored.description.axes[:2]
+            stored = StoredImage.of(frames, [Axis("t"), *axes], "auto", stored.description)
         matrix = _matrix(stored, shape, scene)
         if matrix is None and stored.shape != shape:
             sizes = [" x ".join(map(str, each[::-1])) for each in (stored.shape, shape)]
@@ -127,26 +131,84 @@ def _shares(matrix: Array, scene: tuple[int, ...], own: tuple[int, ...]) -> tupl
 
 def _matrix(stored: StoredImage, shape: tuple[int, ...], scene: Description) -> Array | None:
     """None if the file is to be taken pixel for pixel."""
-    same_shape = stored.shape == shape
-    if (affines := _affines(stored.description, scene, same_shape)) is None:
-        return None
-    own, wanted = affines
+    if stored.description.affine is not None and scene.affine is not None:
+        scale = converted(1, scene.unit, stored.description.unit)
+        affines = _scan_affine(stored.description), np.diag([scale] * 3 + [1]) @ _scan_affine(scene)
+        return _by_affines(*affines, stored.shape, shape)
+    if (matrix := _over_the_same_field(stored, shape, scene)) is not None:
+        return matrix
+    if axis_affines := _axis_affines(stored.description, scene, stored.shape == shape):
+        return _by_affines(*axis_affines, stored.shape, shape)
+    return _by_names(stored, shape, scene)
+
+
+def _scan_affine(description: Description) -> Array:
+    """A film's frames, which come first, stand in for the slices."""
+    assert description.affine is not None
+    return description.affine[:, [2, 0, 1, 3]] if description.time else description.affine
+
+
+def _by_affines(
+    own: Array, wanted: Array, own_shape: tuple[int, ...], shape: tuple[int, ...]
+) -> Array | None:
     matrix = np.linalg.solve(own, wanted)
     # Scripts save masks with no position, which NumPy's users write as RAS and ITK's as LPS.
     is_unplaced = any(np.array_equal(np.sign(own), np.diag([s, s, 1, 1])) for s in (1, -1))
-    if not same_shape:
+    if own_shape != shape:
         is_bare = is_unplaced and np.allclose(np.abs(own), np.eye(4))
         return None if is_bare and not np.allclose(np.abs(np.linalg.det(wanted)), 1) else matrix
     # With one shape, origin and orientation, unlike pixel sizes are a matter of calibration.
     if np.array_equal(np.sign(matrix.round(3)), np.eye(4)):
         return None
-    return None if is_unplaced and min(_shares(matrix, shape, shape)) < 1 else matrix
+    if is_unplaced and min(_shares(matrix, shape, shape)) < 1:
+        return None
+    if is_unplaced and (np.diag(matrix).round(3) < 0).any():
+        raise InputError(
+            "its affine has no position, as from np.eye(4), yet fits the image mirrored, so either "
+            "could be meant; save it with the image's own affine and voxel order, or as .npy"
+        )
+    return matrix
 
 
-def _affines(own: Description, scene: Description, same_shape: bool) -> tuple[Array, Array] | None:
-    """From the indices of each to one space, if both state where they lie in it."""
-    if own.affine is not None and scene.affine is not None:
-        return own.affine, np.diag([*[converted(1, scene.unit, own.unit)] * 3, 1]) @ scene.affine
+def _by_names(stored: StoredImage, shape: tuple[int, ...], scene: Description) -> Array | None:
+    """With x along x and y along y, if both files name their axes and the sizes then agree."""
+    own = stored.description
+    follows_scene = stored.may_follow_scene and stored.shape == shape
+    if follows_scene or not (own.has_named_axes and scene.has_named_axes):
+        return None
+    # Frames pass for slices, and a plane is one slice.
+    names, wanted = (f"{each.axis_names}z".replace("t", "z")[:3] for each in (own, scene))
+    order = [wanted.index(name) for name in names]
+    is_same = order == [0, 1, 2] and stored.shape == shape
+    if is_same or (_padded(shape)[order] != _padded(stored.shape)).any():
+        return None
+    return np.eye(4)[[*order, 3]]
+
+
+def _over_the_same_field(
+    stored: StoredImage, shape: tuple[int, ...], scene: Description
+) -> Array | None:
+    """For a calibrated file with no origin, which spans the image at another resolution."""
+    own = stored.description
+    is_comparable = own.unit and scene.unit and sorted(own.axis_names) == sorted(scene.axis_names)
+    if not is_comparable or any(axis.origin is not None for axis in own.axes):
+        return None
+    order = [scene.axis_names.index(name) for name in own.axis_names]
+    sizes = np.take(shape, order)
+    scales = np.take(scene.spacing, order) * converted(1, scene.unit, own.unit) / own.spacing
+    scales = np.where(sizes == stored.shape, 1, scales)
+    is_spanned = (np.abs(sizes * scales - stored.shape) < np.maximum(scales, 1) - _NUDGE).all()
+    if (scales == 1).all() or not is_spanned:
+        return None
+    matrix, rows = np.eye(4)[[*_padded(order, 2), 3]], range(len(order))
+    matrix[rows, order], matrix[rows, 3] = scales, (scales - 1) / 2
+    return matrix
+
+
+def _axis_affines(
+    own: Description, scene: Description, same_shape: bool
+) -> tuple[Array, Array] | None:
+    """From the indices of each to one space, if the steps and origins of their axes give one."""
     own_placed, scene_placed = (
         any(axis.origin is not None for axis in each.axes) for each in (own, scene)
     )
@@ -155,9 +217,12 @@ def _affines(own: Description, scene: Description, same_shape: bool) -> tuple[Ar
         or scene.affine is not None
         or sorted(own.axis_names) != sorted(scene.axis_names)
         or not own_placed
-        or (same_shape and not scene_placed)
+        or (same_shape and not (scene_placed or scene.starts_at_zero))
     ):
         return None
+    if own.starts_at_zero and own.unit is None and set(own.spacing) == {1}:
+        # Without a calibration, ImageJ's origin counts the image's own pixels.
+        scene = replace(scene, axes=tuple(map(_in_pixels, scene.axes)))
     affines = np.eye(4), np.eye(4)
     for affine, description in zip(affines, (own, scene), strict=True):
         for column, axis in enumerate(description.axes):
@@ -166,3 +231,11 @@ def _affines(own: Description, scene: Description, same_shape: bool) -> tuple[Ar
             affine[:, column] = np.eye(4)[row] * (axis.step or 1)
             affine[row, 3] = axis.origin or 0
     return affines
+
+
+def _in_pixels(axis: Axis) -> Axis:
+    return (
+        axis
+        if axis.name == "t"
+        else Axis(axis.name, 1, None, (axis.origin or 0) / (axis.step or 1))
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from popout.errors import InputError
@@ -59,4 +60,4 @@ def open_raster(
         from popout.files.tiffs import read_tiff
 
         return read_tiff(path, page, channel_axis)
-    return read_picture(path, page, channel_axis)
+    return replace(read_picture(path, page, channel_axis), may_follow_scene=True)

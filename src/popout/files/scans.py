@@ -12,7 +12,7 @@ from numpy.lib import recfunctions
 from popout.engine.arrays import Array
 from popout.engine.limits import check_elements
 from popout.errors import InputError
-from popout.files.stored import ChannelAxis, StoredImage
+from popout.files.stored import ChannelAxis, StoredImage, in_order
 from popout.scenes.description import Axis, Description, converted, unit_named
 
 _NIFTI_UNITS = {"m": "meter", "mm": "mm", "um": "micron"}
@@ -21,6 +21,7 @@ _LPS = (-1, -1, 1, 1)
 _TO_RAS = dict.fromkeys(("ras", "right-anterior-superior"), (1, 1, 1, 1)) | dict.fromkeys(
     ("las", "left-anterior-superior"), (-1, 1, 1, 1)
 )
+_TIME_SERIES = 2001  # NIfTI's intent code. Many programs state seconds for any fourth axis.
 _NRRD_COLOURS = {3: "RGB-color", 4: "RGBA-color"}
 
 
@@ -34,7 +35,7 @@ def scan_module(name: str) -> Any:
         ) from None
 
 
-def _axes(steps: Any, unit: str | None, affine: Array | None) -> list[Axis]:
+def _axes(steps: Any, units: list[str | None], affine: Array | None) -> list[Axis]:
     """Other formats can keep the position only if the axes are those of the body."""
     is_upright = affine is not None and np.allclose(
         affine[: len(steps), : len(steps)], np.diag(steps)
@@ -42,8 +43,13 @@ def _axes(steps: Any, unit: str | None, affine: Array | None) -> list[Axis]:
     origins = affine[:3, 3].tolist() if affine is not None and is_upright else [None] * 3
     return [
         Axis(name, float(step) if 0 < step < math.inf else 1.0, unit, origin)
-        for name, step, origin in zip("xyz", steps, origins, strict=False)
+        for name, step, unit, origin in zip("xyz", steps, units, origins, strict=False)
     ]
+
+
+def _time_axis(step: float, unit: object) -> Axis:
+    is_stated = 0 < step < math.inf and (step != 1 or unit_named(unit))
+    return Axis("t", float(step) if is_stated else None, unit_named(unit))
 
 
 def read_nifti(path: Path, channel_axis: ChannelAxis) -> StoredImage:
@@ -58,8 +64,14 @@ def read_nifti(path: Path, channel_axis: ChannelAxis) -> StoredImage:
     if slope < 0.5 and np.abs(pixels - pixels.round()).max() < 0.51 * slope:
         pixels = pixels.round()
     affine = image.affine if header["sform_code"] or header["qform_code"] else None
-    axes = _axes(header.get_zooms()[:3], unit_named(header.get_xyzt_units()[0]), affine)
+    unit, time_unit = header.get_xyzt_units()
+    axes = _axes(header.get_zooms()[:3], [unit_named(unit)] * 3, affine)
     description = Description(is_colour=is_colour, affine=affine, header=header)
+    is_film = header["intent_code"] == _TIME_SERIES and image.ndim > 3 and space[2] == 1
+    if is_film and channel_axis == "auto":
+        frames = np.moveaxis(pixels.reshape(*space[:2], image.shape[3], -1), 2, 0)
+        time = _time_axis(header["pixdim"][4], time_unit)
+        return StoredImage.of(frames, [time, *axes[:2], Axis("c")], channel_axis, description)
     return StoredImage.of(pixels.reshape(*space, -1), [*axes, Axis("c")], channel_axis, description)
 
 
@@ -71,22 +83,44 @@ def read_nrrd(path: Path, channel_axis: ChannelAxis) -> StoredImage:
     space = [k for k in range(count) if kinds[k] in ("domain", "space", "???", "none")]
     if directions is not None:
         space = [k for k in range(count) if np.isfinite(np.array(directions[k], float)).all()]
-    space = space[:3]
+    space = [k for k in space if kinds[k] != "time"][:3]
     check_elements(math.prod(header["sizes"][space].tolist()))
-    affine, steps = None, np.take(header.get("spacings", np.ones(count)), space)
+    spacings, spellings = (
+        header.get("spacings", [np.nan] * count),
+        header.get("units", [""] * count),
+    )
+    affine, steps = None, np.take(spacings, space)
+    units = [unit_named(spellings[k]) for k in space]
+    if "space units" in header:
+        units = [unit_named(spelling) for spelling in header["space units"][:3]]
     if directions is not None:
-        affine, columns = np.eye(4), np.transpose([directions[k][:3] for k in space])
-        affine[: len(columns), : len(space)] = columns
-        affine[: len(columns), 3] = header.get("space origin", np.zeros(len(columns)))[:3]
-        if len(columns) > len(space):
-            affine[:3, 2] = np.cross(*(columns / np.linalg.norm(columns, axis=0)).T)
-        signs = _TO_RAS.get(header.get("space", "").lower().removesuffix("-time"), _LPS)
-        affine, steps = np.diag(signs) @ affine, np.linalg.norm(columns, axis=0)
-    units = header.get("space units") or header.get("units", [""] * count)[space[0] :]
-    own = iter(_axes(np.abs(steps), unit_named(units[0]), affine))
+        affine, unit = _nrrd_affine(header, [directions[k][:3] for k in space], units)
+        steps, units = np.linalg.norm(affine[:3, : len(space)], axis=0), [unit] * 3
+    own = iter(_axes(np.abs(steps), units, affine))
     axes = [next(own) if k in space else Axis("c") for k in range(count)]
     description = Description(is_colour=bool({*kinds} & {*_NRRD_COLOURS.values()}), affine=affine)
-    return StoredImage.of(nrrd.read(str(path))[0], axes, channel_axis, description)
+    pixels = nrrd.read(str(path))[0]
+    if len(space) == 2 and "time" in kinds and channel_axis == "auto":
+        time = kinds.index("time")
+        pixels = np.moveaxis(pixels, time, 0)
+        axes = [_time_axis(spacings[time], spellings[time]), *axes[:time], *axes[time + 1 :]]
+    return StoredImage.of(pixels, axes, channel_axis, description)
+
+
+def _nrrd_affine(
+    header: dict[str, Any], directions: list[Any], units: list[str | None]
+) -> tuple[Array, str | None]:
+    """And its one unit, from those of the space's axes."""
+    unit = Description(axes=tuple(Axis("", unit=each) for each in units)).unit
+    affine, columns = np.eye(4), np.transpose(directions)
+    rows, count = columns.shape
+    scales = np.array([converted(1, each, unit) for each in [*units, unit][:rows]])
+    affine[:rows, :count] = columns = columns * scales[:, None]
+    affine[:rows, 3] = header.get("space origin", np.zeros(rows))[:3] * scales
+    if rows > count:
+        affine[:3, 2] = np.cross(*(columns / np.linalg.norm(columns, axis=0)).T)
+    signs = _TO_RAS.get(header.get("space", "").lower().removesuffix("-time"), _LPS)
+    return np.diag(signs) @ affine, unit
 
 
 def _affine(description: Description) -> Array:
@@ -102,6 +136,7 @@ def _affine(description: Description) -> Array:
 
 def write_nifti(array: Array, description: Description, path: Path) -> None:
     """`array` has its channels last. In the file, time and then channels follow three lengths."""
+    array, description = in_order(array, description, "txyz")
     header, time = description.header, description.time
     if description.unit not in _NIFTI_UNITS:
         unit = "um" if converted(1, description.unit, "mm") < 1 else "mm"
@@ -122,6 +157,8 @@ def write_nifti(array: Array, description: Description, path: Path) -> None:
         image.set_sform(*header.get_sform(coded=True))
         if array.shape[3:] == header.get_data_shape()[3:]:
             image.header["pixdim"][4], time_unit = header["pixdim"][4], header.get_xyzt_units()[1]
+    if time:
+        image.header.set_intent(_TIME_SERIES)
     if time and time.step:
         image.header["pixdim"][4] = converted(time.step, time.unit, "s")
         time_unit = time.unit and "sec"
@@ -133,6 +170,7 @@ def write_nifti(array: Array, description: Description, path: Path) -> None:
 
 def write_nrrd(array: Array, description: Description, path: Path) -> None:
     """`array` has its channels last. In the file they come first, and time last."""
+    array, description = in_order(array, description, "txyz")
     affine, channels = np.diag(_LPS) @ _affine(description), array.shape[-1]
     count = len(description.axes) - bool(description.time)
     # A plane of its own, as ITK writes it, unless it is tilted or raised in the body.

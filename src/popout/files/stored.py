@@ -26,6 +26,8 @@ class StoredImage:
     description: Description
     indices: Array | None = None  # Of a palette image.
     notes: tuple[str, ...] = ()
+    # As a hint, a picture or a bare stack is often made from the scene's array, in its order.
+    may_follow_scene: bool = False
 
     @classmethod
     def of(
@@ -53,8 +55,10 @@ class StoredImage:
             )
         image = cls(array, "".join(roles), description)
         names = description.channel_names
+        space = [axis for axis, role in zip(axes, roles, strict=True) if role == "s"]
         return image.described(
-            axes=_named([axis for axis, role in zip(axes, roles, strict=True) if role == "s"]),
+            axes=_named(space),
+            has_named_axes=_named(space) == tuple(space),
             is_colour=description.is_colour and image.channels in (3, 4),
             channel_names=names if len(names) == image.channels and all(names) else (),
         )
@@ -101,6 +105,17 @@ class StoredImage:
         space = [k for k, role in enumerate(self.roles.replace("-", "")) if role == "s"]
         values = np.moveaxis(self[box], space, range(len(space)))
         return values.reshape(*values.shape[: len(space)], self.channels)
+
+
+def in_order(array: Array, description: Description, names: str) -> tuple[Array, Description]:
+    """With its axes in the order of a format's `names`. Channels stay last."""
+    if not description.has_named_axes:
+        return array, description
+    order = np.argsort([names.index(name) for name in description.axis_names])
+    axes = tuple(description.axes[k] for k in order)
+    # An unknown step is taken from the last axis, which may now be another.
+    spacing = tuple(description.spacing[k] for k in order)
+    return array.transpose(*order, -1), replace(description, axes=axes).with_spacing(spacing)
 
 
 def _chosen(own: list[str], shape: tuple[int, ...], channel_axis: ChannelAxis) -> list[str]:

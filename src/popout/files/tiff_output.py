@@ -10,6 +10,7 @@ import tifffile
 from popout import plot
 from popout.engine.arrays import Array
 from popout.files.pictures import profile_for
+from popout.files.stored import in_order
 from popout.scenes.description import Description, converted
 
 _OME_UNITS = {"um": "µm", "angstrom": "Å", "inch": "in", None: "pixel"}
@@ -17,6 +18,7 @@ _OME_UNITS = {"um": "µm", "angstrom": "Å", "inch": "in", None: "pixel"}
 
 def write_tiff(array: Array, description: Description, path: Path, is_labels: bool) -> None:
     """`array` has its channels last."""
+    array, description = in_order(array, description, "tzyx")
     letters = ("TYX" if description.time else "ZYX")[1 - array.ndim :]
     is_colour, channels = description.is_colour, array.shape[-1]
     fits = array.dtype == np.uint8 or (array.dtype in (np.uint16, np.float32) and not is_colour)
@@ -30,6 +32,9 @@ def write_tiff(array: Array, description: Description, path: Path, is_labels: bo
         array, letters = np.moveaxis(array, -1, -3), f"{letters[:-2]}CYX"
     else:
         array = array[..., 0]
+    if is_imagej and letters.endswith("X") and array.shape[-1] == 1:
+        # tifffile would take a width of 1 for the samples.
+        array, letters = array[..., None], f"{letters}S"
     options: dict[str, Any] = {"photometric": "rgb" if is_colour else "minisblack"}
     if is_labels and (is_imagej or array.dtype == np.uint8):
         options["colormap"] = plot.colours_of(np.arange(256)).T * np.uint16(257)
@@ -73,7 +78,7 @@ def _imagej(shape: tuple[int, ...], description: Description) -> dict[str, Any]:
         }
     for axis, step in zip(description.axes, spacing, strict=True):
         is_placed = axis.origin is not None and (axis.step or 1) > 0
-        if is_placed and axis.name != "t" and description.axis_names.endswith("yx"):
+        if is_placed and axis.name != "t" and description.affine is None:
             said[f"{axis.name}origin"] = 0 - (axis.in_unit(unit).origin or 0) / step
     if description.channel_names and not description.is_colour:
         said["Labels"] = [*description.channel_names] * math.prod(shape[:-3])

@@ -27,6 +27,7 @@ from popout.files.stored import ChannelAxis, StoredImage
 from popout.scenes.description import Axis, Description, converted, unit_named
 
 _PROFILE = 34675
+_SCREEN_DPI = (72, 96)  # What programs write when they know no size.
 _AXES = {"C": "c", "S": "c", "T": "t", "Z": "z", "Y": "y", "X": "x"}
 
 
@@ -36,7 +37,7 @@ def read_tiff(path: Path, page: int | None, channel_axis: ChannelAxis) -> Stored
         first = parts[0].keyframe
         orientation = int(first.tags.valueof(ORIENTATION, 1))
         ome = _ome_pixels(tiff, page) if tiff.is_ome else None
-        axes = _tagged_axes(tiff, first) | _ome_axes(ome)
+        axes = _with_ome_axes(_tagged_axes(tiff, first), ome)
         if orientation > 4:
             axes |= {"x": replace(axes["y"], name="x"), "y": replace(axes["x"], name="y")}
         if len(parts) == 1 and parts[0].axes.strip("S") == "YX" and _needs_converting(tiff, first):
@@ -44,10 +45,11 @@ def read_tiff(path: Path, page: int | None, channel_axis: ChannelAxis) -> Stored
             image = replace(image, notes=())
         else:
             image = _samples(tiff, parts, orientation, _channel_names(tiff, ome), channel_axis)
-        unit = _resolution_unit(first)
-        dpi = unit and [converted(density, "inch", unit) for density in first.resolution]
+        dpi, is_imagej = _dpi(first), tiff.is_imagej
     return replace(image, notes=notes + image.notes).described(
         axes=tuple(axes[axis.name] for axis in image.description.axes),
+        has_named_axes=True,
+        starts_at_zero=is_imagej,
         dpi=turned_dpi(dpi, orientation),
     )
 
@@ -76,7 +78,9 @@ def _needs_converting(tiff: Any, page: Any) -> bool:
     if page.photometric in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.MINISWHITE):
         # In microscopy, a look-up table only shows the measured values.
         is_measured = tiff.is_ome or (tiff.is_imagej and "8bitcolor" not in tiff.imagej_metadata)
-        return not is_measured
+        # tifffile calls every boolean array inverted, and stores True as 1 all the same.
+        is_boolean = page.bitspersample == 1 and (tiff.is_shaped or "tifffile" in page.software)
+        return not (is_measured or is_boolean)
     return page.photometric != PHOTOMETRIC.MINISBLACK and not _is_rgb(page)
 
 
@@ -92,7 +96,8 @@ def _samples(
         pixels = turned(pixels, orientation, letters.index("Y"))
     if tiff.is_shaped and "Q" in letters and set(letters) <= set("QYX"):
         # tifffile stored a bare array, and took its last two axes for the pages.
-        return StoredImage.guessed(pixels, channel_axis, squeeze=True)
+        image = StoredImage.guessed(pixels, channel_axis, squeeze=True)
+        return replace(image, may_follow_scene=True)
     if letters.endswith("C") and _is_rgb(first):
         letters = f"{letters[:-1]}S"
     is_colour = "S" in letters and "C" not in letters and channel_axis is not None
@@ -129,6 +134,11 @@ def _resolution_unit(page: Any) -> str | None:
     return {2: "inch", 3: "cm"}.get(int(page.resolutionunit)) if is_stated else None
 
 
+def _dpi(page: Any) -> list[float]:
+    unit = _resolution_unit(page)
+    return [converted(density, "inch", unit) for density in page.resolution] if unit else []
+
+
 def _tagged_axes(tiff: Any, page: Any) -> dict[str, Axis]:
     """From the resolution tags and ImageJ's keys, which tifffile's own metadata may hold too."""
     said = tiff.imagej_metadata or (tiff.shaped_metadata or [{}])[0]
@@ -145,8 +155,12 @@ def _tagged_axes(tiff: Any, page: Any) -> dict[str, Axis]:
         return unit_named(text) if key in said else usual
 
     x, y = (1 / density if 0 < density < math.inf else 1.0 for density in page.resolution)
-    steps = {"x": x, "y": y, "z": abs(number("spacing") or (1.0 if "unit" in said else x))}
     own = unit("unit", _resolution_unit(page))
+    is_default = any(np.allclose(_dpi(page) or 0, dpi, atol=0.05) for dpi in _SCREEN_DPI)
+    # ImageJ repeats such a default as its own unit.
+    if is_default and ("unit" not in said or (own == "inch" and "spacing" not in said)):
+        x, y, own = 1.0, 1.0, None
+    steps = {"x": x, "y": y, "z": abs(number("spacing") or (1.0 if "unit" in said else x))}
     is_placed = any(f"{name}origin" in said for name in steps)
     axes = {
         "t": Axis("t", number("finterval"), unit("tunit", "s" if "finterval" in said else None))
@@ -169,7 +183,7 @@ def _ome_pixels(tiff: Any, page: int | None) -> ElementTree.Element | None:
     return named[0].find("{*}Pixels") if named else None
 
 
-def _ome_axes(pixels: ElementTree.Element | None) -> dict[str, Axis]:
+def _with_ome_axes(tagged: dict[str, Axis], pixels: ElementTree.Element | None) -> dict[str, Axis]:
     said = {} if pixels is None else pixels.attrib
 
     def axis(name: str, key: str, usual: str) -> Axis:
@@ -181,7 +195,12 @@ def _ome_axes(pixels: ElementTree.Element | None) -> dict[str, Axis]:
         name: axis(name, f"PhysicalSize{name.upper()}", "um").in_unit("um") for name in "zyx"
     }
     time = {"t": axis("t", "TimeIncrement", "s")} if "TimeIncrement" in said else {}
-    return (lengths if "PhysicalSizeX" in said else {}) | time
+    if lengths["x"].step or lengths["y"].step:
+        return tagged | lengths | time
+    # A thickness says nothing of the voxels' shape unless the tags measure the plane.
+    if lengths["z"].step and tagged["x"].unit:
+        return tagged | lengths | {name: tagged[name].in_unit("um") for name in "yx"} | time
+    return tagged | time
 
 
 def _channel_names(tiff: Any, ome: ElementTree.Element | None) -> tuple[str, ...]:

@@ -73,6 +73,8 @@ class Axis:
 @dataclass(frozen=True, kw_only=True)
 class Description:
     axes: tuple[Axis, ...] = ()  # One for each axis of the scene.
+    has_named_axes: bool = False  # A bare array's axes are only named by their places.
+    starts_at_zero: bool = False  # Whether an origin that is not stated is 0, as in ImageJ.
     is_colour: bool = False  # Whether the channels are RGB or RGBA.
     channel_names: tuple[str, ...] = ()
     # From the indices of a scan's voxels to right, anterior and superior.
