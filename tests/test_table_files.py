@@ -1,5 +1,7 @@
+import gc
 import gzip
 import re
+from unittest import mock
 
 import networkx as nx
 import numpy as np
@@ -12,6 +14,7 @@ from answers import cliques
 
 import popout as po
 from popout.files.hints import read_pairs, read_preference
+from popout.files.sheets import write_table
 
 CLEAN = [[1.5, 2], [-0.25, 1200.5], [3, 4.125], [7, 8]]
 
@@ -295,6 +298,11 @@ def test_years_and_counted_names_are_a_header(file, names, index):
     frame = pd.DataFrame(COUNTS[:, : len(names)], list("abcdefghijkl"), names)
     for values in (frame, frame / 8):
         text = values.to_csv(index=index is not None, index_label=index)
+        if text.startswith("2019,2020\n") and values is frame:
+            # Two bare numbers within the range of the rest may be a point.
+            with pytest.raises(po.InputError, match="--header"):
+                po.read(file(text))
+            continue
         scene = po.read(file(text))
         np.testing.assert_array_equal(scene.coordinates, values)
         assert scene.source.table.names[-1] == str(names[-1])
@@ -485,6 +493,8 @@ def test_an_adjacency_without_an_index_and_a_packed_matrix(file, tmp_path):
         '"len","wid"\n"a b",1.5,2\n"c",-0.25,1200.5\n"d",3,4.125\n"e",7,8\n',
         "len\twid\na\t1.5\t2\nb\t-0.25\t1200.5\nc\t3\t4.125\nd\t7\t8\n",
         "V1 V2\n1 1.5 2\n2 -0.25 1200.5\n3 3 4.125\n4 7 8\n",
+        "a b\n3 1.5 2\n7 -0.25 1200.5\n19 3 4.125\n4 7 8\n",
+        "a\tb\n3\t1.5\t2\n7\t-0.25\t1200.5\n19\t3\t4.125\n4\t7\t8\n",
     ],
 )
 def test_points_as_r_writes_them(file, text):
@@ -504,8 +514,10 @@ def test_graphs_as_r_writes_them(file, text):
 
 
 def test_a_short_header_does_not_turn_a_measure_into_row_names(file):
+    with pytest.raises(po.InputError, match="line 2 has too many cells"):
+        po.read(file("a b\n10.5 2 3\n40 5 6\n70 8 9\n", "r.txt"))
     with pytest.raises(po.InputError, match="more cells than the header"):
-        po.read(file("a b\n10 2 3\n40 5 6\n70 8 9\n", "r.txt"))
+        po.read(file("a,b\n10,2,3\n40,5,6\n70,8,9\n"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
@@ -595,3 +607,156 @@ def test_repulsion_is_matched_by_name(form):
             np.testing.assert_array_equal(scene.affinity().toarray(), wanted)
     with pytest.raises(po.InputError, match="node 'z'"):
         po.Graph(form(path), form(nx.Graph([("a", "z")])))
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("place", [0, 2])
+@pytest.mark.parametrize("tags", [["A|B"] * 4, ["x; y", "x", "z; y", "x;y;z"], ["a\tb"] * 4])
+def test_other_separators_in_a_text_column_are_text(file, tags, place, header):
+    frame = pd.DataFrame(CLEAN, columns=["a", "b"])
+    frame.insert(place, "tags", tags)
+    scene = po.read(file(frame.to_csv(index=False, header=header)))
+    np.testing.assert_array_equal(scene.coordinates, CLEAN)
+
+
+def test_commas_in_a_text_column_are_text(file):
+    text = pd.DataFrame(CLEAN, columns=["a", "b"]).assign(c="p,1,2,3,4").to_csv(sep="\t")
+    np.testing.assert_array_equal(po.read(file(text)).coordinates, CLEAN)
+
+
+STEPS = np.arange(40)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        np.vstack([[0, 1], np.c_[STEPS * 7 % 20, STEPS * 3 % 20]]),
+        np.vstack([[0, 1], np.c_[STEPS * 7 % 20, STEPS * 3 % 20] * 100]),
+        np.vstack([[1900, 1905], COUNTS[:, :2]]),
+        np.c_[STEPS * 50, 1 + STEPS**2],
+        np.c_[np.sin(STEPS / 7), np.cos(STEPS / 7)].round(3),
+    ],
+    ids=["small", "large", "like years", "sorted", "circle"],
+)
+def test_a_first_point_is_never_taken_for_a_header(file, rows):
+    path = file("".join(f"{x:g},{y:g}\n" for x, y in rows))
+    with pytest.raises(po.InputError, match="--header or --no-header"):
+        po.read(path)
+    np.testing.assert_array_equal(po.read(path, header=False).coordinates, rows)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_first_point_with_decimals_is_a_point(file, order):
+    rows = np.c_[np.cos(STEPS / 7), np.sin(STEPS / 7)].round(3)[:, ::order]
+    text = "".join(f"{x:.3f},{y:.3f}\n" for x, y in rows)
+    np.testing.assert_array_equal(po.read(file(text)).coordinates, rows)
+
+
+def test_an_edges_file_may_begin_with_a_lone_pair(file):
+    edges = "cid dan\ndan eve\neve cid\n"
+    assert po.read(file(f"ann bob\n{edges}", "g.edges")).names[:3] == ("ann", "bob", "cid")
+    with pytest.raises(po.InputError, match="--header"):
+        po.read(file(f"Person Friend\n{edges}", "g.edges"))
+
+
+@pytest.mark.parametrize("key", ["value", "Weight", "similarity", "since"])
+def test_networkx_weights_by_any_of_their_names(tmp_path, key):
+    nx.write_edgelist(nx.Graph([("a", "b", {key: 20}), ("b", "c", {})]), tmp_path / "g.edgelist")
+    scene, is_weight = po.read(tmp_path / "g.edgelist"), key != "since"
+    assert scene.affinity().data.tolist() == [20 if is_weight else 1] * 2 + [1, 1]
+    assert scene.source.notes[0].endswith(key.lower() if is_weight else "equal weights")
+
+
+@pytest.mark.parametrize("name", ["% fat", "# of rooms"])
+@pytest.mark.parametrize("separator", ",\t ")
+def test_a_row_that_begins_like_a_comment_is_kept(file, name, separator):
+    frame = pd.DataFrame(CLEAN, [name, "salt", name, "sugar"], ["a", "b"])
+    text = frame.to_csv(sep=separator, index_label="item")
+    np.testing.assert_array_equal(po.read(file(text)).coordinates, CLEAN)
+
+
+def test_a_row_that_was_commented_out_is_skipped(file):
+    assert po.read(file("a,b\n1.5,2\n# 9.5,9\n3,4.5\n")).shape == (2,)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"NO": [0.5, 1.5, 2, 9], "NO2": [3.5, 1, 4, 4]},
+        {"NO": [5, 1, 5, 9], "NO2": [3, 1, 4, 4]},
+        {"yes": [3, 1, 4, 4], "no": [5, 10, 2, 9]},
+        {"row": [5, 10, 2, 9], "col": [3, 1, 4, 4]},
+        {"gdp": [3 * 10**9, 9 * 10**11, 4 * 10**10, 5 * 10**9], "pop": [3, 1, 4, 4]},
+        *({name: [3, 1, 4, 4], "b": [5, 10, 2, 9]} for name in ("paid", "lipid", "covid", "mid")),
+    ],
+    ids=lambda columns: ",".join(columns),
+)
+def test_measures_that_are_named_a_little_like_ids(file, columns):
+    frame = pd.DataFrame(columns)
+    np.testing.assert_array_equal(po.read(file(frame.to_csv(index=False))).coordinates, frame)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("No.", [1, 2, 3, 4]),
+        ("row", [9, 2, 30, 4]),
+        ("home", ["12 Main", "7 Oak", "130 ELMS", "9 High"]),
+        ("timepoint", ["0h", "6h", "24h", "6h"]),
+        ("quality", ["average", "good", "poor", "average"]),
+    ],
+)
+def test_the_note_names_what_is_left_out(file, name, cells):
+    scene = po.read(file(beside_clean(name, cells)))
+    np.testing.assert_array_equal(scene.coordinates, CLEAN)
+    assert scene.source.notes == (f"coordinates from the columns a, b, and not from {name}",)
+
+
+def test_a_column_of_quantities_names_the_option(file):
+    with pytest.raises(po.InputError, match=r"'5 mg'.*--columns"):
+        po.read(file(beside_clean("dose", "5 mg")))
+
+
+@pytest.mark.parametrize("text", ["a b\nb sum\nsum a\n", "a b 1\nb c 2\ntotal a 3\n"])
+def test_a_node_may_be_named_like_a_total(file, text):
+    assert po.read(file(text, "g.edges")).affinity().nnz == 6
+
+
+@pytest.mark.parametrize("data", [True, False])
+def test_names_with_spaces_between_spaces_are_named_as_the_cause(tmp_path, data):
+    nx.write_edgelist(graph := nx.davis_southern_women_graph(), tmp_path / "g.edges", data=data)
+    with pytest.raises(po.InputError, match=r"line 1 .*if names hold spaces"):
+        po.read(tmp_path / "g.edges")
+    nx.write_edgelist(graph, tmp_path / "g.edges", delimiter="\t", data=data)
+    same_graph(po.read(tmp_path / "g.edges"), graph)
+
+
+def test_coordinates_beside_a_source_and_a_target(file):
+    path = file("x,y,source,target\n1.5,2,a,b\n3,4,b,c\n")
+    with pytest.raises(po.InputError, match="--as graph or --as points"):
+        po.read(path)
+    for scene in (po.read(path, "points"), po.read(path, columns="x,y")):
+        assert scene.coordinates.tolist() == [[1.5, 2], [3, 4]]
+    for scene in (po.read(path, "graph"), po.read(path, columns="source,target")):
+        assert scene.names == ("a", "b", "c")
+
+
+def test_a_guessed_encoding_is_noted(file):
+    text = "source,target\r\nM\u00fcller,b\r\nb,c\r\n"
+    assert "windows-1252" in po.read(file(text.encode("cp1250"))).source.notes[1]
+    assert len(po.read(file(text)).source.notes) == 1
+
+
+@pytest.mark.parametrize(("rows", "limit"), [(2000, 60), (2000, 50_000), (4, 60), (4, 3000)])
+def test_a_workbook_that_cannot_be_written_leaves_no_traceback(tmp_path, rows, limit):
+    resource = pytest.importorskip("resource")
+    frame, usual = pd.DataFrame({"a": range(rows)}), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with mock.patch("sys.unraisablehook") as ignored:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
+        try:
+            with pytest.raises(OSError, match="too large"):
+                write_table(frame, tmp_path / "out.xlsx")
+            gc.collect()
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    ignored.assert_not_called()

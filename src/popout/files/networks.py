@@ -9,28 +9,29 @@ import pandas as pd
 from popout.engine.sparse import from_entries
 from popout.errors import InputError
 from popout.files.elements import plain_name
-from popout.files.table import Picked, Table
-from popout.files.table_layout import ASK_HEADER, is_number
-from popout.files.table_rows import read_text
+from popout.files.table import SPACED_NAMES, Picked, Table
+from popout.files.table_layout import ASK_HEADER, is_number, usual_names
+from popout.files.table_rows import WEIGHTS, read_text
 from popout.scenes.graph import Graph
 
 NETWORKS = (".gml", ".graphml")
 _ENDS = ("source,target", "from,to", "src,dst", "src,dest", "fromnodeid,tonodeid")
-_WEIGHTS = ("weight", "weights", "w", "affinity", "similarity", "sign")
+ASK_KIND = "its rows could be edges or points; give --as graph or --as points"
 
 
-def read_network(path: Path, options: dict[str, Any]) -> tuple[Graph, str]:
-    """The scene, and a description of what was read."""
+def read_network(path: Path, options: dict[str, Any]) -> tuple[Graph, tuple[str, ...]]:
+    """The scene, and notes on how it was read."""
     import networkx as nx
 
     is_gml = path.suffix.lower() == ".gml"
-    graph = nx.parse_gml(read_text(path), label=None) if is_gml else nx.read_graphml(path)
+    text, notes = read_text(path) if is_gml else ("", ())
+    graph = nx.parse_gml(text, label=None) if is_gml else nx.read_graphml(path)
     keys = {key.casefold(): key for *_, data in graph.edges(data=True) for key in data}
-    weight = next((keys[name] for name in (*_WEIGHTS, "value") if name in keys), None)
+    weight = next((keys[name] for name in WEIGHTS if name in keys), None)
     names = [data.get("name", data.get("label", node)) for node, data in graph.nodes(data=True)]
     names = names if len(set(names)) == len(names) else list(graph)
     matrix = nx.to_scipy_sparse_array(graph, weight=weight, dtype=float)
-    return Graph(matrix, names=names, **options), _described(graph.is_directed(), weight)
+    return Graph(matrix, names=names, **options), (_described(graph.is_directed(), weight), *notes)
 
 
 def _described(is_directed: bool, weight: str | None) -> str:
@@ -49,14 +50,19 @@ def _is_labelled_matrix(table: Table) -> bool:
 
 
 def holds_graph(table: Table, picked: Picked) -> bool:
-    if table.find_all(*_ENDS) or (_is_labelled_matrix(table) and not picked):
+    ends = table.find_all(*_ENDS)
+    if ends and table.find_all("x,y") and table.find(*WEIGHTS) is None:
+        if not picked:
+            raise InputError(ASK_KIND)
+        return table.pick(picked[0]) in ends
+    if ends or (_is_labelled_matrix(table) and not picked):
         return True
     columns = list(cells := _named(table))
     if len(columns) not in (2, 3) or any(map(table.is_numeric, columns[:2])):
         return False
     # Nodes turn up at both ends of edges; a name and a species beside a weight do not.
     recurs = cells.iloc[:, 0].isin(cells.iloc[:, 1]).any()
-    is_weighted = recurs and table.find(*_WEIGHTS) == columns[-1]
+    is_weighted = recurs and table.find(*WEIGHTS) == columns[-1]
     return len(columns) == 2 or not table.has_header or is_weighted
 
 
@@ -73,12 +79,17 @@ def may_be_edges(table: Table) -> bool:
     return is_simple and cells.iloc[:, 1].isin(ends[:, 0]).mean() > 0.3
 
 
-def heads_matrix(table: Table, picked: Picked) -> bool:
+def heads_matrix(table: Table, picked: Picked, is_edge_file: bool) -> bool:
     """Whether the first row heads a matrix. Above edges, names that never recur may be a header."""
     (rows, width), first = table.cells.shape, table.cells.iloc[0]
     later = pd.unique(table.cells.iloc[1:, :2].to_numpy().ravel())
     recurs = first.iloc[:2].map(plain_name).isin(map(plain_name, later))
     is_lone = not (recurs.any() or first.map(is_number).any() or first.str.startswith("#").all())
+    # An .edges file seldom has a header, so its first names must also look unlike the others.
+    is_unlike = usual_names(first) or (
+        first.str.istitle().all() and not any(map(str.istitle, later))
+    )
+    is_lone = is_lone and (is_unlike or not is_edge_file)
     is_counted = table.separator.join(first) in ("0,1", "0,1,2")  # As pandas names columns.
     if is_lone or (is_counted and rows > 10 and not recurs.all()):
         raise InputError(f"line {table.cells.index[0]} {ASK_HEADER}")
@@ -94,6 +105,9 @@ def table_graph(
         names = table.names[-rows:] if table.has_header else None
         order = pd.Index(table.cells[0]).get_indexer(names) if _is_labelled_matrix(table) else ...
         return Graph(matrix[order], names=names, **options), "a matrix of affinities"
+    if table.separator == " " and width > 2 and not (table.has_header or picked):
+        for line in table.cells.index[table.cells[2].str.fullmatch(r"[^\d.+-].*")][:1]:
+            raise InputError(f"line {line} {SPACED_NAMES}")
     if len(picked := picked or list(_named(table))) not in (2, 3):
         raise InputError("an edge list has a source, a target and perhaps a weight; use --columns")
     ends = table.cells[picked[:2]]
@@ -118,8 +132,9 @@ def table_graph(
 
 def _edge_columns(table: Table) -> list[int]:
     ends = table.find_all(*_ENDS)
-    if ends and (weight := table.find(*_WEIGHTS, "value")) is not None:
+    if ends and (weight := table.find(*WEIGHTS)) is not None:
         return [*ends, weight]
-    for name in (table.names[k] for k in table.measures() if ends and k not in ends):
+    known = ends + table.find_all("x,y")
+    for name in (table.names[k] for k in table.measures() if ends and k not in known):
         raise InputError(f"is the column {name!r} the weight? Name it 'weight', or use --columns")
     return ends

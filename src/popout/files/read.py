@@ -69,15 +69,17 @@ def read(
             raise InputError("header is for tables")
         if suffix in TABLES:
             table = read_table(file, page, decimal, header)
-            kind = kind or ("graph" if suffix.startswith(".edge") else kind_of(table, picked))
-            table = as_kind(table, kind, picked, header)
+            is_edge_file = suffix.startswith(".edge")
+            kind = kind or ("graph" if is_edge_file else kind_of(table, picked))
+            table = as_kind(table, kind, picked, header, is_edge_file)
             scene, said = table_scene(table, kind, picked, directed, _checked(options, kind))
-            source = replace(source, table=None if kind == "graph" else table, notes=(said,))
+            own_table = None if kind == "graph" else table
+            source = replace(source, table=own_table, notes=(said, *table.notes))
         elif suffix in NETWORKS:
             if (kind := kind or "graph") != "graph":
                 raise InputError(f"a graph file cannot be read as {kind}")
-            scene, said = read_network(file, _checked(options, kind))
-            source = replace(source, notes=(said,))
+            scene, notes = read_network(file, _checked(options, kind))
+            source = replace(source, notes=notes)
         elif suffix == H5AD:
             matrix, names, place = read_h5ad(file, picked)
             if kind not in (None, own := "graph" if place.startswith("obsp") else "points"):

@@ -1,8 +1,10 @@
 """Results as a table: the input's own rows, or its nodes, with further columns."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +101,13 @@ def _write_workbook(header: list[str], columns: list[list[Any]], path: Path) -> 
         all(_PLAIN_NUMBER.fullmatch(text) or text.casefold() in GAPS for text in map(str, column))
         for column in columns
     ]
-    sheet.append(list(map(cell, header)))
-    for row in zip(*columns, strict=True):
-        sheet.append(list(map(cell, row, numeric)))
-    book.save(path)
+    try:
+        sheet.append(list(map(cell, header)))
+        for row in zip(*columns, strict=True):
+            sheet.append(list(map(cell, row, numeric)))
+        book.save(content := io.BytesIO())
+    finally:
+        # What a failed write leaves open would print a traceback when it is collected.
+        with suppress(Exception):
+            sheet.close()
+    path.write_bytes(content.getvalue())

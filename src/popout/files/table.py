@@ -12,15 +12,16 @@ import pandas as pd
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.files.table_layout import SAMPLE, below_titles, holds_numbers
-from popout.files.table_rows import sheet_rows, text_rows
-from popout.scenes.columns import GAPS
+from popout.files.table_layout import SAMPLE, below_titles, holds_numbers, is_number
+from popout.files.table_rows import read_text, sheet_rows, text_rows
+from popout.scenes.columns import GAPS, is_quantity
 
 Picked = Sequence[str | int] | None  # The columns that the user named.
 TABLES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".edges", ".edgelist")
-_TOTALS = {"total", "totals", "sum", "grand total", "average"}
+SPACED_NAMES = "has too many cells; if names hold spaces, save it with commas or tabs between cells"
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|average):?")
 _NOT_MEASURED = re.compile(
-    r"(?i:|#|u?id|idx|index|no\.?|nr\.?|row|key|name|unnamed.*|.*[ _.-]id|id[ _.-].*|phone|"
+    r"(?i:|#|u?id|idx|index|key|name|unnamed.*|.*[ _.-]id|id[ _.-].*|phone|"
     r"zip|(zip|post|postal)[ _.-]?code|.*time_?stamp.*|date(time)?|"
     r"(input_)*(label|confidence)|truth|class|cluster|group|target)|.*[a-z](ID|Id)"
 )
@@ -44,6 +45,7 @@ class Table:
     decimal: str | None = None
     separator: str = ","
     empty_rows: tuple[int, ...] = ()  # The lines of bare separators.
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of_row(cls, cells: list[str]) -> "Table":
@@ -90,9 +92,16 @@ class Table:
         return holds_numbers(self.cells[column].iloc[:: 1 + len(self.cells) // SAMPLE])
 
     def measures(self) -> list[int]:
-        """The numeric columns that are not named like an id or a result."""
-        named = [k for k, name in enumerate(self.names) if not _NOT_MEASURED.fullmatch(name)]
-        return list(filter(self.is_numeric, named))
+        """The numeric columns that are no id, label or result."""
+        return [k for k in range(len(self.names)) if self.is_numeric(k) and not self._is_label(k)]
+
+    def _is_label(self, column: int) -> bool:
+        name, cells = self.names[column], self.cells[column]
+        # `no` and `row` may also be votes, a gas or a place.
+        if re.fullmatch(r"(?i)(no|nr)\.?|row", name) and self.find("yes", "col", "column") is None:
+            return cells[cells != ""].is_unique and cells.str.fullmatch(r"\d*(\.0*)?").all()
+        is_tag = re.search("(?i)time.?point|address|street", name) and any(map(is_quantity, cells))
+        return bool(is_tag or _NOT_MEASURED.fullmatch(name))
 
     def gaps(self, column: int) -> Array:
         """Where a cell is empty, or says that its value is missing."""
@@ -107,7 +116,8 @@ class Table:
             values = pd.to_numeric(_with_point(text, self._decimal), errors="coerce")
         for line, cell in text[~(np.isfinite(values) | gaps)].iloc[:1].items():
             problem = f"holds {cell!r}, which is not a plain number" if cell else "is empty"
-            raise InputError(f"line {line}, column {self.names[column]!r} {problem}; fix that cell")
+            cure = "fix that cell" + ", or leave the column out with --columns" * is_quantity(cell)
+            raise InputError(f"line {line}, column {self.names[column]!r} {problem}; {cure}")
         return values.to_numpy(float, na_value=gap or 0)
 
     def written(self, column: int) -> list[str]:
@@ -141,7 +151,8 @@ def read_table(
     if decimal not in (None, ".", ","):
         raise InputError(f"the decimal mark is '.' or ',', not {decimal!r}")
     is_book = path.suffix.lower() == ".xlsx"
-    rows, separator = (sheet_rows(path, sheet), "") if is_book else text_rows(path)
+    text, notes = ("", ()) if is_book else read_text(path)
+    rows, separator = (sheet_rows(path, sheet), "") if is_book else text_rows(text)
     stripped = [[cell.strip() for cell in row] for row in rows.values()]
     cells = pd.DataFrame(stripped, list(rows), dtype=object).where(pd.notna, "")
     filled = (cells != "").any(axis=1)
@@ -152,11 +163,17 @@ def read_table(
     cells.columns = range(width := cells.shape[1])
     between = filled.loc[cells.index[0] : cells.index[-1]]
     empty = tuple(line for line in between.index[~between] if len(rows[line]) >= width)
-    table = Table([str(k + 1) for k in range(width)], cells, False, decimal, separator, empty)
+    table = Table(
+        [str(k + 1) for k in range(width)], cells, False, decimal, separator, empty, notes
+    )
     table = table.headed() if (has_header if header is None else header) else table
     if not table.names[-1]:
         line = (table.cells[width - 1] != "").idxmax()
-        raise InputError(f"line {line} has more cells than the header; is a separator not quoted?")
-    if _TOTALS & {cell.casefold().rstrip(":") for cell in cells.iloc[-1]}:
-        raise InputError(f"line {cells.index[-1]} looks like a row of totals; remove it")
+        unquoted = "has more cells than the header; is a separator not quoted?"
+        raise InputError(f"line {line} {SPACED_NAMES if separator == ' ' else unquoted}")
+    # A category turns up in other rows too, and a node stands beside another name.
+    words = (last := cells.iloc[-1])[~last.map(is_number) & (last != "")]
+    lone = [word for k, word in words.items() if (cells[k] == word).sum() == 1]
+    if any(map(_TOTAL.fullmatch, lone)) and (len(words) == 1 or width > 3):
+        raise InputError(f"line {last.name} looks like totals; remove it, or move it up if not")
     return table

@@ -85,15 +85,14 @@ def _is_header(first: list[str], below: Array) -> bool:
     words = [_is_word(cell) and not is_quantity(cell) for cell in first]
     ends = _END_NAMES.fullmatch(",".join(first[:2]))
     # pandas and R give the column of row names no name, and pandas names the others 0, 1, ...
-    names = first[first[0] == "" :]
-    is_counted = names == list(map(str, range(len(names))))
+    is_counted = first[1:] == list(map(str, range(len(first) - 1)))
     return bool(
         any(map(holds_numbers, below[words]))
         or first[0].casefold() in ("id", "name", "node")  # Over columns named by year or dose.
         or sum(bool(re.fullmatch(_KNOWN_HEADERS, cell.casefold())) for cell in first) > 1
         or (ends and not any(cell.startswith(ends[1]) for cell in below[:2].ravel()))
-        or (first[0] == "" and (all(words[1:]) or is_counted or set(below[0]) <= set(names)))
-        or (is_counted and all(re.search("[.,]", "".join(column)) for column in below))
+        or (first[0] == "" and (all(words[1:]) or is_counted or set(below[0]) <= set(first)))
+        or (first == ["0"] and all(re.search("[.,e]", cell) for cell in below[0]))
     )
 
 
@@ -101,20 +100,24 @@ def numbers_are_names(cells: pd.DataFrame) -> bool:
     """Whether the numbers of the first row name the columns, as years or 0, 1, ... do."""
     top = cells.iloc[:SAMPLE].loc[:, cells.iloc[0].map(is_number)].replace(",", ".", regex=True)
     values = top.apply(pd.to_numeric, errors="coerce").to_numpy(float)
-    first, below, steps = values[0], values[1:], np.diff(values)
+    first, below, steps, written = values[0], values[1:], np.diff(values), list(top.iloc[0])
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     years = ((abs(values - 1950) <= 150) & (values % 1 == 0)).all(axis=1)
     years &= ((abs(steps) >= 1) & (abs(steps) <= 10)).all(axis=1)
-    is_counted = len(first) > 1 and (first == np.arange(len(first))).all()
-    # Among a hundred possible rows or fewer, 0,1 may well be one.
-    choices = np.log10(np.fmax(high, first) - np.fmin(low, first) + 1).sum()
-    if (years[0] and not years[1:].any()) or (is_counted and choices > 2):
+    is_counted = len(first) > 1 and written == list(map(str, range(len(first))))
+    # Names are far from the values below, or alone in being whole.
+    is_odd = (first < 2 * low - high) | (first > 2 * high - low)
+    is_odd |= np.array([*map(str.isdecimal, written)], bool) & ((below % 1 > 0).mean(axis=0) > 0.5)
+    is_even = len(set(steps[0])) == 1 and cells.shape[1] > 2 and (len(first) > 2 or steps[0] == 1)
+    if years[0] and not years[1:].any() and (is_even or is_odd.all()):
         return True
-    # Doses and wavelengths run one way, and are far from the values below or alone in being whole.
-    is_far = (first < 2 * low - high) | (first > 2 * high - low)
-    is_odd = is_far | ((first % 1 == 0) & ((below % 1 > 0).mean(axis=0) > 0.5))
+    # 0,1 may be a point if it lies among the others, if few are possible, or if they go on from it.
+    is_rare = np.log10(high - low + 1).sum() > 4 and ((first < low) | (first > high)).any()
+    is_rare |= (below % 1 > 0).any(axis=0).all()
+    if is_counted and is_rare and not (np.diff(values[:8, 0]) > 0).all():
+        return True
     is_series = abs(np.sign(steps[0]).sum()) == len(first) - 1 > 0 and len(below) > 5
-    may_be_years = years[0] and (years.mean() < 0.2 or (steps[0] == 1).sum() > 1)
+    may_be_years = years[0] and (years[1:].mean() < 0.2 or (steps[0] == 1).sum() > 1)
     if is_counted or may_be_years or (is_series and is_odd.all()):
         raise InputError(f"line {cells.index[0]} {ASK_HEADER}")
     return False

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import chain
 from pathlib import Path
 from statistics import mode
 
@@ -13,43 +14,65 @@ from popout.errors import InputError
 from popout.files.table_layout import SAMPLE, is_number, usual_names
 
 Rows = dict[int, list[str]]
+WEIGHTS = ("weight", "weights", "w", "affinity", "similarity", "sign", "value")
 # What NetworkX writes after an edge's ends: {} or {'weight': 2.5, ...}.
-_ATTRIBUTES = re.compile(r"(?m)\{(?=['}])(?:.*'weight': (?:np\.\w+\()?([^,)}]+))?.*\}$")
+_ATTRIBUTES = re.compile(r"(?m)\{(?=['}]).*\}$")
 
 
-def read_text(path: Path) -> str:
-    return ftfy.guess_bytes(path.read_bytes())[0].replace("\ufeff", "")
+def read_text(path: Path) -> tuple[str, tuple[str, ...]]:
+    """The text, and a note if its encoding is a guess."""
+    text, encoding = ftfy.guess_bytes(path.read_bytes())
+    note = f"text taken as {encoding.removeprefix('sloppy-')}; if letters are wrong, save as UTF-8"
+    return text.replace("\ufeff", ""), () if encoding.startswith("utf") else (note,)
 
 
-def text_rows(path: Path) -> tuple[Rows, str]:
+def text_rows(text: str) -> tuple[Rows, str]:
     """The rows, and what separates their cells."""
-    text = re.sub(r"\r\n?", "\n", read_text(path))
-    if "\0" in text:
+    if "\0" in (text := re.sub(r"\r\n?", "\n", text)):
         raise InputError("it holds NUL bytes, so it is not text; save it as CSV")
-    has_attributes = _ATTRIBUTES.search(text.partition("\n")[0])
-    text = _ATTRIBUTES.sub(lambda found: found[1] or "1", text) if has_attributes else text
+    text, names = _with_weights(text) if _ATTRIBUTES.search(text.partition("\n")[0]) else (text, [])
     lines = re.findall(r"(?m)^(?![#%]\s|```) *([^\S\n]*\S.*)", text[:200_000])[:SAMPLE]
     separator = _separator([line for line in lines if line[0] not in "#%"] or lines)
     text = re.sub(r"(?m) +$", "", text.expandtabs(1)) if separator == " " else text
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     numbered = ((reader.line_num, row) for row in reader if row and row[0][:3] != "```")
     rows = _without_comments(dict(numbered), separator)
-    if has_attributes:
-        return {0: ["source", "target", "weight"]} | rows, separator
-    if len(rows) > 1 and _has_row_names(rows, separator, text.startswith('"')):
-        rows[min(rows)].insert(0, "")
+    if names:
+        return {0: names} | rows, separator
+    # R's write.table starts each row with its number or name, and the header with neither.
+    header, *body = rows.values() or [[]]
+    labels = {row[0] for row in body if len(row) == len(header) + 1 and row[-1]}
+    are_labels = separator in "\t " and all(map(str.isdecimal, filter(is_number, labels)))
+    if len(labels) == len(body) > 0 and (are_labels or text.startswith('"')):
+        header.insert(0, "")
     return rows, separator
 
 
+def _with_weights(text: str) -> tuple[str, list[str]]:
+    """NetworkX's edges with their weights in place of their attributes, and a header for them."""
+    keys = set(map(str.casefold, re.findall(r"'(\w+)': ", text)))
+    key = next((name for name in WEIGHTS if name in keys), "")
+    value = re.compile(rf"(?i)'{key}': (?:np\.\w+\()?([^,)}}]+)")
+    text = _ATTRIBUTES.sub(lambda found: [*value.findall(found[0]), "1" if key else ""][0], text)
+    return text, ["source", "target", key][: 2 + bool(key)]
+
+
 def _separator(lines: list[str]) -> str:
-    """The one that splits most lines. Commas yield to others, as they may be decimal marks."""
-    for separator in "\t;|, ":
-        widths = list(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
-        if 2 * sum(width > 1 for width in widths) > len(widths):
-            # One column of decimal commas under a one-word header is not two columns.
-            is_one = (separator, widths[0], max(widths)) == (",", 1, 2)
-            return ";" if is_one and all(map(is_number, lines[1:])) else separator
-    return ","
+    """The first that splits most lines. Commas yield to others, as they may be decimal marks."""
+    rows = {mark: [*csv.reader(lines, delimiter=mark, skipinitialspace=True)] for mark in "\t;|, "}
+    splits = {mark: [len(row) > 1 for row in rows[mark]] for mark in rows}
+    mark = next((mark for mark in rows if 2 * sum(splits[mark]) > len(splits[mark])), ",")
+    widths = list(map(len, rows[","]))
+    if mark == " " or 2 * sum(splits[","]) <= len(widths):
+        return mark
+    if mark == ",":
+        # One column of decimal commas under a one-word header is not two columns.
+        return ";" if (widths[0], max(widths)) == (1, 2) and all(map(is_number, lines[1:])) else ","
+    # The other mark is only text if commas alone split the header, or else set more numbers apart.
+    first = splits[mark].index(True)
+    commas, others = (sum(map(is_number, chain(*rows[each]))) for each in (",", mark))
+    is_even = set(widths[max(first - 1, 0) : first + 1]) == {mode(widths)}
+    return "," if is_even and commas + (first > 0) > others else mark
 
 
 def _without_comments(rows: Rows, separator: str) -> Rows:
@@ -57,29 +80,23 @@ def _without_comments(rows: Rows, separator: str) -> Rows:
     marked = [line for line, row in rows.items() if row[0].startswith(("#", "%"))]
     # Hashtags and "#12" are names, and "#N/A" is a damaged number.
     notes = {line for line in marked if re.match(r"[#%]+ ", separator.join(rows[line]))}
-    others = sorted(rows.keys() - notes)
-    width = mode([len(rows[line]) for line in others[: -SAMPLE - 1 : -1]] or [0])
+    others = sorted(rows.keys() - notes) or [0]
+    width = mode([len(rows.get(line, ())) for line in others[: -SAMPLE - 1 : -1]])
     for line in marked:
-        row = rows[line] = rows[line][line in notes and separator == " " :]
-        if separator == " ":
+        row, is_note = rows[line], line in notes
+        if separator == " " and " " not in row[0]:
+            row = rows[line] = row[is_note:]
             is_header = usual_names(row[:1]) > 0
             # At the top, "#made by hand" is no edge, since it ends in no weight.
-            is_note = line in notes or (line == others[0] and width > 2 and not is_number(row[-1]))
+            is_note = is_note or (line == others[0] and width > 2 and not is_number(row[-1]))
         else:
-            below = rows.get(line + 1, [])
-            is_header = usual_names(row) > 1 or any(is_number(cell.strip()) for cell in below)
-            is_note = line in notes
+            is_header = usual_names(row) > 1 or any(map(is_number, rows.get(line + 1, [])))
+            # "% fat" and "# of rooms" name rows, but "# 1.5" is a row that was commented out.
+            is_row = any(map(is_number, row[1:])) or (row[0][0] == "%" and line > others[0])
+            is_note = is_note and not (is_row and not is_number(row[0].lstrip("#% ")))
         if len(row) != width or (is_note and not (is_header and others[0] in (line, line + 1))):
             del rows[line]
     return rows
-
-
-def _has_row_names(rows: Rows, separator: str, is_quoted: bool) -> bool:
-    """R's write.table starts each row with its number or name, and the header with neither."""
-    header, *body = rows.values()
-    names = [row[0] for row in body if len(row) == len(header) + 1 and row[-1]]
-    are_names = all(name == str(k) or not is_number(name) for k, name in enumerate(names, 1))
-    return len(set(names)) == len(body) and (is_quoted or (are_names and separator in "\t "))
 
 
 def sheet_rows(path: Path, sheet: int | None) -> Rows:

@@ -24,7 +24,8 @@ UNITS = (
 )
 _QUANTITY = re.compile(
     r"(?![-+\d.,' ]*$)[-(<>~]?([$€£¥] ?|USD |EUR )?[-+]?\.?\d([\d.,' ]*\d)?"
-    rf"(\s?({UNITS})|\s[^\W\d]\S{{0,7}})?\)?"
+    # Any short word may be a unit, except a name such as that of a street.
+    rf"(\s?({UNITS})|\s(?![A-Z]([a-z]{{2}}|\w{{3}}))[^\W\d]\S{{0,7}})?\)?"
 )
 _AXIS = re.compile(r"[xyz]|(pc|pca|umap|tsne|dim|component)[ _.-]?\d+", re.I)
 
