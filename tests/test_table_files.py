@@ -683,7 +683,7 @@ def test_a_row_that_was_commented_out_is_skipped(file):
     "columns",
     [
         {"NO": [0.5, 1.5, 2, 9], "NO2": [3.5, 1, 4, 4]},
-        {"NO": [5, 1, 5, 9], "NO2": [3, 1, 4, 4]},
+        {"NO": [5, 1, 6, 9], "NO2": [3, 1, 4, 4]},
         {"yes": [3, 1, 4, 4], "no": [5, 10, 2, 9]},
         {"row": [5, 10, 2, 9], "col": [3, 1, 4, 4]},
         {"gdp": [3 * 10**9, 9 * 10**11, 4 * 10**10, 5 * 10**9], "pop": [3, 1, 4, 4]},
@@ -700,6 +700,7 @@ def test_measures_that_are_named_a_little_like_ids(file, columns):
     ("name", "cells"),
     [
         ("No.", [1, 2, 3, 4]),
+        ("nr", [1, 1, 2, 2]),
         ("row", [9, 2, 30, 4]),
         ("home", ["12 Main", "7 Oak", "130 ELMS", "9 High"]),
         ("timepoint", ["0h", "6h", "24h", "6h"]),

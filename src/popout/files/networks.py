@@ -86,10 +86,8 @@ def heads_matrix(table: Table, picked: Picked, is_edge_file: bool) -> bool:
     recurs = first.iloc[:2].map(plain_name).isin(map(plain_name, later))
     is_lone = not (recurs.any() or first.map(is_number).any() or first.str.startswith("#").all())
     # An .edges file seldom has a header, so its first names must also look unlike the others.
-    is_unlike = usual_names(first) or (
-        first.str.istitle().all() and not any(map(str.istitle, later))
-    )
-    is_lone = is_lone and (is_unlike or not is_edge_file)
+    is_titled = first.str.istitle().all() and not any(map(str.istitle, later))
+    is_lone = is_lone and (not is_edge_file or is_titled or usual_names(first) > 0)
     is_counted = table.separator.join(first) in ("0,1", "0,1,2")  # As pandas names columns.
     if is_lone or (is_counted and rows > 10 and not recurs.all()):
         raise InputError(f"line {table.cells.index[0]} {ASK_HEADER}")

@@ -20,6 +20,7 @@ Picked = Sequence[str | int] | None  # The columns that the user named.
 TABLES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".edges", ".edgelist")
 SPACED_NAMES = "has too many cells; if names hold spaces, save it with commas or tabs between cells"
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|average):?")
+_PARTNERS = ("yes", "no2", "nox", "col", "column")
 _NOT_MEASURED = re.compile(
     r"(?i:|#|u?id|idx|index|key|name|unnamed.*|.*[ _.-]id|id[ _.-].*|phone|"
     r"zip|(zip|post|postal)[ _.-]?code|.*time_?stamp.*|date(time)?|"
@@ -97,9 +98,10 @@ class Table:
 
     def _is_label(self, column: int) -> bool:
         name, cells = self.names[column], self.cells[column]
-        # `no` and `row` may also be votes, a gas or a place.
-        if re.fullmatch(r"(?i)(no|nr)\.?|row", name) and self.find("yes", "col", "column") is None:
-            return cells[cells != ""].is_unique and cells.str.fullmatch(r"\d*(\.0*)?").all()
+        # `no` and `row` number the rows, unless they are votes, a gas or a place.
+        if re.fullmatch(r"(?i)(no|nr)\.?|row", name) and self.find(*_PARTNERS) is None:
+            values = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").dropna()
+            return (values % 1 == 0).all() and (values.is_unique or values.is_monotonic_increasing)
         is_tag = re.search("(?i)time.?point|address|street", name) and any(map(is_quantity, cells))
         return bool(is_tag or _NOT_MEASURED.fullmatch(name))
 
@@ -163,9 +165,8 @@ def read_table(
     cells.columns = range(width := cells.shape[1])
     between = filled.loc[cells.index[0] : cells.index[-1]]
     empty = tuple(line for line in between.index[~between] if len(rows[line]) >= width)
-    table = Table(
-        [str(k + 1) for k in range(width)], cells, False, decimal, separator, empty, notes
-    )
+    numbered = [str(k + 1) for k in range(width)]
+    table = Table(numbered, cells, False, decimal, separator, empty, notes)
     table = table.headed() if (has_header if header is None else header) else table
     if not table.names[-1]:
         line = (table.cells[width - 1] != "").idxmax()

@@ -36,10 +36,8 @@ def kind_of(table: Table, picked: Picked = None) -> str:
 def as_kind(table: Table, kind: str, picked: Picked, header: bool | None, is_edges: bool) -> Table:
     """The kind tells some headers from rows, and among points an empty row keeps its place."""
     if header is None and not table.has_header and len(table.cells) > 1:
-        is_graph = kind == "graph"
-        is_head = (
-            heads_matrix(table, picked, is_edges) if is_graph else numbers_are_names(table.cells)
-        )
+        is_graph, cells = kind == "graph", table.cells
+        is_head = heads_matrix(table, picked, is_edges) if is_graph else numbers_are_names(cells)
         table = table.headed() if is_head else table
     lines = table.cells.index.union(table.empty_rows if kind == "points" else [])
     return replace(table, cells=table.cells.reindex(lines, fill_value=""))
