@@ -9,6 +9,7 @@ import tifffile
 from answers import marks_at
 
 import popout as po
+from popout.files.write import palette_picture
 
 pytestmark = pytest.mark.usefixtures("cli")  # For its scratch folder.
 
@@ -192,3 +193,10 @@ def test_a_screen_s_dpi_is_no_measure(density, unit, dpi):
 def test_a_scanner_s_dpi_is_a_measure():
     tifffile.imwrite("in.tif", noise((16, 20)), resolution=(300, 300), resolutionunit="inch")
     assert (po.read("in.tif").spacing, po.read("in.tif").source.unit) == ((1 / 300,) * 2, "inch")
+
+
+def test_a_palette_keeps_its_ids_when_it_is_turned_onto_a_scan():
+    save_scan("in.nrrd", noise((20, 16)))
+    palette_picture(ids := np.uint8([0, 7, 3])[marked((16, 20))]).save("marks.png")
+    marks = po.read_marks("marks.png", po.read("in.nrrd"), "groups")
+    np.testing.assert_array_equal(marks.labels, ids.T)

@@ -15,6 +15,7 @@ from popout.files.hints import element_values, placed_on
 from popout.files.placement import check_reached
 from popout.files.rasters import reading, suffix_of
 from popout.files.read import ARRAYS
+from popout.files.stored import StoredImage
 from popout.files.strokes import coloured_strokes, is_copy, trimap
 from popout.files.table import TABLES
 from popout.files.zarrs import is_zarr
@@ -70,7 +71,8 @@ def _from_image(
         pixels = pixels.round()
     if is_zarr(file):
         return pixels, "labels"
-    indices = stored.indices if placed.matrix is None else None
+    if (indices := stored.indices) is not None:
+        indices = replace(placed, stored=StoredImage.guessed(indices, None)).read()[..., 0]
     return _painted(pixels, indices, scene, for_figure, figure_colour)
 
 
