@@ -6,6 +6,7 @@ import things
 import zarr
 from scipy import ndimage
 from skimage import data
+from skimage.morphology import skeletonize
 from things import balls, object_f1, photographed
 
 import popout as po
@@ -242,3 +243,11 @@ def test_a_mask_makes_no_objects_of_the_noise_within_it():
     kept = balls(SHAPE, [(64, 80)], 55.0) > 0
     image = 2 - photographed(random(), DISCS)
     assert object_f1(DISCS * kept, po.objects(po.Image(image, mask=kept)).labels) > 0.8
+
+
+def test_strokes_along_rods_and_between_split_objects_do_no_harm():
+    image, truth = SCENES["Long rods"]
+    assert object_f1(truth, found(image, po.Marks(skeletonize(truth > 0) * 1))) == 1
+    pair = balls(SHAPE, [(64, 60), (64, 96)], 20.0)
+    stroke = po.Marks(2 * (np.indices(SHAPE)[1] == 78))
+    assert object_f1(pair, found(photographed(random(), pair), stroke)) == 1

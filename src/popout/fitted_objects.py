@@ -28,8 +28,8 @@ class FittedObjects:
     soft: float = 0.25
     # Two basins stay apart if cleft + rounder x (the roundness lost in merging) x min(cleft, 1)
     # + size x log(min(2 x lesser size, 1)) > 1. The cleft is neck x (the share by which depth falls
-    # between them, past `slack` pixels) + dip x (that by which height does, past the noise and
-    # `shallow`).
+    # between them, past `slack` pixels or 0.09) + dip x (that by which height does, past the noise
+    # and `shallow`).
     shallow: float = 0.03
     slack: float = 0.72
     neck: float = 16.0

@@ -122,7 +122,7 @@ def _around(kind: Kind, whole: Sample) -> Kind | None:
     heights = _heights(kind, whole)
     top, ground = float(np.median(heights[marked])), float(np.quantile(heights, 0.15))
     parts = ndimage.label(chosen := heights > (top + ground) / 2)[0]
-    if len(own := np.setdiff1d(parts[marked], 0)) < 2 or top - ground < 0.05:
+    if len(own := np.setdiff1d(parts[marked], 0)) < 2 or not ground + 0.05 < top < 0.25:
         return None
     peaks = np.array(ndimage.maximum(heights, parts, own))
     depths = ndimage.distance_transform_edt(chosen, whole.steps)
@@ -181,19 +181,24 @@ def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool
     contrast = typical(polls[won], "contrast", radius)
     marked = [votes_in(view, samples, is_marked=True) for view in views]
     alike = _like(marked[won], radius, contrast / 200)
-    held = np.count_nonzero((alike["contrast"] > contrast / 7) | (alike["roundness"] > 0.97))
+    held = int(np.count_nonzero((alike["contrast"] > contrast / 7) | (alike["roundness"] > 0.97)))
     clear = [
         votes[(votes["roundness"] > 0.85) & (votes["contrast"] > contrast / 7)] for votes in marked
     ]
+    strokes = ndimage.label(samples[0].marks > 0, np.ones((3,) * samples[0].marks.ndim))[1]
     # Marks lie on small things within the winners by chance, but not all of them.
     inner = [
         votes[(votes["radius"] < radius / _SAME_KIND) & (votes["contrast"] > contrast / 3)]
         for votes in clear
     ]
-    for among, needed in ((inner, max(held, 2)), (clear, max(2 * held + 1, 2))):
-        other, own = _best(among)
-        if len(_like(among[other], own, 0)) >= needed:
-            return views[other], own, True
+    other, own = _best(inner)
+    # A long stroke runs through many small things, and means none of them.
+    if held and max(held, 3, 0.75 * strokes) <= len(_like(inner[other], own, 0)) <= 1.5 * strokes:
+        return views[other], own, True
+    other, own = _best(clear)
+    shown = max(held, len(_like(clear[won], own, 0)))
+    if max(2 * shown, 1) < len(_like(clear[other], own, 0)) <= 1.5 * strokes:
+        return views[other], own, True
     return views[won], radius, False
 
 

@@ -73,7 +73,7 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     basins = watershed(-relief, peaks, 1 + (chosen.ndim == 2), mask=chosen)
     values, slack = (
         np.c_[depths.ravel(), rises.ravel()],
-        (FITTED.slack * patch.steps.min(), patch.noise),
+        (min(FITTED.slack * patch.steps.min(), 0.09), patch.noise),
     )
     hosts = _merged(basins, values, np.array(slack), typical_size(patch))
     return replace(found, labels=numbered(hosts)[basins].ravel())

@@ -68,7 +68,9 @@ def traits_of(problem: Problem, labels: Array, frame: Array) -> Traits:
     )
     side = np.zeros(count, int)
     if (ground := problem.pinned_to(GROUND) & (flat > 0)).any():
-        depths = patch.depths(labels > 0).ravel()
+        is_inner = labels > 0
+        is_inner.flat[np.concatenate(borders(labels))] = False
+        depths = patch.depths(is_inner).ravel()
         side[flat[ground & (depths > 1.2 * means(depths)[flat])]] = GROUND
         side[means(ground) > 0.5] = GROUND
     side[flat[problem.pinned_to(FIGURE)]] = FIGURE
