@@ -34,8 +34,8 @@ def coarsen(fine: Laplacian) -> tuple[Laplacian, Transfer]:
     offsets, members, room = _list_members(parents, count, fine.edges[0])
     merged = room, *(aligned_empty(array.shape, array.dtype) for array in fine.edges[1:])
     counts = np.empty(count, np.uint32)
-    each_chunk(_merge_rows, count, fine.edges, parents, offsets, members, merged, counts)
     ground, mass = (_sum_members(values, parents, count) for values in (fine.ground, fine.mass))
+    each_chunk(_merge_rows, count, fine.edges, parents, offsets, members, merged, counts, ground)
     coarse = Laplacian.from_rows(
         room[:count], counts, merged[1], merged[2], ground, mass, fine.precision
     )
@@ -78,13 +78,15 @@ def _merge_rows(
     members: Array,
     merged: Edges,
     counts: Array,
+    ground: Array,
 ) -> None:
     parts, columns, weights = edges
     room, merged_columns, merged_weights = merged
-    link = np.zeros(len(counts))
+    link = np.zeros(len(counts) + 1)
     for k in range(start, stop):
         end = room[k]
         link[k] = 1  # Looks listed already, so the aggregate's inner edges are dropped.
+        link[-1] = 1  # A node with only negative weights has no aggregate, and counts as ground.
         for place in range(offsets[k], offsets[k + 1]):
             i = members[place]
             for edge in range(load(parts, 3 * i), load(parts, 3 * i + 3)):
@@ -93,6 +95,7 @@ def _merge_rows(
                 end += link[other] == 0
                 link[other] += weights[edge]
         link[k] = 0
+        ground[k] += link[-1] - 1
         for place in range(room[k], end):
             other = load(merged_columns, place)
             store(merged_weights, place, link[other])

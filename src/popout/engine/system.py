@@ -18,6 +18,7 @@ _SINGLE_PRECISION_RANGE = 1e14
 
 class System:
     """Attraction A and repulsion R are symmetric, positive and free of loops; masses are positive.
+    In a linear solve, A and `ground` may have negative entries if the whole is positive definite.
 
     A system keeps its multigrid once built. Inside, nodes may be reordered and all is multiplied
     by `scale`; `inward` and `outward` undo the order.

@@ -5,7 +5,7 @@ import pathlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
@@ -14,12 +14,21 @@ from popout.problem import Problem
 from popout.rounding.groups import named
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
-from popout.verbs.report import Report
+from popout.verbs.report import Report, reporting
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Path = str | os.PathLike[str]
+
+
+class Rounder(Protocol):
+    """Rounds a solution again, and knows the hints that it has to obey."""
+
+    @property
+    def problem(self) -> Problem: ...
+
+    def __call__(self, k: int | None, level: float | None) -> "Grouping": ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +51,7 @@ class Grouping:
     saliency: Array | None = None
     level: float | None = None
     strengths: Array | None = None
-    _recut: Callable[[int | None, float | None], "Grouping"] | None = None
+    _recut: Rounder | None = None
     _warm: Array | None = None
     class_names: dict[int, str] = field(default_factory=dict)
 
@@ -63,6 +72,20 @@ class Grouping:
                 f"method {self.report.method!r} fixes its groups, so it has no other cut"
             )
         return self._recut(k, level)
+
+    def matte(self) -> Array:
+        """Alpha from 0 to 1 for all that is labelled, in float32 and shaped like the 2-D image.
+
+        Marks that cover a quarter of both sides are a trimap, and all the rest is solved for.
+        Otherwise a band along the border is, which widens where the edge is soft.
+        """
+        from popout.verbs.matte import matte_of
+
+        if not (isinstance(self.scene, Image) and len(self.scene.shape) == 2):
+            raise InputError("a matte needs a 2-D image")
+        problem = self._recut.problem if self._recut else Problem(self.scene)
+        with reporting(None, None, None):
+            return matte_of(self.scene, self.labels > 0, problem)
 
     def table(self) -> "pd.DataFrame":
         """One row a group, with its `label` and `size`; docs/objects.md lists the other columns."""

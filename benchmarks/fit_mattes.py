@@ -1,0 +1,54 @@
+"""Fit the numbers of src/popout/methods/fitted_matte.py: python benchmarks/fit_mattes.py FOLDER
+
+One number at a time is scaled up or down, on every other file of `mattes/`; and those of the band on
+every fourth of `scribbles/` too, whose edges are hard. Each photo's error counts by its logarithm.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+from cases import scribbled
+from mattes import alpha_error, figure_of, mask_error, matted
+
+from popout.methods import fitted_matte
+
+WORTHWHILE = 0.004
+
+
+def fit(names, tasks, ratio=2.0):
+    numbers, path = vars(fitted_matte.FITTED), Path(fitted_matte.__file__)
+
+    def loss():
+        logs = [[np.log(error(found.matte(), case)) for found, case in each] for error, each in tasks]
+        return np.mean([np.mean(each) for each in logs])
+
+    best = loss()
+    for name in names:
+        for factor in (ratio, 1 / ratio):
+            start = best
+            while True:
+                before, numbers[name] = numbers[name], float(f"{numbers[name] * factor:.3g}")
+                if (tried := loss()) > best - WORTHWHILE:
+                    numbers[name] = before
+                    break
+                best = tried
+                print(name, numbers[name], f"{np.exp(best):.3f}", flush=True)
+            if best < start:
+                break
+        value = rf"\g<1>{numbers[name]}"
+        path.write_text(re.sub(rf"( {name}: float = )\S+", value, path.read_text()))
+
+
+def solved(cases, marks="marks"):
+    return [(figure_of(case, marks), case) for case in cases if case["is_fitted"]]
+
+
+if __name__ == "__main__":
+    soft, hard = matted(Path(sys.argv[1])), scribbled(Path(sys.argv[1]), "sparse")[::4]
+    fit(("trust", "noise", "blending", "doubt", "flatness"), [(alpha_error, solved(soft, "outline"))])
+    fit(
+        ("hold", "loyalty", "softness", "reach"),
+        [(alpha_error, solved(soft)), (mask_error, solved(hard))],
+    )

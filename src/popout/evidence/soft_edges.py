@@ -1,0 +1,77 @@
+"""Alpha on one grid: in a trimap's unknown part, or in a band that follows a figure's soft edges."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+from popout.evidence.blends import blend_evidence
+from popout.methods.fitted_matte import FITTED
+from popout.methods.matting import solve_alpha
+from popout.methods.unmixing import Layers
+from popout.scenes.colour import noise_of
+from popout.scenes.tiling import whole_of
+
+_LEAST_REACH = 2
+_WIDENINGS = (3, 6)  # In reaches.
+_SIGNIFICANT = 4.0  # Times the noise.
+
+
+def in_trimap(colours: Array, kept: Array, hard: Array, band: Array) -> Array:
+    return _solved(colours, kept, hard, band, 1.0, 0.0)
+
+
+def around_figure(colours: Array, kept: Array, hard: Array, free: Array) -> tuple[Array, Array]:
+    """Alpha, and the band in which it was solved. Only `free` pixels may leave their side."""
+    reach = max(_LEAST_REACH, round(FITTED.reach * math.sqrt(hard.size)))
+    depth, is_core = _depths(hard, kept, reach)
+    free = free & ~is_core
+    band = free & (depth <= reach)
+    alpha = _solved(colours, kept, hard, band, FITTED.loyalty, FITTED.hold)
+    for times in _WIDENINGS:
+        is_soft = ndimage.uniform_filter(np.abs(alpha - hard), 2 * reach + 1) > FITTED.softness
+        added = ndimage.maximum_filter(is_soft, times * reach + 1) & free & ~band
+        if not added.any():
+            break
+        band |= added
+        alpha = _solved(colours, kept, hard, band, FITTED.loyalty, FITTED.hold)
+    layers = Layers.of(colours, alpha, kept).within(whole_of(hard.shape))
+    return beyond_noise(alpha, hard, layers, noise_of(colours)), band
+
+
+def beyond_noise(alpha: Array, hard: Array, layers: tuple[Array, Array], noise: float) -> Array:
+    """Alpha leaves `hard` only where that explains more colour than noise does.
+
+    So a hard edge stays hard, and so does one between two like colours.
+    """
+    change = alpha - hard
+    size = np.maximum(np.abs(change), 2 * np.abs(ndimage.uniform_filter(change, 3)))
+    explained = size * np.linalg.norm(layers[0] - layers[1], axis=-1)
+    return hard + change * np.clip(explained / (_SIGNIFICANT * max(noise, 1e-3)) - 1, 0, 1)
+
+
+def _depths(hard: Array, kept: Array, reach: int) -> tuple[Array, Array]:
+    """Each pixel's distance from the other side, and whether it is its side's deepest nearby.
+
+    Those stay known, so that a thin or small thing keeps samples of its colour.
+    """
+    depth, is_core = np.zeros(hard.shape, np.int32), np.zeros(hard.shape, bool)
+    for side in (hard, ~hard):
+        own = ndimage.distance_transform_cdt(side | ~kept) * (side & kept)
+        depth += own
+        is_core |= side & (own == ndimage.maximum_filter(own, 4 * reach + 1))
+    return depth, is_core
+
+
+def _solved(
+    colours: Array, kept: Array, hard: Array, band: Array, loyalty: float, hold: float
+) -> Array:
+    alpha, figure, ground = hard.astype(np.float32), hard & kept & ~band, ~hard & kept & ~band
+    if not (band.any() and figure.any() and ground.any()):
+        return alpha
+    odds = np.where(hard[band], loyalty, 1 / loyalty)
+    wanted, pull = blend_evidence(colours, band, figure, ground, odds)
+    if hold:
+        wanted = (pull * wanted + hold * hard[band]) / (pull + hold)
+    return solve_alpha(colours, kept, alpha, band, wanted, pull + hold)
