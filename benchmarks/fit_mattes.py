@@ -1,7 +1,7 @@
 """Fit the numbers of src/popout/methods/fitted_matte.py: python benchmarks/fit_mattes.py FOLDER
 
-One number at a time is scaled up or down, on every other file of `mattes/`; and those of the band on
-every fourth of `scribbles/` too, whose edges are hard. Each photo's error counts by its logarithm.
+One number at a time is scaled up or down, on every other file of `mattes/`; and those of the band
+on every fourth of `scribbles/` too, whose edges are hard. Each error counts by its logarithm.
 """
 
 import re
@@ -21,7 +21,9 @@ def fit(names, tasks, ratio=2.0):
     numbers, path = vars(fitted_matte.FITTED), Path(fitted_matte.__file__)
 
     def loss():
-        logs = [[np.log(error(found.matte(), case)) for found, case in each] for error, each in tasks]
+        logs = [
+            [np.log(error(found.matte(), case)) for found, case in each] for error, each in tasks
+        ]
         return np.mean([np.mean(each) for each in logs])
 
     best = loss()
@@ -47,7 +49,10 @@ def solved(cases, marks="marks"):
 
 if __name__ == "__main__":
     soft, hard = matted(Path(sys.argv[1])), scribbled(Path(sys.argv[1]), "sparse")[::4]
-    fit(("trust", "noise", "blending", "doubt", "flatness"), [(alpha_error, solved(soft, "outline"))])
+    fit(
+        ("trust", "noise", "blending", "doubt", "flatness"),
+        [(alpha_error, solved(soft, "outline"))],
+    )
     fit(
         ("hold", "loyalty", "softness", "reach"),
         [(alpha_error, solved(soft)), (mask_error, solved(hard))],

@@ -68,7 +68,9 @@ def mattes(data):
             large = PIL.Image.fromarray(np.uint8(cases[1][name])).resize((6000, 4000), way)
             large.save(Path(folder, f"{name}.png"), compress_level=1)
         seconds, peak = isolated(_large_cutout, Path(folder))
-    table("A cut-out of 24 megapixels, file to file", ["Seconds", "Peak MB"], [[seconds, int(peak)]])
+    table(
+        "A cut-out of 24 megapixels, file to file", ["Seconds", "Peak MB"], [[seconds, int(peak)]]
+    )
 
 
 def _large_cutout(folder):

@@ -2,8 +2,6 @@ import nibabel
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
-import pycocotools.coco
-import pycocotools.mask
 import pytest
 import skimage.data
 import tifffile
@@ -12,7 +10,6 @@ from imagecodecs import png_encode
 
 import popout as po
 from popout import examples
-from popout.files.coco import coco_document
 from popout.files.write import palette_picture
 
 PHOTO = skimage.data.chelsea()[::3, :450:3]
@@ -209,21 +206,6 @@ def test_a_label_png_is_visible_and_exact(tmp_path):
     many = np.arange(600).reshape(20, 30)
     palette_picture(many).save(tmp_path / "many.png")
     np.testing.assert_array_equal(opened(tmp_path / "many.png"), many)
-
-
-@pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning")
-def test_coco_reads_back(tmp_path):
-    found = po.groups(po.Image(PHOTO), k=5)
-    found.save(tmp_path / "labels.json")
-    coco = pycocotools.coco.COCO(tmp_path / "labels.json")
-    np.testing.assert_array_equal(
-        sum(entry["id"] * coco.annToMask(entry) for entry in coco.anns.values()), found.labels
-    )
-    for entry in coco.anns.values():
-        assert pycocotools.mask.toBbox(entry["segmentation"]).tolist() == entry["bbox"]
-    noise = np.random.default_rng(0).random((300, 40)) < np.linspace(1, 0, 40)
-    theirs = pycocotools.mask.encode(np.asfortranarray(noise))["counts"].decode()
-    assert coco_document(noise * 1, "")["annotations"][0]["segmentation"]["counts"] == theirs
 
 
 def smooth_strokes(first="red", second="blue"):

@@ -14,7 +14,7 @@ import typer
 from typer import Argument, Option
 
 from popout import __version__
-from popout.cli.options import Options
+from popout.cli.options import Options, Outputs
 from popout.errors import InputError
 
 app = typer.Typer(
@@ -25,22 +25,6 @@ app = typer.Typer(
 
 Inputs = Annotated[
     list[Path], Argument(metavar="INPUT", help="Images, volumes, tables, matrices or folders.")
-]
-Labels = Annotated[
-    list[str] | None,
-    Option(
-        "-o",
-        "--output",
-        metavar="OUT",
-        help="Labels: png, tif, nii, nrrd, zarr, npy, csv, xlsx, h5ad or COCO json; or a folder.",
-    ),
-]
-Overlay = Annotated[
-    str | None, Option(metavar="FILE", help="A picture of the result on the scene.")
-]
-Cutout = Annotated[str | None, Option(metavar="FILE", help="The image without its ground.")]
-Table = Annotated[
-    str | None, Option(metavar="FILE", help="One row a group, for all inputs: csv, tsv or xlsx.")
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask cluster, for folders and Zarr.")
@@ -64,54 +48,42 @@ def _before_any_command(
 
 
 def _command(*only: str) -> Callable[[Callable[..., None]], None]:
-    """Register a command whose `options` parameter stands for the shared options, or some."""
+    """Register a command whose `options` parameter stands for the shared options, or some;
+    and `outputs`, if it has one, for all the outputs."""
     shared = [
         p for p in inspect.signature(Options).parameters.values() if p.name in only or not only
     ]
 
     def register(command: Callable[..., None]) -> None:
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+        listed = inspect.signature(command).parameters
+        own = [p for p in listed.values() if p.name not in ("options", "outputs")]
+        written = [*inspect.signature(Outputs).parameters.values()] * ("outputs" in listed)
 
         @functools.wraps(command)
         def expanded(**given: Any) -> None:
+            if written:
+                given["outputs"] = Outputs(**{p.name: given.pop(p.name) for p in written})
             command(options=Options(**{p.name: given.pop(p.name) for p in shared}), **given)
 
-        expanded.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
-        expanded.__annotations__ = {p.name: p.annotation for p in own + shared}
+        every = own[:1] + written + own[1:] + shared
+        expanded.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+        expanded.__annotations__ = {p.name: p.annotation for p in every}
         app.command()(expanded)
 
     return register
 
 
-def _run(
-    verb: str,
-    inputs: list[Path],
-    labels: list[str] | None,
-    overlay: str | None,
-    cutout: str | None,
-    table: str | None,
-    options: Options,
-    **settings: Any,
-) -> None:
+def _run(*arguments: Any, **settings: Any) -> None:
     from popout.cli.run import run
 
-    outputs = [
-        *(("labels", path) for path in labels or []),
-        ("overlay", overlay),
-        ("cutout", cutout),
-        ("table", table),
-    ]
-    run(verb, inputs, outputs, options, **settings)
+    run(*arguments, **settings)
 
 
 @_command()
 def figure(
     inputs: Inputs,
     options: Options,
-    output: Labels = None,
-    overlay: Overlay = None,
-    cutout: Cutout = None,
-    table: Table = None,
+    outputs: Outputs,
     method: Method = None,
     prior: Annotated[
         str, Option(metavar="auto|centre|none", help="Where an image's figure is expected.")
@@ -119,25 +91,14 @@ def figure(
     scheduler: Scheduler = None,
 ) -> None:
     """Find what stands out from the ground."""
-    _run(
-        "figure",
-        inputs,
-        output,
-        overlay,
-        cutout,
-        table,
-        options,
-        scheduler=scheduler,
-        method=method,
-        prior=prior,
-    )
+    _run("figure", inputs, outputs, options, scheduler=scheduler, method=method, prior=prior)
 
 
 @_command()
 def groups(
     inputs: Inputs,
     options: Options,
-    output: Labels = None,
+    outputs: Outputs,
     k: Annotated[
         int | None, Option("-k", metavar="K", help="The number of groups; chosen if left out.")
     ] = None,
@@ -145,9 +106,6 @@ def groups(
         float, Option(metavar="R", help="Without -k: above 1 for more groups, below for fewer.")
     ] = 1.0,
     min_size: Annotated[int, Option(metavar="N", help="The fewest elements in a group.")] = 1,
-    overlay: Overlay = None,
-    cutout: Cutout = None,
-    table: Table = None,
     method: Method = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -155,10 +113,7 @@ def groups(
     _run(
         "groups",
         inputs,
-        output,
-        overlay,
-        cutout,
-        table,
+        outputs,
         options,
         scheduler=scheduler,
         k=k,
@@ -186,10 +141,7 @@ _MARKS = ("marks", "figure_colour", "hints")
 def objects(
     inputs: Inputs,
     options: Options,
-    output: Labels = None,
-    table: Table = None,
-    overlay: Overlay = None,
-    cutout: Cutout = None,
+    outputs: Outputs,
     min_size: Annotated[
         int | None, Option(metavar="N", help="The fewest pixels in an object; chosen if left out.")
     ] = None,
@@ -198,7 +150,7 @@ def objects(
 ) -> None:
     """Find, count and measure every object of a kind."""
     settings = {"scheduler": scheduler, "min_size": min_size, "split": split}
-    _run("objects", inputs, output, overlay, cutout, table, options, **settings)
+    _run("objects", inputs, outputs, options, **settings)
 
 
 @_command(*_IMAGES, *_MARKS)
@@ -233,9 +185,7 @@ def embed(
     overlay: Annotated[str | None, Option(metavar="FILE", help="A picture of the vectors.")] = None,
 ) -> None:
     """Compute the spectral coordinates."""
-    from popout.cli.run import run
-
-    run("embed", [source], [("vectors", path) for path in (*output, overlay)], options, n=n)
+    _run("embed", [source], Outputs(output, overlay), options, n=n)
 
 
 @_command(

@@ -12,10 +12,11 @@ from typing import Any
 
 import popout as po
 from popout.batch.workers import as_done, workers
+from popout.cli.gathering import Gathered
 from popout.cli.job import Job
 from popout.errors import InputError
 from popout.files.outputs import remove_drafts, write_all
-from popout.files.sheets import write_rows, write_table
+from popout.files.sheets import write_rows
 
 _RECORD = ".popout-done.jsonl"
 _COLUMNS = ("input", "status", "groups", "labelled", "elements", "method", "seconds", "message")
@@ -24,7 +25,7 @@ _COLUMNS = ("input", "status", "groups", "labelled", "elements", "method", "seco
 def run_all(
     jobs: list[Job],
     summary: Path | None,
-    table: Path | None,
+    gathered: Gathered,
     scheduler: str | None,
     say: Callable[[str], None],
 ) -> None:
@@ -72,8 +73,7 @@ def run_all(
                 # On a line of its own, even after one that a kill cut short.
                 entry = {"job": keys[k], "outputs": _stamps(jobs[k].written), "row": rows[k]}
                 print(f"\n{json.dumps(entry)}", end="", file=record, flush=True)
-    if table is not None:
-        _write_measures(jobs, rows, table)
+    gathered.write(jobs, rows)
     if failures:
         kind = (
             InputError if all(isinstance(error, InputError) for error in failures) else RuntimeError
@@ -116,6 +116,9 @@ def _fingerprint(job: Job) -> str:
         job.settings,
         job.outputs,
         job.keeps_table,
+        job.keeps_instances,
+        job.style,
+        job.names,
         job.fault or _stamps(job.read),
     )
     return hashlib.sha256(repr(described).encode()).hexdigest()
@@ -128,22 +131,6 @@ def _recorded(path: Path) -> dict[str, Any]:
             entry = json.loads(line)
             entries[entry["job"]] = entry
     return entries
-
-
-def _write_measures(jobs: list[Job], rows: list[dict[str, Any]], path: Path) -> None:
-    """The rows of every input that is done, under its name; or its path, if names repeat."""
-    import pandas as pd
-
-    are_distinct = len({job.source.name for job in jobs}) == len(jobs)
-    tables = {
-        job.source.name if are_distinct else str(job.source): pd.DataFrame(row["table"])
-        for job, row in zip(jobs, rows, strict=True)
-        if row["status"] == "done"
-    }
-    if tables:
-        filled = {name: each for name, each in tables.items() if len(each)} or tables
-        whole = pd.concat(filled, names=["file"]).reset_index(0)
-        write_all({path: partial(write_table, whole)}, [])
 
 
 def _summarise(jobs: list[Job], rows: list[dict[str, Any]], path: Path) -> None:

@@ -10,8 +10,11 @@ from PIL import ImageColor
 import popout as po
 from popout.bias.attention import Spot
 from popout.bias.bias import Bias
+from popout.bias.marks import Marks
 from popout.cli.options import Options
 from popout.errors import InputError
+from popout.files.annotated_hints import read_boxes
+from popout.files.datasets import COCO
 from popout.files.hints import (
     picture_files,
     read_background,
@@ -24,6 +27,11 @@ from popout.files.read import ARRAYS, read_array
 from popout.scenes.scene import Scene
 
 
+def is_annotations(given: str | Path | None) -> bool:
+    """Whether an option names a COCO or labelme file."""
+    return given is not None and suffix_of(Path(given)) == COCO
+
+
 def files_named(options: Options) -> list[Path]:
     """Every file that the options read, so that none is overwritten."""
     given = [
@@ -34,6 +42,7 @@ def files_named(options: Options) -> list[Path]:
         options.mask,
         options.shape,
         options.model,
+        *filter(is_annotations, options.box or []),
     ]
     named = [
         Path(each)
@@ -91,12 +100,16 @@ def read_biases(
     if options.marks is not None:
         marks = po.read_marks(options.marks, scene, verb, options.figure_colour)
         say(f"{options.marks}: {marks.description}")
-        biases.append(marks)
+        biases.append(_numbered_as(biases[0], marks) if biases and marks.names else marks)
     elif options.figure_colour is not None:
         raise InputError(
             "--figure-colour goes with --marks; --prefer takes the figure's own colour"
         )
-    biases += [po.Box(*_numbers(box, 4, "--box", "X0,Y0,X1,Y1")) for box in options.box or []]
+    for box in options.box or []:
+        if is_annotations(box):
+            biases += read_boxes(box, scene)
+        else:
+            biases.append(po.Box(*_numbers(box, 4, "--box", "X0,Y0,X1,Y1")))
     biases += [po.MustLink(read_pairs(given, scene)) for given in options.must_link or []]
     biases += [po.CannotLink(read_pairs(given, scene)) for given in options.cannot_link or []]
     if options.prefer is not None:
@@ -117,6 +130,14 @@ def read_biases(
     return biases + [
         Spot(*_numbers(spot, 3, "--attend", "X,Y,RADIUS")) for spot in options.attend or []
     ]
+
+
+def _numbered_as(model: Any, marks: Marks) -> Marks:
+    """Named marks with the model's ids: one picture's file may lack some of its classes."""
+    ids = {name: id for id, name in model.classes.items()}
+    for name in (name for name in marks.names.values() if name not in ids):
+        raise InputError(f"the marks have the class {name!r}, which {model} lacks")
+    return Marks(sum(ids[name] * (marks.labels == id) for id, name in marks.names.items()))
 
 
 def is_colour(text: str) -> bool:

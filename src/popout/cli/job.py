@@ -1,7 +1,7 @@
 """One input, from its file to its outputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -9,11 +9,21 @@ from typing import Any, cast
 import numpy as np
 
 import popout as po
-from popout.cli.inputs import files_named, is_colour, layout_of, read_biases, read_scene
+from popout.cli.inputs import (
+    files_named,
+    is_annotations,
+    is_colour,
+    layout_of,
+    read_biases,
+    read_scene,
+)
+from popout.cli.meanings import meaning_for
 from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files import write
-from popout.files.outputs import Writer, check_outputs, write_all
+from popout.files.datasets import DATASETS
+from popout.files.instances import Annotated
+from popout.files.outputs import check_outputs, write_all
 from popout.files.painting import Painting, hints_file
 from popout.files.rasters import reading, suffix_of
 from popout.files.sheets import write_table
@@ -21,6 +31,7 @@ from popout.files.zarrs import ZARR, is_zarr, open_zarr
 from popout.scenes.outline import Outline
 from popout.scenes.scene import Scene
 from popout.verbs.report import Report
+from popout.verbs.saving import Style, instances_of, writers
 
 _IN_CHUNKS = (
     *("marks", "box", "must_link", "cannot_link", "prefer", "background", "shape", "attend"),
@@ -39,6 +50,7 @@ class Finding:
     labelled: int = 0
     elements: int = 0
     table: dict[str, list[Any]] | None = None
+    instances: Annotated | None = None
 
     def __str__(self) -> str:
         return f"{self.words} ({self.method}, {self.seconds:.2f} s)"
@@ -74,6 +86,9 @@ class Job:
     settings: dict[str, Any]  # For the verb.
     fault: str | None = None  # Why it cannot run, if that is known already.
     keeps_table: bool = False  # Whether its finding holds the table, for one of many inputs.
+    keeps_instances: bool = False
+    style: Style = field(default_factory=Style)
+    names: str | None = None  # Of the classes in a data set.
 
     @property
     def read(self) -> list[Path]:
@@ -88,12 +103,13 @@ class Job:
     def is_chunked(self) -> bool:
         """Whether it can run without reading its scene whole."""
         options, settings = self.options, self.settings
-        others = [field for field in fields(options) if field.name not in _IN_CHUNKS]
+        others = [each for each in fields(options) if each.name not in _IN_CHUNKS]
         return (
             [(what, suffix_of(path)) for what, path in self.outputs if what != "table"]
             == [("labels", ZARR)]
             and all(map(is_zarr, filter(None, (self.source, *self._stored_hints.values()))))
-            and all(getattr(options, field.name) == field.default for field in others)
+            and all(getattr(options, each.name) == each.default for each in others)
+            and not (self.keeps_instances or any(map(is_annotations, options.box or [])))
             and settings.get("method") is None
             and (self.verb != "groups" or settings["min_size"] == settings["resolution"] == 1)
         )
@@ -157,8 +173,13 @@ class Job:
             **layout,
             **{name: self.settings[name] for name in names if name in self.settings},
         )
-        write_all({path: _writer("table", found) for path in tables}, self.read)
+        write_all({path: partial(write_table, found.table()) for path in tables}, self.read)
         return self._finding(found, list(found.sizes.values()))
+
+    @property
+    def _lists(self) -> bool:
+        """Whether any output lists instances."""
+        return self.keeps_instances or any(suffix_of(path) in DATASETS for path in self.written)
 
     @property
     def _posed(self) -> str:
@@ -181,35 +202,26 @@ class Job:
         assert scene.source is not None
         say(f"{self.source}: {'; '.join([_described(scene), *scene.source.notes])}")
         for what, path in self.outputs:
-            write.check_format(what, scene, path)
+            write.check_format(what, scene, path, self.style.backdrop)
         biases = read_biases(scene, options, self._posed, say)
         biases += painting.biases(scene, self._posed) if painting else []
         settings = settings | ({"device": options.device} if options.device else {})
+        meaning = meaning_for(self.verb, biases, painting, self.names) if self._lists else None
         result = getattr(po, self.verb)(scene, *biases, **settings)
-        write_all({path: _writer(what, result) for what, path in self.outputs}, self.read)
         report = result.report
         if self.verb == "embed":
+            vectors = partial(write.write_vectors, scene, result.values, result.vectors)
+            write_all(dict.fromkeys(self.written, vectors), self.read)
             values = ", ".join(f"{value:.4g}" for value in result.values)
             return Finding(f"eigenvalues {values}", report.method, report.seconds, report.notes)
+        instances = instances_of(result, meaning) if self.keeps_instances else None
+        files = [writers(result, what, path, self.style, meaning) for what, path in self.outputs]
+        write_all({path: writer for each in files for path, writer in each.items()}, self.read)
         sizes = np.unique(result.labels[result.labels > 0], return_counts=True)[1]
-        return self._finding(result, sizes.tolist())
+        return replace(self._finding(result, sizes.tolist()), instances=instances)
 
 
 def _described(scene: Scene) -> str:
     if len(scene.shape) == 1:
         return f"{scene.shape[0]:,} {type(scene).__name__.lower().replace('graph', 'nodes')}"
     return f"{' x '.join(map(str, scene.shape[::-1]))} pixels"
-
-
-def _writer(what: str, result: Any) -> Writer:
-    if what == "table":
-        return partial(write_table, result.table())
-    if what == "vectors":
-        return partial(write.write_vectors, result.scene, result.values, result.vectors)
-    if what == "labels":
-        return partial(
-            write.write_labels, result.scene, result.labels, result.confidence, result.class_names
-        )
-    if what == "overlay":
-        return partial(write.write_overlay, result.scene, result.labels, result.class_names)
-    return partial(write.write_cutout, result.scene, result.labels)

@@ -8,9 +8,11 @@ import numpy as np
 
 import popout as po
 from popout.bias.marks import Marks
-from popout.cli.inputs import files_named, read_scene
+from popout.cli.inputs import files_named, is_annotations, read_scene
+from popout.cli.listing import expanded, is_folder, scene_files
+from popout.cli.matching import Matcher
+from popout.cli.meanings import names_for
 from popout.cli.options import Options
-from popout.cli.planning import Matcher, expanded, is_folder, scene_files
 from popout.cli.progress import showing_progress
 from popout.errors import InputError
 from popout.files.outputs import check_outputs
@@ -26,9 +28,12 @@ def teach(given: list[Path], output: Path, names: str | None, options: Options) 
             f for path in paths for f in (scene_files(path, say) if is_folder(path) else [path])
         ]
         if len(sources) > 1 and any(
-            each and not is_folder(each) for each in (options.marks, options.hints)
+            each and not is_folder(each)
+            for each in (None if is_annotations(options.marks) else options.marks, options.hints)
         ):
-            raise InputError("with several inputs, --marks and --hints name folders")
+            raise InputError(
+                "with several inputs, --marks and --hints name folders, or a COCO file"
+            )
         lessons = _lessons(sources, options)
         read = [f for source, own in lessons for f in (source, *files_named(own), own.hints) if f]
         check_outputs([output], [*sources, *read])
@@ -39,11 +44,7 @@ def teach(given: list[Path], output: Path, names: str | None, options: Options) 
         ids = sorted({id for _, *marks in pairs for each in marks for id in each.marked_ids()})
         named = {id: name for name, id in painted.items() if id in ids}
         if names is not None:
-            if len(listed := [name.strip() for name in names.split(",")]) != len(ids):
-                raise InputError(
-                    f"--names has {len(listed)} names, but the marks have the ids {ids}"
-                )
-            named = dict(zip(ids, listed, strict=True))
+            named = names_for(ids, names)
         model = po.learn(pairs, names=named)
         model.save(output)
         classes = ", ".join(f"{id} {name}".strip() for id, name in model.classes.items())

@@ -14,11 +14,13 @@ def _option(metavar: str | None, text: str, *names: str) -> Any:
 @dataclass(frozen=True)
 class Options:
     marks: Annotated[
-        Path | None, _option("FILE", "Labels, coloured strokes, a trimap or a table.")
+        Path | None,
+        _option("FILE", "Labels, coloured strokes, a trimap, a table, COCO or labelme."),
     ] = None
     figure_colour: Annotated[str | None, _option("COLOUR", "Which strokes are the figure.")] = None
     box: Annotated[
-        list[str] | None, _option("X0,Y0,X1,Y1", "One figure lies in each. Or a table of boxes.")
+        list[str] | None,
+        _option("X0,Y0,X1,Y1", "One figure lies in each. Or a table, COCO or labelme."),
     ] = None
     must_link: Annotated[
         list[str] | None,
@@ -84,3 +86,28 @@ class Options:
         None
     )
     quiet: Annotated[bool, _option(None, "Print errors only.", "--quiet", "-q")] = False
+
+
+@dataclass(frozen=True)
+class Outputs:
+    output: Annotated[
+        list[str] | None,
+        _option(
+            "OUT",
+            "Labels: png, tif, nii, nrrd, zarr, npy, csv, xlsx or h5ad; or a folder. "
+            "A data set: COCO json, YOLO yaml or geojson.",
+            "-o",
+            "--output",
+        ),
+    ] = None
+    overlay: Annotated[str | None, _option("FILE", "A picture of the result on the scene.")] = None
+    cutout: Annotated[str | None, _option("FILE", "The image without its ground.")] = None
+    hard_edges: Annotated[bool, _option(None, "Cut out with no soft edge.", "--hard-edges")] = False
+    backdrop: Annotated[str | None, _option("COLOUR", "Put the cut-out on a solid colour.")] = None
+    table: Annotated[
+        str | None, _option("FILE", "One row a group, for all inputs: csv, tsv or xlsx.")
+    ] = None
+    names: Annotated[str | None, _option("A,B,...", "The classes' names in a data set.")] = None
+    run_lengths: Annotated[
+        bool, _option(None, "COCO masks as run lengths, not polygons.", "--run-lengths")
+    ] = False

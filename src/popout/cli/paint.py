@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from popout.cli.inputs import read_scene
+from popout.cli.listing import is_folder, scene_files
 from popout.cli.options import Options
-from popout.cli.planning import is_folder, scene_files
 from popout.errors import InputError
 from popout.files.outputs import check_outputs
 from popout.files.painting import hints_file

@@ -1,34 +1,52 @@
 """Running a verb on its inputs."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from popout.cli.folders import run_all
-from popout.cli.options import Options
-from popout.cli.planning import expanded, is_folder, plan, summary_file
+from popout.cli.gathering import Gathered
+from popout.cli.listing import expanded, is_folder
+from popout.cli.options import Options, Outputs
+from popout.cli.planning import plan, summary_file
 from popout.cli.progress import showing_progress
 from popout.errors import InputError
-from popout.files.outputs import check_outputs
+from popout.files.cutout import backdrop_colour
+from popout.files.datasets import COCO, DATASETS, YOLO
 from popout.files.rasters import suffix_of
-from popout.files.sheets import SHEETS
+from popout.verbs.saving import Style
 
 
 def run(
     verb: str,
     sources: list[Path],
-    outputs: list[tuple[str, str | None]],
+    outputs: Outputs,
     options: Options,
     scheduler: str | None = None,
     **settings: Any,
 ) -> None:
     sources = [path for given in sources for path in expanded(given)]
-    wanted = [(what, pattern) for what, pattern in outputs if pattern is not None]
+    is_many, style = len(sources) > 1 or is_folder(sources[0]), _style(outputs)
+    wanted = _wanted(outputs, verb)
+    own = [each for each in wanted if not (is_many and Gathered.takes(*each))]
+    if is_many and any(suffix_of(Path(pattern)) in YOLO for _, pattern in own):
+        raise InputError("a YOLO data set has one names file; leave {name} out of it")
     with showing_progress(options.quiet) as say:
-        if len(sources) > 1 or is_folder(sources[0]):
-            return _run_many(verb, sources, wanted, options, scheduler, settings, say)
-        jobs = plan(verb, sources, wanted, options, settings, say)
+        gathered = Gathered.of([each for each in wanted if each not in own])
+        jobs = [
+            replace(
+                job,
+                style=style,
+                names=outputs.names,
+                keeps_table=bool(gathered.table),
+                keeps_instances=bool(gathered.datasets),
+            )
+            for job in plan(verb, sources, own, options, settings, say)
+        ]
+        if is_many:
+            summary = summary_file(own[0][1]) if own else None
+            gathered.check(jobs, summary)
+            return run_all(jobs, summary, gathered, scheduler, say)
         if scheduler is not None and not jobs[0].is_chunked:
             raise InputError(
                 "--scheduler is for several inputs, or for Zarr in and Zarr out with no hints but "
@@ -38,29 +56,22 @@ def run(
         say(f"{sources[0]}: {finding}{'' if wanted else '; give -o FILE to keep the result'}")
 
 
-def _run_many(
-    verb: str,
-    sources: list[Path],
-    wanted: list[tuple[str, str]],
-    options: Options,
-    scheduler: str | None,
-    settings: dict[str, Any],
-    say: Callable[[str], None],
-) -> None:
-    """A table with no {name} in its own is one for all the inputs."""
-    shared = [each for each in wanted if each[0] == "table" and "{name}" not in each[1]]
-    own, table = (
-        [each for each in wanted if each not in shared],
-        Path(shared[0][1]) if shared else None,
-    )
-    jobs, summary = (
-        plan(verb, sources, own, options, settings, say),
-        summary_file(own[0][1]) if own else None,
-    )
-    if table is not None:
-        if suffix_of(table) not in SHEETS:
-            raise InputError(f"{table}: a table can be written as {', '.join(SHEETS)}")
-        written = [*filter(None, [summary]), *(path for job in jobs for path in job.written)]
-        check_outputs([table, *written], {path for job in jobs for path in job.read})
-        jobs = [replace(job, keeps_table=True) for job in jobs]
-    run_all(jobs, summary, table, scheduler, say)
+def _wanted(outputs: Outputs, verb: str) -> list[tuple[str, str]]:
+    """What to write, and where."""
+    named = [("labels", path) for path in outputs.output or []]
+    named += [(what, getattr(outputs, what)) for what in ("overlay", "cutout", "table")]
+    return [("vectors" if verb == "embed" else what, to) for what, to in named if to is not None]
+
+
+def _style(outputs: Outputs) -> Style:
+    """An option that would change no output is a mistake."""
+    suffixes = {suffix_of(Path(path)) for path in outputs.output or []}
+    if (outputs.hard_edges or outputs.backdrop is not None) and outputs.cutout is None:
+        raise InputError("--hard-edges and --backdrop go with --cutout")
+    if outputs.run_lengths and COCO not in suffixes:
+        raise InputError("--run-lengths goes with a COCO output, such as -o labels.json")
+    if outputs.names is not None and suffixes.isdisjoint(DATASETS):
+        raise InputError(f"--names goes with a data set: {', '.join(DATASETS)}")
+    if outputs.backdrop is not None:
+        backdrop_colour(outputs.backdrop)
+    return Style(outputs.hard_edges, outputs.backdrop, outputs.run_lengths)

@@ -95,7 +95,7 @@ def _explain(
 
 
 @kernel
-def _likelihood(colour: Array, samples: Array, sharpness: float) -> float:
+def _likelihood(colour: Array, samples: Array, sharpness: np.float32) -> float:
     total = 0.0
     for s in range(len(samples)):
         distance = 0.0

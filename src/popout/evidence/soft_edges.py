@@ -1,4 +1,4 @@
-"""Alpha on one grid: in a trimap's unknown part, or in a band that follows a figure's soft edges."""
+"""Alpha on one grid: in a trimap's unknown part, or in a band along a figure's soft edges."""
 
 import math
 

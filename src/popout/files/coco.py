@@ -1,57 +1,42 @@
-"""Labels as a COCO data set with run-length masks."""
+"""Pictures' instances as one COCO data set."""
 
 from typing import Any
 
-import numpy as np
-from scipy import ndimage
+from popout.files.instances import Annotated, Instance, class_ids, mask_of, outlines_of
+from popout.files.outlines import corners_of, without_holes
+from popout.files.run_lengths import encoded
 
-from popout.engine.arrays import Array
+MAKER = "made by popout"
 
 
-def coco_document(labels: Array, file_name: str) -> dict[str, Any]:
-    height, width = labels.shape
-    ids, compact = np.unique(np.r_[0, labels.ravel()], return_inverse=True)
-    compact = compact[1:].reshape(labels.shape)
-    annotations = []
-    for number, (rows, columns) in enumerate(ndimage.find_objects(compact), 1):
-        mask = compact == number
-        annotations.append(
-            {
-                "id": int(ids[number]),
-                "image_id": 1,
-                "category_id": 1,
-                "segmentation": {"size": [height, width], "counts": _compressed(_runs(mask))},
-                "area": int(mask.sum()),
-                "bbox": [
-                    columns.start,
-                    rows.start,
-                    columns.stop - columns.start,
-                    rows.stop - rows.start,
-                ],
-                "iscrowd": 0,
-            }
-        )
+def coco_document(pictures: dict[str, Annotated], run_lengths: bool) -> dict[str, Any]:
+    ids, images, annotations = class_ids(pictures), [], list[dict[str, Any]]()
+    for number, (file_name, picture) in enumerate(pictures.items(), 1):
+        height, width = picture["shape"]
+        images.append({"id": number, "file_name": file_name, "width": width, "height": height})
+        for instance in picture["instances"]:
+            annotations.append(
+                {
+                    "id": len(annotations) + 1,
+                    "image_id": number,
+                    "category_id": ids[instance["name"]],
+                    "label": instance["label"],
+                    "segmentation": _segmentation(instance, (height, width), run_lengths),
+                    "area": instance["area"],
+                    "bbox": instance["bbox"],
+                    "iscrowd": 0,
+                }
+            )
     return {
-        "info": {"description": "made by popout"},
-        "images": [{"id": 1, "file_name": file_name, "width": width, "height": height}],
-        "categories": [{"id": 1, "name": "group"}],
+        "info": {"description": MAKER},
+        "licenses": [],
+        "images": images,
+        "categories": [{"id": id, "name": name, "supercategory": ""} for name, id in ids.items()],
         "annotations": annotations,
     }
 
 
-def _runs(mask: Array) -> list[int]:
-    """Run lengths down the columns, beginning with a run of zeros."""
-    changes = np.flatnonzero(np.diff(mask.ravel("F"), prepend=False))
-    return list(map(int, np.diff(changes, prepend=0, append=mask.size)))
-
-
-def _compressed(runs: list[int]) -> str:
-    """Each run, less the one two before it from the fourth on, in signed groups of five bits."""
-    letters = []
-    for place, run in enumerate(runs):
-        value = run - runs[place - 2] if place > 2 else run
-        while not -16 <= value < 16:
-            letters.append(48 + 32 + value % 32)
-            value >>= 5
-        letters.append(48 + value % 32)
-    return bytes(letters).decode()
+def _segmentation(instance: Instance, shape: tuple[int, int], run_lengths: bool) -> Any:
+    if run_lengths:
+        return {"size": list(shape), "counts": encoded(*mask_of(instance), shape)}
+    return [corners_of(without_holes(part)).ravel().tolist() for part in outlines_of(instance)]

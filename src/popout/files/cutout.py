@@ -1,35 +1,87 @@
-"""The image without its ground, as a picture with transparency."""
+"""The image without its ground, as a picture: transparent, or on a solid colour."""
 
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
+from PIL import ImageColor
 
 from popout import plot
 from popout.engine.arrays import Array
+from popout.errors import InputError
 from popout.files.pictures import profile_for, save_deep_png, save_picture
 from popout.files.rasters import suffix_of
+from popout.methods.unmixing import Layers, unmixed
 from popout.scenes import colour
 from popout.scenes.description import Description
 from popout.scenes.image import Image
+from popout.scenes.tiling import tiles, widened
+
+JPEG = (".jpg", ".jpeg")
+_SIDE = 5  # Of the square in which the fringe's colours are averaged.
 
 
-def write_picture_cutout(scene: Image, kept: Array, description: Description, path: Path) -> None:
-    pixels, is_png = _own_rgba(scene), suffix_of(path) == ".png"
-    if is_png and profile_for("GRAY", description.profile):
-        pixels = pixels[..., [0, 3]]
-    # The ground's colours are blanked too: a cut-out should not carry what it seems to remove.
-    pixels = pixels * kept[..., None]
+def backdrop_colour(name: str) -> tuple[int, ...]:
+    try:
+        red, green, blue, *opacity = ImageColor.getrgb(name)
+    except (ValueError, TypeError, AttributeError):
+        opacity = [0]
+    if opacity not in ([], [255]):
+        raise InputError(f"the backdrop {name!r} is not a solid colour's name or '#rrggbb'")
+    return red, green, blue
+
+
+def cutout_pixels(scene: Image, alpha: Array, backdrop: str | None) -> Array:
+    """RGBA, or RGB on a backdrop, in 8 or 16 bits."""
+    behind = None if backdrop is None else np.array(backdrop_colour(backdrop))
+    own = _own_rgba(scene)
+    top, bits = np.iinfo(own.dtype).max, _bits(scene, own)
+    is_soft = ((alpha > 0) & (alpha < 1)).any()
+    layers = Layers.of(own[..., :3], alpha, scene.mask) if is_soft else None
+    pixels = np.empty((*scene.shape, 4 if behind is None else 3), own.dtype)
+    for tile in tiles(scene.shape):
+        colours = own[tile][..., :3].astype(np.float32)
+        # What was translucent in the input has its own colour already.
+        fringe = (alpha[tile] > 0) & (alpha[tile] < 1) & (own[tile][..., 3] == top)
+        if layers and fringe.any():
+            box, inner = widened(tile, _SIDE, scene.shape)
+            kept = np.ones_like(alpha[box], bool) if scene.mask is None else scene.mask[box]
+            figure, _ = unmixed(own[box][..., :3], alpha[box], kept, layers.within(box), _SIDE)
+            colours[fringe] = figure[inner][fringe]
+        # Viewers take 65,535 for white, so data of fewer bits go in the highest ones.
+        colours = colours.round().clip(0, 2**bits - 1) * 2 ** (8 * own.itemsize - bits)
+        opacity = np.round(own[tile][..., 3:] * alpha[tile][..., None].astype(np.float32))
+        if behind is None:
+            # The ground is blanked too: a cut-out should not carry what it seems to remove.
+            pixels[tile] = np.dstack([colours * (opacity > 0), opacity])
+        else:
+            share = opacity / top
+            pixels[tile] = np.round(share * colours + (1 - share) * behind * (top // 255))
+    return pixels
+
+
+def write_picture_cutout(
+    scene: Image, alpha: Array, backdrop: str | None, description: Description, path: Path
+) -> None:
+    is_png, is_jpeg = suffix_of(path) == ".png", suffix_of(path) in JPEG
+    pixels = cutout_pixels(scene, alpha, "white" if is_jpeg and backdrop is None else backdrop)
+    is_neutral = backdrop is None or len(set(backdrop_colour(backdrop))) == 1
+    if (is_png or is_jpeg) and is_neutral and profile_for("GRAY", description.profile):
+        pixels = pixels[..., ::3]
     if pixels.dtype == np.uint16:
-        # Viewers take 65,535 for white, so PNG keeps data of fewer bits in the highest ones.
-        is_scaled = scene.source is not None and suffix_of(scene.source.path) == ".png"
-        white = 65535 if is_scaled else scene.levels[1][:3].max()
-        bits = next((usual for usual in (8, 10, 12, 14) if white < 2**usual), 16)
-        pixels[..., :-1] = np.minimum(pixels[..., :-1], 2**bits - 1) << 16 - bits
         if is_png:
-            return save_deep_png(pixels, bits, description, path)
+            return save_deep_png(pixels, _bits(scene, pixels), description, path)
         pixels = (pixels >> 8).astype(np.uint8)
-    save_picture(PIL.Image.fromarray(pixels), description, path, lossless=True)
+    picture = PIL.Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
+    options = {"quality": 95, "subsampling": 0} if is_jpeg else {"lossless": True}
+    save_picture(picture, description, path, **options)
+
+
+def _bits(scene: Image, pixels: Array) -> int:
+    """How many of each sample's bits the data use."""
+    if pixels.dtype == np.uint8 or (scene.source and suffix_of(scene.source.path) == ".png"):
+        return 8 * pixels.itemsize
+    return next((usual for usual in (8, 10, 12, 14) if scene.levels[1][:3].max() < 2**usual), 16)
 
 
 def _own_rgba(scene: Image) -> Array:

@@ -1,4 +1,4 @@
-"""Marks from label images, strokes, trimaps and tables."""
+"""Marks from label images, strokes, trimaps, tables and data sets."""
 
 import os
 from dataclasses import replace
@@ -11,6 +11,8 @@ from scipy import ndimage
 from popout.bias.marks import Marks
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.files.annotated_hints import annotated_marks
+from popout.files.datasets import COCO
 from popout.files.hints import element_values, placed_on
 from popout.files.placement import check_reached
 from popout.files.rasters import reading, suffix_of
@@ -39,11 +41,16 @@ def read_marks(
     """
     file = Path(path)
     with reading(file):
-        if suffix_of(file) in TABLES + ARRAYS:
-            labels, how = element_values(file, scene, ("label", "mark", "class", "group")), "labels"
+        if suffix_of(file) == COCO:
+            if figure_colour is not None:
+                raise InputError("its marks go by their names, and have no figure's colour")
+            marks, how = annotated_marks(file, scene, verb == "figure"), "annotations"
+        elif suffix_of(file) in TABLES + ARRAYS:
+            labels = element_values(file, scene, ("label", "mark", "class", "group"))
+            marks, how = Marks(labels), "labels"
         else:
             labels, how = _from_image(file, scene, verb == "figure", figure_colour)
-        marks = Marks(labels)
+            marks = Marks(labels)
     ids, counts = np.unique(marks.labels[marks.labels > 0], return_counts=True)
     names = {1: "figure", 2: "ground"} if verb == "figure" else marks.names
     unit = "pixels" if isinstance(scene, Image) else "elements"

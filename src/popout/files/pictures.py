@@ -137,7 +137,7 @@ def save_picture(
     picture: PIL.Image.Image, description: Description, path: Path, **options: Any
 ) -> None:
     """With the input's dpi, and its colour profile if that suits the picture."""
-    space = "GRAY" if picture.mode == "LA" else picture.mode[:3]
+    space = "GRAY" if picture.mode in ("L", "LA") else picture.mode[:3]
     said: dict[str, Any] = {
         "dpi": description.dpi,
         "icc_profile": profile_for(space, description.profile),
@@ -146,12 +146,12 @@ def save_picture(
 
 
 def save_deep_png(pixels: Array, bits: int, description: Description, path: Path) -> None:
-    """16-bit samples, of which the highest `bits` count, and alpha. Pillow cannot write them."""
+    """16-bit samples, whose highest `bits` count, and any alpha. Pillow cannot write them."""
     import imagecodecs
 
     chunks: Any = io.BytesIO()
-    putchunk(chunks, b"sBIT", bytes([*[bits] * (pixels.shape[-1] - 1), 16]))
-    space = "RGB" if pixels.shape[-1] == 4 else "GRAY"
+    space, colours = ("RGB", 3) if pixels.shape[-1] > 2 else ("GRAY", 1)
+    putchunk(chunks, b"sBIT", bytes([bits] * colours + [16] * (pixels.shape[-1] - colours)))
     if profile := profile_for(space, description.profile):
         putchunk(chunks, b"iCCP", b"ICC profile\0\0" + zlib.compress(profile))
     if description.dpi:

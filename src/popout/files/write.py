@@ -1,7 +1,6 @@
 """Labels, vectors and pictures in each format."""
 
 import io
-import json
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +12,8 @@ import PIL.Image
 from popout import plot
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.files.coco import coco_document
-from popout.files.cutout import write_picture_cutout
+from popout.files.cutout import JPEG, backdrop_colour, write_picture_cutout
+from popout.files.datasets import DATASETS
 from popout.files.h5ad import H5AD, write_h5ad_labels, write_h5ad_vectors
 from popout.files.pictures import save_picture
 from popout.files.rasters import NIFTI, TIFF, suffix_of
@@ -26,25 +25,25 @@ from popout.scenes.description import Description
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
-_RASTERS = (*TIFF, *NIFTI, ".nrrd")
+RASTERS = (*TIFF, *NIFTI, ".nrrd")
 _LONGEST_SIDES = {".webp": 16_383, ".jpg": 65_500, ".jpeg": 65_500}
 _DRAWINGS = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg")
 
 
-def check_format(what: str, scene: Scene, path: Path) -> None:
+def check_format(what: str, scene: Scene, path: Path, backdrop: str | None = None) -> None:
     """`what` is "labels", "vectors", "table", "overlay" or "cutout"."""
-    rasters = _RASTERS if isinstance(scene, Image) else ()
+    rasters = RASTERS if isinstance(scene, Image) else ()
     flat = len(scene.shape) == 2
     cells = (H5AD,) * (scene.source is not None and suffix_of(scene.source.path) == H5AD)
     allowed = {
-        "labels": (".png", ".json") * flat
+        "labels": (".png", *DATASETS) * flat
         + rasters
         + (ZARR,) * bool(rasters)
         + (".npy", *SHEETS, *cells),
         "vectors": (".npy", ".npz", *rasters, *SHEETS, *cells, *_DRAWINGS),
         "table": SHEETS,
         "overlay": _DRAWINGS,
-        "cutout": (".png", ".webp") * flat + rasters,
+        "cutout": (".png", ".webp", *JPEG) * flat + rasters,
     }[what]
     if not allowed:
         raise InputError("a cut-out needs an image")
@@ -57,6 +56,10 @@ def check_format(what: str, scene: Scene, path: Path) -> None:
         raise InputError(
             f"{path}: this scene's {what} can be written as {', '.join(allowed)}{hint}"
         )
+    if what == "cutout" and backdrop is not None:
+        backdrop_colour(backdrop)
+        if suffix_of(path) in RASTERS:
+            raise InputError(f"{path} keeps exact values; a backdrop needs .png, .webp or .jpg")
     longest = _LONGEST_SIDES.get(suffix_of(path), math.inf)
     if flat and what != "vectors" and max(scene.shape) > longest:
         raise InputError(f"{path}: its format holds {longest:,} pixels a side; write a .png")
@@ -77,10 +80,6 @@ def write_labels(
         write_sheet(scene, {"label": shown, "confidence": confidence.astype(float).round(4)}, path)
     elif suffix == H5AD:
         write_h5ad_labels(scene, named(labels, names), confidence, path)
-    elif suffix == ".json":
-        path.write_text(
-            json.dumps(coco_document(labels, scene.source.path.name if scene.source else "image"))
-        )
     elif suffix == ZARR:
         new_labels(path, scene.shape, _described(scene), compact.dtype)[()] = compact
     elif suffix == ".png":
@@ -130,13 +129,13 @@ def _save_figure(figure: Any, path: Path) -> None:
     path.write_bytes(content.getvalue())
 
 
-def write_cutout(scene: Scene, labels: Array, path: Path) -> None:
-    """The ground is transparent in a picture, and zero in any other file."""
+def write_cutout(scene: Scene, alpha: Array, path: Path, backdrop: str | None = None) -> None:
+    """The ground is transparent or the backdrop in a picture, and zero in any other file."""
     assert isinstance(scene, Image)
-    if suffix_of(path) in _RASTERS:
-        _write_raster(scene.pixels * (labels > 0)[..., None], _described(scene), path)
+    if suffix_of(path) in RASTERS:
+        _write_raster(scene.pixels * (alpha > 0)[..., None], _described(scene), path)
     else:
-        write_picture_cutout(scene, labels > 0, _described(scene), path)
+        write_picture_cutout(scene, alpha, backdrop, _described(scene), path)
 
 
 def _described(scene: Scene) -> Description:

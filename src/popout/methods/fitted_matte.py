@@ -24,7 +24,7 @@ class FittedMatte:
     reach: float = 0.008
     loyalty: float = 2.0
     hold: float = 0.002
-    # The band widens wherever alpha, on average within its reach, is over `softness` from that side.
+    # The band widens wherever alpha, averaged over its reach, is over `softness` from that side.
     softness: float = 0.1
 
 

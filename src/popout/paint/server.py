@@ -20,6 +20,7 @@ from popout.files.rasters import stem_of
 from popout.paint import views
 from popout.paint.document import Document
 from popout.scenes.image import Image
+from popout.verbs.saving import Style, meaning_of, writers
 
 _PAGE = {"": "index.html"} | {
     name: name for name in ("style.css", "app.js", "server.js", "stage.js", "pen.js")
@@ -155,12 +156,11 @@ def _export(document: Document, what: str) -> tuple[str, bytes]:
     volume = ".nii.gz" if scene.source and scene.source.affine is not None else ".tif"
     suffix = ".json" if what == "coco" else {1: ".csv", 2: ".png", 3: volume}[len(scene.shape)]
     name = f"{stem_of(path)}-{what}{suffix}"
-    write.check_format("cutout" if what == "cutout" else "labels", scene, Path(name))
-    result = document.solve_cold()
+    kind = "cutout" if what == "cutout" else "labels"
+    write.check_format(kind, scene, Path(name))
+    result, classes = document.solve_cold(), document.painting().classes
+    meaning = meaning_of(result).called(dict(enumerate(classes, 1)))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / f"export{suffix}"
-        if what == "cutout":
-            write.write_cutout(scene, result.labels, file)
-        else:
-            write.write_labels(scene, result.labels, result.confidence, {}, file)
+        writers(result, kind, file, Style(), meaning)[file](file)
         return name, file.read_bytes()

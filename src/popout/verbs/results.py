@@ -81,11 +81,9 @@ class Grouping:
         """
         from popout.verbs.matte import matte_of
 
-        if not (isinstance(self.scene, Image) and len(self.scene.shape) == 2):
-            raise InputError("a matte needs a 2-D image")
         problem = self._recut.problem if self._recut else Problem(self.scene)
         with reporting(None, None, None):
-            return matte_of(self.scene, self.labels > 0, problem)
+            return matte_of(self._picture("a matte"), self.labels > 0, problem)
 
     def table(self) -> "pd.DataFrame":
         """One row a group, with its `label` and `size`; docs/objects.md lists the other columns."""
@@ -98,16 +96,35 @@ class Grouping:
             rows = element_table(self.scene, self.labels)
         return with_names(rows, self.class_names)
 
-    def save(self, path: Path) -> None:
-        """Write the labels; the suffix picks the format."""
-        from popout.files.write import write_labels
+    def cutout(self, backdrop: str | None = None, hard_edges: bool = False) -> Array:
+        """The 2-D image without its ground: RGBA, or RGB on a `backdrop` such as "white".
 
-        _save(
-            self.scene,
-            "labels",
-            path,
-            partial(write_labels, self.scene, self.labels, self.confidence, self.class_names),
-        )
+        Its alpha is the `matte`, and the ground's colour is taken out of the fringe.
+        """
+        from popout.files.cutout import cutout_pixels
+        from popout.verbs.saving import alpha_of
+
+        return cutout_pixels(self._picture("a cut-out"), alpha_of(self, hard_edges), backdrop)
+
+    def save(self, path: Path, run_lengths: bool = False) -> None:
+        """Write the labels; the suffix picks the format. `run_lengths` replace COCO's polygons."""
+        self._save("labels", path, run_lengths=run_lengths)
+
+    def save_cutout(
+        self, path: Path, backdrop: str | None = None, hard_edges: bool = False
+    ) -> None:
+        """Write the `cutout`, with the input's profile and dpi. TIFF and scans stay exact."""
+        self._save("cutout", path, backdrop=backdrop, hard_edges=hard_edges)
+
+    def _save(self, what: str, path: Path, **style: Any) -> None:
+        from popout.verbs.saving import Style, writers
+
+        _write(self.scene, writers(self, what, pathlib.Path(path), Style(**style)))
+
+    def _picture(self, what: str) -> Image:
+        if not (isinstance(self.scene, Image) and len(self.scene.shape) == 2):
+            raise InputError(f"{what} needs a 2-D image")
+        return self.scene
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the groups over the scene, and return the Matplotlib axes."""
@@ -136,14 +153,10 @@ class Embedding:
 
     def save(self, path: Path) -> None:
         """Write the vectors; the suffix picks the format, and .png draws them."""
-        from popout.files.write import write_vectors
+        from popout.files.write import check_format, write_vectors
 
-        _save(
-            self.scene,
-            "vectors",
-            path,
-            partial(write_vectors, self.scene, self.values, self.vectors),
-        )
+        check_format("vectors", self.scene, file := pathlib.Path(path))
+        _write(self.scene, {file: partial(write_vectors, self.scene, self.values, self.vectors)})
 
     def plot(self, figure: Any = None) -> Any:
         """Draw each vector on the scene, and return the Matplotlib figure."""
@@ -158,12 +171,10 @@ def with_names(rows: "pd.DataFrame", names: dict[int, str]) -> "pd.DataFrame":
     return rows
 
 
-def _save(scene: Scene, what: str, path: Path, writer: Callable[[pathlib.Path], None]) -> None:
+def _write(scene: Scene, writers: dict[pathlib.Path, Callable[[pathlib.Path], object]]) -> None:
     from popout.files.outputs import write_all
-    from popout.files.write import check_format
 
-    check_format(what, scene, pathlib.Path(path))
-    write_all({pathlib.Path(path): writer}, [scene.source.path] if scene.source else [])
+    write_all(writers, [scene.source.path] if scene.source else [])
 
 
 def warm_start(start: Any, scene: Scene) -> Array | None:

@@ -1,0 +1,68 @@
+"""The outputs that hold all the inputs: one table, and COCO and YOLO data sets."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from popout.cli.job import Job
+from popout.errors import InputError
+from popout.files.datasets import FOR_MANY, YOLO, dataset_writers
+from popout.files.outputs import Writer, check_outputs, write_all
+from popout.files.rasters import suffix_of
+from popout.files.sheets import SHEETS, write_table
+from popout.files.yolo import label_files
+
+
+@dataclass(frozen=True)
+class Gathered:
+    table: Path | None
+    datasets: list[Path]
+
+    @staticmethod
+    def takes(what: str, pattern: str) -> bool:
+        is_dataset = what == "labels" and suffix_of(Path(pattern)) in FOR_MANY
+        return (what == "table" or is_dataset) and "{name}" not in pattern
+
+    @classmethod
+    def of(cls, wanted: list[tuple[str, str]]) -> "Gathered":
+        paths = [(what, Path(pattern)) for what, pattern in wanted if cls.takes(what, pattern)]
+        table = next((path for what, path in paths if what == "table"), None)
+        if table is not None and suffix_of(table) not in SHEETS:
+            raise InputError(f"{table}: a table can be written as {', '.join(SHEETS)}")
+        return cls(table, [path for what, path in paths if what != "table"])
+
+    def check(self, jobs: list[Job], summary: Path | None) -> None:
+        """Before any work is done."""
+        own = [path for job in jobs for path in job.written]
+        shared = filter(None, [self.table, *self.datasets, summary])
+        check_outputs([*shared, *own], {path for job in jobs for path in job.read})
+        for path in (path for path in self.datasets if suffix_of(path) in YOLO):
+            label_files(path, _names(jobs))
+
+    def write(self, jobs: list[Job], rows: list[dict[str, Any]]) -> None:
+        """From every input that is done, in this run or in one that it resumes."""
+        pairs = zip(_names(jobs), rows, strict=True)
+        if not (done := {name: row for name, row in pairs if row["status"] == "done"}):
+            return
+        writers: dict[Path, Writer] = {}
+        if self.table is not None:
+            writers[self.table] = partial(write_table, _joined(done))
+        for path in self.datasets:
+            pictures = {name: row["instances"] for name, row in done.items()}
+            writers |= dataset_writers(pictures, path, jobs[0].style.run_lengths)
+        write_all(writers, {path for job in jobs for path in job.read})
+
+
+def _names(jobs: list[Job]) -> list[str]:
+    """The inputs' names; or their paths, if names repeat."""
+    are_distinct = len({job.source.name for job in jobs}) == len(jobs)
+    return [job.source.name if are_distinct else job.source.as_posix() for job in jobs]
+
+
+def _joined(rows: dict[str, dict[str, Any]]) -> Any:
+    import pandas as pd
+
+    tables = {name: pd.DataFrame(row["table"]) for name, row in rows.items()}
+    filled = {name: each for name, each in tables.items() if len(each)} or tables
+    return pd.concat(filled, names=["file"]).reset_index(0)

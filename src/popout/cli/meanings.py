@@ -1,0 +1,44 @@
+"""The classes of a data set, by what the hints and --names say of the labels."""
+
+from collections.abc import Sequence
+
+from popout.bias.bias import Bias
+from popout.bias.box import Box
+from popout.bias.marks import class_names
+from popout.errors import InputError
+from popout.files.annotated_hints import NamedBox
+from popout.files.instances import Meaning
+from popout.files.painting import Painting
+
+
+def names_for(ids: Sequence[int], given: str) -> dict[int, str]:
+    listed = [name.strip() for name in given.split(",")]
+    if len(listed) != len(ids) or not all(listed):
+        raise InputError(f"--names has {len(listed)} names, but the marks have the ids {list(ids)}")
+    return dict(zip(ids, listed, strict=True))
+
+
+def meaning_for(
+    verb: str, biases: list[Bias], painting: Painting | None, given: str | None
+) -> Meaning:
+    ids = sorted({id for bias in biases for id in bias.marked_ids()})
+    are_classes = verb == "groups" and bool(ids)
+    if given is not None:
+        count = given.count(",") + 1
+        if are_classes:
+            # By id and not by place, since a picture of a folder may lack a class.
+            names = names_for(range(1, count + 1) if ids[-1] <= count else ids, given)
+            return Meaning("group", names, are_classes)
+        if count > 1 or not given.strip():
+            raise InputError("without marked classes, all things are of one class: give one name")
+        return Meaning(given.strip())
+    if are_classes:
+        names = {id: f"class {id}" for id in ids}
+    else:
+        boxes = enumerate((bias for bias in biases if isinstance(bias, Box)), 1)
+        names = {
+            id: box.name for id, box in boxes if verb == "figure" and isinstance(box, NamedBox)
+        }
+    meaning = Meaning(verb.removesuffix("s"), names, are_classes)
+    painted = dict(enumerate(painting.classes, 1)) if painting else {}
+    return meaning.called(painted | class_names(biases))

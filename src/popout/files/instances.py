@@ -1,0 +1,103 @@
+"""A picture's labels as instances of classes, which is what every data set lists."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, TypedDict
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+from popout.files.outlines import Rings, parts_of
+from popout.files.run_lengths import decoded, encoded
+from popout.scenes.image import connected_parts
+
+GROUND_NAMES = ("ground", "background", "_background_", "__background__")
+
+
+class Instance(TypedDict):
+    label: int
+    name: str  # Of its class.
+    bbox: list[int]  # x, y, width and height.
+    area: int
+    runs: str  # Its mask within the bbox.
+
+
+class Annotated(TypedDict):
+    """Plain and small, so that a folder's record can keep it."""
+
+    shape: list[int]
+    classes: dict[str, int]  # Each name's id, including classes that the picture lacks.
+    instances: list[Instance]
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What the labels stand for. Each is one thing, of its class in `names` or else of the class
+    `kind`. If they `are_classes`, each connected part of one is a thing."""
+
+    kind: str
+    names: dict[int, str] = field(default_factory=dict)
+    are_classes: bool = False
+
+    def called(self, names: dict[int, str]) -> "Meaning":
+        """With the names of painted or taught classes, of which the first is the figure."""
+        if self.are_classes:
+            return replace(self, names={id: names.get(id) or old for id, old in self.names.items()})
+        own = names.get(1) or "figure"
+        return self if own == "figure" or self.kind == "group" else replace(self, kind=own)
+
+
+def is_ground(name: str) -> bool:
+    return name.casefold() in GROUND_NAMES
+
+
+def annotated(labels: Array, meaning: Meaning) -> Annotated:
+    ids, instances = np.union1d(labels, 0), list[Instance]()
+    compact = np.searchsorted(ids, labels)
+    names = dict.fromkeys(ids[1:].tolist(), meaning.kind) | meaning.names
+    classes: dict[str, int] = {}
+    for label, name in sorted(names.items()):
+        if not is_ground(name):
+            classes.setdefault(name, label if meaning.are_classes else len(classes) + 1)
+    for number, whole, (x, y) in _crops(compact):
+        label = int(ids[number])
+        parts = connected_parts(whole) if meaning.are_classes else whole.view(np.uint8)
+        for _, mask, (left, top) in _crops(parts) if names[label] in classes else ():
+            instances.append(
+                Instance(
+                    label=label,
+                    name=names[label],
+                    bbox=[x + left, y + top, *mask.shape[::-1]],
+                    area=int(mask.sum()),
+                    runs=encoded(mask, (0, 0), mask.shape),
+                )
+            )
+    classes = classes or ({} if names else {meaning.kind: 1})
+    return Annotated(shape=list(labels.shape), classes=classes, instances=instances)
+
+
+def _crops(numbers: Array) -> Iterator[tuple[int, Array, tuple[int, int]]]:
+    for number, (rows, columns) in enumerate(ndimage.find_objects(numbers), 1):
+        yield number, numbers[rows, columns] == number, (columns.start, rows.start)
+
+
+def mask_of(instance: Instance) -> tuple[Array, tuple[int, int]]:
+    """Within its box, and that box's corner."""
+    x, y, width, height = instance["bbox"]
+    return decoded(instance["runs"], (height, width)), (x, y)
+
+
+def outlines_of(instance: Instance) -> list[Rings]:
+    return parts_of(*mask_of(instance))
+
+
+def class_ids(pictures: dict[Any, Annotated]) -> dict[str, int]:
+    """One id for each name: the pictures' own if they agree, and else numbered afresh."""
+    pairs = sorted(
+        {(id, name) for each in pictures.values() for name, id in each["classes"].items()}
+    )
+    ids = {name: id for id, name in pairs}
+    if len(set(ids.values())) == len(pairs):
+        return ids
+    return {name: id for id, name in enumerate(sorted(ids), 1)}
