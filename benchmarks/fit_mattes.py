@@ -1,7 +1,8 @@
 """Fit the numbers of src/popout/methods/fitted_matte.py: python benchmarks/fit_mattes.py FOLDER
 
 One number at a time is scaled up or down, on every other file of `mattes/`; and those of the band
-on every fourth of `scribbles/` too, whose edges are hard. Each error counts by its logarithm.
+on every fourth of `scribbles/`, whose edges are hard, and on blurred figures too. Each error counts
+by its logarithm.
 """
 
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from cases import scribbled
-from mattes import alpha_error, figure_of, mask_error, matted
+from mattes import alpha_error, blurred, figure_of, mask_error, matted
 
 from popout.methods import fitted_matte
 
@@ -54,6 +55,10 @@ if __name__ == "__main__":
         [(alpha_error, solved(soft, "outline"))],
     )
     fit(
-        ("hold", "loyalty", "softness", "reach"),
-        [(alpha_error, solved(soft)), (mask_error, solved(hard))],
+        ("band_trust", "hold", "softness", "reach"),
+        [
+            (alpha_error, solved(soft)),
+            (mask_error, solved(hard)),
+            (alpha_error, solved(blurred(Path(sys.argv[1])))),
+        ],
     )

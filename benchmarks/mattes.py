@@ -25,9 +25,23 @@ def matted(data):
     return cases
 
 
-def _stroke(side):
-    middle = skeletonize(ndimage.distance_transform_edt(np.pad(side, 1))[1:-1, 1:-1] > 20)
+def _stroke(side, depth=20):
+    middle = skeletonize(ndimage.distance_transform_edt(np.pad(side, 1))[1:-1, 1:-1] > depth)
     return ndimage.binary_dilation(middle, iterations=2)
+
+
+def blurred(data):
+    """Each fifth photo's figure, out of focus on the next one's pixels: the alpha is known."""
+    cases, made = scribbled(data, "sparse"), []
+    for place, (case, other) in enumerate(zip(cases[::5], cases[1::5], strict=True)):
+        blur, inside = 2 + place % 3, case["truth"] > 127
+        alpha = ndimage.gaussian_filter(1.0 * inside, blur)
+        figure = ndimage.gaussian_filter(1.0 * case["image"] * inside[..., None], (blur, blur, 0))
+        ground = PIL.Image.fromarray(other["image"]).resize(alpha.shape[::-1])
+        image = np.uint8(figure + (1 - alpha[..., None]) * np.asarray(ground) + 0.5)
+        marks = _stroke(alpha > 0.5, 10) + 2 * _stroke(alpha < 0.5, 10)
+        made.append(case | {"image": image, "truth": 255 * alpha, "marks": marks})
+    return made
 
 
 def alpha_error(alpha, case):
@@ -62,6 +76,7 @@ def mattes(data):
         "popout, hard mask": lambda case: figure_of(case).labels,
     }
     compare("Mattes from strokes", cases, methods, alpha_error, ERROR)
+    compare("Mattes of blurred edges", blurred(data), methods, alpha_error, ERROR)
     compare("Mattes of hard edges", scribbled(data, "sparse"), methods, mask_error, ERROR)
     with tempfile.TemporaryDirectory() as folder:
         for name, way in (("image", PIL.Image.BICUBIC), ("marks", PIL.Image.NEAREST)):

@@ -114,7 +114,20 @@ def test_geojson_keeps_holes_and_parts(tmp_path):
 
 
 def test_a_folder_is_one_data_set_also_when_it_resumes(cli, folder):
-    command = "figure images -o masks/ -o all.json -o data.yaml --prior none --names disc".split()
+    command = [
+        "figure",
+        "images",
+        "-o",
+        "masks/",
+        "-o",
+        "all.json",
+        "-o",
+        "data.yaml",
+        "--prior",
+        "none",
+        "--names",
+        "disc",
+    ]
     Path("images/b.png").rename("b.png")
     Path("images/b.png").write_text("damaged")
     assert cli(*command)[0] == 2 and len(COCO("all.json").imgs) == 2
@@ -131,8 +144,10 @@ def test_a_folder_is_one_data_set_also_when_it_resumes(cli, folder):
 
 
 def test_painted_and_taught_classes_have_an_instance_for_each_part(cli, folder):
-    places = ((1, 12, 12), (1, 44, 14), (2, 3, 40), (3, 28, 34))
-    strokes = tuple(Stroke("mark", ((x, y),), radius=3, label=id) for id, x, y in places)
+    places = ((1, 8, 12, 8), (1, 40, 14, 8), (2, 2, 24, 60), (3, 24, 34, 8))
+    strokes = tuple(
+        Stroke("mark", ((x, y), (x + n, y)), radius=2, label=id) for id, x, y, n in places
+    )
     painting = Painting(X.shape, strokes, classes=("red", "ground", "blue"), verb="groups")
     painting.save("images/a.png.popout.json")
     assert cli("groups", "images/a.png", "--hints", "images", "-o", "a.json")[0] == 0
@@ -162,15 +177,22 @@ def labelme(name, *shapes):
 
 
 def test_labelme_s_boxes_become_named_masks_which_read_back(cli, folder):
-    red, blue = ("red", "rectangle", [[24, 23], [2, 2]]), ("blue", "rectangle", [[18, 24], [40, 45]])
+    red, blue = (
+        ("red", "rectangle", [[24, 23], [2, 2]]),
+        ("blue", "rectangle", [[18, 24], [40, 45]]),
+    )
     for name, shapes in zip("abc", ([red, blue], [blue], [blue, red]), strict=True):
         labelme(name, *shapes)
     assert cli("figure", "images", "--box", "images", "-o", "all.json")[0] == 0
     for shift, name in enumerate("abc"):
-        np.testing.assert_array_equal(by_class("all.json", f"{name}.png")["blue"], [scene(shift) == 2])
+        np.testing.assert_array_equal(
+            by_class("all.json", f"{name}.png")["blue"], [scene(shift) == 2]
+        )
     photo = po.read("images/c.png")
     marks = po.read_marks("all.json", photo, "groups")
-    assert marks.names[marks.labels[34, 30]] == "blue" and marks.names[marks.labels[12, 14]] == "red"
+    assert (
+        marks.names[marks.labels[34, 30]] == "blue" and marks.names[marks.labels[12, 14]] == "red"
+    )
     assert read_boxes("all.json", photo)[0].corners.tolist() == [24, 28, 37, 41]
     assert cli("figure", "images", "--marks", "all.json", "-o", "again/")[0] == 0
     assert po.read_marks("again/b.png", photo).labels[scene(1) == 2].all()

@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 import popout as po
+from popout.cli.finding import Finding
 from popout.cli.inputs import (
     files_named,
     is_annotations,
@@ -22,7 +23,6 @@ from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files import write
 from popout.files.datasets import DATASETS
-from popout.files.instances import Annotated
 from popout.files.outputs import check_outputs, write_all
 from popout.files.painting import Painting, hints_file
 from popout.files.rasters import reading, suffix_of
@@ -30,7 +30,6 @@ from popout.files.sheets import write_table
 from popout.files.zarrs import ZARR, is_zarr, open_zarr
 from popout.scenes.outline import Outline
 from popout.scenes.scene import Scene
-from popout.verbs.report import Report
 from popout.verbs.saving import Style, instances_of, writers
 
 _IN_CHUNKS = (
@@ -38,43 +37,6 @@ _IN_CHUNKS = (
     "model",
     *("mask", "mask_nan", "channel_axis", "spacing", "rgb", "decimal", "quiet"),
 )
-
-
-@dataclass(frozen=True)
-class Finding:
-    words: str
-    method: str
-    seconds: float
-    notes: tuple[str, ...]
-    groups: int = 0
-    labelled: int = 0
-    elements: int = 0
-    table: dict[str, list[Any]] | None = None
-    instances: Annotated | None = None
-
-    def __str__(self) -> str:
-        return f"{self.words} ({self.method}, {self.seconds:.2f} s)"
-
-    @classmethod
-    def of_groups(cls, verb: str, sizes: list[int], elements: int, report: Report) -> "Finding":
-        noun = verb.removesuffix("s")
-        listed = ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
-        words = (
-            f"{len(sizes)} {noun}{'s' * (len(sizes) > 1)} with {listed} of {elements} elements"
-            if sizes
-            else f"no {noun}"
-        )
-        others = ", ".join(map(str, report.counts))
-        counts = (f"other well-supported numbers of groups, for -k: {others}",) * bool(others)
-        return cls(
-            words,
-            report.method,
-            round(report.seconds, 3),
-            report.notes + counts,
-            len(sizes),
-            sum(sizes),
-            elements,
-        )
 
 
 @dataclass(frozen=True)

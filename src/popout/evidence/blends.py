@@ -14,11 +14,11 @@ _NEAREST = 8
 
 
 def blend_evidence(
-    colours: Array, band: Array, figure: Array, ground: Array, odds: Array
+    colours: Array, band: Array, figure: Array, ground: Array
 ) -> tuple[Array, Array]:
-    """The likely alpha of each pixel of the band, and how hard to pull towards it.
+    """The likely alpha of each pixel of the band, and how sure that is.
 
-    `figure` and `ground` are where the known pixels lie, and `odds` favour the figure.
+    `figure` and `ground` are where the known pixels lie.
     """
     y, x = np.nonzero(band)
     across = band.shape[1] // _SQUARE + 1
@@ -28,10 +28,10 @@ def blend_evidence(
     centres = (np.column_stack(np.divmod(used, across)) + 0.5) * _SQUARE - 0.5
     samples = [_samples(colours, side, centres) for side in (figure, ground)]
     moments = np.empty((3, len(y)))
-    pixels = colours[y, x], odds.astype(np.float32), order, np.r_[starts, len(y)]
+    pixels = colours[y, x], order, np.r_[starts, len(y)]
     each_chunk(_explain, len(used), *pixels, *samples, FITTED.noise, FITTED.blending, moments)
     fit, mean, variance = moments
-    return mean, FITTED.trust * fit / (variance + FITTED.doubt)
+    return mean, fit / (variance + FITTED.doubt)
 
 
 def _samples(colours: Array, known: Array, centres: Array) -> Array:
@@ -52,7 +52,6 @@ def _explain(
     start: int,
     stop: int,
     colours: Array,
-    odds: Array,
     order: Array,
     starts: Array,
     figures: Array,
@@ -61,14 +60,14 @@ def _explain(
     blending: float,
     moments: Array,
 ) -> None:
-    """Each pixel's mean likelihood, and the mean and variance of alpha under those likelihoods."""
+    """How well the pairs fit each pixel, and the mean and variance of its alpha."""
     count, sharpness = figures.shape[1], np.float32(noise**-2)
     zero, one = np.float32(0), np.float32(1)
     for square in range(start, stop):
         own = order[starts[square] : starts[square + 1]]
         # The pixels run in the innermost loop, which then compiles to vector instructions.
         red, green, blue = colours[own, 0], colours[own, 1], colours[own, 2]
-        total, first, second = np.zeros((3, len(own)), np.float32)
+        fits, total, first, second = np.zeros((4, len(own)), np.float32)
         for f in figures[square]:
             for b in grounds[square]:
                 b0, b1, b2 = b[0], b[1], b[2]
@@ -82,15 +81,16 @@ def _explain(
                     e0, e1, e2 = e0 - alpha * d0, e1 - alpha * d1, e2 - alpha * d2
                     near = one / (one + (e0 * e0 + e1 * e1 + e2 * e2) * sharpness)
                     weight = prior * near * near * near
+                    fits[k] += near * near * near
                     total[k] += weight
                     first[k] += weight * alpha
                     second[k] += weight * alpha * alpha
         for k, pixel in enumerate(own):
-            solid = odds[pixel] * _likelihood(colours[pixel], figures[square], sharpness)
-            clear = _likelihood(colours[pixel], grounds[square], sharpness) / odds[pixel]
+            solid = _likelihood(colours[pixel], figures[square], sharpness)
+            clear = _likelihood(colours[pixel], grounds[square], sharpness)
             whole = total[k] + solid + clear
             mean = (first[k] + solid) / whole
-            moments[0, pixel], moments[1, pixel] = whole / count, mean
+            moments[0, pixel], moments[1, pixel] = fits[k] / count**2, mean
             moments[2, pixel] = (second[k] + solid) / whole - mean * mean
 
 

@@ -19,7 +19,7 @@ _SIGNIFICANT = 4.0  # Times the noise.
 
 
 def in_trimap(colours: Array, kept: Array, hard: Array, band: Array) -> Array:
-    return _solved(colours, kept, hard, band, 1.0, 0.0)
+    return _solved(colours, kept, hard, band, FITTED.trust, 0.0)
 
 
 def around_figure(colours: Array, kept: Array, hard: Array, free: Array) -> tuple[Array, Array]:
@@ -28,14 +28,14 @@ def around_figure(colours: Array, kept: Array, hard: Array, free: Array) -> tupl
     depth, is_core = _depths(hard, kept, reach)
     free = free & ~is_core
     band = free & (depth <= reach)
-    alpha = _solved(colours, kept, hard, band, FITTED.loyalty, FITTED.hold)
+    alpha = _solved(colours, kept, hard, band, FITTED.band_trust, FITTED.hold)
     for times in _WIDENINGS:
         is_soft = ndimage.uniform_filter(np.abs(alpha - hard), 2 * reach + 1) > FITTED.softness
         added = ndimage.maximum_filter(is_soft, times * reach + 1) & free & ~band
         if not added.any():
             break
         band |= added
-        alpha = _solved(colours, kept, hard, band, FITTED.loyalty, FITTED.hold)
+        alpha = _solved(colours, kept, hard, band, FITTED.band_trust, FITTED.hold)
     layers = Layers.of(colours, alpha, kept).within(whole_of(hard.shape))
     return beyond_noise(alpha, hard, layers, noise_of(colours)), band
 
@@ -65,13 +65,12 @@ def _depths(hard: Array, kept: Array, reach: int) -> tuple[Array, Array]:
 
 
 def _solved(
-    colours: Array, kept: Array, hard: Array, band: Array, loyalty: float, hold: float
+    colours: Array, kept: Array, hard: Array, band: Array, trust: float, hold: float
 ) -> Array:
     alpha, figure, ground = hard.astype(np.float32), hard & kept & ~band, ~hard & kept & ~band
     if not (band.any() and figure.any() and ground.any()):
         return alpha
-    odds = np.where(hard[band], loyalty, 1 / loyalty)
-    wanted, pull = blend_evidence(colours, band, figure, ground, odds)
-    if hold:
-        wanted = (pull * wanted + hold * hard[band]) / (pull + hold)
-    return solve_alpha(colours, kept, alpha, band, wanted, pull + hold)
+    likely, sureness = blend_evidence(colours, band, figure, ground)
+    pull = trust * sureness + hold
+    wanted = likely + (hard[band] - likely) * hold / pull
+    return solve_alpha(colours, kept, alpha, band, wanted, pull)

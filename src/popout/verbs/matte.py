@@ -70,7 +70,11 @@ def _on_pixels(
     line = both[0][band] - ground
     # Where a pixel's colour lies between the layers' tells its alpha, if the blocks found a blend.
     off = ((colours[band] - ground - before[:, None] * line) * line).sum(axis=1)
-    step = 4 * before * (1 - before) * off / ((line**2).sum(axis=1) + _LEAST_CONTRAST**2)
+    step = (
+        np.minimum(20 * before * (1 - before), 1)
+        * off
+        / ((line**2).sum(axis=1) + _LEAST_CONTRAST**2)
+    )
     wanted = np.clip(before + step, 0, 1)
     alpha = solve_alpha(colours, kept, rough, band, wanted, np.full(len(wanted), _BLOCKS_PULL))
     return _solid(beyond_noise(alpha, alpha > 0.5, both, colour.noise_of(colours)))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files import write
@@ -64,6 +66,8 @@ def meaning_of(result: Grouping) -> Meaning:
     if result.report.method == "objects":
         return Meaning("object")
     marked = [id for id in result._recut.problem.class_ids if id] if result._recut else []
+    if result.report.method in ("model", "pinned", "mrf", "gibbs"):  # These only spread classes.
+        marked = np.unique(result.labels[result.labels > 0]).tolist()
     names = {id: f"class {id}" for id in marked} | result.class_names
     return Meaning("group", names, are_classes=bool(names))
 
