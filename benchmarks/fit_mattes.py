@@ -55,7 +55,7 @@ if __name__ == "__main__":
         [(alpha_error, solved(soft, "outline"))],
     )
     fit(
-        ("band_trust", "hold", "softness", "reach"),
+        ("band_trust", "hold", "reach"),
         [
             (alpha_error, solved(soft)),
             (mask_error, solved(hard)),

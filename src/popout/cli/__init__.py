@@ -132,9 +132,8 @@ _IMAGES = (
     "mask_nan",
     "kind",
     "features",
-    "quiet",
 )
-_MARKS = ("marks", "figure_colour", "hints")
+_MARKS = ("marks", "figure_colour", "hints", "quiet")
 
 
 @_command(*_IMAGES, *_MARKS, "model", "box", "must_link", "cannot_link", "prefer", "background")
@@ -188,20 +187,7 @@ def embed(
     _run("embed", [source], Outputs(output, overlay), options, n=n)
 
 
-@_command(
-    "hints",
-    "features",
-    "kind",
-    "columns",
-    "decimal",
-    "header",
-    "page",
-    "channel_axis",
-    "rgb",
-    "spacing",
-    "mask",
-    "mask_nan",
-)
+@_command(*_IMAGES, "hints", "columns", "decimal", "header")
 def paint(
     source: Annotated[
         Path, Argument(metavar="INPUT", help="A photo, volume, table of 2-D points or folder.")

@@ -15,6 +15,8 @@ from popout.scenes.tiling import whole_of
 
 _LEAST_REACH = 2
 _WIDENINGS = (3, 6)  # In reaches.
+# Across the band, alpha's mean change is 0.25 for a ramp that fills it, and near 0.05 for an edge.
+_SOFT = 0.15
 _SIGNIFICANT = 4.0  # Times the noise.
 
 
@@ -30,7 +32,7 @@ def around_figure(colours: Array, kept: Array, hard: Array, free: Array) -> tupl
     band = free & (depth <= reach)
     alpha = _solved(colours, kept, hard, band, FITTED.band_trust, FITTED.hold)
     for times in _WIDENINGS:
-        is_soft = ndimage.uniform_filter(np.abs(alpha - hard), 2 * reach + 1) > FITTED.softness
+        is_soft = ndimage.uniform_filter(np.abs(alpha - hard), 2 * reach + 1) > _SOFT
         added = ndimage.maximum_filter(is_soft, times * reach + 1) & free & ~band
         if not added.any():
             break

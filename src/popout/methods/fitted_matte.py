@@ -23,8 +23,6 @@ class FittedMatte:
     reach: float = 0.004
     band_trust: float = 0.002
     hold: float = 0.008
-    # The band widens wherever alpha, averaged over its reach, is over `softness` from that side.
-    softness: float = 0.2
 
 
 FITTED = FittedMatte()
