@@ -85,6 +85,15 @@ def test_marks_boxes_and_the_mask_hold_in_a_matte(monkeypatch, working):
     assert abs(masked - SOFT)[70:95].mean() < 0.02
 
 
+def test_marks_hold_in_the_matte_of_objects():
+    discs = np.clip((12 - np.hypot(X % 40 - 20, Y % 40 - 20)) / 4, 0, 1)
+    marks = np.zeros(X.shape, int)
+    marks[20, 18:31], marks[60, 30:36] = 1, 2
+    alpha = po.objects(po.Image(blend(discs)), po.Marks(marks)).matte()
+    assert (alpha[marks == 1] == 1).all() and not alpha[marks == 2].any()
+    assert ((alpha > 0) & (alpha < 1)).any()
+
+
 def test_small_and_thin_things_survive_a_matte():
     things = (X % 20 < 3) & (Y % 20 < 3) & (Y > 30) | (Y == 10) & (X > 20)
     found = po.figure(po.Image(blend(1.0 * things, 2)), po.Marks(things * (X < 25) + 2 * (Y == 28)))

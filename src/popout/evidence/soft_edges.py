@@ -63,7 +63,8 @@ def _depths(hard: Array, kept: Array, reach: int) -> tuple[Array, Array]:
         own = ndimage.distance_transform_cdt(side | ~kept) * (side & kept)
         depth += own
         is_core |= side & (own == ndimage.maximum_filter(own, 4 * reach + 1))
-    return depth, is_core
+    # A sliver along the mask is no thin thing.
+    return depth, is_core & ndimage.minimum_filter(kept, 3)
 
 
 def _solved(

@@ -22,11 +22,12 @@ _BLOCKS_PULL = 0.002  # Of the blocks' answer on the pixels.
 _LEAST_CONTRAST = 0.05  # Between layers that are nearer, a pixel's colour says little of its alpha.
 
 
-def matte_of(scene: Image, hard: Array, problem: Problem) -> Array:
-    """Alpha for the pixels in `hard`. Marks, boxes and the mask hold exactly."""
+def matte_of(scene: Image, hard: Array, problem: Problem, held: Array | bool) -> Array:
+    """Alpha for the pixels in `hard`. Marks, boxes, the mask and `held` pixels keep their side."""
     everything, posed = whole_of(scene.shape), InMemory(scene, problem)
     kept, marks, pins = posed.read(everything).kept, posed.marks(everything), posed.pins(everything)
     free = kept if pins is None else kept & (pins == 0)
+    free = free & np.logical_not(held)
     if not hard.any() or not (kept & ~hard).any():
         return hard.astype(np.float32)
     is_trimap = marks is not None and all(

@@ -82,8 +82,10 @@ class Grouping:
         from popout.verbs.matte import matte_of
 
         problem = self._recut.problem if self._recut else Problem(self.scene)
+        # Objects keep no problem, but their marked pixels are among the certain ones.
+        held = self._recut is None and self.confidence >= 1
         with reporting(None, None, None):
-            return matte_of(self._picture("a matte"), self.labels > 0, problem)
+            return matte_of(self._picture("a matte"), self.labels > 0, problem, held)
 
     def table(self) -> "pd.DataFrame":
         """One row a group, with its `label` and `size`; docs/objects.md lists the other columns."""
