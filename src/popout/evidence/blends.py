@@ -101,5 +101,5 @@ def _likelihood(colour: Array, samples: Array, sharpness: np.float32) -> float:
         distance = 0.0
         for c in range(3):
             distance += (colour[c] - samples[s, c]) ** 2
-        total += 1 / (1 + distance * sharpness) ** 3
+        total += 1 / (1 + distance * np.float64(sharpness)) ** 3
     return total
