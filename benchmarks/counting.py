@@ -53,6 +53,17 @@ def watershed(case, is_stained=False):
     return labels * (np.bincount(labels.ravel())[labels] >= 10)
 
 
+def right_marks(truth):
+    """A dab in each of three objects, and the ground along one row."""
+    random, marks, ids = np.random.default_rng(0), np.zeros(truth.shape, int), np.unique(truth)[1:]
+    for id in random.choice(ids, min(3, len(ids)), replace=False):
+        depths = ndimage.distance_transform_edt(truth == id)
+        marks[ndimage.binary_dilation(depths == depths.max(), iterations=2) & (truth == id)] = 1
+    row = random.integers(len(truth))
+    marks[row][ndimage.distance_transform_edt(truth == 0)[row] > 3] = 2
+    return po.Marks(marks)
+
+
 def objects(data):
     def against_watershed(title, cases, is_stained=False):
         methods = {
@@ -74,6 +85,14 @@ def objects(data):
     against_watershed("tissue", instances(data, "tissue"), True)
     image, truth = (tifffile.imread(data / f"microscopy/{each}3d.tif") for each in ("img", "mask"))
     against_watershed("microscopy, 3-D", [{"image": image, "truth": truth}])
+    changes = [
+        things.object_f1(case["truth"], po.objects(scene, right_marks(case["truth"])).labels)
+        - things.object_f1(case["truth"], po.objects(scene).labels)
+        for case in nuclei + instances(data, "tissue")
+        for scene in [scene_of(case)]
+    ]
+    row = [np.mean(changes), min(changes), f"{np.less(changes, -0.05).sum()} of {len(changes)}"]
+    table("The change in F1 from a few right marks", ["Mean", "Worst", "Below -0.05"], [row])
     drawn, rows = [things.generated(seed) for seed in (2, 3, 4)], []
     for name in drawn[0]:
         cases = [dict(zip(("image", "truth"), each[name], strict=True)) for each in drawn]

@@ -29,6 +29,7 @@ BENCHMARKS = {
     "teaching": ("counting", True),
     "many_objects": ("counting", False),
     "scaling": ("clutter", False),
+    "mattes": ("mattes", True),
     "colour": ("photos", True),
     "deep": ("photos", True),
     "many_points": ("scale", False),

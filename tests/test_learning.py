@@ -254,7 +254,7 @@ def test_dabs_teach_true_borders_and_withstand_debris_and_an_empty_field():
     assert not po.objects(po.Image(empty), model).labels.any()
 
 
-def test_objects_of_several_classes_are_named_and_corrected_by_the_model_s_ids():
+def test_objects_of_several_classes_are_named_and_corrected_by_the_model_s_ids(tmp_path):
     truth = plain(0)[1]
     classes = np.where(truth, 1 + truth % 2, 0)
     colours = np.array([(0.1, 0.1, 0.1), (0.8, 0.2, 0.1), (0.1, 0.7, 0.2)])[classes]
@@ -265,3 +265,17 @@ def test_objects_of_several_classes_are_named_and_corrected_by_the_model_s_ids()
     result = po.objects(scene, model, po.Marks(2 * (truth == 2)))
     assert result.table()["name"].value_counts().to_dict() == {"dead": 5, "live": 5}
     assert set(result.names[ndimage.binary_erosion(classes == 2)]) == {"live"}
+    result.save(tmp_path / "cells.json")
+    saved = json.loads((tmp_path / "cells.json").read_text())
+    assert {each["name"] for each in saved["categories"]} == {"dead", "live"}
+
+
+def test_a_data_set_takes_the_name_of_a_model_s_figure(tmp_path):
+    image, truth = plain(0)
+    marks = np.where(striped(truth > 0), np.where(truth, "nucleus", "ground"), "")
+    po.learn(po.Image(image), po.Marks(marks)).save(tmp_path / "model.json")
+    np.save(tmp_path / "cells.npy", image)
+    given = "--as", "image", "--model", tmp_path / "model.json", "-o", tmp_path / "cells.json"
+    assert run("objects", tmp_path / "cells.npy", *given) == 0
+    saved = json.loads((tmp_path / "cells.json").read_text())
+    assert len(saved["annotations"]) == 10 and saved["categories"][0]["name"] == "nucleus"

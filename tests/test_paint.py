@@ -79,10 +79,10 @@ def test_paint_undo_reload_export_and_replay(browser, photo, tmp_path, cli):
         )
     assert not easel.crashes and all(url.startswith(server.url) for url in easel.requests)
     assert (pixels(labels) == (truth > 0)).mean() > 0.995
-    assert np.array_equal(pixels(cutout)[..., 3] > 0, pixels(labels) > 0)
-    assert np.array_equal(
-        coco.decode(json.loads(masks.read_text())["annotations"][0]["segmentation"]), pixels(labels)
-    )
+    assert np.array_equal(pixels(cutout)[..., 3] > 127, pixels(labels) > 0)
+    polygons = json.loads(masks.read_text())["annotations"][0]["segmentation"]
+    filled = coco.decode(coco.merge(coco.frPyObjects(polygons, *truth.shape)))
+    assert np.array_equal(filled, pixels(labels))
     assert cli("figure", photo, "--hints", f"{photo}.popout.json", "-o", "again.png")[0] == 0
     assert np.array_equal(pixels("again.png"), pixels(labels))
 

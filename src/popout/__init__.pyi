@@ -43,6 +43,8 @@ from .verbs.results import Embedding as Embedding
 from .verbs.results import Grouping as Grouping
 
 __version__: str
+from .files.annotated_hints import read_boxes as read_boxes
 from .verbs.learn import learn as learn
 from .verbs.model import Model as Model
 from .verbs.objects import objects as objects
+from .verbs.saving import save_dataset as save_dataset

@@ -122,7 +122,7 @@ def _around(kind: Kind, whole: Sample) -> Kind | None:
     heights = _heights(kind, whole)
     top, ground = float(np.median(heights[marked])), float(np.quantile(heights, 0.15))
     parts = ndimage.label(chosen := heights > (top + ground) / 2)[0]
-    if len(own := np.setdiff1d(parts[marked], 0)) < 2 or not ground + 0.05 < top < 0.25:
+    if len(own := np.setdiff1d(parts[marked], 0)) < 2 or top - ground < 0.05:
         return None
     peaks = np.array(ndimage.maximum(heights, parts, own))
     depths = ndimage.distance_transform_edt(chosen, whole.steps)

@@ -41,10 +41,10 @@ class Meaning:
     are_classes: bool = False
 
     def called(self, names: dict[int, str]) -> "Meaning":
-        """With the names of painted or taught classes, of which the first is the figure."""
+        """With the names of painted or taught classes. The first that is no ground is the figure."""
         if self.are_classes:
             return replace(self, names={id: names.get(id) or old for id, old in self.names.items()})
-        own = names.get(1) or "figure"
+        own = next((names[id] for id in sorted(names) if not is_ground(names[id])), "figure")
         return self if own == "figure" or self.kind == "group" else replace(self, kind=own)
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -75,7 +75,10 @@ def meaning_of(result: Grouping) -> Meaning:
 def instances_of(result: Grouping, meaning: Meaning | None = None) -> Annotated:
     if len(result.scene.shape) != 2:
         raise InputError("a data set is made of 2-D images")
-    return annotated(result.labels, meaning or meaning_of(result))
+    meaning = meaning or meaning_of(result)
+    if result.report.method == "objects" and result.class_names:
+        meaning = replace(meaning, names=result.class_names)
+    return annotated(result.labels, meaning)
 
 
 def save_dataset(
