@@ -41,7 +41,7 @@ class Meaning:
     are_classes: bool = False
 
     def called(self, names: dict[int, str]) -> "Meaning":
-        """With the names of painted or taught classes. The first that is no ground is the figure."""
+        """With painted or taught classes, of which the first that is no ground is the figure."""
         if self.are_classes:
             return replace(self, names={id: names.get(id) or old for id, old in self.names.items()})
         own = next((names[id] for id in sorted(names) if not is_ground(names[id])), "figure")
