@@ -16,6 +16,7 @@ BENCHMARKS = {
     "background": ("hints", True),
     "shape": ("hints", True),
     "random_field": ("hints", True),
+    "object_model": ("object_model", True),
     "links": ("links", True),
     "known_groups": ("grouping", True),
     "generated": ("grouping", False),

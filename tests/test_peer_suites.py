@@ -34,6 +34,8 @@ def peers_switched(monkeypatch):
     )
     # scikit-image's own switch: its tests otherwise demand the warnings of its solvers.
     monkeypatch.setenv("SKIMAGE_TEST_STRICT_WARNINGS", "0")
+    # It also asks every module for its warnings, which this one of PyTorch's takes for a class.
+    monkeypatch.delitem(sys.modules, "torch.classes", raising=False)
 
 
 def suite(path, left_out, **stand_ins):

@@ -14,6 +14,7 @@ from .bias.constraint import Subspace as Subspace
 from .bias.links import CannotLink as CannotLink
 from .bias.links import MustLink as MustLink
 from .bias.marks import Marks as Marks
+from .bias.object_model import ObjectModel as ObjectModel
 from .bias.preference import Preference as Preference
 from .bias.shape import Shape as Shape
 from .bias.strokes import Stroke as Stroke

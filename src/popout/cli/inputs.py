@@ -97,6 +97,8 @@ def read_biases(
     scene: Scene, options: Options, verb: str, say: Callable[[str], None]
 ) -> list[Bias]:
     biases: list[Bias] = [] if options.model is None else [po.Model.load(options.model)]
+    if options.object_model is not None:
+        biases.append(po.ObjectModel(options.object_model))
     if options.marks is not None:
         marks = po.read_marks(options.marks, scene, verb, options.figure_colour)
         say(f"{options.marks}: {marks.description}")

@@ -37,6 +37,9 @@ class Options:
     attend: Annotated[list[str] | None, _option("X,Y,RADIUS", "Where to look.")] = None
     hints: Annotated[Path | None, _option("FILE|DIR", "Strokes, as paint saves them.")] = None
     model: Annotated[Path | None, _option("FILE", "What popout learn saved.")] = None
+    object_model: Annotated[
+        str | None, _option("NAME", "sam2, or another SAM, for the marks and boxes to prompt.")
+    ] = None
     features: Annotated[
         str | None, _option("NAME|FILE", "colour, dinov2, another model, or an npy file.")
     ] = None

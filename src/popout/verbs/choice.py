@@ -1,10 +1,13 @@
 """Which method a scene gets, and the one check of what each method can use."""
 
+from popout.bias.attention import Attention, Spot
 from popout.bias.bias import Verb, with_models
 from popout.bias.colour_model import ColourModel
+from popout.bias.object_model import object_model_of
 from popout.bias.shape import shape_of
 from popout.engine.control import note
 from popout.errors import InputError
+from popout.evidence.segmented import UNTOLD
 from popout.evidence.taught import lesson_of
 from popout.methods.around import with_both_sides
 from popout.methods.mrf import is_cuttable
@@ -16,7 +19,7 @@ from popout.scenes.pixel_affinity import PixelScales
 from popout.scenes.points import Points
 from popout.scenes.scene import Scene
 
-ON_CELLS = ("appearance", "shape", "hierarchy", "model")
+ON_CELLS = ("appearance", "shape", "hierarchy", "model", "object model")
 _BY_CLASS = ("pinned", "mrf", "gibbs")
 _RANK_ONE = ("factorization", "foreground-cut", "l1")
 METHODS = {
@@ -29,6 +32,9 @@ def chosen_method(scene: Scene, problem: Problem, verb: str, method: str | None)
     """The default goes by the scene, except that only `ncut` can confine its solution."""
     if method is not None and method not in METHODS[verb]:
         raise InputError(f"{verb} has no method {method!r}; it has {', '.join(METHODS[verb])}")
+    if object_model_of(problem):
+        _check_object_model(scene, problem, method)
+        return "object model"
     if lesson_of(problem) and (method is None or method in ON_CELLS) and not problem.has_model:
         if shape_of(problem):
             raise InputError("a Model takes no Shape")
@@ -59,6 +65,21 @@ def chosen_method(scene: Scene, problem: Problem, verb: str, method: str | None)
     if method == "separation" and not _is_separable(scene):
         raise InputError("method='separation' is for distinct points without repulsion")
     return method
+
+
+def _check_object_model(scene: Scene, problem: Problem, method: str | None) -> None:
+    if not isinstance(scene, Image) or len(scene.shape) != 2:
+        raise InputError("an ObjectModel needs a 2-D image")
+    if method is not None:
+        raise InputError(f"an ObjectModel has its own method; leave out method={method!r}")
+    if problem.has_model or shape_of(problem):
+        raise InputError("an ObjectModel takes no Shape, Constraint or Subspace")
+    if not (problem.selects or problem.boxes or len(problem.models) > 1 or not problem.is_figure):
+        raise InputError(UNTOLD)
+    if any(isinstance(each, Attention | Spot) for each in problem.models):
+        raise InputError("an ObjectModel takes no Attention; show the place by a box or a mark")
+    if any(getattr(each, "learns", False) for each in problem.models):
+        raise InputError("an ObjectModel takes no Model, and no ColourModel without colours")
 
 
 def _repels(scene: Scene) -> bool:

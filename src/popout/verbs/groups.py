@@ -6,6 +6,7 @@ from typing import Any
 
 from popout.bias.bias import Bias, pose_hints
 from popout.bias.marks import class_names
+from popout.bias.object_model import object_model_of
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.evidence.taught import lesson_of
@@ -67,7 +68,7 @@ def groups(
     with reporting(scene, cancel, progress, device) as report:
         problem, warm = pose_hints(scene, biases, "groups"), warm_start(start, scene)
         k = group_count(problem, k, min_size) if resolution == 1 else None
-        if k is None and lesson_of(problem):
+        if k is None and (lesson_of(problem) or object_model_of(problem)):
             raise InputError("the model sets the groups; leave out resolution")
         report.method = chosen_method(scene, problem, "groups", method)
         problem, report.method = for_method(scene, problem, report.method, k)
@@ -83,6 +84,8 @@ def group_count(problem: Problem, k: int | None, min_size: int) -> int | None:
     k = k or (named if named > 1 else None)
     if k != named and lesson_of(problem):
         raise InputError(f"the model sets the groups, {named} of them; leave out k")
+    if object_model_of(problem) and not 1 < named == k:
+        raise InputError("an ObjectModel needs marks for each group, and two groups or more")
     if k is not None and k < named:
         raise InputError(f"k={k}, but the hints name {named} groups")
     if (k or 1) * min_size > problem.size:

@@ -1,5 +1,6 @@
 """`figure` of a tiled image, in memory or on disk, up to the numbering."""
 
+from popout.bias.object_model import object_model_of
 from popout.errors import InputError
 from popout.evidence.plain_ground import looks_like_objects
 from popout.evidence.taught import lesson_of
@@ -18,12 +19,19 @@ _LEAST_OBJECT = 3  # Pixels, beside far larger ones.
 
 def solve_figure(
     image: Tiled, coarse: Image, prior: str, report: Report
-) -> tuple[Problem, Outcome, Choice]:
+) -> tuple[Problem, Outcome, Choice | None]:
     """Writes figure and ground to `image`. Returns the problem and the answer on its blocks."""
     if lesson_of(image.hints):
         report.plan = described(plan := plans.by_model(image, coarse))
         problem = on_blocks(image, coarse, "figure")
         return problem, run(plan, problem), Choice(_LEAST_OBJECT, drops_faint=True)
+    if model := object_model_of(image.hints):
+        if prior != "auto":
+            raise InputError("an ObjectModel takes the place of the prior; leave one of them out")
+        problem = on_blocks(image, coarse, "figure")
+        report.plan = described(plan := plans.by_object_model(image, coarse, model))
+        # The model knows which separate parts are one object.
+        return problem, run(plan, problem), None
     if prior == "none" and coarse.has_features:
         raise InputError("prior='none' goes by colour alone; leave out the features")
     is_plain = coarse.remembered(looks_like_objects) if prior == "auto" else prior == "none"

@@ -1,10 +1,14 @@
-"""The plan for each scene, verb and method. No hint changes it but a Model."""
+"""The plan for each scene, verb and method. No hint changes it but a Model or an ObjectModel."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from popout.bias.object_model import ObjectModel, object_model_of
 from popout.engine.arrays import Array
+from popout.errors import InputError
 from popout.evidence.appearance import Appearance
 from popout.evidence.colours import Colours, MarkedColours
 from popout.evidence.contrast import Contrast, where_unchanged
@@ -12,11 +16,14 @@ from popout.evidence.found import Found
 from popout.evidence.marked import Marked
 from popout.evidence.paths import Paths
 from popout.evidence.prominence import Prominence
+from popout.evidence.segmented import Segmented, segmenter_of
 from popout.evidence.shape import Silhouette
 from popout.evidence.subject import Subject
 from popout.evidence.taught import Taught, lesson_of
+from popout.fitted_object_model import FITTED
+from popout.levels.boxes import by_box
 from popout.levels.cells import on_cells
-from popout.levels.nodes import in_memory_order, on_nodes, without_strays
+from popout.levels.nodes import Solve, in_memory_order, on_nodes, without_strays
 from popout.levels.patches import Patches
 from popout.levels.pixels import on_every_pixel, on_pixels
 from popout.levels.tiled import Tiled
@@ -32,7 +39,7 @@ from popout.methods.review import reviewed
 from popout.methods.saliency import standing_out
 from popout.methods.sharpened import hinted_parts, main_parts, sharpened
 from popout.methods.specks import without_specks
-from popout.problem import Outcome, Problem
+from popout.problem import GROUND, Outcome, Problem
 from popout.scenes.image import Image
 from popout.verbs.corrections import (
     by_marks,
@@ -64,7 +71,17 @@ def by_model(image: Tiled, coarse: Image) -> Plan:
     return (Level("pixels", carry, (Stage("clean the model's answer", settled),)),)
 
 
+def by_object_model(image: Tiled, coarse: Image, model: ObjectModel) -> Plan:
+    """A segmenter's grid is finer than the cells, so its evidence goes straight to the blocks."""
+    evidence = partial(Segmented, segmenter_of(model.name, image, coarse))
+    follow = Stage("follow the object model", _by_preference, hearing_links, (evidence,))
+    pixels = partial(on_pixels, image, None, hold=FITTED.hold)
+    return Level("blocks", _box_by_box, (follow,)), Level("pixels", pixels, _BORDERS)
+
+
 def image_objects(patches: Patches, split: bool) -> Plan:
+    if object_model_of(patches.image.hints):
+        raise InputError("objects takes no ObjectModel; use figure, with a box for each object")
     stages = (
         Stage("find clumps", clumps, evidence=(Prominence,)),
         *[Stage("split clumps", split_clumps)] * split,
@@ -112,6 +129,8 @@ def image_figure(image: Tiled, prior: str) -> Plan:
 def image_groups(image: Tiled, coarse: Image, division: Division) -> Plan:
     if lesson_of(image.hints):
         return by_model(image, coarse)
+    if model := object_model_of(image.hints):
+        return by_object_model(image, coarse, model)
     colours = MarkedColours(image)
     stages = (
         Stage("merge regions", division.cut, unsteered),
@@ -181,6 +200,18 @@ def _once(method: Callable[[Problem], Outcome], problem: Problem, _: Outcome | N
 def _regrown(problem: Problem, found: Outcome | None) -> Outcome:
     assert found is not None
     return regrown(problem, found)
+
+
+def _box_by_box(problem: Problem, _: Outcome | None, solve: Solve) -> Outcome:
+    return by_box(problem, lambda boxed: solve(boxed, None))
+
+
+def _by_preference(problem: Problem, _: Outcome | None) -> Outcome:
+    assert problem.preference is not None
+    found = Outcome.of_scores(problem.preference)
+    if problem.fence is None:
+        return found
+    return replace(found, labels=np.where(problem.fence, GROUND, found.labels))
 
 
 def _by_evidence(problem: Problem, _: Outcome | None) -> Outcome:

@@ -1,0 +1,141 @@
+"""The hints on one figure, as places on a segmenter's grid."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+from popout.engine.arrays import Array
+from popout.problem import Problem
+from popout.scenes.image import Image, connected_parts
+from popout.scenes.reduction import interpolated
+
+Places = tuple[tuple[float, ...], ...]
+
+_FIRM = 0.5  # In degrees: a preference as concentrated as this prompts as marks do.
+_DOT, _BLOB = 0.04, 0.12  # Of the image's side: the widest click of any shape, and of a round one.
+_MOST_PLACES = 2000
+
+
+@dataclass(frozen=True)
+class Grid:
+    """From an image's blocks to a segmenter's cells, and back."""
+
+    blocks: Image
+    shape: tuple[int, ...]
+
+    @property
+    def steps(self) -> Array:
+        """Cells a block. The last block of a large image may be short."""
+        whole = self.blocks.reduced_from or self.blocks
+        return np.divide(self.shape, whole.shape) * self.blocks.block_sides
+
+    def places(self, blocks: Array) -> Array:
+        return np.clip((blocks + 0.5) * self.steps - 0.5, 0, np.subtract(self.shape, 1))
+
+    def on_cells(self, rows: Array) -> Array:
+        along = zip(self.shape, self.steps, strict=True)
+        places = [(np.arange(count) + 0.5) / step - 0.5 for count, step in along]
+        return interpolated(self.blocks.scatter(rows.astype(np.float32)), places)
+
+    def on_blocks(self, values: Array) -> Array:
+        along = zip(self.blocks.shape, self.steps, strict=True)
+        places = [(np.arange(count) + 0.5) * step - 0.5 for count, step in along]
+        return self.blocks.gather(interpolated(values, places), "the logits")
+
+
+@dataclass(frozen=True)
+class Hints:
+    """A click is one place, and a stroke one for each cell under it. Ground has the sign -1."""
+
+    places: Array
+    signs: Array
+    is_click: Array
+    box: Array | None  # Its first and last corner.
+    leaning: Array  # Each cell's preference for the figure, in degrees.
+
+    @classmethod
+    def of(cls, problem: Problem, label: int, grid: Grid) -> "Hints":
+        """Those for the class `label`, with every other class as the ground."""
+        inside = np.ones(problem.size, bool) if problem.fence is None else ~problem.fence
+        marked, leaning = np.zeros(problem.size, int), np.zeros(grid.shape, np.float32)
+        if problem.is_labelled:
+            nodes, classes, firmness = problem.votes()
+            marked[nodes] = classes * (firmness >= _FIRM) * inside[nodes]
+        if problem.preference is not None:
+            others = np.delete(problem.preference, label - 1, axis=1).max(axis=1)
+            leaning = grid.on_cells(problem.preference[:, label - 1] - others)
+        sides = [
+            _pieces(grid.blocks.scatter(each), grid)
+            for each in (marked == label, (marked > 0) & (marked != label))
+        ]
+        box = None
+        if problem.fence is not None and inside.any():
+            spans = ndimage.find_objects(grid.blocks.scatter(inside).view(np.uint8))[0]
+            box = grid.places(np.array([(each.start, each.stop - 1) for each in spans]).T)
+        places, is_click = (np.concatenate(each) for each in zip(*sides, strict=True))
+        signs = np.repeat([1, -1], [len(own) for own, _ in sides])
+        return cls(places, signs, is_click, box, leaning)
+
+    def only(self, kept: Array) -> "Hints":
+        places, signs, is_click = self.places[kept], self.signs[kept], self.is_click[kept]
+        return replace(self, places=places, signs=signs, is_click=is_click)
+
+    def alone(self, click: int) -> "Hints":
+        """One click, as if it were the figure's and the only hint."""
+        return Hints(
+            self.places[[click]], np.ones(1, int), np.ones(1, bool), None, 0 * self.leaning
+        )
+
+    def strokes(self, sign: int) -> Array:
+        return self.places[(self.signs == sign) & ~self.is_click]
+
+
+def _pieces(marked: Array, grid: Grid) -> tuple[Array, Array]:
+    """The places of one side's marks, and which of them are clicks."""
+    pieces, side = connected_parts(marked), max(marked.shape)
+    clicks, strokes = [np.zeros((0, 2))], marked.copy()
+    for number, spans in enumerate(ndimage.find_objects(pieces), 1):
+        own = pieces[spans] == number
+        is_round = own.sum() > 0.5 * max(own.shape) ** 2
+        if max(own.shape) <= (max(_BLOB * side, 9) if is_round else _DOT * side):
+            clicks.append(_nearest(blocks := np.argwhere(own), blocks.mean(axis=0, keepdims=True)))
+            clicks[-1] += [each.start for each in spans]
+            strokes[spans] &= ~own
+    cells = np.zeros(grid.shape, bool)
+    cells[cell(grid.places(np.argwhere(strokes)))] = True
+    places = np.concatenate([grid.places(np.concatenate(clicks)), _some(np.argwhere(cells))])
+    return places, np.arange(len(places)) < len(clicks) - 1
+
+
+def cell(places: Array) -> tuple[Array, ...]:
+    """The index of the cells that hold `places`."""
+    return tuple(np.rint(places).astype(int).T)
+
+
+def spread(places: Array, count: int) -> Places:
+    """Up to `count` of the places, each in the middle of its share of them."""
+    if not len(places := _some(places)) or not count:
+        return ()
+    chosen = _nearest(places, places.mean(axis=0, keepdims=True))
+    for _ in range(min(count, len(places)) - 1):
+        chosen = np.vstack([chosen, places[cdist(places, chosen).min(axis=1).argmax()]])
+    for _ in range(4):
+        owners = cdist(places, chosen).argmin(axis=1)
+        means = [places[owners == each].mean(axis=0) for each in np.unique(owners)]
+        chosen = _nearest(places, np.array(means))
+    return listed(chosen)
+
+
+def listed(places: Array) -> Places:
+    """In one order, so that the segmenter knows a prompt again."""
+    return tuple(sorted(set(map(tuple, places.astype(float).tolist()))))
+
+
+def _nearest(places: Array, targets: Array) -> Array:
+    return places[cdist(targets, places).argmin(axis=1)]
+
+
+def _some(places: Array) -> Array:
+    return places[:: 1 + len(places) // _MOST_PLACES]

@@ -1,0 +1,99 @@
+"""What an `ObjectModel` makes of the hints, as a preference for every block of a photo."""
+
+from dataclasses import replace
+
+import numpy as np
+import PIL.Image
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+from popout.errors import InputError
+from popout.evidence.mending import mended
+from popout.evidence.prompts import Grid, Hints, cell
+from popout.evidence.proposals import SURE, first_prompts, judged, proposed, redrawn, urgencies
+from popout.evidence.term import Term, for_figure
+from popout.levels.blocks import survey
+from popout.levels.tiled import Tiled
+from popout.problem import FIGURE, Outcome, Problem
+from popout.scenes.image import Image, connected_parts
+from popout.scenes.reduction import Reduction
+from popout.scenes.segmenter import Segmenter
+
+UNTOLD = (
+    "an ObjectModel has to be told what is meant: give a box, or a mark or a preference for the "
+    "figure or for each group"
+)
+_SHOWN_PIXELS = 2048**2  # A larger photo is reduced tile by tile, to no less than a SAM reads.
+_PREFERRED = 20.0  # Logits a degree: from a weight of 3, a dense preference outvotes a sure model.
+_SPECK = 0.02  # Of the figure.
+
+
+def segmenter_of(name: str, image: Tiled, coarse: Image) -> Segmenter:
+    """The scene keeps it for the next call."""
+    kept = coarse.remembered(_segmenters)
+    if name not in kept:
+        kept[name] = Segmenter(name, lambda: _picture(image, coarse))
+    return kept[name]
+
+
+def _segmenters(scene: Image) -> dict[str, Segmenter]:
+    return {}
+
+
+def _picture(image: Tiled, coarse: Image) -> PIL.Image.Image:
+    if coarse.reduced_from is None:
+        return PIL.Image.fromarray(coarse.picture())
+    finer = survey(image, Reduction.to_fit(image.shape, image.spacing, _SHOWN_PIXELS))
+    vars(finer)["levels"] = image.levels
+    return PIL.Image.fromarray(finer.picture())
+
+
+class Segmented(Term):
+    """The other preferences are weighed into it, so it takes their place."""
+
+    def __init__(self, segmenter: Segmenter, problem: Problem, found: Outcome | None) -> None:
+        assert isinstance(problem.nodes, Image)
+        grid = Grid(problem.nodes, segmenter.shape)
+        labels = [FIGURE] if problem.is_figure else range(1, len(problem.class_ids) + 1)
+        logits = [_logits(segmenter, Hints.of(problem, label, grid)) for label in labels]
+        if problem.is_figure:
+            self.evidence = for_figure(grid.on_blocks(logits[0]) / SURE)
+        else:
+            self.evidence = grid.on_blocks(_shared_out(np.dstack(logits))) / SURE
+
+    def apply(self, problem: Problem, last: Outcome | None) -> Problem:
+        return replace(problem, preference=self.evidence)
+
+
+def _logits(segmenter: Segmenter, hints: Hints) -> Array:
+    urgency = urgencies(segmenter, hints)
+    if not (prompts := first_prompts(hints, urgency)):
+        raise InputError(UNTOLD)
+    proposals = proposed(segmenter, prompts)
+    logits = redrawn(segmenter, judged(*proposals, prompts[0], hints), prompts[0])
+    logits = _without_specks(logits, hints)
+    logits = mended(segmenter, logits, prompts[0], proposals, hints, urgency)
+    return _without_specks(logits, hints) + _PREFERRED * hints.leaning
+
+
+def _without_specks(logits: Array, hints: Hints) -> Array:
+    """Islands and holes that are tiny, and hold no mark, are the model's noise."""
+    least = _SPECK * np.count_nonzero(logits > 0)
+    for sign, share in ((1, 1), (-1, 0.25)):
+        parts = connected_parts(sign * logits > 0)
+        is_speck = np.bincount(parts.ravel()) < share * least
+        is_speck[np.r_[0, parts[cell(hints.places[hints.signs == sign])]]] = False
+        logits = np.where(is_speck[parts], -logits, logits)
+    return logits
+
+
+def _shared_out(logits: Array) -> Array:
+    """What no class claims goes to the nearest of those that reach the frame most, such as sky and
+    floor. What several claim goes to the smallest, which is in front."""
+    claims = logits > 0
+    framing = claims[[0, -1]].sum(axis=(0, 1)) + claims[:, [0, -1]].sum(axis=(0, 1))
+    for label in np.flatnonzero((framing >= framing.max() / 4) & claims.any(axis=(0, 1))):
+        distances = ndimage.distance_transform_edt(~claims[..., label]) / max(logits.shape)
+        logits[..., label] = np.maximum(logits[..., label], -distances)
+    ranks = np.argsort(np.argsort(-claims.sum(axis=(0, 1)), kind="stable"))
+    return logits * np.where(claims, 1 + ranks / len(ranks), 1).astype(np.float32)
