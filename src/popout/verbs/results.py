@@ -3,10 +3,11 @@
 import os
 import pathlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
+from popout.bias.bias import Bias
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.levels.tiled import InMemory
@@ -54,6 +55,7 @@ class Grouping:
     _recut: Rounder | None = None
     _warm: Array | None = None
     class_names: dict[int, str] = field(default_factory=dict)
+    _hints: tuple[Bias, ...] = ()  # They may name the figures' classes.
 
     @property
     def names(self) -> Array:
@@ -71,7 +73,7 @@ class Grouping:
             raise InputError(
                 f"method {self.report.method!r} fixes its groups, so it has no other cut"
             )
-        return self._recut(k, level)
+        return replace(self._recut(k, level), _hints=self._hints)
 
     def matte(self) -> Array:
         """Alpha from 0 to 1 for all that is labelled, in float32 and shaped like the 2-D image.
