@@ -63,7 +63,7 @@ def figure(
             result = _Rounding(scene, problem, soft, outcome, report, is_binary).finish(choice)
             if has_structure(scene) and not result.labels.any():
                 note("nothing stands out")
-            return result
+            return replace(result, _hints=biases)
         if prior != "auto":
             raise InputError("prior is for an image, by the default method")
         problem, report.method = for_method(scene, problem, report.method)
@@ -74,7 +74,7 @@ def figure(
             report.energy = energy(
                 problem, np.where(scene.gather(result.labels, "labels"), FIGURE, GROUND)
             )
-    return result
+    return replace(result, _hints=biases)
 
 
 def _on_elements(
