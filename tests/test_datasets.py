@@ -7,6 +7,7 @@ import numpy as np
 import PIL.Image
 import pycocotools.mask
 import pytest
+import tifffile
 import yaml
 from matplotlib.path import Path as Outline
 from pycocotools.coco import COCO
@@ -70,7 +71,7 @@ def test_coco_reads_back_exactly(tmp_path, run_lengths):
         assert entry["bbox"] == pycocotools.mask.toBbox(theirs).tolist()
         assert entry["area"] == mask.sum()
         assert not run_lengths or entry["segmentation"]["counts"] == theirs["counts"].decode()
-    np.testing.assert_array_equal(po.read_marks(path, po.Image(X)).labels, AWKWARD > 0)
+    np.testing.assert_array_equal(po.read_marks(path, po.Image(X)).labels, 2 - (AWKWARD > 0))
 
 
 def test_detr_s_processor_takes_the_polygons(tmp_path):
@@ -223,7 +224,7 @@ def test_labelme_s_shapes_are_marks_and_teach(cli, folder):
         ("images/a.png --marks other.json", "neither COCO nor labelme"),
         ("images -o theirs/data.yaml", "another data set"),
         ("images -o all.geojson", "{name}"),
-        ("images -o all.json --names a,b", "3 of 3"),
+        ("images -o all.json --names a,b", "give one name"),
         ("images/a.png -o a.png --run-lengths", "COCO output"),
     ],
 )
@@ -237,3 +238,168 @@ def test_mistakes_are_refused_and_nothing_is_lost(cli, folder, options, complain
     status, _, errors = cli("figure", *options.split())
     assert status == 2 and complaint in errors
     assert before == {path: path.read_bytes() for path in Path().rglob("*.*")}
+
+
+RED = ("red", "rectangle", [[2, 2], [24, 23]])
+BLUE = ("blue", "rectangle", [[18, 24], [40, 45]])
+PATCH = ("red", "polygon", [[10, 10], [14, 10], [14, 14], [10, 14]])
+
+
+def categories(path):
+    return {each["name"]: id for id, each in COCO(path).cats.items()}
+
+
+def counts(path, name="a.png"):
+    return {kind: len(masks) for kind, masks in by_class(path, name).items()}
+
+
+def source_coco(**ids):
+    """Of images/a.png, and of images/b.png with nothing in it."""
+    picture = annotated(scene(0), Meaning("", {1: "red", 2: "blue"}, True, ids))
+    pictures = {"a.png": picture, "b.png": picture | {"instances": []}}
+    write_all(dataset_writers(pictures, Path("source.json")), [])
+
+
+def test_yolo_replaces_only_its_own_labels_of_the_same_picture(cli, folder):
+    assert cli("figure", "images", "-o", "set/data.yaml")[0] == 0
+    Path("images").rename("set/images")
+    assert cli("figure", "set/images", "-o", "set/data.yaml", "--names", "disc")[0] == 0
+    for name in "abh":
+        Path(name).mkdir()
+        PIL.Image.fromarray(COLOURS[scene(5)]).save(f"{name}/{name}.png")
+    for name in "bh":
+        Path(f"set/labels/{name}.txt").write_text("0 .1 .1 .2 .2 .1 .2")
+    before = {path: path.read_bytes() for path in Path("set").rglob("*.*")}
+    for given, complaint in (
+        ("a", "another picture"),
+        ("a/a.png", "another picture"),
+        ("h", "outside popout"),
+        ("set/images", "outside popout"),
+    ):
+        status, _, errors = cli("figure", given, "-o", "set/data.yaml")
+        assert status == 2 and complaint in errors
+    with pytest.raises(po.InputError, match="another picture"):
+        save_dataset([po.figure(po.read("a/a.png"))], "set/data.yaml")
+    assert before == {path: path.read_bytes() for path in Path("set").rglob("*.*")}
+
+
+def test_stale_yolo_labels_are_noted(cli, folder):
+    assert "gone" not in cli("figure", "images", "-o", "set/data.yaml")[1]
+    Path("images/a.png").write_text("damaged")
+    Path("images/c.png").unlink()
+    assert "keeps a.txt, c.txt, whose" in cli("figure", "images", "-o", "set/data.yaml")[1]
+
+
+@pytest.mark.parametrize("place", ["new/set", "images"])
+def test_a_data_set_alone_resumes_and_has_a_summary(cli, folder, place):
+    assert cli("figure", "images", "-o", f"{place}/all.json")[0] == 0
+    first = Path(place, "all.json").read_text()
+    status, said, _ = cli("figure", "images", "-o", f"{place}/all.json")
+    assert status == 0 and "3 of 3 inputs are done" in said
+    assert Path(place, "all.json").read_text() == first
+    assert Path(place, "summary.csv").read_text().count(",done,") == 3
+
+
+def test_labelme_is_refused_for_another_picture(cli, folder):
+    labelme("a", RED)
+    status, _, errors = cli("figure", "images/b.png", "--box", "images/a.json")
+    assert status == 2 and "for the picture a.png, not b.png" in errors
+    Path("images/a.json").rename("images/b.json")
+    assert cli("figure", "images/b.png", "--box", "images/b.json")[0] == 0
+
+
+@pytest.mark.parametrize("shapes", [(RED, BLUE), (BLUE, RED)])
+def test_boxes_classes_go_by_name_also_in_python(cli, folder, shapes):
+    labelme("a", *shapes)
+    assert cli("figure", "images/a.png", "--box", "images", "-o", "cli.json")[0] == 0
+    assert categories("cli.json") == {"blue": 1, "red": 2}
+    photo = po.read("images/a.png")
+    result = po.figure(photo, *read_boxes("images/a.json", photo))
+    result.save("one.json")
+    save_dataset([result.cut(level=result.level)], "many.json")
+    assert len({Path(f"{name}.json").read_text() for name in ("cli", "one", "many")}) == 1
+
+
+@pytest.mark.parametrize("command", ["figure --box", "groups --marks"])
+def test_coco_s_ids_and_things_are_kept(cli, folder, command):
+    source_coco(red=0, unused=5, blue=17)
+    assert cli(*command.split(), "source.json", "images/a.png", "-o", "out.json")[0] == 0
+    assert categories("out.json") == {"red": 0, "unused": 5, "blue": 17}
+    masks = by_class("out.json", "a.png")
+    assert counts("out.json") == {"red": 2, "blue": 1}
+    np.testing.assert_array_equal(sum(masks["red"]) + 2 * sum(masks["blue"]), scene(0))
+
+
+def test_coco_s_ground_needs_no_name_and_teaches(cli, folder):
+    source_coco(red=1, blue=2)
+    marked = ("images/a.png", "--marks", "source.json")
+    assert cli("groups", *marked, "--names", "x,y", "-o", "out.json")[0] == 0
+    assert counts("out.json") == {"x": 2, "y": 1}
+    assert cli("learn", *marked, "-o", "model.json")[0] == 0
+    command = "groups images --model model.json --marks source.json -o all.json"
+    assert cli(*command.split())[0] == 0
+    assert counts("all.json") == counts("all.json", "c.png") == {"red": 2, "blue": 1}
+
+
+def test_what_marks_cannot_keep_is_noted(cli, folder):
+    source_coco(red=1, blue=2)
+    said = cli("figure", "images/a.png", "--marks", "source.json")[1]
+    assert "2 classes are all one figure" in said and "--box" in said
+    labelme("a", PATCH, BLUE)
+    said = cli("figure", "images/a.png", "--marks", "images", "-o", "out.json")[1]
+    assert "those of blue are left out" in said and counts("out.json") == {"red": 1}
+    assert "no shape is named ground" in cli("groups", "images/a.png", "--marks", "images")[1]
+    labelme("a", PATCH, BLUE, ("ground", "line", [[2, 46], [60, 46]]))
+    assert "blue are left out" in cli("learn", "images", "--marks", "images", "-o", "m.json")[1]
+
+
+def test_a_box_without_a_figure_is_noted(cli, folder):
+    labelme("a", RED, ("toy", *RED[1:]), BLUE)
+    said = cli("figure", "images/a.png", "--box", "images")[1]
+    assert said.count("has no figure") == 1 and "of toy has no figure" in said
+
+
+def test_labelme_s_groups_are_one_thing_and_ignored_shapes_none(cli, folder):
+    labelme("a", RED, ("red", "rectangle", [[34, 4], [54, 23]]), ("__ignore__", *BLUE[1:]))
+    document = json.loads(Path("images/a.json").read_text())
+    document["shapes"] = [each | {"group_id": 0} for each in document["shapes"]]
+    Path("images/a.json").write_text(json.dumps(document))
+    assert cli("figure", "images/a.png", "--box", "images", "-o", "out.json")[0] == 0
+    assert categories("out.json") == {"red": 1}
+    np.testing.assert_array_equal(by_class("out.json", "a.png")["red"], [scene(0) == 1])
+
+
+@pytest.mark.parametrize("verb", ["figure", "objects"])
+@pytest.mark.parametrize("boxes", ["images", "source.json"])
+def test_a_picture_without_annotations_is_a_negative_example(cli, folder, verb, boxes):
+    source_coco(red=1, blue=2)
+    labelme("a", RED, BLUE)
+    labelme("b")
+    assert cli(verb, "images/a.png", "images/b.png", "--box", boxes, "-o", "out.json")[0] == 0
+    assert counts("out.json") and counts("out.json", "b.png") == {}
+    assert set(categories("out.json")) == ({"red", "blue"} if verb == "figure" else {"object"})
+
+
+@pytest.mark.parametrize(
+    ("kind", "points", "lack"),
+    [
+        ("polygon", [], "no points"),
+        ("circle", [[5, 5]], "too few points"),
+        ("mask", [[5, 5], [9, 9]], "no data"),
+        ("rectangle", [[5, 2], [5, 20]], "no width"),
+    ],
+)
+def test_a_bad_shape_is_named(cli, folder, kind, points, lack):
+    labelme("a", RED, ("cat", kind, points))
+    status, _, errors = cli("figure", "images/a.png", "--box", "images")
+    assert status == 2 and f"shape 2, the {kind} 'cat', has {lack}" in errors
+
+
+def test_cut_outs_of_floats_and_of_twelve_bits_look_like_their_pictures(cli):
+    photo, is_red = COLOURS[scene(0)], (scene(0) == 1) & (X < 24)
+    tifffile.imwrite("float.tif", np.float32(photo / 255), photometric="rgb")
+    PIL.Image.fromarray(np.uint16(photo[..., 0]) * 16).save("deep.png")
+    for name, wanted in (("float.tif", COLOURS[1]), ("deep.png", COLOURS[1, 0])):
+        assert cli("figure", name, "--box", "2,2,24,23", "--cutout", "cut.png")[0] == 0
+        with PIL.Image.open("cut.png") as cut:
+            assert (np.asarray(cut)[is_red, :3] == wanted).all()

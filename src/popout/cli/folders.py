@@ -30,11 +30,7 @@ def run_all(
     say: Callable[[str], None],
 ) -> None:
     """Raises at the end if any input failed."""
-    if (
-        summary is not None
-        and summary.exists()
-        and not summary.read_bytes().startswith(",".join(_COLUMNS).encode())
-    ):
+    if summary is not None and summary.exists() and not is_summary(summary):
         raise InputError(
             f"{summary} is not a summary of popout's, and would be replaced; move it, or write to "
             "another folder"
@@ -74,6 +70,8 @@ def run_all(
                 entry = {"job": keys[k], "outputs": _stamps(jobs[k].written), "row": rows[k]}
                 print(f"\n{json.dumps(entry)}", end="", file=record, flush=True)
     gathered.write(jobs, rows)
+    for note in gathered.notes(jobs, rows):
+        say(f"note: {note}")
     if failures:
         kind = (
             InputError if all(isinstance(error, InputError) for error in failures) else RuntimeError
@@ -82,6 +80,10 @@ def run_all(
             f"{len(failures):,} of {len(jobs):,} inputs failed"
             + (f"; see {summary}" if summary else "")
         )
+
+
+def is_summary(path: Path) -> bool:
+    return path.read_bytes().startswith(",".join(_COLUMNS).encode())
 
 
 def _run(job: Job) -> Any:

@@ -1,5 +1,6 @@
 """The outputs that hold all the inputs: one table, and COCO and YOLO data sets."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from popout.files.outputs import Writer, check_outputs, write_all
 from popout.files.rasters import suffix_of
 from popout.files.sheets import SHEETS, write_table
 from popout.files.yolo import label_files
+from popout.files.yolo_record import Record
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,13 @@ class Gathered:
 
     def check(self, jobs: list[Job], summary: Path | None) -> None:
         """Before any work is done."""
+        for path in self.datasets:
+            path.parent.mkdir(parents=True, exist_ok=True)
         own = [path for job in jobs for path in job.written]
         shared = filter(None, [self.table, *self.datasets, summary])
         check_outputs([*shared, *own], {path for job in jobs for path in job.read})
         for path in (path for path in self.datasets if suffix_of(path) in YOLO):
-            label_files(path, _names(jobs))
+            label_files(path, _sources(jobs))
 
     def write(self, jobs: list[Job], rows: list[dict[str, Any]]) -> None:
         """From every input that is done, in this run or in one that it resumes."""
@@ -50,8 +54,22 @@ class Gathered:
             writers[self.table] = partial(write_table, _joined(done))
         for path in self.datasets:
             pictures = {name: row["instances"] for name, row in done.items()}
-            writers |= dataset_writers(pictures, path, jobs[0].style.run_lengths)
+            writers |= dataset_writers(pictures, path, jobs[0].style.run_lengths, _sources(jobs))
         write_all(writers, {path for job in jobs for path in job.read})
+
+    def notes(self, jobs: list[Job], rows: list[dict[str, Any]]) -> Iterator[str]:
+        """A trainer takes every label file that it finds, also those of earlier runs."""
+        failed = [
+            job.source for job, row in zip(jobs, rows, strict=True) if row["status"] != "done"
+        ]
+        for path in (path for path in self.datasets if suffix_of(path) in YOLO):
+            if stale := Record(path.parent).stale(failed):
+                listed = ", ".join(file.name for file in stale[:8]) + ", ..." * (len(stale) > 8)
+                yield f"{stale[0].parent} keeps {listed}, whose pictures failed or are gone"
+
+
+def _sources(jobs: list[Job]) -> dict[str, Path]:
+    return dict(zip(_names(jobs), (job.source for job in jobs), strict=True))
 
 
 def _names(jobs: list[Job]) -> list[str]:

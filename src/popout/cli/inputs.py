@@ -13,7 +13,7 @@ from popout.bias.bias import Bias
 from popout.bias.marks import Marks
 from popout.cli.options import Options
 from popout.errors import InputError
-from popout.files.annotated_hints import read_boxes
+from popout.files.annotated_hints import AnnotatedMarks, boxes_or_ground, read_boxes
 from popout.files.datasets import COCO
 from popout.files.hints import (
     picture_files,
@@ -22,6 +22,7 @@ from popout.files.hints import (
     read_preference,
     read_silhouette,
 )
+from popout.files.instances import is_ground
 from popout.files.rasters import reading, suffix_of
 from popout.files.read import ARRAYS, read_array
 from popout.scenes.scene import Scene
@@ -109,7 +110,8 @@ def read_biases(
         )
     for box in options.box or []:
         if is_annotations(box):
-            biases += read_boxes(box, scene)
+            is_alone = verb == "figure" and options.box == [box] and options.marks is None
+            biases += (boxes_or_ground if is_alone else read_boxes)(Path(box), scene)
         else:
             biases.append(po.Box(*_numbers(box, 4, "--box", "X0,Y0,X1,Y1")))
     biases += [po.MustLink(read_pairs(given, scene)) for given in options.must_link or []]
@@ -137,9 +139,16 @@ def read_biases(
 def _numbered_as(model: Any, marks: Marks) -> Marks:
     """Named marks with the model's ids: one picture's file may lack some of its classes."""
     ids = {name: id for id, name in model.classes.items()}
+    if isinstance(marks, AnnotatedMarks) and marks.rest:
+        ids["ground"] = next((id for name, id in ids.items() if is_ground(name)), 0)
     for name in (name for name in marks.names.values() if name not in ids):
         raise InputError(f"the marks have the class {name!r}, which {model} lacks")
-    return Marks(sum(ids[name] * (marks.labels == id) for id, name in marks.names.items()))
+    labels: Any = sum(ids[name] * (marks.labels == id) for id, name in marks.names.items())
+    if isinstance(marks, AnnotatedMarks):
+        # The model's classes, and not this file's, are those of all the pictures.
+        classes = {name: id for id, name in model.classes.items() if name and not is_ground(name)}
+        return AnnotatedMarks(labels, classes, marks.notes)
+    return Marks(labels)
 
 
 def is_colour(text: str) -> bool:

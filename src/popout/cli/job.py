@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 import popout as po
+from popout.bias.bias import Bias
 from popout.cli.finding import Finding
 from popout.cli.inputs import (
     files_named,
@@ -20,8 +21,10 @@ from popout.cli.inputs import (
 )
 from popout.cli.meanings import meaning_for
 from popout.cli.options import Options
+from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files import write
+from popout.files.annotated_hints import NamedBox
 from popout.files.datasets import DATASETS
 from popout.files.outputs import check_outputs, write_all
 from popout.files.painting import Painting, hints_file
@@ -179,8 +182,19 @@ class Job:
         instances = instances_of(result, meaning) if self.keeps_instances else None
         files = [writers(result, what, path, self.style, meaning) for what, path in self.outputs]
         write_all({path: writer for each in files for path, writer in each.items()}, self.read)
-        sizes = np.unique(result.labels[result.labels > 0], return_counts=True)[1]
-        return replace(self._finding(result, sizes.tolist()), instances=instances)
+        ids, sizes = np.unique(result.labels[result.labels > 0], return_counts=True)
+        finding = self._finding(result, sizes.tolist())
+        missed = _empty_boxes(biases, ids) if self.verb == "figure" else ()
+        return replace(finding, instances=instances, notes=finding.notes + missed)
+
+
+def _empty_boxes(biases: list[Bias], ids: Array) -> tuple[str, ...]:
+    boxes = enumerate((bias for bias in biases if isinstance(bias, po.Box)), 1)
+    return tuple(
+        f"{box}{f' of {box.name}' if isinstance(box, NamedBox) else ''} has no figure of its own"
+        for id, box in boxes
+        if id not in ids
+    )
 
 
 def _described(scene: Scene) -> str:

@@ -15,6 +15,7 @@ from popout.cli.meanings import names_for
 from popout.cli.options import Options
 from popout.cli.progress import showing_progress
 from popout.errors import InputError
+from popout.files.annotated_hints import AnnotatedMarks
 from popout.files.outputs import check_outputs
 from popout.files.painting import Painting, hints_file
 from popout.files.rasters import reading
@@ -80,6 +81,8 @@ def _marked(
         verb = "figure" if options.figure_colour else "groups"
         marks.append(po.read_marks(options.marks, scene, verb, options.figure_colour))
         say(f"{options.marks}: {marks[0].description}")
+        if isinstance(marks[0], AnnotatedMarks) and (boxed := ", ".join(marks[0].boxed)):
+            say(f"note: boxes do not teach, so those of {boxed} are left out")
     if painting is not None:
         ids = [0]
         for place, name in enumerate(painting.classes, 1):

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from popout.bias.bias import Bias
-from popout.bias.box import Box
 from popout.bias.marks import class_names
 from popout.errors import InputError
-from popout.files.annotated_hints import NamedBox
+from popout.files.annotated_hints import AnnotatedMarks, with_classes
 from popout.files.instances import Meaning
 from popout.files.painting import Painting
 
@@ -18,27 +17,28 @@ def names_for(ids: Sequence[int], given: str) -> dict[int, str]:
     return dict(zip(ids, listed, strict=True))
 
 
+def one_name(given: str) -> str:
+    if "," in given or not given.strip():
+        raise InputError("without marked classes, all things are of one class: give one name")
+    return given.strip()
+
+
 def meaning_for(
     verb: str, biases: list[Bias], painting: Painting | None, given: str | None
 ) -> Meaning:
     ids = sorted({id for bias in biases for id in bias.marked_ids()})
     are_classes = verb == "groups" and bool(ids)
     if given is not None:
-        count = given.count(",") + 1
-        if are_classes:
-            # By id and not by place, since a picture of a folder may lack a class.
-            names = names_for(range(1, count + 1) if ids[-1] <= count else ids, given)
-            return Meaning("group", names, are_classes)
-        if count > 1 or not given.strip():
-            raise InputError("without marked classes, all things are of one class: give one name")
-        return Meaning(given.strip())
-    if are_classes:
-        names = {id: f"class {id}" for id in ids}
-    else:
-        boxes = enumerate((bias for bias in biases if isinstance(bias, Box)), 1)
-        names = {
-            id: box.name for id, box in boxes if verb == "figure" and isinstance(box, NamedBox)
+        if not are_classes:
+            return Meaning(one_name(given))
+        rest = {
+            each.rest: "ground" for each in biases if isinstance(each, AnnotatedMarks) and each.rest
         }
-    meaning = Meaning(verb.removesuffix("s"), names, are_classes)
+        ids, count = [id for id in ids if id not in rest], given.count(",") + 1
+        # By id and not by place, since a picture of a folder may lack a class.
+        names = names_for(range(1, count + 1) if ids[-1] <= count else ids, given)
+        return Meaning("group", rest | names, are_classes)
+    names = {id: f"class {id}" for id in ids if are_classes}
+    meaning = with_classes(Meaning(verb.removesuffix("s"), names, are_classes), biases)
     painted = dict(enumerate(painting.classes, 1)) if painting else {}
     return meaning.called(painted | class_names(biases))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from popout.cli.folders import is_summary
 from popout.cli.inputs import is_annotations
 from popout.cli.job import Job
 from popout.cli.listing import is_folder, scene_files
@@ -35,6 +36,10 @@ def plan(
     sources = [
         file for path in given for file in (scene_files(path, say) if is_folder(path) else [path])
     ]
+    # A data set may lie among its pictures, and then so does its summary.
+    sources = [
+        f for f in sources if f in given or f.name != SUMMARY or not is_summary(f)
+    ] or sources
     stems = Counter(
         [Path(SUMMARY).stem] * many + [stem_of(source).casefold() for source in sources]
     )

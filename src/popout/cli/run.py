@@ -7,8 +7,9 @@ from typing import Any
 from popout.cli.folders import run_all
 from popout.cli.gathering import Gathered
 from popout.cli.listing import expanded, is_folder
+from popout.cli.meanings import one_name
 from popout.cli.options import Options, Outputs
-from popout.cli.planning import plan, summary_file
+from popout.cli.planning import SUMMARY, plan, summary_file
 from popout.cli.progress import showing_progress
 from popout.errors import InputError
 from popout.files.cutout import backdrop_colour
@@ -28,6 +29,9 @@ def run(
     sources = [path for given in sources for path in expanded(given)]
     is_many, style = len(sources) > 1 or is_folder(sources[0]), _style(outputs)
     wanted = _wanted(outputs, verb)
+    has_classes = verb == "groups" and (options.marks or options.hints or options.model)
+    if outputs.names is not None and not has_classes:
+        one_name(outputs.names)
     own = [each for each in wanted if not (is_many and Gathered.takes(*each))]
     if is_many and any(suffix_of(Path(pattern)) in YOLO for _, pattern in own):
         raise InputError("a YOLO data set has one names file; leave {name} out of it")
@@ -44,7 +48,8 @@ def run(
             for job in plan(verb, sources, own, options, settings, say)
         ]
         if is_many:
-            summary = summary_file(own[0][1]) if own else None
+            beside = gathered.datasets[0].with_name(SUMMARY) if gathered.datasets else None
+            summary = summary_file(own[0][1]) if own else beside
             gathered.check(jobs, summary)
             return run_all(jobs, summary, gathered, scheduler, say)
         if scheduler is not None and not jobs[0].is_chunked:

@@ -16,10 +16,13 @@ import PIL.ImageDraw
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.files.instances import by_name, is_ground
 from popout.files.outlines import filled
 from popout.files.run_lengths import decoded
 
 _STROKE = 3  # The width of labelme's lines and points, in pixels.
+_IGNORED = "__ignore__"
+_LEAST_POINTS = {"polygon": 3, "rectangle": 2, "circle": 2, "line": 2, "mask": 2}
 Shape = tuple[int, ...]
 
 
@@ -30,34 +33,60 @@ class Annotation:
     draw: Callable[[], Array] | None  # Its mask, unless it is only a box.
 
 
-def annotations_of(
-    path: Path, source: Path | None, shape: Shape
-) -> tuple[list[Annotation], dict[int, str]]:
-    """Those of the picture in the file `source`, and each class's name by its id from 1."""
+@dataclass(frozen=True)
+class Annotations:
+    found: list[Annotation]
+    ids: dict[str, int]  # Of each class, by its name.
+    is_whole: bool  # Whether what it leaves out is ground.
+
+    @property
+    def things(self) -> list[Annotation]:
+        return [each for each in self.found if not is_ground(each.name)]
+
+    @property
+    def boxed(self) -> list[str]:
+        """The classes of those that are only a box."""
+        return sorted({each.name for each in self.found if not each.draw})
+
+    @property
+    def classes(self) -> dict[str, int]:
+        """The ids for a data set, which lists no ground."""
+        own = {name: id for name, id in self.ids.items() if not is_ground(name)}
+        return own if self.is_whole else by_name(own)
+
+
+def annotations_of(path: Path, source: Path | None, shape: Shape) -> Annotations:
+    """Those of the picture in the file `source`."""
     document = _parsed(path)
     if "shapes" in document:
+        if source and document.get("imagePath") and not _is_for(source, path, document):
+            named = PureWindowsPath(document["imagePath"]).name
+            raise InputError(f"it is for the picture {named}, not {source.name}")
         _check_size(document.get("imageHeight"), document.get("imageWidth"), shape)
-        found = [_from_labelme(each, shape) for each in document["shapes"]]
-        return found, dict(enumerate(sorted({each.name for each in found}), 1))
+        found = _from_shapes(document["shapes"], shape)
+        return Annotations(found, by_name(each.name for each in found), is_whole=False)
     if (image := _entry(document, source)) is None:
         raise InputError(f"it does not list {source.name if source else 'just one picture'}")
     _check_size(image.get("height"), image.get("width"), shape)
     names = {each["id"]: str(each["name"]) for each in document["categories"]}
     own = document["by_image"].get(image["id"], [])
-    shift = max(1 - min(names, default=1), 0)
-    return (
-        [_from_coco(each, names[each["category_id"]], shape) for each in own],
-        {id + shift: name for id, name in names.items()},
-    )
+    found = [_from_coco(each, names[each["category_id"]], shape) for each in own]
+    return Annotations(found, {name: id for id, name in names.items()}, is_whole=True)
 
 
 def has_annotations(path: Path, source: Path) -> bool:
     if "shapes" in (document := _parsed(path)):
-        stems = path.stem, PureWindowsPath(document.get("imagePath") or "").stem
-        is_own = {source.name.casefold(), source.stem.casefold()} & set(map(str.casefold, stems))
-        return bool(is_own and document["shapes"])
+        return _is_for(source, path, document) and bool(document["shapes"])
     image = _entry(document, source)
     return image is not None and image["id"] in document["by_image"]
+
+
+def _is_for(source: Path, path: Path, document: dict[str, Any]) -> bool:
+    """A labelme file that was renamed with its picture still holds the old name."""
+    stems = path.stem, PureWindowsPath(document.get("imagePath") or "").stem
+    return any(
+        stem.casefold() in (source.name.casefold(), source.stem.casefold()) for stem in stems
+    )
 
 
 def _parsed(path: Path) -> dict[str, Any]:
@@ -124,14 +153,42 @@ def _from_coco(entry: dict[str, Any], name: str, shape: Shape) -> Annotation:
     return Annotation(name, corners, draw if outline else None)
 
 
-def _from_labelme(entry: dict[str, Any], shape: Shape) -> Annotation:
-    kind, points = entry.get("shape_type") or "polygon", np.array(entry["points"], float)
+def _from_shapes(entries: list[Any], shape: Shape) -> list[Annotation]:
+    """Shapes of one label and one `group_id` are one thing."""
+    groups: dict[Any, list[Annotation]] = {}
+    for number, entry in enumerate(entries, 1):
+        if entry["label"] != _IGNORED:
+            key = number if entry.get("group_id") is None else (entry["label"], entry["group_id"])
+            groups.setdefault(key, []).append(_from_labelme(entry, number, shape))
+    return list(map(_joined, groups.values()))
+
+
+def _joined(parts: list[Annotation]) -> Annotation:
+    boxes = np.array([each.corners for each in parts if each.corners])
+    corners = (*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)) if len(boxes) else None
+    draws = [each.draw for each in parts if each.draw]
+
+    def draw() -> Array:
+        return functools.reduce(np.logical_or, (each() for each in draws))
+
+    return Annotation(parts[0].name, corners, draw if draws else None)
+
+
+def _from_labelme(entry: dict[str, Any], number: int, shape: Shape) -> Annotation:
+    kind, points = entry.get("shape_type") or "polygon", np.array(entry.get("points") or [], float)
+    called = f"shape {number}, the {kind} {entry['label']!r},"
+    if len(points) < _LEAST_POINTS.get(kind, 1):
+        raise InputError(f"{called} has {'too few' if len(points) else 'no'} points")
+    if kind == "mask" and not entry.get("mask"):
+        raise InputError(f"{called} has no data")
     if kind == "circle":
         radius = np.linalg.norm(points[1] - points[0])
         points = np.array([points[0] - radius, points[0] + radius])
     # A mask's second point is its last pixel.
     corners = (*points.min(axis=0).tolist(), *(points.max(axis=0) + (kind == "mask")).tolist())
     is_stroke = kind in ("point", "points", "line", "linestrip")
+    if not is_stroke and (corners[0] == corners[2] or corners[1] == corners[3]):
+        raise InputError(f"{called} has no {'width' if corners[0] == corners[2] else 'height'}")
     draw = None if kind == "rectangle" else partial(_drawn, kind, points, entry.get("mask"), shape)
     return Annotation(str(entry["label"]), None if is_stroke else corners, draw)
 

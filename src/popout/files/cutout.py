@@ -79,9 +79,12 @@ def write_picture_cutout(
 
 def _bits(scene: Image, pixels: Array) -> int:
     """How many of each sample's bits the data use."""
-    if pixels.dtype == np.uint8 or (scene.source and suffix_of(scene.source.path) == ".png"):
-        return 8 * pixels.itemsize
-    return next((usual for usual in (8, 10, 12, 14) if scene.levels[1][:3].max() < 2**usual), 16)
+    if pixels.dtype == np.uint8:
+        return 8
+    # A PNG that fills 14 bits shows well enough, and is more likely a dim photo.
+    is_png = scene.source and suffix_of(scene.source.path) == ".png"
+    usual = (8, 10, 12) if is_png else (8, 10, 12, 14)
+    return next((bits for bits in usual if scene.levels[1][:3].max() < 2**bits), 16)
 
 
 def _own_rgba(scene: Image) -> Array:
@@ -89,9 +92,15 @@ def _own_rgba(scene: Image) -> Array:
     pixels = scene.pixels
     has_alpha = scene.is_colour and pixels.shape[-1] == 4
     if pixels.dtype not in (np.uint8, np.uint16) or not (scene.is_colour or pixels.shape[-1] == 1):
-        if has_alpha:
-            return (255 * colour.to_unit(pixels, *scene.levels) + 0.5).astype(np.uint8)
-        pixels = plot.shown(scene)
+        black, white = scene.levels
+        # Colour in floating point has its white at 1, however dark the picture is.
+        is_unit = scene.is_colour and pixels.dtype.kind == "f" and white.max() <= 1
+        if is_unit and scene.value_range is None and black.min() >= 0:
+            white = np.ones_like(white)
+        if has_alpha or is_unit:
+            pixels = (255 * colour.to_unit(pixels, black, white) + 0.5).astype(np.uint8)
+        else:
+            pixels = plot.shown(scene)
     if has_alpha:
         return pixels
     alpha = np.full(scene.shape, np.iinfo(pixels.dtype).max, pixels.dtype)

@@ -11,6 +11,7 @@ from popout.files.instances import Annotated
 from popout.files.outputs import Writer
 from popout.files.rasters import suffix_of
 from popout.files.yolo import yolo_texts
+from popout.files.yolo_record import Sources
 
 COCO, YOLO = ".json", (".yaml", ".yml")
 FOR_MANY = (COCO, *YOLO)
@@ -18,11 +19,14 @@ DATASETS = (*FOR_MANY, ".geojson")
 
 
 def dataset_writers(
-    pictures: dict[str, Annotated], path: Path, run_lengths: bool = False
+    pictures: dict[str, Annotated],
+    path: Path,
+    run_lengths: bool = False,
+    sources: Sources | None = None,
 ) -> dict[Path, Writer]:
     """`pictures` are listed by their files' names."""
     if suffix_of(path) in YOLO:
-        texts = yolo_texts(pictures, path)
+        texts = yolo_texts(pictures, path, sources or {})
         if path.parent.is_dir():
             path.with_name("labels").mkdir(exist_ok=True)
     elif suffix_of(path) == COCO:

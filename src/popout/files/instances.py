@@ -1,6 +1,6 @@
 """A picture's labels as instances of classes, which is what every data set lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
@@ -34,11 +34,13 @@ class Annotated(TypedDict):
 @dataclass(frozen=True)
 class Meaning:
     """What the labels stand for. Each is one thing, of its class in `names` or else of the class
-    `kind`. If they `are_classes`, each connected part of one is a thing."""
+    `kind`. If they `are_classes`, each connected part of one is a thing. `ids` are the classes'
+    own, if the hints came from a data set."""
 
     kind: str
     names: dict[int, str] = field(default_factory=dict)
     are_classes: bool = False
+    ids: dict[str, int] | None = None
 
     def called(self, names: dict[int, str]) -> "Meaning":
         """With painted or taught classes, of which the first that is no ground is the figure."""
@@ -56,10 +58,7 @@ def annotated(labels: Array, meaning: Meaning) -> Annotated:
     ids, instances = np.union1d(labels, 0), list[Instance]()
     compact = np.searchsorted(ids, labels)
     names = dict.fromkeys(ids[1:].tolist(), meaning.kind) | meaning.names
-    classes: dict[str, int] = {}
-    for label, name in sorted(names.items()):
-        if not is_ground(name):
-            classes.setdefault(name, label if meaning.are_classes else len(classes) + 1)
+    classes = _classes(names, meaning)
     for number, whole, (x, y) in _crops(compact):
         label = int(ids[number])
         parts = connected_parts(whole) if meaning.are_classes else whole.view(np.uint8)
@@ -73,8 +72,21 @@ def annotated(labels: Array, meaning: Meaning) -> Annotated:
                     runs=encoded(mask, (0, 0), mask.shape),
                 )
             )
-    classes = classes or ({} if names else {meaning.kind: 1})
     return Annotated(shape=list(labels.shape), classes=classes, instances=instances)
+
+
+def _classes(names: dict[int, str], meaning: Meaning) -> dict[str, int]:
+    """Each name's id, which must not depend on the order in which things were drawn."""
+    things = {name: id for id, name in sorted(names.items(), reverse=True) if not is_ground(name)}
+    if meaning.ids is not None and things.keys() <= meaning.ids.keys():
+        return meaning.ids
+    if meaning.are_classes and names:
+        return dict(reversed(things.items()))
+    return by_name(things if names else [meaning.kind])
+
+
+def by_name(names: Iterable[str]) -> dict[str, int]:
+    return {name: id for id, name in enumerate(sorted(set(names)), 1)}
 
 
 def _crops(numbers: Array) -> Iterator[tuple[int, Array, tuple[int, int]]]:
@@ -100,4 +112,4 @@ def class_ids(pictures: dict[Any, Annotated]) -> dict[str, int]:
     ids = {name: id for id, name in pairs}
     if len(set(ids.values())) == len(pairs):
         return ids
-    return {name: id for id, name in enumerate(sorted(ids), 1)}
+    return by_name(ids)

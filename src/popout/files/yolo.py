@@ -2,21 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from popout.errors import InputError
 from popout.files.coco import MAKER
 from popout.files.instances import Annotated, class_ids, outlines_of
 from popout.files.outlines import as_one, corners_of, without_holes
+from popout.files.yolo_record import Record, Sources
 
 _HEAD = f"# {MAKER}\ntrain: images\nval: images\nnames:\n"
 
 
-def label_files(path: Path, pictures: Iterable[str]) -> list[Path]:
+def label_files(path: Path, sources: Sources) -> list[Path]:
     """For the names file at `path`. Labels that popout did not write are never replaced."""
     files: dict[str, Path] = {}
-    for name in pictures:
+    for name in sources:
         file = path.with_name("labels") / f"{Path(name).stem}.txt"
         if files.setdefault(file.name.casefold(), file) is not file:
             raise InputError(f"two pictures would share {file}; rename {name}")
@@ -24,17 +24,26 @@ def label_files(path: Path, pictures: Iterable[str]) -> list[Path]:
     taken = [file for file in (path, *path.with_name("labels").glob("*.txt")) if file.exists()]
     if taken and not is_own:
         raise InputError(f"{taken[0]} belongs to another data set; write to another folder")
+    record = Record(path.parent)
+    for file, source in zip(files.values(), sources.values(), strict=True):
+        record.check(file, source)
     return list(files.values())
 
 
-def yolo_texts(pictures: dict[str, Annotated], path: Path) -> dict[Path, str]:
+def yolo_texts(pictures: dict[str, Annotated], path: Path, sources: Sources) -> dict[Path, str]:
     """A names file that is there already keeps its numbers, which earlier labels go by."""
-    files, ids = label_files(path, pictures), class_ids(pictures)
+    files, ids = (
+        label_files(path, {name: sources.get(name) for name in pictures}),
+        class_ids(pictures),
+    )
     head, names = _earlier(path) if path.exists() else (_HEAD, [])
     names += [name for name in ids if name not in names]
     listed = (f"  {k}: {json.dumps(name, ensure_ascii=False)}\n" for k, name in enumerate(names))
-    rows = (_rows(picture, names) for picture in pictures.values())
-    return {path: head + "".join(listed)} | dict(zip(files, rows, strict=True))
+    texts, record = {path: head + "".join(listed)}, Record(path.parent)
+    for file, (name, picture) in zip(files, pictures.items(), strict=True):
+        texts[file] = _rows(picture, names)
+        record.add(file, texts[file], sources.get(name))
+    return texts | {record.path: record.text()}
 
 
 def _earlier(path: Path) -> tuple[str, list[str]]:

@@ -11,6 +11,7 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files import write
+from popout.files.annotated_hints import with_classes
 from popout.files.datasets import DATASETS, dataset_writers
 from popout.files.instances import Annotated, Meaning, annotated
 from popout.files.outputs import Writer, write_all
@@ -45,7 +46,8 @@ def writers(
         return {path: partial(write.write_cutout, scene, alpha, backdrop=style.backdrop)}
     if suffix_of(path) in DATASETS:
         pictures = {_file_name(result): instances_of(result, meaning)}
-        return dataset_writers(pictures, path, style.run_lengths)
+        sources = {_file_name(result): scene.source.path} if scene.source else {}
+        return dataset_writers(pictures, path, style.run_lengths, sources)
     return {path: partial(write.write_labels, scene, labels, result.confidence, names)}
 
 
@@ -62,7 +64,7 @@ def alpha_of(result: Grouping, hard_edges: bool) -> Array:
 def meaning_of(result: Grouping) -> Meaning:
     """Marks and models make the labels of `groups` classes. Any other label is one thing."""
     if result.saliency is not None:
-        return Meaning("figure")
+        return with_classes(Meaning("figure"), result._hints)
     if result.report.method == "objects":
         return Meaning("object")
     marked = [id for id in result._recut.problem.class_ids if id] if result._recut else []
@@ -93,13 +95,13 @@ def save_dataset(
     pairs = (
         results.items() if isinstance(results, Mapping) else ((_file_name(r), r) for r in results)
     )
-    pictures, sources = {}, []
+    pictures, sources = {}, dict[str, Path]()
     for name, result in pairs:
         if name in pictures:
             raise InputError(f"two pictures are named {name}; give a dict of results by name")
         pictures[str(name)] = instances_of(result)
-        sources += [result.scene.source.path] if result.scene.source else []
-    write_all(dataset_writers(pictures, Path(path), run_lengths), sources)
+        sources |= {str(name): result.scene.source.path} if result.scene.source else {}
+    write_all(dataset_writers(pictures, Path(path), run_lengths, sources), sources.values())
 
 
 def _file_name(result: Grouping) -> str:
