@@ -27,7 +27,7 @@ lowest:
 	grep -oE '[][a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-lowest/bounds.txt
 	.venv-lowest/bin/pip install -q -r .venv-lowest/bounds.txt -e ".[$(EXTRAS)]"
 	.venv-lowest/bin/pytest -W ignore::DeprecationWarning \
-	  tests/test_cli.py tests/test_*files*.py tests/test_described_images.py tests/test_placed_hints.py \
+	  tests/test_cli.py tests/test_*files*.py tests/test_described_images.py tests/test_placed_hints.py tests/test_measures.py \
 	  tests/test_backbones.py tests/test_device.py
 
 bench: .venv/dev browser

@@ -157,3 +157,13 @@ def test_sixteen_bits_stay_and_measurements_stay_exact(tmp_path):
     assert np.array_equal(pixels[TRIMAP == 1], deep[TRIMAP == 1]) and (pixels[0] == 65535).all()
     found = po.figure(po.read(tmp_path / "signal.tif"), po.Marks(TRIMAP))
     np.testing.assert_array_equal(found.cutout()[..., 0], deep[..., 0] * found.labels)
+
+
+def test_a_thin_rim_between_the_figure_s_and_the_ground_s_tones_stays_opaque():
+    radii = np.hypot(*np.mgrid[-80:80, -100:100])
+    alpha = np.clip(50.5 - radii, 0, 1)
+    grey = alpha * np.where(radii > 47, 150, 30) + (1 - alpha) * 245
+    photo = np.uint8(np.random.default_rng(0).normal(np.dstack([grey] * 3), 1.5).clip(0, 255))
+    result = po.figure(po.Image(photo), po.Box(40, 20, 160, 140))
+    assert result.matte()[alpha == 1].min() > 0.8
+    assert abs(result.matte() - alpha).sum() < abs(result.labels - alpha).sum()

@@ -18,6 +18,8 @@ _WIDENINGS = (3, 6)  # In reaches.
 # Across the band, alpha's mean change is 0.25 for a ramp that fills it, and near 0.05 for an edge.
 _SOFT = 0.15
 _SIGNIFICANT = 4.0  # Times the noise.
+_RIM_STEP = 12  # Times the change of colour within the rim.
+_LEAST_RIM = 55  # Pixels. Hair has flat spots too, but short ones.
 
 
 def in_trimap(colours: Array, kept: Array, hard: Array, band: Array) -> Array:
@@ -39,7 +41,21 @@ def around_figure(colours: Array, kept: Array, hard: Array, free: Array) -> tupl
         band |= added
         alpha = _solved(colours, kept, hard, band, FITTED.band_trust, FITTED.hold)
     layers = Layers.of(colours, alpha, kept).within(whole_of(hard.shape))
-    return beyond_noise(alpha, hard, layers, noise_of(colours)), band
+    alpha = beyond_noise(alpha, hard, layers, noise_of(colours))
+    return np.where(_rims(colours, alpha, hard), 1, alpha), band
+
+
+def _rims(colours: Array, alpha: Array, hard: Array) -> Array:
+    """The figure's strips of one colour beside a sharp step. A blend would change across them."""
+    window = (2, 2, 1)
+    span = ndimage.maximum_filter(colours, window) - ndimage.minimum_filter(colours, window)
+    span = span.max(axis=-1)
+    is_flat = _RIM_STEP * ndimage.minimum_filter(span, 2, origin=-1) < ndimage.maximum_filter(
+        span, 5
+    )
+    strips, _ = ndimage.label(hard & is_flat & (alpha > 0.1) & (alpha < 0.8), np.ones((3, 3)))
+    is_long = (np.bincount(strips.ravel()) >= _LEAST_RIM)[strips] & (strips > 0)
+    return hard & ndimage.maximum_filter(is_long, 3)
 
 
 def beyond_noise(alpha: Array, hard: Array, layers: tuple[Array, Array], noise: float) -> Array:
