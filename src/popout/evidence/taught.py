@@ -18,7 +18,7 @@ from popout.scenes.image import Image
 from popout.scenes.reduction import expanded
 from popout.scenes.tiling import Tile, places_in, tiles, widened, within
 
-_SHARPENING = 5.0  # Of the log odds, so that only pixels in real doubt are solved for.
+_SHARPENING = 8.0  # Of the log odds, so that only pixels in real doubt are solved for.
 _UNTAUGHT = -8.0  # The log odds of a class that only marks name.
 _PREFERENCE = 25.0  # Log odds for each degree; a dense preference at weight 1 has 0.1 degrees.
 _REACH = {2: 16.0, 3: 6.0}  # The deviation, in pixels, of what a mark that disagrees turns.

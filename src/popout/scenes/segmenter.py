@@ -1,6 +1,7 @@
 """A pretrained segmenter of the SAM family, and its encoding of one picture."""
 
 import functools
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -107,6 +108,8 @@ def _network(name: str, place: Any) -> Any:
     if not hasattr(transformers, "Sam2Model"):
         raise InputError("an ObjectModel needs transformers 4.56 or later: upgrade it with pip")
     try:
+        if name.startswith((".", os.sep)) and not os.path.isdir(name):
+            raise ValueError("there is no such folder")
         stated = transformers.PretrainedConfig.get_config_dict(name)[0]
         if (family := stated.get("model_type")) not in _CLASSES:
             raise ValueError(f"{family!r} is not a SAM" if family else "there is no config.json")

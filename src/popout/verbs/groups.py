@@ -85,7 +85,7 @@ def group_count(problem: Problem, k: int | None, min_size: int) -> int | None:
     if k != named and lesson_of(problem):
         raise InputError(f"the model sets the groups, {named} of them; leave out k")
     if object_model_of(problem) and not 1 < named == k:
-        raise InputError("an ObjectModel needs marks for each group, and two groups or more")
+        raise InputError("an ObjectModel needs marks for each group, and two or more; leave out k")
     if k is not None and k < named:
         raise InputError(f"k={k}, but the hints name {named} groups")
     if (k or 1) * min_size > problem.size:
