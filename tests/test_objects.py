@@ -251,3 +251,11 @@ def test_strokes_along_rods_and_between_split_objects_do_no_harm():
     pair = balls(SHAPE, [(64, 60), (64, 96)], 20.0)
     stroke = po.Marks(2 * (np.indices(SHAPE)[1] == 78))
     assert object_f1(pair, found(photographed(random(), pair), stroke)) == 1
+
+
+def test_a_dish_s_rim_is_no_colony():
+    radii = np.hypot(*(np.indices((256, 256)) - 128.0))
+    truth = balls(radii.shape, 52 + things.scattered(random(), (152, 152), np.full(22, 5.0)), 5.0)
+    dish = (radii < 120) * 1.2 + 1.3 * (np.abs(radii - 120) < 2)
+    image = photographed(random(), truth) + ndimage.gaussian_filter(dish, 1)
+    assert object_f1(truth, found(image)) > 0.9

@@ -22,3 +22,11 @@ def roundness(sums: Array) -> Array:
     ndim, counts = sums.shape[-1] - 1, np.maximum(sums[:, 0, 0], 1)
     volumes = np.linalg.det(sums / counts[:, None, None] + np.diag([0, *[1 / 12] * ndim]))
     return np.minimum(counts / ELLIPSOID[ndim] / np.sqrt(np.abs(volumes) + 1e-30), 1)
+
+
+def aspects(sums: Array, steps: Array) -> Array:
+    """Each region's length over its width, for pixels of the size `steps`."""
+    means = sums / np.maximum(sums[:, :1, :1], 1)
+    spreads = means[:, 1:, 1:] - means[:, 1:, :1] * means[:, :1, 1:] + np.eye(len(steps)) / 12
+    variances = np.linalg.eigvalsh(spreads * np.outer(steps, steps))
+    return np.sqrt(variances[:, -1] / variances[:, -2])

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from popout.engine.arrays import Array
 from popout.fitted_objects import FITTED
 from popout.methods.clumps import patch_of, typical_size
-from popout.methods.roundness import moments, roundness
+from popout.methods.roundness import aspects, moments, roundness
 from popout.problem import FIGURE, GROUND, Outcome, Places, Problem
 from popout.scenes.patch import borders
 
@@ -18,6 +18,7 @@ _AROUND = 5.0  # The side, in typical radii, of the square in which clutter is m
 _SHARP = 0.5  # Steepness over rise, in typical radii. A swell in the light has far less.
 _PLAIN = 8.0
 _OVER_FLOOR = 1.1  # Noise passes its floor here and there, but only just, or in one pixel.
+_STOUT, _SLENDER = 2.0, 5.0  # Among stout objects, a slender one is a fibre or a dish's rim.
 _VAST = 25
 _CUT_OFF = 3.0  # An object on the frame may be this many times as large as it looks.
 # A mean preference; a dense one at weight 1 has 0.1. It rejects, or else adds to the score.
@@ -40,6 +41,7 @@ class Traits(NamedTuple):
     standing: Array  # Its height over a typical border.
     steepness: Array
     roundness: Array
+    aspect: Array
     clutter: Array  # The rise of the ground around it.
     is_noise: Array
     is_cut: Array
@@ -80,6 +82,7 @@ def traits_of(problem: Problem, labels: Array, frame: Array) -> Traits:
         means(patch.smooth),
         falls / np.maximum(np.bincount(flat[first], minlength=count), 1) / patch.steps.min(),
         roundness(sums),
+        aspects(sums, patch.steps),
         (clutter + 1e-4) / (free + 1e-3),
         means(patch.rise) < (_OVER_FLOOR + 1 / np.maximum(sums[:, 0, 0], 1)) * patch.noise_floor,
         means(frame) > 0,
@@ -125,6 +128,8 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
     kept = ((score > 0) | is_clear) & ~traits.is_noise & (traits.leaning > _DISLIKED)
     # What lies around the scene, such as the dark beyond a dish, is no object.
     kept &= nodes.is_taught | ~traits.is_cut | (traits.size < _VAST) | (traits.roundness > 0.8)
+    if not nodes.is_taught and kept.any() and np.median(traits.aspect[kept]) < _STOUT:
+        kept &= traits.aspect < _SLENDER
     leeway = np.where(is_clear & (traits.rise > _BRIGHT) & (not nodes.is_taught), _LEEWAY, 1)
     is_large = (
         leeway * sizes > FITTED.speck if nodes.min_size is None else nodes.pixels >= nodes.min_size
