@@ -29,13 +29,14 @@ from popout.evidence.votes import (
 )
 from popout.levels.samples import Sample, busiest, pyramid, unit_pixels
 from popout.levels.tiled import Tiled
+from popout.methods.roundness import moments, roundness
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.image import Image
 from popout.scenes.tiling import Tile, whole_of
 
 _HANDICAP = 0.6  # Of the views after bright and dark.
 _STAIN_BONUS = 1.2
-_SAME_KIND = 2.5  # A ratio of radii.
+_SAME_KIND, _INNER = 2.5, 3.5  # Ratios of radii. Anything larger may be an object's own core.
 _WINDOW, _WINDOWS = {2: 384, 3: 56}, 3
 _DENSEST = 2.5  # In contrasts. Optical density magnifies the noise in what is black.
 _THICK, _MUCH = 2.4, 0.22  # A side in radii, and a share of the image.
@@ -124,6 +125,9 @@ def _around(kind: Kind, whole: Sample) -> Kind | None:
     parts = ndimage.label(chosen := heights > (top + ground) / 2)[0]
     if len(own := np.setdiff1d(parts[marked], 0)) < 2 or top - ground < 0.05:
         return None
+    # Dim objects that touch bright ones make ragged clumps.
+    if roundness(moments(parts))[own].min() < 0.85:
+        return None
     peaks = np.array(ndimage.maximum(heights, parts, own))
     depths = ndimage.distance_transform_edt(chosen, whole.steps)
     radius = float(np.median(ndimage.maximum(depths, parts, own)))
@@ -132,10 +136,8 @@ def _around(kind: Kind, whole: Sample) -> Kind | None:
         is_usual and (top - ground < 0.6 * (peaks - ground)).all() and radius < 8 * kind.radius
     ):
         return None
-    contrast, level = (
-        kind.contrast * (top - ground),
-        kind.level + kind.contrast * (top + ground) / 2,
-    )
+    contrast = kind.contrast * (top - ground)
+    level = kind.level + kind.contrast * (top + ground) / 2
     return replace(kind, radius=radius, contrast=contrast, level=level, faintest=1.0, ceiling=0.5)
 
 
@@ -188,9 +190,12 @@ def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool
     strokes = ndimage.label(samples[0].marks > 0, np.ones((3,) * samples[0].marks.ndim))[1]
     # Marks lie on small things within the winners by chance, but not all of them.
     inner = [
-        votes[(votes["radius"] < radius / _SAME_KIND) & (votes["contrast"] > contrast / 3)]
+        votes[(votes["radius"] < radius / _INNER) & (votes["contrast"] > contrast / 3)]
         for votes in clear
     ]
+    # Small things beside the winners are of their kind; those on them lie higher.
+    over = typical(polls[won], "level", radius) + contrast / 2
+    inner[won] = inner[won][inner[won]["level"] > over]
     other, own = _best(inner)
     # A long stroke runs through many small things, and means none of them.
     if held and max(held, 3, 0.75 * strokes) <= len(_like(inner[other], own, 0)) <= 1.5 * strokes:
