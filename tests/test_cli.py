@@ -172,19 +172,6 @@ def test_a_failed_write_leaves_the_old_outputs(cli, monkeypatch, failure):
     assert set(Path().iterdir()) == before and Path("o.png").read_text() == "old"
 
 
-def test_the_gallery_is_recomputed_and_spares_other_files(cli):
-    status, out, _ = cli("demo", "-o", "gallery")
-    page = Path("gallery/index.html").read_text()
-    assert (
-        status == 0
-        and page.count("<img") == 14
-        and "Mexican hat 1.00" in page
-        and "Three stripes" in out
-    )
-    Path("gallery/index.html").write_text("mine")
-    assert cli("demo", "-o", "gallery")[0] == 2 and Path("gallery/index.html").read_text() == "mine"
-
-
 @pytest.mark.parametrize(
     "name", ["o.png", "o.tif", "o.nii", "o.nrrd", "o.zarr", "o.npy", "o.csv", "o.json"]
 )

@@ -19,10 +19,10 @@ from popout.demo import bias, factorization
 HERE = Path(__file__).resolve().parent
 # Each exhibit of `popout demo` that the strip shows, with its panel and a caption.
 STRIP = {
-    "Partial grouping on a photo": ("popout's default", "A figure from five strokes"),
+    "Strokes on a photo": ("popout's default", "A figure from five strokes"),
     "A long contour": ("popout's default", "A contour in clutter"),
-    "Mondrian on noisy ground": ("log p", "log p of a Mondrian"),
-    "Shape": ("Shape", "A known shape beside a brighter disc"),
+    "Mondrian on noisy ground": ("Its logarithm", "log p of a Mondrian"),
+    "Shape": ("popout's default, with the hint", "A known shape beside a brighter disc"),
 }
 
 

@@ -1,6 +1,6 @@
 """Yu and Shi's experiments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import PIL.Image
@@ -9,9 +9,27 @@ import skimage.data
 
 import popout as po
 from popout import examples
-from popout.demo.exhibit import Exhibit, labelled, picture, plain_cut, scored
+from popout.demo.drawings import (
+    FOR_FIGURE,
+    FOR_GROUND,
+    LINK,
+    Places,
+    dots,
+    heat_map,
+    lines,
+    picture,
+)
+from popout.demo.exhibit import Drawing, Exhibit
+from popout.demo.panels import found_figure, given, plain_cut, right_answer
+from popout.demo.scores import AGREEMENT, Answer
 from popout.engine.arrays import Array
-from popout.plot import colours_of
+
+TITLE = "Steering with hints"
+INTRODUCTION = (
+    "These follow Yu and Shi's talk, Grouping with Bias, which adds what you already know about "
+    "a scene to normalized cuts, called the cut for short. Each exhibit ends with the cut that is "
+    "made without that help."
+)
 
 # Strokes on scikit-image's coffee photo, model-labelled: the cup and saucer, then the table.
 _GIVEN = (
@@ -42,114 +60,157 @@ def photo_and_marks(held_out: bool = False) -> tuple[Array, Array]:
 
 
 def exhibits() -> Iterator[Exhibit]:
+    for exhibit in (_repulsion, _stripes, _photo, _background, _shape, _attention):
+        yield exhibit()
+
+
+def _repulsion() -> Exhibit:
     image, truth = examples.quiet_figure()
-    scene = po.Image(
-        image,
-        value_scale=0.2 * 2**0.5,
-        repulsion_scale=0.6 * 2**0.5,
-        distance_scale=4 * 2**0.5,
-        radius=12,
-    )
-    attracting = po.Image(image, value_scale=0.2 * 2**0.5, distance_scale=4 * 2**0.5, radius=12)
-    yield Exhibit(
+    near, far, reach = 0.2 * 2**0.5, 0.6 * 2**0.5, 4 * 2**0.5
+    scene = po.Image(image, value_scale=near, repulsion_scale=far, distance_scale=reach, radius=12)
+    attracting = po.Image(image, value_scale=near, distance_scale=reach, radius=12)
+    answer = Answer(truth)
+    return Exhibit(
         "Repulsion",
-        "The ground has two kinds of pixel that do not attract each other. Under the Mexican "
-        "hat, both repel the figure, and that binds them. "
-        "This holds when the hat has range: between adjacent pixels alone it does little.",
+        "A grey square lies among light and dark specks. If like pixels only attract, the cut "
+        "parts light from dark. If unlike pixels also repel, up to 12 pixels away, both kinds of "
+        "speck push against the square, and the cut goes around it.",
         [
-            picture("Image", image),
-            scored("Mexican hat", scene, po.figure(scene, method="ncut").labels, truth),
-            plain_cut(attracting, truth),
+            given("Image", picture(image)),
+            right_answer(scene, answer),
+            found_figure(
+                "Cut with repulsion", scene, po.figure(scene, method="ncut").labels, answer
+            ),
+            plain_cut(attracting, answer, "Cut without it"),
         ],
     )
 
+
+def _stripes() -> Exhibit:
     image, truth = examples.stripes()
-    scene, preference = po.Image(image), np.zeros(image.shape)
+    scene, answer = po.Image(image), Answer(truth)
+
+    preference = np.zeros(image.shape)
     preference[4::8, [4, 44]], preference[4::8, 24] = 1, -1
-    dummies = po.figure(scene, po.Preference(preference), method="ncut").labels.clip(0, 1)
-    linked = po.groups(scene, po.MustLink([[(24, 4), (24, 44)]]), k=2, method="ncut").labels
-    yield Exhibit(
+    preferred = po.figure(scene, po.Preference(preference), method="ncut").labels
+    votes = [
+        dots(np.argwhere(preference > 0)[:, ::-1], "Hint: probably figure", FOR_FIGURE),
+        dots(np.argwhere(preference < 0)[:, ::-1], "Hint: probably ground", FOR_GROUND),
+    ]
+
+    left, right = (24, 4), (24, 44)
+    linked = po.groups(scene, po.MustLink([[left, right]]), k=2, method="ncut").labels
+    link = lines([[left[::-1], right[::-1]]], "Hint: its two ends belong together", LINK, "o")
+
+    return Exhibit(
         "Three stripes",
-        "Nothing in the image joins the outer stripes. A preference on 18 pixels does, through "
-        "the dummy nodes, and so does one must-link.",
+        "The outer stripes are meant as one figure, but nothing in the image says so. Either of "
+        "two hints joins them: a preference for figure or ground on a few pixels, or one link "
+        "from the left stripe to the right.",
         [
-            picture("Image", image),
-            scored("Preference", scene, dummies, truth),
-            scored("Must-link", scene, (linked == linked[24, 4]).astype(int), truth),
-            plain_cut(scene, truth),
+            given("Image", picture(image)),
+            right_answer(scene, answer),
+            found_figure("Cut with a preference", scene, preferred, answer, *votes),
+            found_figure("Cut with a link", scene, linked == linked[left], answer, link),
+            plain_cut(scene, answer, "Cut with no hint"),
         ],
     )
 
-    yield _photo()
 
-    (frame, truth), wall = examples.visitor()
-    scene = po.Image(frame)
-    yield Exhibit(
-        "Background difference",
-        "The wall's patches are stronger groups than the visitor. The difference from an empty "
-        "frame, as a preference, makes the visitor one figure.",
-        [
-            picture("Empty frame", wall.clip(0, 1)),
-            scored("Background", scene, po.figure(scene, po.Background(wall)).labels, truth),
-            plain_cut(scene, truth),
-        ],
-    )
-
-    (image, truth), silhouettes = examples.shape_beside_distractor()
-    scene = po.Image(image)
-    yield Exhibit(
-        "Shape",
-        "The slides span all translations with one subspace, which then holds nearly every "
-        "image. Here the placement is searched first, and y = Qz holds around it.",
-        [
-            picture("Image", image),
-            picture("A silhouette", silhouettes[0]),
-            scored("Shape", scene, po.figure(scene, po.Shape(silhouettes)).labels, truth),
-            plain_cut(scene, truth),
-        ],
-    )
-
-    image, truth = examples.discs(0, ((26, 32, 15, 0.55), (72, 32, 17, 1.0)), (64, 100), 0.05)
-    scene = po.Image(image)
-    attention, faint = po.Attention.spot(scene, 26, 32, 16), (truth == 1).astype(int)
-    yield Exhibit(
-        "Attention",
-        "Attention moves the cut to the fainter disc. That holds when it raises the affinities "
-        "to a power; multiplying them by it does not.",
-        [
-            picture("Image", image),
-            picture("Attention", attention.values, cmap="magma"),
-            scored("Attended", scene, po.figure(scene, attention, method="ncut").labels, faint),
-            plain_cut(scene, faint),
-        ],
-    )
+def _strokes(strokes: Sequence[Sequence[Places]]) -> list[Drawing]:
+    on_figure, on_ground = strokes
+    return [
+        lines(on_figure, "Stroke on the figure", FOR_FIGURE),
+        lines(on_ground, "Stroke on the ground", FOR_GROUND),
+    ]
 
 
 def _photo() -> Exhibit:
     photo, marks = photo_and_marks()
-    unseen, scene = photo_and_marks(held_out=True)[1], po.Image(photo)
-
-    def agreement(labels: Array) -> float:
-        return float(((labels > 0) == (unseen == 1))[unseen > 0].mean())
-
-    side = po.figure(scene, method="ncut").labels > 0
+    scene, answer = po.Image(photo), Answer(photo_and_marks(held_out=True)[1], AGREEMENT)
+    hints = _strokes(_GIVEN)
     found = {
-        "Constrained eigenvector": po.figure(scene, po.Marks(marks), method="ncut").labels,
-        "popout's default": po.figure(scene, po.Marks(marks)).labels,
-        "Normalized cuts": max(side, ~side, key=agreement),
+        "Cut with strokes": po.figure(scene, po.Marks(marks), method="ncut"),
+        "popout's default": po.figure(scene, po.Marks(marks)),
     }
     return Exhibit(
-        "Partial grouping on a photo",
-        "The slides' constrained eigenvector needs marks that cover each part of the object. The "
-        "default also learns their colours. "
-        "Scores are on a second, model-labelled set of strokes. Photo by Rachel Michetti, CC0, "
-        "as shipped with scikit-image.",
+        "Strokes on a photo",
+        "Five strokes say that the cup and saucer are the figure and the table is ground. "
+        "The cut obeys them, but loses the part of the saucer that has no stroke. popout's default "
+        "also learns the colours of each side, and keeps the whole saucer, with its shadow. Scores "
+        "count only six test strokes, which no method is given. All the strokes are "
+        "model-labelled. The photo is by Rachel Michetti (CC0), and comes with scikit-image.",
         [
-            picture("Marks", np.where(marks[..., None] > 0, colours_of(marks + 1), photo)),
+            given("Hint: strokes", picture(photo), *hints),
+            given("Test strokes", picture(photo), *_strokes(_HELD_OUT)),
             *(
-                labelled(name, scene, (labels > 0).astype(int), agreement(labels))
-                for name, labels in found.items()
+                found_figure(name, scene, each.labels, answer, *hints)
+                for name, each in found.items()
             ),
+            plain_cut(scene, answer, "Cut with no hint"),
         ],
-        "agreement",
+    )
+
+
+def _background() -> Exhibit:
+    (frame, truth), wall = examples.visitor()
+    scene, answer = po.Image(frame), Answer(truth)
+    found = po.figure(scene, po.Background(wall)).labels
+    return Exhibit(
+        "Background difference",
+        "A visitor in two colours stands before a patchwork wall, and colour alone does not say "
+        "which patches make a person. Given a picture of the empty wall, popout's default favours "
+        "the pixels that have changed, and finds the visitor whole.",
+        [
+            given("Image", picture(frame.clip(0, 1))),
+            given("Hint: the empty wall", picture(wall.clip(0, 1))),
+            right_answer(scene, answer),
+            found_figure("popout's default, with the hint", scene, found, answer),
+            plain_cut(scene, answer, "Cut with no hint"),
+        ],
+    )
+
+
+def _side_by_side(silhouettes: list[Array], shape: tuple[int, ...]) -> Array:
+    """In the image's proportions, so that the panels line up."""
+    height = sum(each.shape[1] for each in silhouettes) * shape[0] // shape[1]
+    return np.hstack([np.pad(each, ((height - len(each), 0), (0, 0))) for each in silhouettes])
+
+
+def _shape() -> Exhibit:
+    (image, truth), silhouettes = examples.shape_beside_distractor()
+    scene, answer = po.Image(image), Answer(truth)
+    found = po.figure(scene, po.Shape(silhouettes)).labels
+    return Exhibit(
+        "Shape",
+        "A faint, mirrored F lies beside a bright disc. With no hint, the cut parts the disc from "
+        "all the rest. Given three silhouettes of an F, popout's default searches places, sizes "
+        "and mirror images for that shape, and finds the letter.",
+        [
+            given("Image", picture(image)),
+            given("Hint: silhouettes", picture(_side_by_side(silhouettes, image.shape))),
+            right_answer(scene, answer),
+            found_figure("popout's default, with the hint", scene, found, answer),
+            plain_cut(scene, answer, "Cut with no hint"),
+        ],
+    )
+
+
+def _attention() -> Exhibit:
+    image, truth = examples.discs(0, ((26, 32, 15, 0.55), (72, 32, 17, 1.0)), (64, 100), 0.05)
+    scene, answer = po.Image(image), Answer((truth == 1) * 1)
+    attention = po.Attention.spot(scene, 26, 32, 16)
+    found = po.figure(scene, attention, method="ncut").labels
+    return Exhibit(
+        "Attention",
+        "With no hint, the cut parts the brighter disc from all the rest. Attention says where to "
+        "look: differences between pixels count for more there, and the cut moves to the fainter "
+        "disc.",
+        [
+            given("Image", picture(image)),
+            given("Hint: attention", heat_map(attention.values, "Attention", "viridis", 0, 1)),
+            right_answer(scene, answer),
+            found_figure("Cut with attention", scene, found, answer),
+            plain_cut(scene, answer, "Cut with no hint"),
+        ],
     )

@@ -1,23 +1,50 @@
-"""One experiment of the gallery, and the panels that draw it."""
+"""One experiment of the gallery, as data: its words, its panels and its key."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-import numpy as np
-
+from popout.demo.scores import Answer
 from popout.engine.arrays import Array
-from popout.examples import iou
-from popout.plot import draw_groups
-from popout.scenes.scene import Scene
-from popout.verbs.figure import figure
+
+Shape = Literal["patch", "dot", "line", "ramp"]
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """One line of a key. `paint` is a CSS background."""
+
+    meaning: str
+    paint: str
+    shape: Shape = "patch"
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Draws on Matplotlib axes, with no words, and says what its colours mean."""
+
+    draw: Callable[[Any], object]
+    key: tuple[Symbol, ...] = ()
 
 
 @dataclass(frozen=True)
 class Panel:
+    """`layers` go from the bottom up. A result has the `labels` that they draw, and an `answer`."""
+
     title: str
-    draw: Callable[[Any], object]
-    score: float | None = None
+    layers: tuple[Drawing, ...]
+    labels: Array | None = None
+    answer: Answer | None = None
+
+    def draw(self, ax: Any) -> None:
+        for layer in self.layers:
+            layer.draw(ax)
+
+    @property
+    def score(self) -> float | None:
+        if self.labels is None or self.answer is None:
+            return None
+        return self.answer.score(self.labels)
 
 
 @dataclass(frozen=True)
@@ -25,22 +52,9 @@ class Exhibit:
     title: str
     text: str
     panels: list[Panel]
-    measure: str = "IoU"
 
-
-def picture(title: str, array: Array, **style: Any) -> Panel:
-    return Panel(title, lambda ax: ax.imshow(array, **({"cmap": "gray"} | style)))
-
-
-def labelled(title: str, scene: Scene, labels: Array, score: float | None = None) -> Panel:
-    return Panel(title, lambda ax: draw_groups(scene, labels, ax), score)
-
-
-def scored(title: str, scene: Scene, labels: Array, truth: Array) -> Panel:
-    return labelled(title, scene, labels, iou(labels, truth))
-
-
-def plain_cut(scene: Scene, truth: Array) -> Panel:
-    """Two-way normalized cuts with no bias, credited with the better of its two sides."""
-    side = (figure(scene, method="ncut").labels > 0).astype(np.int32)
-    return labelled("Normalized cuts", scene, side, max(iou(side, truth), iou(1 - side, truth)))
+    @property
+    def key(self) -> list[Symbol]:
+        layers = (layer for panel in self.panels for layer in panel.layers)
+        symbols = dict.fromkeys(symbol for layer in layers for symbol in layer.key)
+        return sorted(symbols, key=lambda symbol: symbol.shape != "patch")
