@@ -37,7 +37,7 @@ def heat_map(values: Array, meaning: str, colours: str, low: float, high: float)
 
 
 def figure_on(scene: Scene, labels: Array) -> Drawing:
-    orange = to_hex(_ORANGE / 255)
+    orange = to_hex((_ORANGE / 255).tolist())
     if not isinstance(scene, Image):
         shape: Shape = "line" if isinstance(scene, Edgels) else "dot"
         return Drawing(

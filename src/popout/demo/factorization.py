@@ -16,8 +16,9 @@ from popout.scenes.scene import Scene
 TITLE = "Finding what stands out"
 INTRODUCTION = (
     "These follow Perona and Freeman's paper, A Factorization Approach to Grouping. Their method, "
-    "factorization, gives each element one number, its strength, which is high in the most "
-    "tightly knit group. Here the figure is whatever has over a tenth of the highest strength."
+    "factorization, gives each element one number: its strength, which they call p. That is high "
+    "in the most tightly knit group. Here its figure is whatever has over a tenth of the highest "
+    "strength."
 )
 
 
