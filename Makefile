@@ -36,10 +36,13 @@ bench: .venv/dev browser
 	$(BIN)/python benchmarks/run.py $(if $(DATA),--data $(DATA)) $(ONLY)
 
 # The paint page is tested in Chromium: the system's, which root installs, or else Playwright's own.
+# It is tested in Firefox too, where that is there or root can install it.
 browser: .venv/dev
 	@command -v chromium || command -v chromium-browser || command -v google-chrome || \
 	  { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } || \
 	  $(BIN)/playwright install chromium
+	@command -v firefox-esr || command -v firefox || [ "$$(id -u)" != 0 ] || \
+	  { apt-get update -qq && apt-get install -y -qq firefox-esr >/dev/null; }
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -26,10 +26,10 @@ def chromium():
 
 
 @contextlib.contextmanager
-def painting(*arguments):
+def painting(*arguments, **process):
     """A running server, whose `url` is the line that it printed."""
     command = [sys.executable, "-m", "popout", "paint", "--no-browser", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **process) as server:
         try:
             server.url = server.stdout.readline().strip()
             yield server
@@ -40,8 +40,8 @@ def painting(*arguments):
 class Easel:
     """One page, used as a person would. Places are (x, y) in the scene."""
 
-    def __init__(self, browser, url):
-        self.page = browser.new_page(viewport={"width": 1200, "height": 780})
+    def __init__(self, browser, url, width=1200, **device):
+        self.page = browser.new_page(viewport={"width": width, "height": 780}, **device)
         self.page.set_default_timeout(PATIENCE)
         self.crashes, self.requests = [], []
         self.page.on("pageerror", lambda error: self.crashes.append(error))
@@ -50,10 +50,10 @@ class Easel:
         self.settle()
 
     def settle(self):
-        self.page.wait_for_selector("body[data-busy=false]")
+        self.page.wait_for_function("() => document.body.dataset.busy === 'false'")
 
     def on_screen(self, places):
-        script = "async (places) => places.map((await import('/app.js')).stage.toScreen)"
+        script = "async (places) => places.map((await import('/stage.js')).stage.toScreen)"
         corner = self.page.locator("#stage").bounding_box()
         return np.add(
             self.page.evaluate(script, np.array(places, float).tolist()), [corner["x"], corner["y"]]
@@ -74,18 +74,25 @@ class Easel:
             self.page.keyboard.press(key)
         self.settle()
 
+    def click(self, selector):
+        self.page.click(selector)
+        self.settle()
+
     def colour_at(self, place):
         """What the canvas shows there."""
         script = """async (place) => {
-            const { stage } = await import('/app.js');
+            const { stage } = await import('/stage.js');
             await stage.draw();
             const context = stage.canvas.getContext('2d');
             return [...context.getImageData(...stage.toScreen(place), 1, 1).data];
         }"""
         return np.array(self.page.evaluate(script, list(place))[:3])
 
-    def export(self, what, folder):
+    def export(self, what, folder, of="export"):
+        """`of` is "export-all" for the whole folder."""
+        self.page.click("#export")
         with self.page.expect_download() as download:
-            self.page.click(f"[data-export={what}]")
+            self.page.click(f"[data-{of}={what}]")
         download.value.save_as(path := folder / download.value.suggested_filename)
+        self.settle()
         return path

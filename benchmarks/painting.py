@@ -12,7 +12,7 @@ from hints import grabcut
 
 # The page's own clock: at the pen's lift, and whenever a frame with a new result has been drawn.
 STOPWATCH = """async () => {
-    const { stage } = await import('/app.js');
+    const { stage } = await import('/stage.js');
     const show = stage.show.bind(stage);
     addEventListener('pointerup', (event) => (window.moments = [event.timeStamp]), true);
     stage.show = (layer) => show(layer).then(() => window.moments.push(performance.now()));

@@ -14,7 +14,7 @@ from pycocotools.coco import COCO
 from skimage.measure import points_in_poly
 
 import popout as po
-from popout.bias.strokes import Stroke
+from popout.bias.stroke import Stroke
 from popout.files.annotated_hints import read_boxes
 from popout.files.datasets import dataset_writers
 from popout.files.instances import Meaning, annotated

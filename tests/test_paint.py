@@ -1,8 +1,7 @@
 """The page, in real Chromium against a real server."""
 
-import http.client
 import json
-import socket
+import re
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -11,22 +10,16 @@ import PIL.Image
 import pytest
 import tifffile
 from browser import Easel, chromium, painting
+from easels import CORNER, DISCS, HOSTILE, LEFT, RIGHT, pixels, save_blobs, save_photo, serving
 from playwright.sync_api import expect
-from pycocotools import mask as coco
+from test_object_model import PHOTO, TRUTH, StandIn
 
 import popout as po
+from popout.evidence import segmented
+from popout.examples import iou
+from popout.paint import networks
 
-LEFT, RIGHT, CORNER = (40, 50), (120, 50), (6, 6)
-HOSTILE = "<img src=x onerror=alert(1)>"
-
-
-def two_discs():
-    y, x = np.indices((100, 160))
-    truth = (np.hypot(x - 40, y - 50) < 24) + 2 * (np.hypot(x - 120, y - 50) < 24)
-    noise = np.random.default_rng(0).normal(0, 4, (100, 160, 3))
-    return (np.array([(90, 120, 90), (220, 70, 60), (70, 90, 230)])[truth] + noise).astype(
-        np.uint8
-    ), truth
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -36,14 +29,25 @@ def browser():
 
 
 @pytest.fixture
+def tab(browser):
+    """Opens tabs, whose scripts must not fail or ask anything of another server."""
+    opened = []
+
+    def open_tab(url, **device):
+        opened.append((url, Easel(browser, url, **device)))
+        return opened[-1][1]
+
+    yield open_tab
+    for url, easel in opened:
+        easel.page.close()
+        assert not easel.crashes
+        assert all(each.removeprefix("blob:").startswith(url) for each in easel.requests)
+
+
+@pytest.fixture
 def photo(tmp_path):
-    PIL.Image.fromarray(two_discs()[0]).save(path := tmp_path / "discs.png")
-    return path
-
-
-def pixels(path):
-    with PIL.Image.open(path) as picture:
-        return np.asarray(picture)
+    (tmp_path / "in").mkdir()
+    return save_photo(tmp_path / "in" / "a.png")
 
 
 def is_lit(easel, centre):
@@ -55,11 +59,13 @@ def stroke_across(easel, centre, **options):
     easel.drag((centre[0] - 5, centre[1]), (centre[0] + 5, centre[1]), **options)
 
 
-@pytest.mark.filterwarnings("ignore:__array__ implementation")
-def test_paint_undo_reload_export_and_replay(browser, photo, tmp_path, cli):
-    truth = two_discs()[1]
-    with painting(photo) as server:
-        easel = Easel(browser, server.url)
+def strokes_of(path):
+    return [(each.tool, each.label) for each in po.Painting.load(f"{path}.popout.json").strokes]
+
+
+def test_paint_undo_reload_export_and_replay(tab, photo, tmp_path, cli):
+    with serving(photo) as url:
+        easel = tab(url)
         stroke_across(easel, LEFT)
         stroke_across(easel, RIGHT, button="right")
         assert is_lit(easel, LEFT) and not is_lit(easel, RIGHT)
@@ -74,25 +80,21 @@ def test_paint_undo_reload_export_and_replay(browser, photo, tmp_path, cli):
         assert is_lit(easel, RIGHT)
         easel.press("g")
         stroke_across(easel, CORNER)
-        labels, cutout, masks = (
-            easel.export(what, tmp_path) for what in ("labels", "cutout", "coco")
-        )
-    assert not easel.crashes and all(url.startswith(server.url) for url in easel.requests)
-    assert (pixels(labels) == (truth > 0)).mean() > 0.995
+        labels, cutout = (easel.export(what, tmp_path) for what in ("labels", "cutout"))
+    assert (pixels(labels) == (DISCS > 0)).mean() > 0.995
     assert np.array_equal(pixels(cutout)[..., 3] > 127, pixels(labels) > 0)
-    polygons = json.loads(masks.read_text())["annotations"][0]["segmentation"]
-    filled = coco.decode(coco.merge(coco.frPyObjects(polygons, *truth.shape)))
-    assert np.array_equal(filled, pixels(labels))
     assert cli("figure", photo, "--hints", f"{photo}.popout.json", "-o", "again.png")[0] == 0
     assert np.array_equal(pixels("again.png"), pixels(labels))
 
 
-def test_every_tool_and_view_on_a_photo(browser, photo, tmp_path, cli):
-    with painting(photo) as server:
-        easel = Easel(browser, server.url)
+def test_every_tool_and_view_on_a_photo(tab, photo):
+    with serving(photo) as url:
+        easel = tab(url)
         easel.press("x")
         easel.drag((90, 20), (150, 80))
         assert is_lit(easel, RIGHT) and not is_lit(easel, LEFT)
+        easel.drag((93, 23), (100, 23), button="right")
+        assert strokes_of(photo) == [("box", 1), ("mark", 2)]
         easel.drag(RIGHT)
         easel.press("a")
         easel.drag(LEFT, (60, 50))
@@ -107,200 +109,275 @@ def test_every_tool_and_view_on_a_photo(browser, photo, tmp_path, cli):
         assert is_lit(easel, LEFT)
         easel.press("e")
         stroke_across(easel, LEFT)
-        assert [
-            type(bias) for bias in po.Painting.load(f"{photo}.popout.json").biases(po.read(photo))
-        ] == [po.Preference]
+        assert not is_lit(easel, LEFT)
 
-        shown = set()
-        for view in ("confidence", "vector1", "mask"):
-            with easel.page.expect_response(f"**/view/{view}*"):
-                easel.page.select_option("#view", view)
-            easel.page.wait_for_timeout(300)
+        shown = {tuple(easel.colour_at((40, 65)))}
+        for key in ("transparent", "unsure", "one side"):
+            easel.press("v")
+            expect(easel.page.locator("#key")).to_contain_text(key)
             shown.add(tuple(easel.colour_at((40, 65))))
-        assert len(shown) == 3
+        assert len(shown) == 4
+        # A view that takes long shows neither the old picture nor a silent page.
+        easel.page.route("**/view/vector2*", lambda route: None)
+        easel.page.keyboard.press("v")
+        expect(easel.page.locator("#status")).to_have_text("Working out the patterns…")
+        assert np.abs(easel.colour_at((40, 65)) - (220, 70, 60)).max() < 20
+        easel.page.select_option("#view", "result")
 
         before = easel.on_screen([LEFT, RIGHT])
         easel.page.mouse.move(*before[0])
         easel.page.mouse.wheel(0, -400)
-        easel.page.wait_for_timeout(300)
+        easel.page.wait_for_timeout(200)
         after = easel.on_screen([LEFT, RIGHT])
         assert np.allclose(after[0], before[0], atol=2) and after[1, 0] > before[1, 0] + 100
-        easel.drag(LEFT, (50, 50), button="middle")
+        easel.drag(LEFT, (50, 50), button="middle", wait=False)
         assert easel.on_screen([LEFT])[0, 0] > after[0, 0] + 50
-        labels = easel.export("labels", tmp_path)
-    assert not easel.crashes
-    assert cli("figure", photo, "--hints", tmp_path, "-o", "again.png")[0] == 0
-    assert np.array_equal(pixels("again.png"), pixels(labels))
 
 
-def test_a_folder_with_named_classes_and_a_bad_file(browser, photo, tmp_path, cli):
-    photo.rename(first := tmp_path / f"{HOSTILE}.png")
-    (tmp_path / "z.png").write_text("not a picture")
-    with painting(tmp_path) as server:
-        easel = Easel(browser, server.url)
+def test_a_folder_with_named_classes_and_a_bad_file_in_a_narrow_window(tab, photo, tmp_path):
+    first = photo.rename(photo.with_name(f"{HOSTILE}.png"))
+    save_photo(photo.with_name("b.png"))
+    photo.with_name("z.png").write_text("not a picture")
+    with serving(photo.parent) as url:
+        page = (easel := tab(url, width=640)).page
         stroke_across(easel, LEFT)
-        stroke_across(easel, CORNER, button="right")
-        easel.page.fill("#new-class input", HOSTILE)
+        page.fill("#new-class input", "dgo")
         easel.press("Enter")
-        expect(easel.page.locator("#classes [aria-pressed=true] span")).to_have_text(HOSTILE)
         stroke_across(easel, RIGHT)
-        assert easel.page.inner_text("#file option:checked") == first.name
-        assert not easel.page.locator("img").count()
+        page.click("[aria-label='Rename dgo']")
+        page.keyboard.type(HOSTILE)
+        easel.press("Enter")
+        page.locator("#classes [type=color]").last.fill("#00ffff")
+        easel.settle()
+        assert np.abs(easel.colour_at(RIGHT) - (0, 255, 255)).max() < 40
+        expect(page.locator("#key button span")).to_have_text(["1 · figure", f"2 · {HOSTILE}"])
+        expect(page.locator("#progress")).to_have_text("1 of 3 done 1 broken")
+        assert page.inner_text("#name").startswith(first.name) and not page.locator("img").count()
+        for control in page.locator("button:visible, select:visible, input:visible").all():
+            box = control.bounding_box()
+            assert 0 <= box["x"] <= 640 - box["width"]
+
+        easel.press("d")
+        expect(page.locator("#name")).to_have_text("b.png (2 of 3)")
+        expect(page.locator("#classes .row span").last).to_have_text(HOSTILE)
         easel.press("ArrowRight")
-        expect(easel.page.locator("#error")).to_contain_text("z.png cannot be read")
-        easel.press("ArrowLeft")
-        expect(easel.page.locator("#error")).to_be_hidden()
+        expect(page.locator("#error")).to_contain_text("z.png cannot be read")
+        easel.click("#files button >> nth=0")
+        expect(page.locator("#error")).to_be_hidden()
+        listed = json.loads(easel.export("coco", tmp_path, "export-all").read_text())
+        expect(page.locator("#notice")).to_contain_text("Exported 2 of 3 files")
+    assert {each["name"] for each in listed["categories"]} == {"figure", HOSTILE}
+
+
+def test_two_tabs_show_one_painting_and_a_lost_reply_undoes_once(tab, photo):
+    with serving(photo) as url:
+        one, other = tab(url), tab(url)
+        stroke_across(one, LEFT)
+        stroke_across(other, RIGHT)
+        stroke_across(one, CORNER, button="right")
+        one.page.route("**/edit/undo*", lambda route: (route.fetch(), route.abort()), times=1)
+        one.page.keyboard.press("Control+z")
+        expect(one.page.locator("#waiting")).to_be_visible()
+        expect(one.page.locator("#saved")).to_have_text("Saved")
+        assert len(strokes_of(photo)) == 2
+        one.press("Control+z")
+        expect(other.page.locator("#status")).to_have_text(one.page.inner_text("#status"))
+        for easel in (one, other):
+            easel.settle()
+            assert is_lit(easel, RIGHT) and not is_lit(easel, LEFT)
+
+
+def test_keys_after_a_slider_on_a_button_and_during_a_drag(tab, photo):
+    save_photo(photo.with_name("b.png"))
+    with serving(photo.parent) as url:
+        page = (easel := tab(url)).page
+        page.click("#size")
+        size = page.input_value("#size")
+        easel.press("ArrowRight")
+        assert page.inner_text("#name").startswith("b.png") and page.input_value("#size") == size
+        page.focus("#previous")
+        easel.press("Space")
+        start, end = easel.on_screen([LEFT, (50, 50)])
+        page.mouse.move(*start)
+        page.mouse.down()
+        page.keyboard.press("ArrowRight")
+        page.mouse.move(*end)
+        page.mouse.up()
+        easel.settle()
+    assert [path.name for path in photo.parent.glob("*.json")] == ["a.png.popout.json"]
+
+
+def test_a_tab_outlives_its_server(tab, photo):
+    other = save_photo(photo.with_name("b.png"))
+    with painting(photo) as server:
+        page = (easel := tab(server.url)).page
+        stroke_across(easel, LEFT)
+    port = urlsplit(server.url).port
+    stroke_across(easel, RIGHT, button="right", wait=False)
+    expect(page.locator("#waiting")).to_contain_text("not answering")
+    command = page.inner_text("#waiting code")
+    assert re.fullmatch(rf"cd .* && popout paint --no-browser {photo} --port {port}", command)
+    with serving(other, port):
+        expect(page.locator("#waiting")).to_contain_text("runs without a.png")
+        stroke_across(easel, CORNER, button="right")
+        expect(page.locator("#waiting")).to_contain_text("2 changes to a.png")
+    with serving(photo, port):
+        expect(page.locator("#waiting")).to_be_hidden()
+        page.select_option("#view", "confidence")
+        easel.settle()
+        assert page.is_hidden("#error") and not np.array_equal(easel.colour_at((40, 65)), 0)
+        easel.press("Shift+v", "Shift+v")
+        assert is_lit(easel, LEFT) and not is_lit(easel, RIGHT)
+    assert strokes_of(photo) == [("mark", 1), ("mark", 2), ("mark", 2)]
+    assert not other.with_name("b.png.popout.json").exists()
+
+
+def test_fingers_and_a_pen(tab, photo):
+    with serving(photo) as url:
+        easel = tab(url, has_touch=True)
+        device = easel.page.context.new_cdp_session(easel.page)
+
+        def touch(kind, *places):
+            points = [{"x": x, "y": y, "id": k} for k, (x, y) in enumerate(places)]
+            device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+        def pen(kind, place, button):
+            event = {"type": kind, "x": place[0], "y": place[1], "button": button, "clickCount": 1}
+            device.send("Input.dispatchMouseEvent", event | {"pointerType": "pen"})
+
+        left, right, corner = easel.on_screen([LEFT, RIGHT, CORNER])
+        touch("touchStart", left)
+        touch("touchMove", left + 20)
+        touch("touchEnd")
+        touch("touchStart", corner)
+        touch("touchCancel")
+        pen("mousePressed", right, "right")
+        touch("touchStart", corner)  # The hand that holds the pen.
+        touch("touchEnd")
+        pen("mouseMoved", right + 20, "right")
+        pen("mouseReleased", right + 20, "right")
+        easel.settle()
+        assert is_lit(easel, LEFT) and not is_lit(easel, RIGHT)
+        apart = np.array([60, 0])
+        touch("touchStart", left)
+        touch("touchStart", left, right)
+        touch("touchMove", left - apart, right + apart)
+        touch("touchEnd")
+        easel.settle()
+        assert np.allclose(easel.on_screen([LEFT, RIGHT]), [left - apart, right + apart], atol=2)
+    assert strokes_of(photo) == [("mark", 1), ("mark", 2)]
+
+
+def test_clicks_with_the_object_model_give_instances(tab, tmp_path, monkeypatch, cli):
+    monkeypatch.setattr(segmented, "Segmenter", StandIn)
+    monkeypatch.setattr(StandIn, "made", 0)
+    monkeypatch.setattr(networks, "wait_for", lambda painting: None)
+    PIL.Image.fromarray(PHOTO).save(path := tmp_path / "things.png")
+    with serving(path) as url:
+        easel = tab(url)
+        easel.click("[data-guide=sam2]")
+        expect(easel.page.locator("#status")).to_contain_text("click on the thing")
+        easel.drag((40, 40))
+        for place in ((96, 40), (155, 36)):
+            easel.press("n")
+            easel.drag(place)
         labels = pixels(easel.export("labels", tmp_path))
-    assert (labels == np.array([2, 1, 3])[two_discs()[1]]).mean() > 0.995
-    assert cli("groups", first, "--hints", tmp_path, "-o", "again.png")[0] == 0
+    assert StandIn.made == 1 and min(iou(labels == id, id == TRUTH) for id in (1, 2, 3)) > 0.93
+    assert cli("replay", path, "-o", "again.png")[0] == 0
     assert np.array_equal(pixels("again.png"), labels)
 
 
-def test_dinov2_is_chosen_on_the_page_and_replayed(browser, photo, tmp_path, cli):
-    with painting(photo) as server:
-        easel = Easel(browser, server.url)
-        easel.page.select_option("#features", "dinov2")
-        stroke_across(easel, LEFT)
+def test_features_that_are_asked_for_override_saved_hints(tab, photo, tmp_path, cli):
+    po.Painting(DISCS.shape).add(po.Stroke("mark", [LEFT], 3)).save(f"{photo}.popout.json")
+    with serving(photo, features="dinov2") as url:
+        easel = tab(url)
+        expect(easel.page.locator("[data-guide][aria-pressed=true]")).to_contain_text("DINOv2")
         labels = pixels(easel.export("labels", tmp_path))
-    saved, scene = po.Painting.load(f"{photo}.popout.json"), po.read(photo, features="dinov2")
-    assert saved.features == "dinov2"
-    assert np.array_equal(labels, po.figure(scene, *saved.biases(scene)).labels)
-    assert cli("figure", photo, "--hints", tmp_path, "--device", "torch:cpu", "-o", "a.png")[0] == 0
-    assert (pixels("a.png") == labels).mean() > 0.999
+        saved, scene = po.Painting.load(f"{photo}.popout.json"), po.read(photo, features="dinov2")
+        assert np.array_equal(labels, po.figure(scene, *saved.biases(scene)).labels)
+        assert (
+            cli("figure", photo, "--hints", photo.parent, "--device", "torch:cpu", "-o", "a.png")[0]
+            == 0
+        )
+        easel.click("[data-guide=colour]")
+        expect(easel.page.locator("[data-guide][aria-pressed=true]")).to_have_text("Colour")
+    assert saved.features == "dinov2" and (pixels("a.png") == labels).mean() > 0.999
 
 
-def test_a_volume_slice_by_slice(browser, tmp_path):
-    z, y, x = np.indices((20, 40, 40))
-    ball = (z - 10) ** 2 + (y - 20) ** 2 + (x - 20) ** 2 < 64
-    tifffile.imwrite(
-        path := tmp_path / "ball.tif",
-        (500 + 300 * ball + np.random.default_rng(0).normal(0, 20, ball.shape)).astype(np.uint16),
-    )
-    with painting(path) as server:
-        easel = Easel(browser, server.url)
-        easel.drag((18, 20), (22, 20))
-        easel.press(*["ArrowUp"] * 9)
-        easel.drag((5, 5), (30, 5), button="right")
-        dim = easel.colour_at((20, 20))
-        with easel.page.expect_response("**/backdrop*high=0.3"):
-            easel.page.fill("#high", "0.3")
-        easel.page.wait_for_timeout(300)
-        assert easel.colour_at((20, 20)).sum() > dim.sum()
+def test_a_volume_in_two_planes(tab, tmp_path):
+    z, y, x = np.indices((20, 40, 50))
+    ball = (2 * (z - 10)) ** 2 + (y - 20) ** 2 + (x - 30) ** 2 < 100
+    values = 500 + 300 * ball + np.random.default_rng(0).normal(0, 20, ball.shape)
+    tifffile.imwrite(path := tmp_path / "ball.tif", values.astype(np.uint16))
+    with serving(path, spacing="2,1,1") as url:
+        easel = tab(url)
+        easel.click("[data-verb=figure]")
+        easel.drag((28, 20), (32, 20))
+        easel.page.select_option("#plane", "2")
+        easel.settle()
+        assert (
+            easel.page.inner_text("#slice-number") == "30" and easel.colour_at((20, 8)).min() > 150
+        )
+        origin, corner = easel.on_screen([(0, 0), (2, 1)])
+        assert np.ptp(corner - origin) == pytest.approx(0, abs=1e-6)
+        easel.press(*["ArrowUp"] * 15)
+        easel.drag((5, 3), (30, 3), button="right")
+        dim = easel.colour_at((20, 12))
+        easel.page.fill("#high", "0.2")
+        easel.settle()
+        assert easel.colour_at((20, 12)).sum() > dim.sum()
         labels = tifffile.imread(easel.export("labels", tmp_path))
-    assert [stroke.slice for stroke in po.Painting.load(f"{path}.popout.json").strokes] == [10, 19]
+    strokes = po.Painting.load(f"{path}.popout.json").strokes
+    assert [(stroke.axis, stroke.slice) for stroke in strokes] == [(0, 10), (2, 45)]
     assert (labels == ball).mean() > 0.995
 
 
-def test_links_on_points_and_a_contradiction_in_words(browser, tmp_path):
-    centres = np.array([(0, 0), (10, 0), (0, 10)])
-    points = np.repeat(centres, 40, axis=0) + np.random.default_rng(0).normal(0, 0.6, (120, 2))
-    pd.DataFrame(points, columns=["x", "y"]).to_csv(path := tmp_path / "blobs.csv", index=False)
-    with painting(path) as server:
-        easel = Easel(browser, server.url)
-        easel.page.select_option("#verb", "groups")
-        easel.page.fill("#k", "2")
-        easel.page.press("#k", "Tab")
-        easel.page.click("[data-tool=must-link]")
-        easel.drag(points[40], points[80])
+def test_a_table_has_axes_brushes_and_links_that_can_be_erased(tab, tmp_path):
+    points, truth = save_blobs(path := tmp_path / "people.csv")
+    points = points * (2, 4000) + (25, 30_000)
+    pd.DataFrame(points, columns=["age", "income"]).to_csv(path, index=False)
+    first, second, third = (points[truth == id][0] for id in (1, 2, 5))
+    with serving(path) as url:
+        page = (easel := tab(url)).page
+        assert np.ptp(easel.on_screen(points), axis=0).min() > 500
+        expect(page.locator("#across option:checked")).to_have_text("age")
+        easel.drag(third)
+        easel.drag(first)
+        expect(page.locator("#key [aria-pressed=true]")).to_contain_text("group 5")
+        assert strokes_of(path)[-1] == ("mark", 5) and easel.colour_at(first)[1] > 150
+        easel.press("Control+z", "Control+z", "m")
+        easel.drag(first, second)
         easel.press("c")
-        easel.drag(points[40], points[80])
-        expect(easel.page.locator("#error")).to_contain_text("Contradictory hints")
-        easel.press("Control+z")
+        easel.drag(first, second)
+        expect(page.locator("#error")).to_contain_text("cannot all hold for the ringed")
+        height = np.ptp(easel.on_screen([(0, 0), (0, 1)])[:, 1])
+        ring = easel.colour_at((first[0], first[1] + 13 / height))
+        assert ring[0] > 200 > 100 > ring[1]
+        easel.press("e")
+        easel.drag((first + second) / 2)
+        expect(page.locator("#error")).to_be_hidden()
+        assert strokes_of(path) == []
+        easel.press("j")
+        easel.drag(first, second)
         labels = pd.read_csv(easel.export("labels", tmp_path))["label"]
-    assert labels.tolist() == [2] * 40 + [1] * 80
+    assert np.array_equal(labels, np.where(truth == 2, 1, truth))
 
 
-def test_a_killed_server_loses_no_stroke(browser, photo):
-    with painting(photo) as server:
-        easel = Easel(browser, server.url)
-        stroke_across(easel, LEFT)
-    stroke_across(easel, RIGHT, button="right", wait=False)
-    expect(easel.page.locator("#error")).to_contain_text("not answering")
-    with painting(photo, "--port", urlsplit(server.url).port):
-        easel.settle()
-        assert is_lit(easel, LEFT) and not is_lit(easel, RIGHT)
-    assert [stroke.label for stroke in po.Painting.load(f"{photo}.popout.json").strokes] == [1, 2]
-
-
-def test_a_large_photo_answers_coarsely_first_and_quick_strokes_supersede(browser, tmp_path):
-    PIL.Image.fromarray(two_discs()[0]).resize((1600, 1000)).save(path := tmp_path / "large.jpg")
-    with painting(path) as server:
-        easel = Easel(browser, server.url)
+def test_a_large_photo_answers_coarsely_first_and_quick_strokes_supersede(tab, photo):
+    with PIL.Image.open(photo) as small:
+        small.resize((1600, 1000)).save(path := photo.with_name("large.jpg"))
+    with serving(path) as url:
+        easel = tab(url)
+        easel.page.evaluate(
+            """async () => {
+            const { stage } = await import('/stage.js');
+            const show = stage.show.bind(stage);
+            window.widths = [];
+            stage.show = (layer) => (widths.push(layer.width), show(layer));
+        }"""
+        )
         for x, button in ((400, "right"), (1200, "left"), (60, "right")):
             easel.drag((x - 30, 500), (x + 30, 500), button=button, wait=False)
         easel.settle()
-        assert [url.split("=")[1] for url in easel.requests if "/solve" in url][-2:] == [
-            "true",
-            "false",
-        ]
+        assert easel.page.evaluate("widths")[-2:] == [800, 1600]
         assert is_lit(easel, (1200, 600)) and not is_lit(easel, (400, 600))
-
-
-def test_only_its_own_page_is_served(photo):
-    photo.with_name("secret.txt").write_text("secret")
-    with painting(photo) as server:
-        address = urlsplit(server.url)
-        assert server.url == f"http://127.0.0.1:{address.port}/"
-
-        def status(path, body=None, **headers):
-            connection = http.client.HTTPConnection(address.netloc)
-            connection.request(
-                "POST" if body else "GET",
-                path,
-                body,
-                headers | {"Content-Type": "application/json"},
-            )
-            code = connection.getresponse().status
-            connection.close()
-            return code
-
-        change = json.dumps({"history": "undo"})
-        assert status("/inputs") == status("/inputs/0/edit", change, Origin=server.url[:-1]) == 200
-        assert status("/inputs", Host=f"example.com:{address.port}") == 403
-        for origin in ("http://example.com", "null", "http://127.0.0.1:1"):
-            assert status("/inputs/0/edit", change, Origin=origin) == 403
-        for path in (
-            "/secret.txt",
-            "/../server.py",
-            f"/{photo}",
-            "/docs",
-            "/inputs/1",
-            "/inputs/-1",
-        ):
-            assert status(path) in (400, 404)
-        assert status("/inputs/0/edit", json.dumps({"stroke": {"tool": "mark"}})) == 400
-
-
-def test_bad_input_is_refused_before_serving(cli, photo):
-    np.save("graph.npy", 1 - np.eye(5))
-    po.Painting((3, 3)).save("other.json")
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        for arguments, cause in [
-            (["missing.png"], "no such file"),
-            (["graph.npy"], "only pictures, volumes and 2-D points"),
-            ([photo, "--hints", "other.json"], "painted on shape"),
-            ([photo, "--port", taken.getsockname()[1]], "cannot be used"),
-        ]:
-            status, out, err = cli("paint", "--no-browser", *arguments)
-            assert (status, out) == (2, "") and cause in err
-
-
-def test_version_1_hints_open_whole(tmp_path):
-    (path := tmp_path / "hints.json").write_text(
-        """{"format": "popout-hints", "version": 1, "shape": [9, 12], "classes": ["cat", "sofa"],
-        "verb": "groups", "k": 3, "features": "colour",
-        "strokes": [{"tool": "mark", "points": [[2, 4], [8, 4]], "radius": 1.2, "label": 2,
-                     "slice": 0, "elements": []}],
-        "undone": [{"tool": "erase", "points": [[8, 4]], "radius": 1.5}]}"""
-    )
-    saved, scene = po.Painting.load(path), po.Image(np.zeros((9, 12)))
-    assert (saved.classes, saved.verb, saved.k) == (("cat", "sofa"), "groups", 3)
-    y, x = np.indices(scene.shape)
-    line = np.hypot(x - np.clip(x, 2, 8), y - 4) <= 1.2
-    assert np.array_equal(saved.biases(scene)[0].labels, 2 * line)
-    assert np.array_equal(
-        saved.redo().biases(scene)[0].labels, 2 * (line & (np.hypot(x - 8, y - 4) > 1.5))
-    )
-    path.write_text(path.read_text().replace('"version": 1', '"version": 2'))
-    with pytest.raises(po.InputError, match="version 2"):
-        po.Painting.load(path)

@@ -53,14 +53,19 @@ def gallery() -> None:
 
 def paint() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), chromium() as browser:
-        skimage.io.imsave("coffee.png", skimage.data.coffee())
-        with painting("coffee.png") as server:
+        for name in ("astronaut", "chelsea", "coffee", "coins", "rocket"):
+            skimage.io.imsave(f"{name}.png", getattr(skimage.data, name)())
+        with painting(".") as server:
             easel = Easel(browser, server.url)
-            easel.drag((215, 70), (290, 140), (300, 260), (330, 350))
-            easel.drag((130, 210), (150, 290))
-            easel.drag((400, 110), (355, 290))
-            easel.drag((30, 60), (40, 300), (130, 360), (230, 392), button="right")
-            easel.drag((470, 30), (560, 150), (520, 360), button="right")
+            easel.press("d", "d")
+            easel.click("[data-guide=sam2]")
+            easel.page.click("[aria-label='Rename figure']")
+            easel.page.keyboard.type("cup")
+            easel.press("Enter", "x")
+            easel.drag((165, 12), (416, 312))
+            easel.page.fill("#new-class input", "spoon")
+            easel.press("Enter")
+            easel.drag((360, 280))
             easel.page.screenshot(path=HERE / "paint.jpg", quality=85)
 
 

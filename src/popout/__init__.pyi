@@ -17,7 +17,7 @@ from .bias.marks import Marks as Marks
 from .bias.object_model import ObjectModel as ObjectModel
 from .bias.preference import Preference as Preference
 from .bias.shape import Shape as Shape
-from .bias.strokes import Stroke as Stroke
+from .bias.stroke import Stroke as Stroke
 from .errors import Cancelled as Cancelled
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
@@ -39,6 +39,7 @@ from .skimage import random_walker as random_walker
 from .verbs.embed import embed as embed
 from .verbs.figure import figure as figure
 from .verbs.groups import groups as groups
+from .verbs.replay import replay as replay
 from .verbs.report import Report as Report
 from .verbs.results import Embedding as Embedding
 from .verbs.results import Grouping as Grouping

@@ -99,7 +99,7 @@ def draw_groups(
         colours = np.where(labels[:, None] > 0, colours_of(labels) / 255, _GROUND)
         places = _places(scene)
         _draw_elements(ax, scene, places, colours, labels)
-        if _is_laid_out(scene) or names:
+        if is_laid_out(scene) or names:
             _name_groups(ax, places, labels, names or {})
     ax.set(xticks=[], yticks=[])
     return ax
@@ -187,7 +187,7 @@ def _draw_elements(ax: Any, scene: Scene, places: Array, colours: Array, keys: A
     )
 
 
-def _is_laid_out(scene: Scene) -> bool:
+def is_laid_out(scene: Scene) -> bool:
     return not isinstance(scene, Edgels | Points) or (
         isinstance(scene, Points)
         and scene.positions.shape[1] > 3
@@ -197,7 +197,7 @@ def _is_laid_out(scene: Scene) -> bool:
 
 def _places(scene: Scene) -> Array:
     """Of the nodes, in the plane."""
-    if _is_laid_out(scene):
+    if is_laid_out(scene):
         return layout(scene.graph)
     assert isinstance(scene, Edgels | Points)
     if isinstance(scene, Points) and scene.chart is not None:

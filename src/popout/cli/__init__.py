@@ -187,10 +187,24 @@ def embed(
     _run("embed", [source], Outputs(output, overlay), options, n=n)
 
 
-@_command(*_IMAGES, "hints", "columns", "decimal", "header")
+_READING = (*_IMAGES, "columns", "decimal", "header", "metric", "standardise", "directed")
+
+
+@_command(*_READING, "hints", "quiet")
+def replay(
+    inputs: Inputs,
+    options: Options,
+    outputs: Outputs,
+    only_done: Annotated[bool, Option("--only-done", help="Leave out untouched inputs.")] = False,
+) -> None:
+    """Give the labels that popout paint shows."""
+    _run("replay", inputs, outputs, options, only_done=only_done)
+
+
+@_command(*_READING, "hints")
 def paint(
     source: Annotated[
-        Path, Argument(metavar="INPUT", help="A photo, volume, table of 2-D points or folder.")
+        Path, Argument(metavar="INPUT", help="A picture, volume, table, network or folder.")
     ],
     options: Options,
     port: Annotated[

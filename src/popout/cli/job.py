@@ -27,12 +27,14 @@ from popout.files import write
 from popout.files.annotated_hints import NamedBox
 from popout.files.datasets import DATASETS
 from popout.files.outputs import check_outputs, write_all
-from popout.files.painting import Painting, hints_file
+from popout.files.painting import Painting
+from popout.files.painting_file import file_to_replay
 from popout.files.rasters import reading, suffix_of
 from popout.files.sheets import write_table
 from popout.files.zarrs import ZARR, is_zarr, open_zarr
 from popout.scenes.outline import Outline
 from popout.scenes.scene import Scene
+from popout.verbs.first_painting import first_painting
 from popout.verbs.saving import Style, instances_of, writers
 
 _IN_CHUNKS = (
@@ -57,8 +59,21 @@ class Job:
 
     @property
     def read(self) -> list[Path]:
-        painted = [hints_file(self.source, self.options.hints)] if self.options.hints else []
-        return [self.source, *files_named(self.options), *painted]
+        return [self.source, *files_named(self.options), *filter(None, [self.painted])]
+
+    @property
+    def painted(self) -> Path | None:
+        """The painting to replay. In a folder, some inputs may have none."""
+        is_asked = self.options.hints is not None or self.verb == "replay"
+        return file_to_replay(self.source, self.options.hints) if is_asked else None
+
+    @property
+    def is_done(self) -> bool:
+        """On the page. Damaged hints count, so that they are reported."""
+        try:
+            return self.painted is not None and Painting.load(self.painted).is_done
+        except InputError:
+            return True
 
     @property
     def written(self) -> list[Path]:
@@ -76,6 +91,7 @@ class Job:
             and all(getattr(options, each.name) == each.default for each in others)
             and not (self.keeps_instances or any(map(is_annotations, options.box or [])))
             and settings.get("method") is None
+            and self.verb != "replay"
             and (self.verb != "groups" or settings["min_size"] == settings["resolution"] == 1)
         )
 
@@ -139,7 +155,7 @@ class Job:
             **{name: self.settings[name] for name in names if name in self.settings},
         )
         write_all({path: partial(write_table, found.table()) for path in tables}, self.read)
-        return self._finding(found, list(found.sizes.values()))
+        return self._finding(self.verb, found, list(found.sizes.values()))
 
     @property
     def _lists(self) -> bool:
@@ -151,28 +167,34 @@ class Job:
         """Objects take the hints of a figure."""
         return "figure" if self.verb == "objects" else self.verb
 
-    def _finding(self, result: Any, sizes: list[int]) -> Finding:
-        finding = Finding.of_groups(self.verb, sizes, result.labels.size, result.report)
+    def _finding(self, verb: str, result: Any, sizes: list[int]) -> Finding:
+        finding = Finding.of_groups(verb, sizes, result.labels.size, result.report)
         return replace(finding, table=result.table().to_dict("list") if self.keeps_table else None)
 
     def _in_memory(self, say: Callable[[str], None]) -> Finding:
-        options, settings, painting = self.options, self.settings, None
-        if options.hints is not None:
-            painting = Painting.load(hints_file(self.source, options.hints))
-            if options.features is None and painting.features != "colour":
-                options = replace(options, features=painting.features)
-            if self.verb == painting.verb == "groups" and not (settings["k"] or options.model):
-                settings = settings | {"k": painting.k}
+        options, settings = self.options, self.settings
+        painting = Painting.load(self.painted) if self.painted else None
+        if painting and self.verb == "embed" and painting.features != "colour":
+            options = replace(options, features=options.features or painting.features)
         scene = read_scene(self.source, options)
         assert scene.source is not None
         say(f"{self.source}: {'; '.join([_described(scene), *scene.source.notes])}")
         for what, path in self.outputs:
             write.check_format(what, scene, path, self.style.backdrop)
         biases = read_biases(scene, options, self._posed, say)
-        biases += painting.biases(scene, self._posed) if painting else []
         settings = settings | ({"device": options.device} if options.device else {})
-        meaning = meaning_for(self.verb, biases, painting, self.names) if self._lists else None
-        result = getattr(po, self.verb)(scene, *biases, **settings)
+        painting = self._painting_for(scene, painting)
+        verb = painting.verb if painting and self.verb == "replay" else self.verb
+        if painting and verb != "embed":
+            result: Any = po.replay(scene, painting, *biases, verb=verb, **settings)
+            biases = list(result._hints)
+            if self.names and verb != "groups" and len(set(result.class_names.values())) == 1:
+                result = replace(result, class_names={})
+        else:
+            biases += painting.biases(scene, verb) if painting else []
+            result = None
+        meaning = meaning_for(verb, biases, painting, self.names) if self._lists else None
+        result = result or getattr(po, verb)(scene, *biases, **settings)
         report = result.report
         if self.verb == "embed":
             vectors = partial(write.write_vectors, scene, result.values, result.vectors)
@@ -183,9 +205,21 @@ class Job:
         files = [writers(result, what, path, self.style, meaning) for what, path in self.outputs]
         write_all({path: writer for each in files for path, writer in each.items()}, self.read)
         ids, sizes = np.unique(result.labels[result.labels > 0], return_counts=True)
-        finding = self._finding(result, sizes.tolist())
-        missed = _empty_boxes(biases, ids) if self.verb == "figure" else ()
-        return replace(finding, instances=instances, notes=finding.notes + missed)
+        finding = self._finding(verb, result, sizes.tolist())
+        notes = _empty_boxes(biases, ids) if verb == "figure" else ()
+        if painting and painting.verb != verb and painting.is_done:
+            notes += (
+                f"the hints were painted for {painting.verb}, so these are not the page's labels; "
+                "popout replay gives those",
+            )
+        return replace(finding, instances=instances, notes=finding.notes + notes)
+
+    def _painting_for(self, scene: Scene, saved: Painting | None) -> Painting | None:
+        """An untouched input gets what the page shows for it."""
+        if not (saved and saved.shape) and (saved or self.verb == "replay"):
+            saved = first_painting(scene, saved)
+        # The scene has the features that were asked for.
+        return replace(saved, features="colour") if saved and self.options.features else saved
 
 
 def _empty_boxes(biases: list[Bias], ids: Array) -> tuple[str, ...]:

@@ -17,9 +17,11 @@ from popout.cli.progress import showing_progress
 from popout.errors import InputError
 from popout.files.annotated_hints import AnnotatedMarks
 from popout.files.outputs import check_outputs
-from popout.files.painting import Painting, hints_file
+from popout.files.painting import Painting
+from popout.files.painting_file import hints_file
 from popout.files.rasters import reading
 from popout.scenes.scene import Scene
+from popout.verbs.replay import painted_marks
 
 
 def teach(given: list[Path], output: Path, names: str | None, options: Options) -> None:
@@ -88,10 +90,9 @@ def _marked(
         for place, name in enumerate(painting.classes, 1):
             free = place if place not in painted.values() else max(painted.values()) + 1
             ids.append(painted.setdefault(name, free))
-        strokes = tuple(each for each in painting.strokes if each.tool in ("mark", "erase"))
-        if len(strokes) < len(painting.strokes):
+        if any(each.tool not in ("mark", "erase") for each in painting.shown):
             say(f"{options.hints}: only marks teach, so its other strokes are left out")
         with reading(hints_file(source, options.hints)):
-            drawn = replace(painting, strokes=strokes).biases(scene, "groups")
-            marks += [Marks(np.take(ids, each.labels)) for each in drawn if isinstance(each, Marks)]
+            if drawn := painted_marks(painting, scene):
+                marks.append(Marks(np.take(ids, drawn.labels)))
     return scene, *marks

@@ -10,7 +10,6 @@ from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files.annotations import has_annotations
 from popout.files.datasets import COCO
-from popout.files.painting import hints_file
 from popout.files.rasters import reading, stem_of, suffix_of
 from popout.files.table import TABLES, read_table
 
@@ -70,9 +69,6 @@ class Matcher:
         if "marks" in self._optional and is_annotations(marks := changed["marks"]):
             with reading(marks):
                 changed["marks"] = marks if has_annotations(marks, source) else None
-        hints = self._options.hints
-        if self._optional and hints and hints.is_dir() and not hints_file(source, hints).exists():
-            changed["hints"] = None
         if self._boxes is not None:
             boxes = self._boxes.get(source.name) or self._boxes.get(stem_of(source), [])
             if not boxes:

@@ -40,5 +40,5 @@ def meaning_for(
         return Meaning("group", rest | names, are_classes)
     names = {id: f"class {id}" for id in ids if are_classes}
     meaning = with_classes(Meaning(verb.removesuffix("s"), names, are_classes), biases)
-    painted = dict(enumerate(painting.classes, 1)) if painting else {}
+    painted = painting.names if painting else {}
     return meaning.called(painted | class_names(biases))

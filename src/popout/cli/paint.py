@@ -1,54 +1,88 @@
 """Starting the page's server."""
 
 import contextlib
+import shlex
 import socket
 import sys
 import webbrowser
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from popout.cli.inputs import read_scene
 from popout.cli.listing import is_folder, scene_files
-from popout.cli.options import Options
+from popout.cli.options import Options, Outputs
+from popout.cli.run import run
 from popout.errors import InputError
 from popout.files.outputs import check_outputs
-from popout.files.painting import hints_file
+from popout.files.painting_file import hints_file
 
 
 def serve(source: Path, port: int, browser: bool, options: Options) -> None:
+    server, listener = make_server(source, port, options)
+    print(address := f"http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
+    if browser:
+        webbrowser.open(address)
+    with contextlib.suppress(KeyboardInterrupt):
+        server.run([listener])
+
+
+def make_server(source: Path, port: int, options: Options) -> tuple[Any, socket.socket]:
     try:
         import uvicorn
 
-        from popout.paint.document import Document
-        from popout.paint.server import Library, make_app
+        from popout.paint.library import Library
+        from popout.paint.paintings import NotNow, Paintings
+        from popout.paint.server import make_app
     except ImportError:
         raise InputError(
             'paint needs FastAPI: run pip install ".[paint]" in popout\'s folder'
         ) from None
+    if options.features not in (None, "colour", "dinov2"):
+        raise InputError("the page goes by --features colour or dinov2")
     paths = scene_files(source, partial(print, file=sys.stderr)) if is_folder(source) else [source]
-    if is_folder(source) and options.hints is not None and not options.hints.is_dir():
-        raise InputError(
-            f"for a folder of inputs, --hints must be an existing folder, and {options.hints} is "
-            "not"
-        )
+    _prepare_hints(source, paths, options.hints)
+    plain = replace(options, features=None, quiet=True)
+
+    def replay_all(outputs: list[str], table: str | None, only_done: bool) -> None:
+        run("replay", [source], Outputs(outputs, table=table), plain, only_done=only_done)
+
+    paintings = Paintings(paths, options.hints, is_folder(source), options.features)
+    library = Library(source, paintings, partial(read_scene, options=plain), replay_all)
+    listener = _listener(port)
     try:
-        check_outputs([hints_file(paths[0], options.hints)], paths)
-    except InputError as error:
+        # Bad input is refused here; in a folder, the page reports it and moves on.
+        for key in () if is_folder(source) else library.paths:
+            library[key]
+    except NotNow as error:
+        listener.close()
+        raise InputError(str(error)) from None
+    port = listener.getsockname()[1]
+    again = shlex.join(
+        ["popout", *sys.argv[1:], *["--port", str(port)] * ("--port" not in sys.argv)]
+    )
+    app = make_app(library, port, f"cd {shlex.quote(str(Path.cwd()))} && {again}")
+    return uvicorn.Server(
+        uvicorn.Config(app, lifespan="off", log_level="error", timeout_graceful_shutdown=1)
+    ), listener
+
+
+def _prepare_hints(source: Path, paths: list[Path], hints: Path | None) -> None:
+    """A new name is a folder for a folder of inputs, or if it has no suffix."""
+    try:
+        if hints is not None and (is_folder(source) or not (hints.suffix or hints.exists())):
+            if hints.is_file() or (hints.suffix == ".json" and not hints.exists()):
+                raise InputError(f"{hints} is a file, and a folder of inputs needs a folder")
+            if source.exists():
+                hints.mkdir(parents=True, exist_ok=True)
+        if source.exists():
+            check_outputs([hints_file(paths[0], hints)], paths)
+    except (InputError, OSError) as error:
         raise InputError(f"{error}; --hints says where to keep the strokes") from None
 
-    def open_document(path: Path) -> Document:
-        plain = replace(options, features=None)
-        return Document(
-            path,
-            hints_file(path, options.hints),
-            lambda each: read_scene(each, plain),
-            options.features,
-        )
 
-    library = Library(paths, open_document)
-    if not is_folder(source):
-        library[0]  # Bad input is refused here; in a folder, the page reports it and moves on.
+def _listener(port: int) -> socket.socket:
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError) as error:
@@ -57,12 +91,4 @@ def serve(source: Path, port: int, browser: bool, options: Options) -> None:
         ) from None
     # Without this, each small reply waits for the browser's delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    port = listener.getsockname()[1]
-    print(address := f"http://127.0.0.1:{port}/", flush=True)
-    if browser:
-        webbrowser.open(address)
-    settings = uvicorn.Config(
-        make_app(library, port), log_level="error", timeout_graceful_shutdown=1
-    )
-    with contextlib.suppress(KeyboardInterrupt):
-        uvicorn.Server(settings).run([listener])
+    return listener

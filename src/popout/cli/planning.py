@@ -55,6 +55,10 @@ def plan(
             jobs.append(Job(verb, source, outputs, matcher.options_for(source), settings))
         except InputError as error:
             jobs.append(Job(verb, source, outputs, options, settings, fault=str(error)))
+    is_needed = options.hints and verb != "replay" and not optional
+    if is_needed and not any(job.painted for job in jobs):
+        wanting = "any input" if many else sources[0].name
+        raise InputError(f"{options.hints} holds no painted hints for {wanting}")
     if is_annotations(options.marks) and not any(job.options.marks for job in jobs):
         raise InputError(f"{options.marks} has no annotations for any input")
     # Results among the inputs would replace files of like names, or pass for inputs the next time.

@@ -24,6 +24,7 @@ def run(
     outputs: Outputs,
     options: Options,
     scheduler: str | None = None,
+    only_done: bool = False,
     **settings: Any,
 ) -> None:
     sources = [path for given in sources for path in expanded(given)]
@@ -46,7 +47,10 @@ def run(
                 keeps_instances=bool(gathered.datasets),
             )
             for job in plan(verb, sources, own, options, settings, say)
+            if not only_done or job.is_done
         ]
+        if not jobs:
+            raise InputError("no input is done yet: paint some with popout paint")
         if is_many:
             beside = gathered.datasets[0].with_name(SUMMARY) if gathered.datasets else None
             summary = summary_file(own[0][1]) if own else beside

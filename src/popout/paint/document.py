@@ -1,128 +1,150 @@
-"""One open input: its scene, its saved hints and its latest result."""
+"""One open input: its scene, its painting, and the answer that a thread keeps up with it."""
 
+import itertools
 import threading
-from collections.abc import Callable
-from dataclasses import replace
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 import popout as po
-from popout.bias.strokes import Stroke
-from popout.errors import InputError
-from popout.files.painting import Painting
+from popout.engine.control import watching
+from popout.errors import Cancelled, InputError
+from popout.files.painting import Painting, Thing
+from popout.paint import networks
+from popout.paint.answer import Answer
+from popout.paint.charts import Chart
 from popout.scenes.image import Image
-from popout.scenes.points import Points
-from popout.verbs.results import Embedding, Grouping
+from popout.scenes.scene import Scene
+from popout.verbs.results import Embedding
 
-_LARGE = 1_000_000  # Elements: past this, the coarse scene answers first.
+_LARGE = 1_000_000  # Pixels: past this, the coarse scene answers first.
+_revisions = itertools.count(1)
+
+
+@dataclass
+class Tab:
+    """What one tab paints with: a thing, a new one, or the object at an element."""
+
+    thing: Thing | None = None
+    wants_new: bool = False
+    element: int | None = None
 
 
 class Document:
-    def __init__(
-        self, path: Path, hints: Path, read: Callable[[Path], Any], features: str | None
-    ) -> None:
-        scene = read(path)
-        if not (
-            isinstance(scene, Image)
-            or (
-                isinstance(scene, Points)
-                and isinstance(scene.coordinates, np.ndarray)
-                and scene.coordinates.shape[1] == 2
-            )
-        ):
-            raise InputError(f"{path.name}: only pictures, volumes and 2-D points can be painted")
-        if isinstance(scene, Points) and scene.mask is not None:
-            raise InputError(f"{path.name}: rows with gaps cannot be painted; remove or fill them")
-        self.path, self.hints, self.scene = path, hints, scene
-        self.is_large = isinstance(scene, Image) and scene.size > _LARGE
-        self.result: Grouping | None = None
-        self.step = ""
-        self._blank = Painting(scene.shape, features=features or "colour")
-        self._scenes: dict[str, Any] = {"colour": scene}
-        self._embeddings: dict[str, Embedding] = {}
-        self._revision = 0
-        self._editing, self._solving = threading.Lock(), threading.Lock()
-        self._checked(self.painting())
+    painting: Painting
 
-    def painting(self) -> Painting:
-        """From the file each time, so that a second page or server builds on this one's strokes."""
-        return Painting.load(self.hints) if self.hints.exists() else self._blank
+    def __init__(self, path: Path, stamp: tuple[int, ...], scene: Scene) -> None:
+        self.path, self.stamp, self.scene = path, stamp, scene
+        self.answer: Answer | None = None
+        self.coarse: Answer | None = None
+        self.error: Exception | None = None
+        self.step, self.is_busy, self.revision = "", False, 0
+        self.asked_at = time.monotonic()
+        self.tabs: dict[str, Tab] = defaultdict(Tab)
+        self.authors: list[str] = []  # The tabs that made the last steps of the history.
+        self._recipe: object = None
+        self._turn = 0
+        self._embeddings: dict[Scene, Embedding] = {}
+        self._changed, self._solving = threading.Condition(), threading.Lock()
 
-    def _checked(self, painting: Painting) -> Painting:
-        if painting.shape != self.scene.shape:
-            raise InputError(
-                f"{self.hints.name} was painted on shape {painting.shape}, not {self.scene.shape}; "
-                "move it away to start afresh"
-            )
-        return painting
+    @cached_property
+    def chart(self) -> Chart:
+        return Chart(self.scene)
 
-    def edit(self, change: dict[str, Any]) -> Painting:
-        with self._editing:
-            painting = self._checked(self.painting())
-            try:
-                if "stroke" in change:
-                    painting = painting.add(Stroke(**change["stroke"]))
-                elif "settings" in change:
-                    allowed = {
-                        name: change["settings"][name]
-                        for name in ("verb", "k", "features", "classes")
-                        if name in change["settings"]
-                    }
-                    painting = replace(painting, **allowed)
-                else:
-                    painting = {"undo": painting.undo, "redo": painting.redo}[change["history"]]()
-            except (TypeError, KeyError):
-                raise InputError("that is not a change that popout knows") from None
-            painting.save(self.hints)
-            self.supersede()
-            return painting
+    def follow(self, painting: Painting) -> None:
+        with self._changed:
+            if self.revision and painting == self.painting:
+                return
+            self.painting = painting
+            settings = painting.verb, painting.k, painting.features, painting.object_model
+            recipe = painting.strokes, painting.names, painting.model, settings
+            if recipe != self._recipe:
+                self._recipe = recipe
+                self.solve_again()
+            self.announce()
 
-    def supersede(self) -> None:
-        """Stop any solve that is running or waiting."""
-        self._revision += 1
+    def solve_again(self) -> None:
+        """Any solve that is running or waiting stops."""
+        with self._changed:
+            self._turn += 1
+            self.is_busy, self.step = True, ""
+            threading.Thread(
+                target=self._solve, args=(self.painting, self._turn), daemon=True
+            ).start()
 
-    def solve(self, coarse: bool) -> Grouping:
-        """Starts from the last result, and raises Cancelled once a newer edit arrives."""
-        revision = self._revision
-        with self._solving:
-            self.result = self._run(coarse, self.result, lambda: self._revision != revision)
-            return self.result
+    def close(self) -> None:
+        with self._changed:
+            self._turn += 1
+            self.is_busy, self.error = False, Cancelled("the file was closed; try again")
+            self.announce()
 
-    def solve_cold(self) -> Grouping:
-        """As the command line would."""
-        return self._run(False, None, None)
+    def announce(self) -> None:
+        with self._changed:
+            self.revision = next(_revisions)
+            self._changed.notify_all()
+
+    def news(self, seen: int, seconds: float) -> tuple[int, bool]:
+        """The revision and whether a solve runs, once that has got past the revision `seen`."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.revision != seen or not self.is_busy, seconds)
+            return self.revision, self.is_busy
+
+    def settled(self, seconds: float | None = None) -> Answer:
+        """The answer to the painting as it stands."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: not self.is_busy, seconds):
+                raise InputError("there is no result yet; try again once it shows")
+            if self.error is not None:
+                raise self.error
+            assert self.answer is not None
+            return self.answer
 
     def embedding(self) -> Embedding:
-        features = self.painting().features
-        if features not in self._embeddings:
-            scene = self._scene(features, self.is_large)
-            self._embeddings[features] = po.embed(scene, n=min(6, scene.size - 1))
-        return self._embeddings[features]
+        """Of the scene without hints, with the features that the result went by."""
+        scene = self.answer.result.scene if self.answer else self.scene
+        scene = scene.coarse if isinstance(scene, Image) else scene
+        if scene not in self._embeddings:
+            self._embeddings[scene] = po.embed(scene, n=min(6, scene.size - 1))
+        return self._embeddings[scene]
 
-    def _run(
-        self, coarse: bool, last: Grouping | None, cancel: Callable[[], bool] | None
-    ) -> Grouping:
-        painting = self.painting()
-        scene = self._scene(painting.features, coarse and self.is_large)
-        options = {"k": painting.k} if painting.verb == "groups" else {}
-        start = last if last is not None and last.scene is scene else None
-        return getattr(po, painting.verb)(
-            scene,
-            *painting.biases(scene),
-            start=start,
-            cancel=cancel,
-            progress=self._note,
-            **options,
-        )
+    def _solve(self, painting: Painting, turn: int) -> None:
+        def watch(step: str) -> bool:
+            if turn == self._turn:
+                self.step = step
+            return turn != self._turn
 
-    def _note(self, step: str) -> None:
-        self.step = step
+        scene, answer, failure = self.scene, None, None
+        try:
+            with watching(watch):
+                # Outside the lock, so that a stalled download holds up no other solve.
+                networks.wait_for(painting)
+                with self._solving:
+                    networks.prepare(painting, scene)
+                    if isinstance(scene, Image) and scene.size > _LARGE and _has_preview(painting):
+                        with suppress(InputError):  # Hints may clash on blocks and not on pixels.
+                            self._publish(turn, self._answer(scene.coarse, painting), None, True)
+                    answer = self._answer(scene, painting)
+        except Exception as error:
+            failure = error
+        self._publish(turn, answer, failure, False)
 
-    def _scene(self, features: str, coarse: bool) -> Any:
-        if features not in self._scenes:
-            if not isinstance(self.scene, Image):
-                raise InputError("features are for pictures")
-            self._scenes[features] = self.scene.with_features(features)
-        return self._scenes[features].coarse if coarse else self._scenes[features]
+    def _answer(self, scene: Scene, painting: Painting) -> Answer:
+        return Answer(po.replay(scene, painting), painting, self.answer)
+
+    def _publish(
+        self, turn: int, answer: Answer | None, error: Exception | None, is_coarse: bool
+    ) -> None:
+        with self._changed:
+            if turn == self._turn:
+                self.answer, self.error, self.is_busy = answer or self.answer, error, is_coarse
+                if is_coarse or not _has_preview(self.painting):
+                    self.coarse = answer if is_coarse else None
+                self.announce()
+
+
+def _has_preview(painting: Painting) -> bool:
+    """Objects and models go by the pixels themselves."""
+    return painting.verb != "objects" and not (painting.model or painting.object_model)

@@ -1,61 +1,137 @@
-"""The routes of the page. Inputs are addressed by number, so no request can name a path."""
+"""The routes of the page. Inputs are addressed by key, so no request can name a path."""
 
-import mimetypes
-import tempfile
-import threading
+import json
+import uuid
 from collections.abc import Awaitable, Callable
 from importlib import resources
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import quote
 
-import numpy as np
-from fastapi import FastAPI, Request, Response
+from fastapi import Body, FastAPI, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from popout import plot
-from popout.errors import Cancelled, InputError
-from popout.files import write
-from popout.files.rasters import stem_of
-from popout.paint import views
+from popout.errors import InputError
+from popout.paint import edits, exports, state, teaching, views, words
 from popout.paint.document import Document
+from popout.paint.library import Library
+from popout.paint.paintings import NotNow
 from popout.scenes.image import Image
-from popout.verbs.saving import Style, meaning_of, writers
 
-_PAGE = {"": "index.html"} | {
-    name: name for name in ("style.css", "app.js", "server.js", "stage.js", "pen.js")
-}
+_KINDS = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-_KEPT_OPEN = 2
+_WAIT = 0.4  # Seconds that a request for the state waits for a running solve.
+_BYTES = "application/octet-stream"
 
 
-class Library:
-    """The inputs, of which the latest few stay open."""
+def make_app(library: Library, port: int, command: str) -> FastAPI:
+    """`command` starts this server again."""
+    app, run = FastAPI(openapi_url=None), uuid.uuid4().hex
+    page = {file.name: file for file in resources.files("popout.paint").joinpath("page").iterdir()}
+    _guard(app, port)
 
-    def __init__(self, paths: list[Path], open_document: Callable[[Path], Document]) -> None:
-        self.paths, self._open_document = paths, open_document
-        self._documents: dict[int, Document] = {}
-        self._lock = threading.Lock()
+    def state_of(document: Document, tab: str, seen: int) -> dict[str, Any]:
+        """The painting is left out if the tab has `seen` this revision."""
+        revision, is_busy = document.news(seen, _WAIT)
+        return {
+            "run": run,
+            "version": state.version_of(document),
+            "revision": revision,
+            "listing": library.changes,
+            "step": words.step(document.step) if is_busy else None,
+            "task": library.task,
+            "painting": None if seen == revision else state.painting_state(library, document, tab),
+        }
 
-    def __getitem__(self, number: int) -> Document:
-        if not 0 <= number < len(self.paths):
-            raise InputError("there is no such input")
-        with self._lock:
-            if number not in self._documents:
-                self._documents[number] = self._open_document(self.paths[number])
-            self._documents[number] = self._documents.pop(number)  # Now the latest.
-            for old in list(self._documents)[:-_KEPT_OPEN]:
-                self._documents.pop(old).supersede()
-            return self._documents[number]
+    @app.get("/inputs")
+    def inputs() -> Response:
+        ramps = {view: views.ramp(view) for view in views.COLOUR_MAPS}
+        said = {"run": run, "command": command, "is_folder": library.paintings.is_folder}
+        return _json(said | {"files": library.listing(), "ramps": ramps})
+
+    @app.get("/inputs/{key}")
+    def describe(key: str) -> Response:
+        return _json(state.scene_state(library, library[key]))
+
+    @app.get("/inputs/{key}/state")
+    def follow(key: str, tab: str = "", seen: int = 0) -> Response:
+        return _json(state_of(library[key], tab, seen))
+
+    @app.post("/inputs/{key}/edit/{action}")
+    def edit(
+        key: str,
+        action: str,
+        id: str,
+        given: Annotated[dict[str, Any], Body()],
+        tab: str = "",
+        version: str = "",
+    ) -> Response:
+        reply = edits.apply(library, key, tab, id, version, action, given)
+        return _json(state_of(library[key], tab, 0) | reply)
+
+    @app.get("/inputs/{key}/thumbnail")
+    def thumbnail(key: str) -> Response:
+        return Response(library.thumbnail(key), media_type="image/png")
+
+    @app.get("/inputs/{key}/places")
+    def places(key: str, axes: Annotated[list[int] | None, Query()] = None) -> Response:
+        if isinstance((document := library[key]).scene, Image):
+            raise InputError("an image has pixels, not places")
+        return Response(
+            document.chart.places(axes or []).astype("<f8").tobytes(), media_type=_BYTES
+        )
+
+    @app.get("/inputs/{key}/backdrop")
+    def backdrop(
+        key: str, axis: int = 0, slice: int = 0, low: float = 0, high: float = 1
+    ) -> Response:
+        if not isinstance(scene := library[key].scene, Image):
+            raise InputError("only an image has a backdrop")
+        picture = views.backdrop(scene, axis, slice, low, high)
+        return Response(views.png(picture), media_type="image/png")
+
+    @app.get("/inputs/{key}/view/{view}")
+    def view(key: str, view: str, axis: int = 0, slice: int = 0, picked: int = 0) -> Response:
+        kind = "image/png" if isinstance((document := library[key]).scene, Image) else _BYTES
+        return Response(views.layer(document, view, axis, slice, picked), media_type=kind)
+
+    @app.post("/inputs/{key}/teach")
+    def teach(key: str) -> Response:
+        with library.working("Teaching"):
+            return _json({"notice": teaching.teach(library, library[key])})
+
+    @app.post("/inputs/{key}/forget")
+    def forget(key: str) -> Response:
+        if library.paintings.shared().model is not None:
+            library.paintings.share(model=None)
+        library[key].announce()
+        return _json({"notice": "Untouched files no longer get a proposal."})
+
+    @app.post("/inputs/{key}/export/{what}")
+    def export(key: str, what: str) -> Response:
+        with library.working("Exporting"):
+            return _download(exports.of_one(library, library[key], what))
+
+    @app.post("/export/{what}")
+    def export_all(what: str, only_done: bool = False) -> Response:
+        with library.working("Exporting"):
+            return _download(exports.of_all(library, what, only_done))
+
+    @app.get("/{name:path}")
+    def page_file(name: str) -> Response:
+        if (name := name or "index.html") not in page:
+            return JSONResponse({"error": "There is no such page."}, 404)
+        return Response(page[name].read_bytes(), media_type=_KINDS[name.rpartition(".")[2]])
+
+    return app
 
 
-def make_app(library: Library, port: int) -> FastAPI:
-    app = FastAPI(openapi_url=None)
+def _guard(app: FastAPI, port: int) -> None:
+    """Only the page itself is answered, and any failure is one line for it to show."""
     hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
     @app.middleware("http")
@@ -66,101 +142,22 @@ def make_app(library: Library, port: int) -> FastAPI:
             headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.url.path != "/"
         )
         if headers.get("host") not in hosts or origin != f"http://{headers['host']}" or foreign:
-            return JSONResponse({"error": "only popout's own page may ask"}, 403)
+            return JSONResponse({"error": "Only popout's own page may ask."}, 403)
         try:
             response = await handle(request)
-        except Cancelled:
-            response = JSONResponse({"superseded": True})
         except Exception as error:
-            response = JSONResponse(
-                {"error": str(error) or type(error).__name__},
-                400 if isinstance(error, InputError) else 500,
-            )
+            status = {InputError: 400, NotNow: 503}.get(type(error), 500)
+            response = _json({"error": words.error(error)}, status)
         response.headers.update(_HEADERS)
         return response
 
-    @app.get("/inputs")
-    def inputs() -> Any:
-        return {
-            "names": [path.name for path in library.paths],
-            "colours": plot.colours_of(np.arange(256)).tolist(),
-        }
 
-    @app.get("/inputs/{number}")
-    def describe(number: int) -> Response:
-        document = library[number]
-        scene, common = (
-            document.scene,
-            {"painting": document.painting().as_json(), "hints": str(document.hints)},
-        )
-        if isinstance(scene, Image):
-            return JSONResponse(
-                common
-                | {"aspect": scene.spacing[-2] / scene.spacing[-1], "large": document.is_large}
-            )
-        return JSONResponse(common | {"points": scene.coordinates.tolist()})
-
-    @app.post("/inputs/{number}/edit")
-    def edit(number: int, change: dict[str, Any]) -> Response:
-        return JSONResponse(library[number].edit(change).as_json())
-
-    @app.post("/inputs/{number}/solve")
-    def solve(number: int, coarse: bool = False) -> Any:
-        result = library[number].solve(coarse)
-        sizes = np.bincount(result.labels.ravel())[1:]
-        return {
-            "count": int(np.count_nonzero(sizes)),
-            "share": float(sizes.sum() / result.labels.size),
-            "notes": result.report.notes,
-        }
-
-    @app.get("/inputs/{number}/step")
-    def step(number: int) -> Any:
-        return {"step": library[number].step}
-
-    @app.get("/inputs/{number}/view/{view}")
-    def view(number: int, view: str, slice: int = 0, low: float = 0, high: float = 1) -> Response:
-        document = library[number]
-        if view == "backdrop" and isinstance(document.scene, Image):
-            return Response(
-                views.backdrop(document.scene, slice, low, high), media_type="image/png"
-            )
-        return Response(views.layer(document, view, slice), media_type="image/png")
-
-    @app.get("/inputs/{number}/export/{what}")
-    def export(number: int, what: str) -> Response:
-        name, content = _export(library[number], what)
-        return Response(
-            content,
-            headers={"Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}"},
-            media_type="application/octet-stream",
-        )
-
-    @app.get("/{name:path}")
-    def page(name: str) -> Response:
-        if name not in _PAGE:
-            return JSONResponse({"error": "there is no such page"}, 404)
-        kind = "text/javascript" if name.endswith(".js") else mimetypes.guess_type(_PAGE[name])[0]
-        return Response(
-            resources.files("popout.paint").joinpath("page", _PAGE[name]).read_bytes(),
-            media_type=kind,
-        )
-
-    return app
+def _json(content: Any, status: int = 200) -> Response:
+    """In ASCII, since a file's name need not be valid UTF-8."""
+    return Response(json.dumps(content), status, media_type="application/json")
 
 
-def _export(document: Document, what: str) -> tuple[str, bytes]:
-    if what not in ("labels", "cutout", "coco"):
-        raise InputError("the exports are labels, cutout and coco")
-    scene, path = document.scene, document.path
-    volume = ".nii.gz" if scene.source and scene.source.affine is not None else ".tif"
-    suffix = ".json" if what == "coco" else {1: ".csv", 2: ".png", 3: volume}[len(scene.shape)]
-    name = f"{stem_of(path)}-{what}{suffix}"
-    kind = "cutout" if what == "cutout" else "labels"
-    write.check_format(kind, scene, Path(name))
-    result, classes = document.solve_cold(), document.painting().classes
-    meaning = meaning_of(result).called(dict(enumerate(classes, 1)))
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / f"export{suffix}"
-        writers(result, kind, file, Style(), meaning)[file](file)
-        return name, file.read_bytes()
+def _download(export: exports.Export) -> Response:
+    said = {"name": export.name, "notice": export.notice, "has_names": export.has_names}
+    headers = {"Popout-Export": quote(json.dumps(said))}
+    return Response(export.content, headers=headers, media_type=_BYTES)

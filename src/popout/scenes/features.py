@@ -65,10 +65,15 @@ def unit_features(features: Array) -> Array:
     return (features / np.where(lengths > 0, lengths, 1)).astype(np.float32)
 
 
+def load_network(name: str) -> tuple[Any, Any, Any]:
+    """It is downloaded on first use, and the latest is kept."""
+    return _network(_SHORT_NAMES.get(name, name), torch_place())
+
+
 def network_features(picture: Array, name: str) -> Array:
     """The last layer's patch tokens, (rows, columns, channels), for an 8-bit RGB picture."""
     checkpoint(f"loading {name}")
-    model, mean, deviation = _network(_SHORT_NAMES.get(name, name), torch_place())
+    model, mean, deviation = load_network(name)
     import torch
 
     patch, aspect = model.config.patch_size, picture.shape[0] / picture.shape[1]

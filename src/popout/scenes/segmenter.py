@@ -36,7 +36,7 @@ class Segmenter:
 
     def __init__(self, name: str, read: Callable[[], PIL.Image.Image]) -> None:
         checkpoint(f"loading {name}")
-        self._model = model = _network(_SHORT_NAMES.get(name, name), torch_place())
+        self._model = model = load_segmenter(name)
         side, picture = model.config.prompt_encoder_config.image_size, read()
         # The first SAM was trained on padded pictures, and the second on stretched ones.
         is_padded = model.config.model_type == "sam"
@@ -83,6 +83,11 @@ class Segmenter:
             )
         logits = found.pred_masks[0, 0, :, : self.shape[0], : self.shape[1]]
         return logits.cpu().numpy(), found.iou_scores[0, 0].cpu().numpy()
+
+
+def load_segmenter(name: str) -> Any:
+    """It is downloaded on first use, and the latest is kept."""
+    return _network(_SHORT_NAMES.get(name, name), torch_place())
 
 
 def _encoded(model: Any, pixels: Array) -> Any:

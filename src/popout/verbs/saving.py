@@ -13,7 +13,7 @@ from popout.errors import InputError
 from popout.files import write
 from popout.files.annotated_hints import with_classes
 from popout.files.datasets import DATASETS, dataset_writers
-from popout.files.instances import Annotated, Meaning, annotated
+from popout.files.instances import Annotated, Meaning, annotated, is_ground
 from popout.files.outputs import Writer, write_all
 from popout.files.rasters import NIFTI, NRRD, TIFF, suffix_of
 from popout.files.sheets import write_table
@@ -55,6 +55,8 @@ def alpha_of(result: Grouping, hard_edges: bool) -> Array:
     """Measurements are not blends of a figure and a ground, so their edges are always hard."""
     scene, path = result.scene, result.scene.source and result.scene.source.path
     assert isinstance(scene, Image)
+    if grounds := [id for id, name in result.class_names.items() if is_ground(name)]:
+        result = replace(result, labels=result.labels * ~np.isin(result.labels, grounds))
     is_stored = path and (suffix_of(path) in (*TIFF, *NIFTI, *NRRD) or is_zarr(path))
     return (
         result.labels > 0 if hard_edges or (is_stored and not scene.is_colour) else result.matte()
@@ -78,7 +80,7 @@ def instances_of(result: Grouping, meaning: Meaning | None = None) -> Annotated:
     if len(result.scene.shape) != 2:
         raise InputError("a data set is made of 2-D images")
     meaning = meaning or meaning_of(result)
-    if result.report.method == "objects" and result.class_names:
+    if result.class_names and not meaning.are_classes:
         meaning = replace(meaning, names=result.class_names)
     return annotated(result.labels, meaning)
 

@@ -1,86 +1,89 @@
-// Pointer input: strokes, panning and zooming.
+// Mouse, pen and touch: one pointer uses the tool, and two fingers pan and zoom.
 
-const BRUSHES = ["mark", "prefer", "erase"];
-const GROUND = 2;
-const CLICK = 5; // A drag of fewer screen pixels is a click.
-const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+import { distance, elementAt } from "./elements.js";
+import { stage } from "./stage.js";
+import { GROUND, colourOf, now, onChange } from "./state.js";
+import { BRUSHES, begin, brushRadius, extend, finish } from "./tools.js";
 
-export class Pen {
-  tool = "mark";
-  label = 1;
-  size = 6;
-  panning = false;
+const [MIDDLE, RIGHT, ERASER] = [1, 2, 5]; // Buttons. A pen's barrel is the right one.
+const MOST_NAMED = 100000;
+const { canvas } = stage;
+const pointers = new Map(); // Those that are down, with their kinds and last places.
+const at = (event) => [event.offsetX, event.offsetY];
+let isPanning = false;
 
-  constructor(stage, onStroke) {
-    this.stage = stage;
-    const { canvas } = stage;
-    const at = (event) => [event.offsetX, event.offsetY];
-    canvas.oncontextmenu = (event) => event.preventDefault();
-    canvas.onwheel = (event) => {
-      event.preventDefault();
-      if (stage.bounds) stage.zoomAt(at(event), Math.exp(-event.deltaY * (event.ctrlKey ? 0.01 : 0.0015)));
-    };
-    canvas.onpointerdown = (event) => {
-      if (!stage.bounds || this.origin) return;
-      document.activeElement.blur();
-      canvas.setPointerCapture(event.pointerId);
-      this.origin = this.last = at(event);
-      if (!this.panning && event.button !== 1) this.#begin(event.button === 2 ? GROUND : this.label);
-      this.hover(at(event));
-    };
-    canvas.onpointermove = (event) => {
-      if (stage.live) this.#extend(at(event));
-      else if (this.origin) {
-        stage.pan(event.offsetX - this.last[0], event.offsetY - this.last[1]);
-        this.last = at(event);
-      }
-      this.hover(at(event));
-    };
-    canvas.onpointerup = canvas.onpointercancel = (event) => {
-      const stroke = stage.live && this.#finish(stage.live, distance(this.origin, at(event)) < CLICK);
-      stage.live = this.origin = null;
-      if (stroke) onStroke(stroke);
-      stage.draw();
-    };
-    canvas.onpointerleave = () => this.hover(null);
-  }
-
-  hover(at = this.stage.cursor?.at) {
-    const { stage } = this;
-    const colour = this.tool === "erase" ? "#fff" : stage.colour(stage.live?.label ?? this.label);
-    stage.cursor = at && !this.panning && BRUSHES.includes(this.tool) ? { at, radius: this.#radius(), colour } : null;
-    stage.canvas.style.cursor = this.panning ? "grab" : "";
-    stage.draw();
-  }
-
-  #radius = () => this.size * (this.tool === "mark" && !this.stage.points ? 1 : 3);
-
-  #place = (at) => this.stage.toScene(at).map((value) => (this.stage.points ? value : +value.toFixed(2)));
-
-  #nearest(at) {
-    const { points } = this.stage;
-    const place = this.stage.toScene(at);
-    return points.reduce((best, point, i) => (distance(point, place) < distance(points[best], place) ? i : best), 0);
-  }
-
-  #begin(label) {
-    const { stage, tool, origin } = this;
-    stage.live = { tool, label, slice: stage.slice, radius: this.#radius() / stage.zoom, points: [this.#place(origin)] };
-    if (!BRUSHES.includes(tool)) this.#extend(origin);
-  }
-
-  #extend(at) {
-    const { live, zoom } = this.stage;
-    if (live.tool === "box") live.points[1] = this.#place(at);
-    else if (live.tool === "attend") live.radius = Math.max(distance(this.origin, at), 1) / zoom;
-    else if (live.tool.endsWith("-link")) live.elements = [this.origin, at].map((end) => this.#nearest(end));
-    else if (distance(this.last, at) >= 2) live.points.push(this.#place((this.last = at)));
-  }
-
-  #finish(stroke, isClick) {
-    if (stroke.tool.endsWith("-link")) return stroke.elements[0] === stroke.elements[1] ? null : { ...stroke, points: [] };
-    if (BRUSHES.includes(stroke.tool) || !isClick) return stroke;
-    const standing = this.stage.strokes.findLast((earlier) => earlier.tool === stroke.tool)?.points.length;
-    return standing ? { ...stroke, points: [] } : null;
-  }
+export function setPanning(is) {
+  isPanning = is;
+  hover();
 }
+
+export function abandon() {
+  stage.live = null;
+  hover();
+}
+
+function hover(place = stage.cursor?.at) {
+  const isReady = place && stage.bounds && now.scene;
+  const hasBrush = isReady && !isPanning && BRUSHES.includes(now.tool);
+  const point = isReady && !now.plane && now.places?.length < 2 * MOST_NAMED ? elementAt(stage, stage.toScene(place), 8) : null;
+  stage.cursor = place && {
+    at: place,
+    radius: hasBrush && brushRadius(now.tool),
+    colour: now.tool === "erase" ? "#fff" : colourOf(stage.live?.label ?? now.label),
+    name: point !== null && (now.scene.names?.[point] ?? `row ${point + 1}`),
+  };
+  canvas.style.cursor = isPanning ? "grab" : "";
+  stage.draw(true);
+}
+
+canvas.oncontextmenu = (event) => event.preventDefault();
+canvas.onpointerleave = () => hover(null);
+
+canvas.onwheel = (event) => {
+  event.preventDefault();
+  const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
+  if (stage.bounds) stage.zoomAt(at(event), Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.0015)));
+};
+
+canvas.onpointerdown = (event) => {
+  if (!stage.bounds || !now.painting) return;
+  const kinds = [...pointers.values()].map((each) => each.kind);
+  const isTouch = event.pointerType === "touch";
+  // A hand that rests on the screen is no finger while a pen draws.
+  if (isTouch && kinds.some((kind) => kind !== "touch")) return;
+  if (!isTouch) pointers.clear();
+  document.activeElement.blur();
+  canvas.setPointerCapture(event.pointerId);
+  pointers.set(event.pointerId, { kind: event.pointerType, last: at(event) });
+  now.isDragging = true;
+  stage.live = null;
+  if (pointers.size === 1 && !isPanning && event.button !== MIDDLE) {
+    if (event.button === RIGHT) begin(now.tool === "prefer" ? "prefer" : "mark", GROUND, at(event));
+    else begin(event.button === ERASER ? "erase" : now.tool, now.label, at(event));
+  }
+  hover(at(event));
+};
+
+canvas.onpointermove = (event) => {
+  const own = pointers.get(event.pointerId);
+  if (own && stage.live) extend(at(event));
+  else if (own) {
+    const other = [...pointers.values()].find((each) => each !== own)?.last;
+    const middle = other?.map((value, k) => (value + own.last[k]) / 2);
+    if (other) stage.zoomAt(middle, distance(at(event), other) / (distance(own.last, other) || 1));
+    stage.pan(...at(event).map((value, k) => (value - own.last[k]) / pointers.size));
+  }
+  if (own) own.last = at(event);
+  if (own || !pointers.size) hover(at(event));
+};
+
+canvas.onpointerup = canvas.onpointercancel = (event) => {
+  if (!pointers.delete(event.pointerId)) return;
+  const { live } = stage;
+  now.isDragging = pointers.size > 0;
+  stage.live = null;
+  if (live && now.painting && event.type === "pointerup") finish(live, at(event));
+  hover(event.pointerType === "touch" ? null : at(event));
+};
+
+onChange(() => stage.cursor && hover());

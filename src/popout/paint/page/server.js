@@ -1,25 +1,36 @@
 // Requests to popout's own server.
 
-export class Unreachable extends Error {}
+// A failure that may pass: the server is gone, has other files, or cannot write.
+export class NotNow extends Error {}
+export class Unreachable extends NotNow {}
 
-export async function ask(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, body === undefined ? {} : post).catch(() => {
-    throw new Unreachable("popout is not answering.");
-  });
-  if (!response.ok) throw new Error((await response.json()).error ?? "The request was not understood.");
-  return response;
+function unreachable() {
+  throw new Unreachable("popout is not answering");
 }
 
-export const json = async (path, body) => (await ask(path, body)).json();
+export async function ask(path, query = {}, body = undefined) {
+  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const address = `${path}?${new URLSearchParams(query)}`;
+  const response = await fetch(address, body === undefined ? {} : post).catch(unreachable);
+  const content = await response.blob().catch(unreachable);
+  if (response.ok) return { content, headers: response.headers };
+  const { error = "The request was not understood." } = JSON.parse(await content.text());
+  throw new (response.status === 503 ? NotNow : Error)(error);
+}
 
-export const bitmap = async (path) => createImageBitmap(await (await ask(path)).blob());
+export const json = async (...request) => JSON.parse(await (await ask(...request)).content.text());
+export const bytes = async (...request) => (await ask(...request)).content.arrayBuffer();
+export const bitmap = async (...request) => createImageBitmap((await ask(...request)).content);
 
-export async function download(path) {
-  const response = await ask(path);
-  const link = document.createElement("a");
-  link.download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
-  link.href = URL.createObjectURL(await response.blob());
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+// A pause that `wake` cuts short, even if it comes first.
+export class Alarm {
+  async sleep(milliseconds) {
+    if (!this.isRung) await new Promise((done) => setTimeout((this.ring = done), milliseconds));
+    this.isRung = false;
+  }
+
+  wake() {
+    this.isRung = true;
+    this.ring?.();
+  }
 }

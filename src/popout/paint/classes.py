@@ -1,0 +1,75 @@
+"""Edits to the classes. A removed class keeps its id and its strokes, so that it can come back."""
+
+import unicodedata
+
+from popout.bias.stroke import MOST_CLASSES
+from popout.errors import InputError
+from popout.files.painting import Class, Painting
+from popout.paint.answer import PALETTE, class_colour
+from popout.paint.editor import Editor
+from popout.problem import GROUND
+
+_LONGEST = 60
+
+
+def add_class(editor: Editor, name: str) -> Painting:
+    """A name that is known chooses its class."""
+    painting, name = editor.painting, _cleaned(name)
+    known = [label for label, own in painting.palette.items() if own.name == name]
+    label = editor.reply["label"] = (
+        min(known, key=painting.removed.count) if known else _free_label(editor)
+    )
+    if known:
+        return painting.changed(classes={label: painting.palette[label]._replace(is_removed=False)})
+    return painting.changed(classes={label: Class(name, unused_colour(editor, label))})
+
+
+def rename_class(editor: Editor, label: int, name: str) -> Painting:
+    painting, name = editor.painting, _cleaned(name)
+    if any(own == name and other != label for other, own in painting.names.items()):
+        raise InputError(f"there is a class “{name}” already")
+    return painting.changed(classes={label: painting.palette[label]._replace(name=name)})
+
+
+def recolour_class(editor: Editor, label: int, colour: str) -> Painting:
+    painting = editor.painting
+    return painting.changed(classes={label: painting.palette[label]._replace(colour=colour)})
+
+
+def remove_class(editor: Editor, label: int) -> Painting:
+    painting = editor.painting
+    if label == GROUND or set(painting.names) - {label} <= painting.grounds:
+        raise InputError("the ground and one other class have to stay, but they can be renamed")
+    own = painting.palette[label]
+    editor.reply["notice"] = (
+        f"“{own.name}” and its paint are gone{' from every file' * editor.paintings.is_folder}. "
+        "Undo, or adding that name again, brings them back."
+    )
+    return painting.changed(classes={label: own._replace(is_removed=True)})
+
+
+def _free_label(editor: Editor) -> int:
+    painting = editor.painting
+    unused = (label for label in painting.removed if not editor.is_used(label))
+    if (label := next(unused, len(painting.classes) + 1)) > MOST_CLASSES:
+        raise InputError(f"there can be {MOST_CLASSES} classes at most")
+    return label
+
+
+def unused_colour(editor: Editor, label: int) -> str:
+    """Empty for the id's usual one, if no class or group has that."""
+    painting, answer = editor.painting, editor.document.answer
+    taken = {class_colour(painting, each) for each in painting.names}
+    taken |= set(answer.colours(painting).values() if answer and answer.verb == "groups" else ())
+    usual = class_colour(Painting(()), label)
+    return next((colour for colour in PALETTE if colour not in taken), "") if usual in taken else ""
+
+
+def _cleaned(name: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", name).split())
+    if not (
+        0 < len(name) <= _LONGEST
+        and all(unicodedata.category(c)[:2] not in ("Cc", "Cs") for c in name)
+    ):
+        raise InputError(f"a class's name has 1 to {_LONGEST} letters")
+    return name

@@ -1,0 +1,59 @@
+"""Every change that a tab can ask for. Each is made once, and is on disk before it shows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from popout.errors import InputError
+from popout.files.painting import Painting
+from popout.paint import classes, drawing, editor, gestures, history
+from popout.paint.editor import Editor
+from popout.paint.library import Library
+from popout.paint.state import version_of
+
+_ON_ANSWER = (gestures.pick, gestures.merge, gestures.split, gestures.classify, gestures.remove)
+_PLAIN = (
+    *(
+        drawing.draw,
+        drawing.link,
+        drawing.remove_shape,
+        editor.find,
+        editor.count,
+        editor.go_by,
+        editor.accept,
+    ),
+    *(editor.use_lesson, history.undo, history.redo, gestures.start_thing),
+    *(classes.add_class, classes.rename_class, classes.recolour_class, classes.remove_class),
+)
+_EDITS: dict[str, Callable[..., Painting]] = {e.__name__: e for e in (*_ON_ANSWER, *_PLAIN)}
+_REMEMBERED = 32  # Edits, by their ids: a tab sends one again if the reply is lost.
+_PATIENCE = 20.0  # Seconds that an edit waits for the answer that it acts on.
+
+
+def apply(
+    library: Library, key: str, tab: str, id: str, version: str, action: str, given: dict[str, Any]
+) -> dict[str, Any]:
+    """Returns what the tab should know, such as the class that it now paints with."""
+    document, paintings, edit = library[key], library.paintings, _EDITS.get(action)
+    if len(document.scene.shape) == 1 and version != version_of(document):
+        raise InputError(f"{document.path.name} has changed since, so that was left out")
+    if edit in _ON_ANSWER and id not in document.painting.edits:
+        document.settled(_PATIENCE)
+    with paintings.lock:
+        document.follow(before := paintings.of(document.path, document.scene))
+        if id in before.edits:
+            return {}
+        own = Editor(paintings, document, tab)
+        try:
+            after = _EDITS[action](own, **given)
+        except (TypeError, KeyError, IndexError):
+            raise InputError("that is not a change that popout knows") from None
+        if after != before:
+            after = replace(after, edits=(*before.edits, id)[-_REMEMBERED:])
+            paintings.save(document.path, before, after)
+            steps = [tab] * (len(after.history) > len(before.history))
+            document.authors = [*document.authors, *steps] if own.authors is None else own.authors
+            library.changes += after.is_done != before.is_done
+            document.follow(after)
+        document.announce()
+        return own.reply

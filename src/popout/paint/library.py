@@ -1,0 +1,120 @@
+"""The inputs that the server offers, of which the latest few stay open."""
+
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from popout.engine.control import watching
+from popout.errors import InputError
+from popout.paint import views, words
+from popout.paint.document import Document
+from popout.paint.paintings import NotNow, Paintings, stamp_of
+from popout.scenes.scene import Scene
+
+_KEPT_OPEN = 2
+_IN_USE = 3.0  # Seconds since a tab last asked, within which an input is not closed.
+
+
+class Library:
+    """An input's key comes from its whole path, so a tab that outlives its server cannot reach
+    another input by it. `replay_all` is the command line's `replay` of the folder."""
+
+    def __init__(
+        self,
+        source: Path,
+        paintings: Paintings,
+        read: Callable[[Path], Scene],
+        replay_all: Callable[..., None],
+    ) -> None:
+        self.source, self.paintings, self.read, self.replay_all = (
+            source,
+            paintings,
+            read,
+            replay_all,
+        )
+        self.paths = {_key(path): path for path in paintings.files}
+        self.task = ""  # How an export or a lesson is getting on.
+        self.changes = 0  # To the listing.
+        self._faults: dict[Path, str] = {}
+        self._thumbnails: dict[tuple[Path, tuple[int, ...]], bytes] = {}
+        self._documents: dict[Path, Document] = {}
+        self._opening = {path: threading.Lock() for path in paintings.files}
+
+    def __getitem__(self, key: str) -> Document:
+        """With the painting as it is on disk now."""
+        path = self._path(key)
+        with self._opening[path], self._noting_faults(path):
+            document, stamp = self._documents.get(path), stamp_of(path)
+            if document is None or (stamp and stamp != document.stamp):
+                scene = self.read(path)
+                self._close(path)
+                document = self._documents[path] = Document(path, stamp, scene)
+            with self.paintings.lock:
+                document.follow(self.paintings.of(path, document.scene))
+            document.asked_at = time.monotonic()
+        for old in sorted(self._documents.copy().values(), key=lambda d: d.asked_at)[:-_KEPT_OPEN]:
+            if old.asked_at < time.monotonic() - _IN_USE:
+                self._close(old.path)
+        return document
+
+    def listing(self) -> list[dict[str, Any]]:
+        done = {path for path, own in self.paintings.painted().items() if own.is_done}
+        return [
+            {
+                "key": key,
+                "name": path.name,
+                "status": "broken"
+                if path in self._faults
+                else "done"
+                if path in done
+                else "untouched",
+                "fault": words.sentence(self._faults.get(path, "")),
+            }
+            for key, path in self.paths.items()
+        ]
+
+    def thumbnail(self, key: str) -> bytes:
+        path = self._path(key)
+        if (version := (path, stamp_of(path))) not in self._thumbnails:
+            with self._noting_faults(path):
+                self.paintings.of(path, scene := self.read(path))
+                self._thumbnails[version] = views.thumbnail(scene)
+        return self._thumbnails[version]
+
+    @contextmanager
+    def working(self, doing: str) -> Iterator[None]:
+        """Lets the page follow a long task."""
+        self.task = f"{doing}…"
+        try:
+            with watching(lambda step: setattr(self, "task", words.task(doing, step))):
+                yield
+        finally:
+            self.task = ""
+
+    def _path(self, key: str) -> Path:
+        if key not in self.paths:
+            raise NotNow("the popout that runs here now has other files")
+        return self.paths[key]
+
+    def _close(self, path: Path) -> None:
+        if document := self._documents.pop(path, None):
+            document.close()
+
+    @contextmanager
+    def _noting_faults(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.changes += path not in self._faults
+            self._faults[path] = str(error).replace(str(path), path.name)
+            raise NotNow(self._faults[path]) from None
+        self.changes += self._faults.pop(path, None) is not None
+
+
+def _key(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path.parent.resolve() / path.name)).hexdigest()[:16]

@@ -1,0 +1,78 @@
+// The strip of files, and moving through them.
+
+import { $, fill, make } from "./dom.js";
+import { edit, sent } from "./outbox.js";
+import { bitmap } from "./server.js";
+import { list, open, url } from "./session.js";
+import { now, onChange, update, waitingFor } from "./state.js";
+
+const place = () => now.listing.files.findIndex((file) => file.key === now.file.key);
+
+export const turn = (step) => open(now.listing.files[place() + step]);
+
+export async function openNextUntouched() {
+  await list();
+  const { files } = now.listing;
+  const next = [...files.slice(place() + 1), ...files.slice(0, place())].find((file) => file.status === "untouched");
+  await (next ? open(next) : update({ notice: "No other file is untouched. Export has the whole folder." }));
+}
+
+// One at a time, and only those in view, so that they keep no stroke waiting.
+const inView = new Set();
+let isFetching = false;
+const watcher = new IntersectionObserver((changes) => {
+  for (const { target, isIntersecting } of changes) isIntersecting ? inView.add(target) : inView.delete(target);
+  fetchThumbnails();
+});
+
+async function fetchThumbnails() {
+  if (isFetching || now.step || !inView.size) return;
+  const [button] = inView;
+  inView.delete(button);
+  watcher.unobserve(button);
+  isFetching = true;
+  try {
+    const picture = await bitmap(url("/thumbnail", button.value));
+    Object.assign(button.firstChild, { width: picture.width, height: picture.height }).getContext("2d").drawImage(picture, 0, 0);
+  } catch {
+    await list().catch(() => {}); // It tells what is wrong with the file.
+  }
+  isFetching = false;
+  fetchThumbnails();
+}
+
+function tile([key, name]) {
+  const button = make("button", { value: key }, make("canvas"), make("span", {}, name));
+  button.onclick = () => open(now.listing.files.find((file) => file.key === key));
+  watcher.observe(button);
+  return button;
+}
+
+let shown = {};
+onChange(() => {
+  const { listing, file } = now;
+  if (!file) return;
+  fetchThumbnails();
+  if (listing === shown.listing && file === shown.file) return;
+  const { files } = listing;
+  $("name").textContent = listing.is_folder && place() >= 0 ? `${file.name} (${place() + 1} of ${files.length})` : file.name;
+  document.title = `${file.name} · popout paint`;
+  $("previous").disabled = place() <= 0;
+  $("next").disabled = place() === files.length - 1;
+  fill($("files"), listing.is_folder ? files.map(({ key, name }) => [key, name]) : [], (all) => all.map(tile));
+  [...$("files").children].forEach((button, k) => {
+    const { key, name, status, fault } = files[k];
+    Object.assign(button, { title: fault || `${name}: ${status}`, ariaCurrent: key === file.key }).dataset.status = status;
+    if (key === file.key && file !== shown.file) button.scrollIntoView({ inline: "nearest", block: "nearest" });
+  });
+  const count = (status) => files.filter((each) => each.status === status).length;
+  $("progress").textContent = `${count("done")} of ${files.length} done${count("broken") ? `\n${count("broken")} broken` : ""}`;
+  shown = { listing, file };
+});
+
+$("previous").onclick = () => turn(-1);
+$("next").onclick = () => turn(1);
+$("accept").onclick = () => {
+  edit("accept");
+  waitingFor("", () => sent().then(openNextUntouched)).catch(() => {});
+};

@@ -1,0 +1,174 @@
+"""The paintings of all the inputs, on disk. Those of a folder share their classes, by name."""
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from popout.bias.stroke import LINES, Stroke
+from popout.errors import InputError
+from popout.files.painting import FIRST_CLASSES, Change, Class, Painting
+from popout.files.painting_file import hints_file, shared_file, write_paintings
+from popout.problem import FIGURE, GROUND
+from popout.scenes.scene import Scene
+from popout.verbs.first_painting import first_painting
+
+_CARRIED_ON = ("verb", "features", "object_model")
+
+
+class NotNow(Exception):
+    """A change cannot be saved yet, so the page keeps it and tries again."""
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """What changes when the file does; empty if it is missing."""
+    with suppress(OSError):
+        return (status := path.stat()).st_mtime_ns, status.st_size, status.st_ino
+    return ()
+
+
+class Paintings:
+    """Files are read again once they change, so another server's strokes are built on."""
+
+    def __init__(
+        self, sources: list[Path], given: Path | None, is_folder: bool, features: str | None
+    ) -> None:
+        self.files = {source: hints_file(source, given) for source in sources}
+        self.shared_file, self.is_folder = shared_file(sources[0], given), is_folder
+        self.lock = threading.RLock()
+        self._features, self._saved = features, set[Path]()
+        self._read: dict[Path, tuple[tuple[int, ...], Painting]] = {}
+        self._palette: dict[int, Class] = {}
+        self._gathered_at: tuple[int, ...] | None = None
+
+    def of(self, source: Path, scene: Scene) -> Painting:
+        with self.lock:
+            painting = self._current(file := self.files[source])
+            if painting is None:
+                return first_painting(scene, self.shared())
+            if painting.shape != scene.shape:
+                raise InputError(
+                    f"{file.name} was painted on shape {painting.shape}, not {scene.shape}; "
+                    "move it away to start afresh"
+                )
+            return painting
+
+    def shared(self) -> Painting:
+        """What an untouched input starts from."""
+        with self.lock:
+            blank = Painting((), verb="auto", folder=self.shared_file.parent)
+            return self._current(self.shared_file) or self._adjusted(self.shared_file, blank)
+
+    def painted(self) -> dict[Path, Painting]:
+        """By input. Damaged files are left alone, and reported when their input is opened."""
+        found = {}
+        with self.lock:
+            for source, file in self.files.items():
+                with suppress(InputError):
+                    if painting := self._current(file):
+                        found[source] = painting
+        return found
+
+    def save(self, source: Path, before: Painting, after: Painting, **shared: Any) -> None:
+        """The other files follow its classes, and untouched ones its settings and `shared`."""
+        shared |= {
+            n: getattr(after, n) for n in _CARRIED_ON if getattr(after, n) != getattr(before, n)
+        }
+        files = {self.files[source]: after}
+        if self.is_folder and after.palette != before.palette:
+            others = {self.files[each]: own for each, own in self.painted().items()}
+            files = {file: own.with_palette(after.palette) for file, own in others.items()} | files
+        if self.is_folder and (shared or after.palette != before.palette):
+            files[self.shared_file] = replace(self.shared(), **shared).with_palette(after.palette)
+        self._write(files)
+
+    def share(self, **settings: Any) -> None:
+        with self.lock:
+            self._write({self.shared_file: replace(self.shared(), **settings)})
+
+    def settle(self) -> None:
+        """Saves what was only adjusted in memory, so that the command line reads the same."""
+        with self.lock:
+            shown = {self.files[source]: own for source, own in self.painted().items()}
+            stored = {file: self._stored(file) for file in (*shown, self.shared_file)}
+            stored[self.shared_file] = stored[self.shared_file] or Painting((), verb="auto")
+            shown[self.shared_file] = self.shared()
+            self._write({file: own for file, own in shown.items() if own != stored[file]})
+
+    def _write(self, files: dict[Path, Painting]) -> None:
+        try:
+            write_paintings(files)
+        except (OSError, InputError) as error:
+            raise NotNow(str(error)) from None
+        self._saved |= set(files)
+        self._read |= {file: (stamp_of(file), own) for file, own in files.items()}
+
+    def _stored(self, file: Path) -> Painting | None:
+        if not (stamp := stamp_of(file)):
+            return None
+        if file not in self._read or self._read[file][0] != stamp:
+            self._read[file] = stamp, Painting.load(file)
+        return self._read[file][1]
+
+    def _current(self, file: Path) -> Painting | None:
+        return (stored := self._stored(file)) and self._adjusted(file, stored)
+
+    def _adjusted(self, file: Path, painting: Painting) -> Painting:
+        """With the folder's classes, and the features that the command asked for."""
+        if self._features and file not in self._saved and len(painting.shape) in (0, 2):
+            painting = replace(painting, features=self._features, object_model=None)
+        if not self.is_folder:
+            return painting
+        if self._gathered_at != (stamp := stamp_of(self.shared_file)):
+            self._gathered_at, self._palette = stamp, {}
+            for each in (self.shared_file, *self.files.values()):
+                with suppress(InputError):
+                    if stored := self._stored(each):
+                        _join(self._palette, stored)
+        if painting.palette == self._palette:
+            return painting
+        return _renumbered(painting, _join(self._palette, painting)).with_palette(self._palette)
+
+
+def labels_in(painting: Painting) -> set[int]:
+    """The classes of its strokes, and of those that undo or redo would bring back."""
+    steps = (*painting.strokes, *painting.undone, *painting.history)
+    strokes = (each for step in steps for each in getattr(step, "strokes", [step]))
+    return {stroke.label for stroke in strokes if stroke.tool not in ("erase", *LINES)}
+
+
+def _join(palette: dict[int, Class], painting: Painting) -> dict[int, int]:
+    """Adds the painting's classes to the folder's, and gives their ids there."""
+    ids, used, is_first = {}, labels_in(painting), not palette
+    for id, own in painting.palette.items():
+        named = [each for each, known in palette.items() if known.name == own.name]
+        if is_first or id in named or (id == GROUND and painting.verb != "groups"):
+            ids[id] = id
+        elif named:
+            ids[id] = named[0]
+        elif id in used or not (own.is_removed or own.name in FIRST_CLASSES):
+            ids[id] = max(palette) + 1
+        else:
+            continue
+        known = palette.setdefault(ids[id], own)
+        if known.is_removed and not own.is_removed and id in used:
+            palette[ids[id]] = known._replace(is_removed=False)
+    return ids
+
+
+def _renumbered(painting: Painting, ids: dict[int, int]) -> Painting:
+    if all(old == new for old, new in ids.items()):
+        return painting
+
+    def moved(step: Any) -> Any:
+        if isinstance(step, Stroke):
+            return replace(step, label=ids.get(step.label, FIGURE), parent=ids.get(step.parent, 0))
+        classes = {ids[id]: own for id, own in step.classes.items() if id in ids}
+        return Change(step.at, tuple(map(moved, step.strokes)), step.settings, classes)
+
+    steps: dict[str, Any] = {
+        name: tuple(map(moved, getattr(painting, name)))
+        for name in ("strokes", "undone", "history")
+    }
+    return replace(painting, model=None, **steps)  # A model knows the classes by their old ids.

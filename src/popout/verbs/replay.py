@@ -1,0 +1,74 @@
+"""A painting's result, for the page, the command line and Python alike."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from popout.bias.bias import Bias
+from popout.bias.marks import Marks
+from popout.bias.object_model import ObjectModel
+from popout.bias.row_keys import rows_of
+from popout.bias.strokes import biases_of, layers_of
+from popout.errors import InputError
+from popout.files.painting import VERBS, Painting
+from popout.scenes.image import Image
+from popout.scenes.scene import Scene
+from popout.verbs import painted_names
+from popout.verbs.model import Model
+from popout.verbs.objects import objects
+from popout.verbs.painted_groups import painted_groups
+from popout.verbs.results import Grouping
+from popout.verbs.things import figure_of_things
+
+
+def replay(
+    scene: Scene, painting: Painting, *biases: Bias, verb: str | None = None, **options: Any
+) -> Grouping:
+    """What `popout paint` shows: the painting's verb, with its strokes, settings and models, and
+    the classes by name. Further biases and options go to the verb, and override the painting's.
+    """
+    painting.check(scene)
+    if (verb := verb or painting.verb) not in VERBS:
+        raise InputError(f"a painting is replayed by figure, objects or groups, not {verb!r}")
+    given = next((bias for bias in biases if isinstance(bias, Model | ObjectModel)), None)
+    own = None if given else _model_of(painting, verb)
+    model = next((each for each in (given, own) if isinstance(each, Model)), None)
+    # `objects` goes by the pixels, and a model asks for the features that it needs.
+    if painting.features != "colour" and verb != "objects" and isinstance(scene, Image):
+        scene = scene if scene.has_features else scene.remembered(_with_dinov2)
+    if verb == "figure":
+        result = figure_of_things(scene, painting, biases, own, options)
+        result = painted_names.of_figures(result, painting, model)
+    elif verb == "objects":
+        painted = [each for each in painting.shown if each.tool != "attend"]
+        hints = (*biases, *biases_of(painting.as_sides(painted), scene, verb), *filter(None, [own]))
+        result = replace(objects(scene, *hints, **options), _hints=hints)
+        result = painted_names.of_objects(result, painting, model)
+    else:
+        result = painted_groups(scene, painting, biases, own, options)
+        result = painted_names.of_groups(result, painting)
+    found = zip(painting.shown, rows_of(painting.shown, scene), strict=True)
+    if lost := sum(len(stroke.elements) - len(rows) for stroke, rows in found):
+        line = f"{lost:,} painted rows are no longer in the file, so their hints were left out"
+        result = replace(result, report=replace(result.report, notes=(*result.report.notes, line)))
+    return result
+
+
+def _model_of(painting: Painting, verb: str) -> Model | ObjectModel | None:
+    """What was taught proposes a result, and the object model takes over once it is prompted."""
+    is_prompted = painting.things if verb == "figure" else painting.shown and verb == "groups"
+    if painting.object_model and is_prompted:
+        return ObjectModel(painting.object_model)
+    return Model.load(painting.folder / painting.model) if painting.model else None
+
+
+def _with_dinov2(scene: Image) -> Image:
+    return scene.with_features("dinov2")
+
+
+def painted_marks(painting: Painting, scene: Scene) -> Marks | None:
+    """What a painting teaches: its marks, by their classes' ids."""
+    painting.check(scene)
+    marks = layers_of(painting.shown, scene)[0]
+    return Marks(marks) if np.any(marks) else None
