@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -31,6 +31,24 @@ class Bias(ABC):
     def class_count(self, scene: Scene) -> int:
         """How many classes this bias speaks of without naming them."""
         return 0
+
+
+class TaughtBias(Bias):
+    """A model that brings classes of its own, whose ids the marks beside it use."""
+
+    is_model = True
+    lesson: Any  # An `evidence.lesson.Lesson`, from a layer above this one.
+
+
+ModelType = TypeVar("ModelType", bound=Bias)
+
+
+def only_model(problem: Problem, kind: type[ModelType], remedy: str) -> ModelType | None:
+    """The problem's model of this kind. `remedy` is the error if there are several."""
+    models = [model for model in problem.models if isinstance(model, kind)]
+    if len(models) > 1:
+        raise InputError(remedy)
+    return models[0] if models else None
 
 
 def pose(scene: Scene, biases: Sequence[Bias], verb: Verb) -> Problem:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from popout.bias.bias import Bias, Verb
+from popout.bias.bias import Bias, TaughtBias, Verb
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import FIGURE, GROUND, Problem
@@ -69,7 +69,7 @@ class Marks(Bias):
         if verb == "embed":
             pairs = np.column_stack([nodes, nodes[first[place]]])
             return replace(problem, together=np.r_[problem.together, pairs])
-        taught = [model.lesson for model in problem.models if hasattr(model, "lesson")]
+        taught = [model.lesson for model in problem.models if isinstance(model, TaughtBias)]
         if verb == "figure" and taught and not self.names and set(ids) <= set(taught[0].ids):
             ids = np.where(np.isin(ids, taught[0].grounds()), GROUND, FIGURE)
         else:
@@ -116,7 +116,7 @@ def _numbered(given: Any) -> tuple[Any, dict[int, str]]:
 def class_names(biases: Sequence[Bias]) -> dict[int, str]:
     """Of the ids that marks or a model have named."""
     named = [bias.names for bias in biases if isinstance(bias, Marks)]
-    for taught in (bias.lesson.names for bias in biases if hasattr(bias, "lesson")):
+    for taught in (bias.lesson.names for bias in biases if isinstance(bias, TaughtBias)):
         if any(each.items() - taught.items() for each in named):
             ids = ", ".join(f"{id} for {name!r}" for id, name in taught.items()) or "its ids"
             raise InputError(f"beside this model, give the marks as numbers: {ids}")

@@ -2,7 +2,7 @@
 
 import os
 
-from popout.bias.bias import Bias, Verb
+from popout.bias.bias import Bias, Verb, only_model
 from popout.errors import InputError
 from popout.problem import Problem
 from popout.scenes.scene import Scene
@@ -34,7 +34,4 @@ class ObjectModel(Bias):
 
 
 def object_model_of(problem: Problem) -> ObjectModel | None:
-    models = [model for model in problem.models if isinstance(model, ObjectModel)]
-    if len(models) > 1:
-        raise InputError("give one ObjectModel")
-    return models[0] if models else None
+    return only_model(problem, ObjectModel, "give one ObjectModel")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from popout.bias.bias import Bias, Verb
+from popout.bias.bias import Bias, Verb, only_model
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import Problem
@@ -73,10 +73,7 @@ class Shape(Bias):
 
 
 def shape_of(problem: Problem) -> Shape | None:
-    shapes = [model for model in problem.models if isinstance(model, Shape)]
-    if len(shapes) > 1:
-        raise InputError("give one Shape, made of all the silhouettes")
-    return shapes[0] if shapes else None
+    return only_model(problem, Shape, "give one Shape, made of all the silhouettes")
 
 
 def _mask(given: Any, index: int) -> Array:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.evidence.plain_ground import blurred
 from popout.evidence.term import Term, cells_of
 from popout.levels.tiled import Tiled
 from popout.problem import Outcome, Problem
+from popout.scenes.blur import blurred
 from popout.scenes.image import Image
 from popout.scenes.palette import Palette
 from popout.scenes.tiling import Tile, tiles, widened

@@ -8,16 +8,17 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.engine.control import note_scales
-from popout.evidence.plain_ground import Ground, blurred, shading_of
+from popout.evidence.plain_ground import Ground, shading_of
 from popout.evidence.shading import Shading
 from popout.evidence.term import Term, for_figure
 from popout.fitted import FITTED
 from popout.levels.tiled import InMemory, Tiled
 from popout.problem import FIGURE, Outcome, Problem
+from popout.scenes.blur import blurred
 from popout.scenes.cell_graph import CellGraph
 from popout.scenes.colour import noise_of
 from popout.scenes.image import Image
-from popout.scenes.tiling import Tile, corner, tiles, widened
+from popout.scenes.tiling import Tile, corner, tiles, whole_of, widened
 
 _SAMPLE = 1_000_000
 _FURTHEST = {2: 96, 3: 10}  # Pixels within which an object's peak is looked for.
@@ -43,7 +44,7 @@ class Contrast(Term):
 
 def _surveyed(scene: Image) -> tuple["Heights", Array]:
     heights = Heights.of(image := InMemory(scene, Problem(scene)), scene)
-    return heights, heights.leaning(image, tuple(slice(0, n) for n in image.shape))
+    return heights, heights.leaning(image, whole_of(image.shape))
 
 
 def where_unchanged(

@@ -10,6 +10,7 @@ from skimage.filters import threshold_otsu
 from popout.engine.arrays import Array
 from popout.evidence.shading import Shading
 from popout.levels.sketch import spread_over
+from popout.scenes.blur import blurred
 from popout.scenes.image import Image
 
 _MANY = 6
@@ -86,10 +87,6 @@ class Ground:
 def shading_of(smooth: Array, kept: Array) -> Shading:
     ground = Ground.of(smooth[kept], smooth, kept)
     return Shading.of(smooth, kept, ground.heights(smooth) <= ground.level)
-
-
-def blurred(colours: Array, blurs: Array) -> Array:
-    return ndimage.gaussian_filter(colours, blurs, truncate=3, axes=range(len(blurs)))
 
 
 def _is_ground(share: float, side: Array, kept: Array) -> bool:

@@ -7,6 +7,7 @@ from scipy import ndimage
 from scipy.special import softmax
 from skimage import measure
 
+from popout.bias.bias import TaughtBias, only_model
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.evidence.lesson import Lesson, Reading, exposed
@@ -26,10 +27,8 @@ _MARGIN, _ALIKE = 3.0, 1.5  # The log odds that it then has; and the scale of co
 
 
 def lesson_of(problem: Problem) -> Lesson | None:
-    lessons = [model.lesson for model in problem.models if hasattr(model, "lesson")]
-    if len(lessons) > 1:
-        raise InputError("give one Model; learn can teach it from several images")
-    return next(iter(lessons), None)
+    model = only_model(problem, TaughtBias, "give one Model; learn can take several images")
+    return None if model is None else model.lesson
 
 
 @dataclass(frozen=True, eq=False)

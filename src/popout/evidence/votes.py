@@ -29,7 +29,7 @@ _VOTE = np.dtype([(name, float) for name in _COLUMNS])
 def smoothed(view: View, sample: Sample, shading: Shading) -> tuple[Array, float]:
     """The heights, and their noise before the blur."""
     heights = sample.evened(view.heights(sample.pixels), shading)
-    return blurred(heights, _BLUR * sample.step / sample.steps, 3), grain_of(heights)
+    return blurred(heights, _BLUR * sample.step / sample.steps), grain_of(heights)
 
 
 def votes_in(

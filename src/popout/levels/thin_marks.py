@@ -15,7 +15,7 @@ from popout.levels.tiled import Tiled
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes import colour
 from popout.scenes.image import Image
-from popout.scenes.tiling import Tile, corner, in_blocks, tiles, widened
+from popout.scenes.tiling import Tile, corner, in_blocks, tiles, whole_of, widened
 
 _HIDDEN_SHARE = 0.8
 
@@ -70,10 +70,7 @@ def _hidden_blocks(
     colours = image.colours(window)
     hidden = mostly_above(least_contrast(colours))
     seeds = np.ravel_multi_index(marked, window.shape)[hidden]
-    labels, whole = (
-        np.full(window.shape, GROUND, np.int32),
-        tuple(slice(0, n) for n in window.shape),
-    )
+    labels, whole = np.full(window.shape, GROUND, np.int32), whole_of(window.shape)
     labels.flat[seeds] = FIGURE
     sketch = np.full(grid.shape, GROUND, np.int32), block_colours, along
     follow_thin(

@@ -8,8 +8,8 @@ from popout.engine.arrays import Array
 from popout.engine.jit import kernel
 
 
-def blurred(values: Array, widths: Array, truncate: float) -> Array:
-    """`widths` are the deviations along each axis, in pixels. Edges are mirrored."""
+def blurred(values: Array, widths: Array, truncate: float = 3) -> Array:
+    """`widths` are the deviations along the first axes, in pixels. Edges are mirrored."""
     values = np.ascontiguousarray(values, np.float32)
     for axis, width in enumerate(widths):
         if not (radius := int(truncate * width + 0.5)):

@@ -33,7 +33,7 @@ class Patch(Places):
         self.shape = self.heights.shape
 
     def blurred(self, values: Array, radii: float) -> Array:
-        return blurred(values, radii / self.steps, 3)
+        return blurred(values, radii / self.steps)
 
     def window(self, radii: float) -> list[int]:
         return (2 * np.round(radii / self.steps / 2) + 1).astype(int).tolist()

@@ -136,7 +136,8 @@ def _outline(image: InMemory, ids: tuple[int, ...], names: dict[int, str]) -> Le
     if scene.features is not None:
         from sklearn.decomposition import PCA
 
-        rows = unit_features(scene.features).reshape(-1, unit_features(scene.features).shape[-1])
+        features = unit_features(scene.features)
+        rows = features.reshape(-1, features.shape[-1])
         axes = PCA(min(_NETWORK_AXES, *rows.shape), random_state=0).fit(rows).components_
         projection = axes.T.astype(np.float32)
     unfitted = Classifier(*[np.zeros(0)] * 5)

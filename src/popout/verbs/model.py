@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from popout.bias.bias import Bias, Verb
+from popout.bias.bias import TaughtBias, Verb
 from popout.bias.preference import Preference
 from popout.errors import InputError
 from popout.evidence.lesson import Lesson
@@ -26,12 +26,13 @@ from popout.scenes.tiling import tiles
 _WEIGHT = 3.0  # As a preference, it binds a sure pixel as firmly as by default.
 
 
-class Model(Bias):
+class Model(TaughtBias):
     """What `learn` gives. With `groups`, the labels are the ids of the marks that taught it. With
     `objects` and `figure`, one class is the ground: the one named so, or else that with id 2."""
 
     verbs = ("figure", "groups")
-    is_model = learns = True
+    learns = True
+    lesson: Lesson
 
     def __init__(self, lesson: Lesson) -> None:
         self.lesson = lesson
