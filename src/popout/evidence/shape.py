@@ -17,10 +17,12 @@ from popout.scenes.cell_graph import CellGraph
 _CANDIDATES = 4
 _SAMPLES = 6  # Pixels a cell.
 _AROUND = 16  # The fit looks as far as a sixteenth of the silhouettes reach.
-_RIDGE = 0.0005
+_RIDGE = 0.0002
 _HIDDEN = 0.3  # Something may hide the figure, so ground where it is expected counts this much.
-_UNTELLING = 0.2  # Lower odds are those of something that lies both over the figure and beside it.
+# Odds between these are those of something that lies both over the figure and beside it.
+_UNTELLING = (-0.15, 0.25)
 _LOOKS = 4.0
+_ACROSS, _FLAT = 0.01, 0.1  # What is left of a bond across the outline; and a flat step in look.
 
 
 class Silhouette(Term):
@@ -48,6 +50,7 @@ class Silhouette(Term):
         evidence = FITTED.shape * np.log((expected + 0.01) / (1.01 - expected)) + FITTED.shape_bonus
         figure = self.fit.blended(last)
         evidence += _LOOKS * self.fit.odds(figure)
+        problem = replace(problem, nodes=self.fit.outlined())
         return problem.with_preference(for_figure(evidence)).with_examples(
             self.fit.examples(expected)
         )
@@ -77,6 +80,12 @@ class _Fit:
         )
         return self._means @ canvases[:, at[:, 0], at[:, 1]].T
 
+    def outlined(self) -> CellGraph:
+        """Where something flat hides the figure, the silhouette's outline stands in for an edge."""
+        first, second = (self.expected[end] > 0.5 for end in self.graph.ends)
+        is_flat = np.exp(-self.graph.look_steps / _FLAT)
+        return self.graph.loosened(_ACROSS ** ((first != second) * is_flat))
+
     def blended(self, last: Outcome | None) -> Array:
         return self.expected if last is None else (self.expected + (last.labels == FIGURE)) / 2
 
@@ -93,7 +102,7 @@ class _Fit:
         examples = self.examples(figure) + 1e-12
         likeness = self.graph.resemblance(examples)
         odds = likeness[:, 0] - likeness[:, 1]
-        return odds - np.clip(odds, -_UNTELLING, _UNTELLING)
+        return odds - np.clip(odds, *_UNTELLING)
 
     def seen(self, figure: Array) -> Array:
         return (1 + np.tanh(_LOOKS * self.odds(figure))) / 2

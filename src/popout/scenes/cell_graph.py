@@ -1,5 +1,6 @@
 """An image's cells as a scene: how they look, how they bind, and the paths between them."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
@@ -102,6 +103,12 @@ class CellGraph(Scene):
         exponents += FITTED.edge_step * borders.relative(borders.contrasts)
         lengths = borders.lengths / self.side ** (len(self.centre) - 1)
         return lengths * (np.exp(-exponents) + FITTED.floor) * self.image.border_gains
+
+    def loosened(self, shares: Array) -> "CellGraph":
+        """With these shares of its bonds."""
+        graph = copy.copy(self)
+        vars(graph).update(bonds=shares * self.bonds, solver=self.solver)
+        return graph
 
     @cached_property
     def solver(self) -> Banded:
