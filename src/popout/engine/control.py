@@ -1,10 +1,12 @@
 """What passes between a running call and its caller: cancelling, progress, and a log."""
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 
+from popout.engine.threads import Result, in_parallel
 from popout.errors import Cancelled
 
 Watcher = Callable[[str], object]
@@ -61,3 +63,26 @@ def note(text: str) -> None:
 def note_scales(**scales: float) -> None:
     if log := _log.get():
         log.scales.update({name: float(value) for name, value in scales.items()})
+
+
+def side_by_side(step: str, tasks: Sequence[Callable[[], Result]], most: int) -> list[Result]:
+    """Runs `most` tasks at a time as parts of the running call. Only the caller's thread calls its
+    watchers, and the log is written in the tasks' order."""
+    caller, context = threading.get_ident(), copy_context()
+
+    def logged(place: int) -> tuple[Result, Log]:
+        if threading.get_ident() != caller:
+            _watchers.set(())
+        checkpoint(f"{step} {place + 1} of {len(tasks)}")
+        with logging() as own:
+            return tasks[place](), own
+
+    jobs = [(context.copy(), place) for place in range(len(tasks))]
+    done = in_parallel(lambda own, place: own.run(logged, place), jobs, most=most)
+    for _, own in done:
+        for solve in own.solves:
+            record(*solve)
+        for text in own.notes:
+            note(text)
+        note_scales(**own.scales)
+    return [result for result, _ in done]

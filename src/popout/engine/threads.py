@@ -45,23 +45,27 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_MOST_CHUNKS, thread_name_prefix="popout")
 
 
-def in_parallel(work: Callable[..., Result], jobs: Sequence[Any], *shared: Any) -> list[Result]:
-    """`work(*job, *shared)` for each job. The calling thread takes its share."""
+def in_parallel(
+    work: Callable[..., Result], jobs: Sequence[Any], *shared: Any, most: int = _MOST_CHUNKS
+) -> list[Result]:
+    """`work(*job, *shared)` for each job, `most` at a time. The calling thread takes its share."""
     if len(jobs) == 1:
         return [work(*jobs[0], *shared)]
     results: list[Any] = [None] * len(jobs)
     waiting = iter(range(len(jobs)))
 
     def drain() -> None:
-        for index in waiting:
-            results[index] = work(*jobs[index], *shared)
+        try:
+            for index in waiting:
+                results[index] = work(*jobs[index], *shared)
+        finally:
+            list(waiting)  # After an error or an interrupt, leave the others nothing to start.
 
     pool = _pool(os.getpid())
-    helpers = [pool.submit(drain) for _ in range(min(thread_count(), len(jobs)) - 1)]
+    helpers = [pool.submit(drain) for _ in range(min(thread_count(), len(jobs), most) - 1)]
     try:
         drain()
     finally:
-        list(waiting)  # After an interrupt, leave the helpers nothing more to start.
         for helper in helpers:
             if not helper.cancel():
                 helper.result()

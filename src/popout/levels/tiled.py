@@ -1,15 +1,17 @@
 """An image and its hints, read and labelled a tile at a time: in memory, or on disk by workers."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from popout.bias.bias import covers
 from popout.engine.arrays import Array
-from popout.engine.control import checkpoint
+from popout.engine.control import side_by_side
 from popout.problem import GROUND, Outcome, Places, Problem
 from popout.scenes import colour
 from popout.scenes.description import Description
@@ -19,6 +21,7 @@ from popout.scenes.reduction import Reduction
 from popout.scenes.tiling import Tile
 
 Result = TypeVar("Result")
+_TILES_AT_ONCE = 4  # Each takes some 100 MB.
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ class InMemory(Tiled):
         if scene.mask is not None:
             self.hints = self.hints.on(Places(scene.mask.size), np.flatnonzero(scene.mask))
         self._labels = np.zeros(scene.shape, np.min_scalar_type(0))
-        self._confidence = np.zeros(scene.shape, np.float32)
+        self._confidence, self._writing = np.zeros(scene.shape, np.float32), threading.Lock()
 
     def read(self, box: Tile) -> Window:
         mask = self.scene.mask
@@ -120,18 +123,17 @@ class InMemory(Tiled):
         return self._marks[box] if self._marks is not None and self._marks[box].any() else None
 
     def write(self, tile: Tile, labels: Array, confidence: Array) -> None:
-        wide = np.result_type(self._labels, np.min_scalar_type(labels.max()))
-        self._labels = self._labels.astype(wide, copy=False)
-        self._labels[tile], self._confidence[tile] = labels, confidence
+        with self._writing:  # Another tile may be widening the array.
+            wide = np.result_type(self._labels, np.min_scalar_type(labels.max()))
+            self._labels = self._labels.astype(wide, copy=False)
+            self._labels[tile] = labels
+        self._confidence[tile] = confidence
 
     def map(
         self, step: str, work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]
     ) -> list[Result]:
-        results = []
-        for place, job in enumerate(jobs, 1):
-            checkpoint(f"{step}: tile {place} of {len(jobs)}")
-            results.append(work(self, *job))
-        return results
+        tasks = [partial(work, self, *job) for job in jobs]
+        return side_by_side(f"{step}: tile", tasks, _TILES_AT_ONCE)
 
     def outcome(self) -> Outcome:
         """What has been written."""
