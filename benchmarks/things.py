@@ -89,6 +89,31 @@ def generated(seed):
     truth = balls(flat, scattered(random, flat, np.full(15, 14.0)), 14.0)
     rims = truth * (ndimage.distance_transform_edt(truth) < 3.5)
     scenes["Bubbles"] = 2 - photographed(random, rims), truth
+    return scenes | _on_the_bench(random, flat)
+
+
+def _on_the_bench(random, flat):
+    """Things that a camera sees, more than a microscope."""
+    scenes, (y, x) = {}, np.indices(flat)
+    lattice = [(40 + 33 * i, 30 + 38 * j + 19 * (i % 2)) for i in range(6) for j in range(5)]
+    truth = balls(flat, lattice + random.normal(0, 0.5, (30, 2)), 20.0)
+    scenes["Coins pressed together"] = 2 - photographed(random, truth), truth
+    truth = balls(flat, scattered(random, flat, np.full(30, 14.0), 1.05), 14.0)
+    rims = truth * (ndimage.distance_transform_edt(truth) < 2.5)
+    scenes["Crowded thin outlines"] = 2 - photographed(random, rims), truth
+    truth = balls(flat, [random.uniform(80, 176, 2)], 30.0)
+    grain = ndimage.gaussian_filter(random.normal(size=flat), 2.5)
+    scenes["One object on a texture"] = photographed(random, truth, noise=0) + grain / 4, truth
+    truth = balls(flat, 52 + scattered(random, (152, 152), np.full(22, 5.0)), 5.0)
+    dish = ndimage.gaussian_filter((np.hypot(y - 128, x - 128) < 121) * 2.0, 1)
+    scenes["A dish that nears the frame"] = dish - photographed(random, truth), truth
+    radii = random.uniform(8, 11, 20)
+    truth = balls(flat, scattered(random, flat, radii, 1.5), radii)
+    dim = photographed(random, truth, np.geomspace(0.05, 1, 20), 0.005)
+    scenes["Up to 20 times as bright"] = dim, truth
+    radii = np.geomspace(30, 3, 24)
+    truth = balls(flat, scattered(random, flat, radii), radii)
+    scenes["A mask, with radii from 3 to 30"] = (truth > 0) * 1.0, truth
     return scenes
 
 

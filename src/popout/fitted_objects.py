@@ -24,6 +24,7 @@ class FittedObjects:
     hollow: float = 0.25
 
     # A clump falls into the basins of depth + relief x log(height), for heights blurred by `soft`.
+    # A volume has more pixels to average, and takes soft ^ 1.5.
     relief: float = 0.738
     soft: float = 0.25
     # Two basins stay apart if cleft + rounder x (the roundness lost in merging) x min(cleft, 1)
@@ -41,7 +42,7 @@ class FittedObjects:
     # log(steepness) + plain x log(rise over 8 times the clutter around, from 1/4 to 2) - ragged x
     # (1 - roundness) - small x log(1 / size) - large x log(size) > 0, where only one of the last
     # two counts. One that rises `clear` times as high as the clutter is kept in any case, unless it
-    # is smaller than a `speck`.
+    # is smaller than a `speck`; `clear_if_typical` times will do if it is round and full-sized.
     keep: float = 1.56
     standing: float = 3.2
     steep: float = 1.6
@@ -50,6 +51,7 @@ class FittedObjects:
     small: float = 1.92
     large: float = 1.0
     clear: float = 24.0
+    clear_if_typical: float = 11.0
     speck: float = 0.08
 
 

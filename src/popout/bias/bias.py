@@ -39,6 +39,9 @@ class TaughtBias(Bias):
     is_model = True
     lesson: Any  # An `evidence.lesson.Lesson`, from a layer above this one.
 
+    def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
+        return problem
+
 
 ModelType = TypeVar("ModelType", bound=Bias)
 

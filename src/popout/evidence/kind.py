@@ -35,7 +35,6 @@ from popout.scenes.image import Image
 from popout.scenes.tiling import Tile, whole_of
 
 _HANDICAP = 0.6  # Of the views after bright and dark.
-_STAIN_BONUS = 1.2
 _SAME_KIND, _INNER = 2.5, 3.5  # Ratios of radii. Anything larger may be an object's own core.
 _WINDOW, _WINDOWS = {2: 384, 3: 56}, 3
 _DENSEST = 2.5  # In contrasts. Optical density magnifies the noise in what is black.
@@ -82,24 +81,28 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     for window in image.map("surveying", _window, jobs):
         samples += [each for each in pyramid(window) if each.step < 0.9 * whole.step]
     rows = coarse.gather(whole.pixels, "pixels")
-    views = first_views(rows[:: 1 + len(rows) // 20_000], image.is_colour)
+    views = first_views(some := rows[:: 1 + len(rows) // 20_000], image.is_colour)
     if (choice := _chosen(views, samples)) is None:
         # Nothing is round, so whatever differs from the ground has to do.
         view = View("unlike the ground", (), tuple(np.median(rows, axis=0)))
         return Kind(view, fallback, top := float(view.heights(rows).max()) or 1.0, top / 2)
     view, radius, by_marks = choice
-    near = [s for s in samples if OCTAVE / 2 < radius / s.step < 4 * OCTAVE] or samples[-1:]
-    if not (fence | (pins == FIGURE)).any() and all(_is_noise(view, each) for each in near):
+    is_free = not (fence | (pins == FIGURE)).any()
+    if is_free and all(_is_noise(view, each) for each in _showing(radius, samples)):
         return Kind(view, radius, contrast=np.inf)
 
     def measured(view: View) -> Kind:
-        finer = finer_views(view, image.is_colour)
-        kinds = [_measured(each, radius, by_marks, near, whole, ~fence) for each in finer]
-        return max(kinds, key=lambda pair: pair[0])[1]
+        finer, favours = zip(*finer_views(view, some, image.is_colour), strict=True)
+        kinds = [_measured(each, radius, by_marks, samples, whole, ~fence) for each in finer]
+        return kinds[np.multiply(favours, [weight for weight, _ in kinds]).argmax()][1]
 
     if _are_holes(kind := measured(view), whole):
         return measured(views[view.name != "dark"])
     return _around(kind, whole) or kind
+
+
+def _showing(radius: float, samples: list[Sample]) -> list[Sample]:
+    return [s for s in samples if OCTAVE / 2 < radius / s.step < 4 * OCTAVE] or samples[-1:]
 
 
 def _heights(kind: Kind, whole: Sample) -> Array:
@@ -169,7 +172,7 @@ def _like(votes: Array, radius: float, least_contrast: float) -> Array:
 
 
 def _best(polls: list[Array]) -> tuple[int, float]:
-    radii, weights = np.transpose([elected(votes) for votes in polls])
+    radii, weights = np.transpose([elected(votes, polls[:2]) for votes in polls])
     weights[2:] *= _HANDICAP
     return int(weights.argmax()), float(radii[weights.argmax()])
 
@@ -211,7 +214,10 @@ def _measured(
     view: View, radius: float, by_marks: bool, samples: list[Sample], whole: Sample, kept: Array
 ) -> tuple[float, Kind]:
     """The weight of the votes in this view, and its kind."""
-    smooth = smoothed(view, whole, EVEN)[0]
+    if view.is_stain and not by_marks:
+        # The other stains may have set the radius so far.
+        radius = elected(votes_in(view, samples))[0]
+    smooth, samples = smoothed(view, whole, EVEN)[0], _showing(radius, samples)
     shading = EVEN if by_marks else shading_of(smooth[..., None], kept)
     examples = votes_in(view, samples, shading, is_marked=True)
     if not len(votes := examples if by_marks else votes_in(view, samples, shading)):
@@ -220,5 +226,4 @@ def _measured(
     ceiling = _DENSEST if view.is_density else np.inf
     faintest = _like(examples, radius, contrast / 200)["contrast"].min(initial=contrast) / contrast
     kind = Kind(view, radius, contrast, level, float(faintest), shading, ceiling)
-    gain = (_STAIN_BONUS if "stain" in view.name else 1) / smooth[kept].var()
-    return float(gain * votes["weight"] @ nearness(votes, radius)), kind
+    return float(votes["weight"] @ nearness(votes, radius) / smooth[kept].var()), kind

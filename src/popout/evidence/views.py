@@ -1,6 +1,6 @@
 """Ways to turn a pixel's channels into one height, on which objects stand over their ground."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,11 @@ from popout.engine.arrays import Array
 
 _DARKEST = 0.1  # Added before the logarithm, which would magnify the noise in black.
 # From the optical densities of red, green and blue (Ruifrok and Johnston, 2001).
-_HAEMATOXYLIN = (1.88, -0.07, -0.6)
+_HAEMATOXYLIN, _EOSIN, _DAB = (1.88, -0.07, -0.6), (-1.01, 1.13, -0.48), (-0.56, -0.14, 1.57)
+_BESIDE_EOSIN, _BESIDE_DAB = 1.2, 0.6  # Factors on haematoxylin's votes.
+_BROWN = 0.8  # DAB's share of a pixel's density.
+_PURE = 0.5  # Thick DAB is greyer than thin, and so seems to hold some haematoxylin.
+_UNSTAINED = 0.2  # Of the density. Other colours would take this much of a negative stain.
 
 
 @dataclass(frozen=True)
@@ -17,13 +21,24 @@ class View:
     weights: tuple[float, ...]
     origin: tuple[float, ...] | None = None  # If given, heights are distances from this colour.
     is_density: bool = False
+    is_stain: bool = False
+    purity: float = 0.0  # A stain that makes up less of a pixel's density counts less.
 
     def heights(self, unit: Array) -> Array:
         """From channels that run from 0 to 1."""
         if self.origin is not None:
             return np.linalg.norm(unit - np.array(self.origin, np.float32), axis=-1)
-        values = -np.log(unit + np.float32(_DARKEST)) if self.is_density else unit
-        return np.einsum("...c,c->...", values, np.array(self.weights, np.float32))
+        values = _densities(unit) if self.is_density else unit
+        heights = np.einsum("...c,c->...", values, np.array(self.weights, np.float32))
+        if not self.purity:
+            return heights
+        return heights * np.clip(
+            heights / (self.purity * np.linalg.norm(values, axis=-1) + 1e-6), 0, 1
+        )
+
+
+def _densities(unit: Array) -> Array:
+    return np.log(np.float32(1 + _DARKEST) / (unit + np.float32(_DARKEST)))
 
 
 def first_views(sample: Array, is_colour: bool) -> list[View]:
@@ -39,10 +54,22 @@ def first_views(sample: Array, is_colour: bool) -> list[View]:
     return views
 
 
-def finer_views(view: View, is_colour: bool) -> list[View]:
-    """Dark things absorb light, and their densities add up. Stained nuclei show best unmixed."""
+def finer_views(view: View, sample: Array, is_colour: bool) -> list[tuple[View, float]]:
+    """Dark things absorb light, and their densities add up. Stained nuclei show best unmixed. Each
+    view comes with a factor on its votes."""
     if view.name != "dark":
-        return [view]
-    density = View("dark", tuple(-weight for weight in view.weights), is_density=True)
-    stain = View("stained with haematoxylin", _HAEMATOXYLIN, is_density=True)
-    return [density, *[stain] * is_colour]
+        return [(view, 1.0)]
+    views = [(View("dark", tuple(-weight for weight in view.weights), is_density=True), 1.0)]
+    return views + _unmixed(_densities(sample)) if is_colour else views
+
+
+def _unmixed(densities: Array) -> list[tuple[View, float]]:
+    """Nothing, if these are not a slide's colours. DAB may lie on nuclei, as eosin does not."""
+    stains, sizes = densities @ np.transpose([_HAEMATOXYLIN, _EOSIN, _DAB]), densities**2
+    if np.linalg.norm(np.minimum(stains[:, :2], 0), axis=0).max() > _UNSTAINED * sizes.sum() ** 0.5:
+        return []
+    is_brown = stains[:, 2] > _BROWN * sizes.sum(axis=1) ** 0.5
+    view = View("stained with haematoxylin", _HAEMATOXYLIN, is_density=True, is_stain=True)
+    if sizes[is_brown].sum() > 0.05 * sizes.sum():
+        return [(replace(view, purity=_PURE), _BESIDE_DAB)]
+    return [(view, _BESIDE_EOSIN)]

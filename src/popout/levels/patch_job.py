@@ -11,7 +11,7 @@ from popout.engine.arrays import Array
 from popout.levels.nodes import Solve
 from popout.levels.tiled import Tiled
 from popout.methods.clumps import patch_of
-from popout.methods.specks import Traits, traits_of
+from popout.methods.traits import Traits, traits_of
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.patch import Patch
 from popout.scenes.reduction import Reduction, expanded, interpolated

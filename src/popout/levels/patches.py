@@ -14,7 +14,8 @@ from popout.engine.arrays import Array
 from popout.levels.nodes import Solve
 from popout.levels.patch_job import PatchJob, Pieces
 from popout.levels.tiled import Tiled
-from popout.methods.specks import Candidates, Traits
+from popout.methods.specks import Candidates
+from popout.methods.traits import Traits
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.rounding.figures import joined
 from popout.rounding.moves import by_group

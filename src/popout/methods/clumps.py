@@ -9,13 +9,16 @@ from skimage.segmentation import watershed
 
 from popout.engine.arrays import Array
 from popout.fitted_objects import FITTED
+from popout.methods.packed_objects import HOLLOW
 from popout.methods.pinned import pinned
 from popout.methods.roundness import BALL, moments, roundness
 from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
 from popout.rounding.moves import by_group, numbered
 from popout.scenes.image import connected_parts
-from popout.scenes.patch import Patch, borders
+from popout.scenes.patch import Patch, borders, on_frame
 from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
+
+_WIDEST, _CONVEX = 4.0, 0.78  # An outline's inside: its size in typical objects, and its roundness.
 
 
 def patch_of(problem: Problem) -> Patch:
@@ -36,8 +39,23 @@ def clumps(problem: Problem, _: Outcome | None) -> Outcome:
     # A gap between objects that touch goes down to the ground; a pale patch in one does not.
     is_hole = _may_fill(problem, gaps, 0.5)
     is_hole[gaps.ravel()[leaning < -FITTED.hollow]] = False
+    is_hole |= _are_insides(problem, chosen, gaps)
     labels = connected_parts((chosen | is_hole[gaps]) & patch.kept)
     return Outcome(labels.ravel(), np.minimum(np.abs(leaning), 1), leaning)
+
+
+def _are_insides(problem: Problem, chosen: Array, gaps: Array) -> Array:
+    """The numbered gaps that an outline surrounds, as in bubbles. Those between objects that touch
+    are smaller beside their clump, and have sharp corners."""
+    sums = moments(gaps)
+    is_inside = _may_fill(problem, gaps, _WIDEST) & (roundness(sums) > _CONVEX)
+    is_inside[on_frame(gaps)] = False
+    parts = ndimage.label(chosen | is_inside[gaps])[0].ravel()
+    is_hollow = np.bincount(parts, is_inside[gaps].ravel()) > HOLLOW * np.bincount(
+        parts, chosen.ravel()
+    )
+    is_inside[gaps.ravel()[~is_hollow[parts]]] = False
+    return is_inside
 
 
 def _may_fill(problem: Problem, gaps: Array, most: float) -> Array:
@@ -57,8 +75,7 @@ def filled(problem: Problem, found: Outcome | None) -> Outcome:
     hosts = by_group(np.r_[around, 0], np.r_[sides, count + 1])[:-1] * _may_fill(
         problem, gaps, np.inf
     )
-    outermost = [gaps.take([0, -1], axis).ravel() for axis in range(-2, 0)]
-    hosts[np.r_[0, sides[around != hosts[sides]], *outermost]] = 0
+    hosts[np.r_[0, sides[around != hosts[sides]], on_frame(gaps)]] = 0
     return replace(found, labels=(labels + hosts[gaps]).ravel())
 
 
@@ -67,7 +84,12 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     patch = patch_of(problem)
     chosen = found.labels.reshape(patch.shape) > 0
     depths = patch.depths(chosen)
-    rises = np.maximum(patch.blurred(patch.heights, FITTED.soft) - patch.ground, 0.03)
+    soft = patch.blurred(patch.heights, FITTED.soft ** (chosen.ndim / 2))
+    rises = np.maximum(soft - patch.ground, 0.03)
+    assert found.saliency is not None
+    if (is_inside := chosen & (found.saliency.reshape(patch.shape) < -FITTED.hollow)).any():
+        # The heights of an outline say nothing of where it should be cut.
+        rises[np.isin(found.labels.reshape(patch.shape), found.labels[is_inside.ravel()])] = 1
     relief = np.where(chosen, depths + FITTED.relief * np.log(rises), -np.inf)
     peaks = connected_parts((ndimage.maximum_filter(relief, 3) == relief) & chosen)
     basins = watershed(-relief, peaks, 1 + (chosen.ndim == 2), mask=chosen)
@@ -148,7 +170,6 @@ def parted_by_hints(problem: Problem, found: Outcome | None) -> Outcome:
     for label in np.setdiff1d(np.r_[labels[ground], labels.flat[parted]], 0):
         box = boxes[label - 1]
         own, seeds = labels[box] == label, sets[box] * (labels[box] == label)
-        depths = patch.depths(np.pad(own, 1))[(slice(1, -1),) * own.ndim]
         if not seeds.any():
             parts = connected_parts(own & ~ground[box])
             is_whole = np.bincount(parts.ravel())[parts] > typical_size(patch) / 4
@@ -157,6 +178,7 @@ def parted_by_hints(problem: Problem, found: Outcome | None) -> Outcome:
                 labels[box][own & ground[box]] = 0
                 own &= ~ground[box]
             else:
+                depths = patch.depths(np.pad(own, 1))[(slice(1, -1),) * own.ndim]
                 is_deep = own & ground[box] & (depths > depths.max() / 2)
                 seeds = np.where(is_deep, 2, own & figure[box])
         if len(np.unique(seeds[seeds > 0])) > 1:

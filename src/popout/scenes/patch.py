@@ -100,6 +100,11 @@ def borders(labels: Array) -> tuple[Array, Array]:
     return np.concatenate(firsts), np.concatenate(seconds)
 
 
+def on_frame(labels: Array) -> Array:
+    """The labels there. A volume's first and last slices do not count: they cut many objects."""
+    return np.concatenate([labels.take([0, -1], axis).ravel() for axis in range(-2, 0)])
+
+
 def grain_of(values: Array, kept: Array | None = None) -> float:
     """The deviation of white noise: from the median step or, where noise leaves most pixels alone,
     as photon counts do, from the steps' power. An edge doubles that at two pixels."""

@@ -1,0 +1,60 @@
+"""The objects that no level set shows: those pressed together, and those drawn as outlines.
+
+One threshold gives their silhouette, which is cut at every neck.
+"""
+
+import numpy as np
+from scipy import ndimage
+from skimage.filters import threshold_otsu
+from skimage.segmentation import watershed
+
+from popout.engine.arrays import Array
+from popout.methods.clear_objects import ClearObjects
+from popout.methods.roundness import BALL, aspects, moments, roundness
+from popout.scenes.blur import blurred
+from popout.scenes.patch import borders, on_frame
+
+HOLLOW = 0.3  # Holes that are this large, beside the part that encloses them, are its inside.
+_ROUND = 0.96
+_LEAST_RADIUS = 4.0  # In pixels: a neck between smaller things does not show.
+
+
+def packed_objects(heights: Array, spacing: Array, marks: Array) -> tuple[ClearObjects, Array]:
+    """The pieces, and the share of each one's border that is an edge."""
+    level = threshold_otsu(heights.ravel())
+    solid, is_hole = _with_insides(heights > level)
+    depths = blurred(ndimage.distance_transform_edt(solid, spacing), spacing.min() / spacing)
+    peaks = (ndimage.maximum_filter(depths, 5) == depths) & (depths > _LEAST_RADIUS * spacing.min())
+    pieces = watershed(-depths, ndimage.label(peaks)[0], mask=solid)
+    sums, flat = moments(pieces), pieces.ravel()
+    first, second = borders(pieces)
+    first, second = np.r_[first, second], np.r_[second, first]
+    is_edge, count = flat[second] == 0, len(sums)
+    faces, edges, falls = (
+        np.bincount(flat[first], each, count)
+        for each in (None, is_edge, is_edge * (heights.flat[first] - heights.flat[second]))
+    )
+    ratios, rounds = aspects(sums, spacing), roundness(sums)
+    columns = (
+        (sums[:, 0, 0] * spacing.prod() / BALL[heights.ndim]) ** (1 / heights.ndim),
+        falls / np.maximum(edges, 1),
+        rounds,
+        2 / (ratios + 1 / ratios),
+        np.full(count, level),
+        np.bincount(flat, marks.ravel(), count),
+    )
+    # Whole parts are level sets, and have had their say. The ground falls into ragged pieces.
+    is_outline = np.bincount(flat, is_hole.ravel(), count) > sums[:, 0, 0] / 10
+    is_new = np.where(edges < faces, rounds > _ROUND, is_outline)
+    is_new[np.r_[0, on_frame(pieces)]] = False
+    return ClearObjects(*(each[is_new] for each in columns)), (edges / np.maximum(faces, 1))[is_new]
+
+
+def _with_insides(chosen: Array) -> tuple[Array, Array]:
+    """With the insides of outlines filled; and those insides."""
+    gaps = ndimage.label(np.pad(~chosen, 1, constant_values=True))[0]
+    is_hole = (gaps > 1)[(slice(1, -1),) * chosen.ndim]
+    parts = ndimage.label(chosen | is_hole)[0].ravel()
+    is_hollow = np.bincount(parts, is_hole.ravel()) > HOLLOW * np.bincount(parts, chosen.ravel())
+    is_hole &= is_hollow[parts].reshape(chosen.shape)
+    return chosen | is_hole, is_hole
