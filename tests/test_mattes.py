@@ -167,3 +167,14 @@ def test_a_thin_rim_between_the_figure_s_and_the_ground_s_tones_stays_opaque():
     result = po.figure(po.Image(photo), po.Box(40, 20, 160, 140))
     assert result.matte()[alpha == 1].min() > 0.8
     assert abs(result.matte() - alpha).sum() < abs(result.labels - alpha).sum()
+
+
+def test_cut_outs_of_floats_and_of_twelve_bits_look_like_their_pictures(cli):
+    red, is_red = np.uint8([230, 40, 40]), HARD > 0
+    photo = np.where(is_red[..., None], red, np.uint8(30))
+    tifffile.imwrite("float.tif", np.float32(photo / 255), photometric="rgb")
+    PIL.Image.fromarray(np.uint16(photo[..., 0]) * 16).save("deep.png")
+    for name, wanted in (("float.tif", red), ("deep.png", red[0])):
+        assert cli("figure", name, "--box", "30,10,130,110", "--cutout", "cut.png")[0] == 0
+        with PIL.Image.open("cut.png") as cut:
+            assert (np.asarray(cut)[is_red, :3] == wanted).all()

@@ -15,6 +15,12 @@ from popout.scenes.checks import frozen, whole
 from popout.scenes.scene import Scene
 
 _SIDES = {1: "figure", 2: "ground"}
+_GROUND_NAMES = ("ground", "background", "_background_", "__background__")
+
+
+def is_ground(name: str) -> bool:
+    """Whether a class of this name is no thing. labelme and torchvision add the underscores."""
+    return name.casefold() in _GROUND_NAMES
 
 
 class Marks(Bias):

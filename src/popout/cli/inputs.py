@@ -10,7 +10,7 @@ from PIL import ImageColor
 import popout as po
 from popout.bias.attention import Spot
 from popout.bias.bias import Bias
-from popout.bias.marks import Marks
+from popout.bias.marks import Marks, is_ground
 from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files.annotated_hints import AnnotatedMarks, boxes_or_ground, read_boxes
@@ -22,7 +22,6 @@ from popout.files.hints import (
     read_preference,
     read_silhouette,
 )
-from popout.files.instances import is_ground
 from popout.files.rasters import reading, suffix_of
 from popout.files.read import ARRAYS, read_array
 from popout.scenes.scene import Scene

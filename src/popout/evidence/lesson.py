@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from popout.bias.marks import is_ground
 from popout.engine.arrays import Array
 from popout.engine.control import note
 from popout.errors import InputError
@@ -20,7 +21,6 @@ from popout.scenes.tiling import Tile, corner, tiles, widened
 
 _SAMPLE = 30_000
 _TAIL = 0.002
-_GROUNDS = ("ground", "background")
 _MOST_ZOOM = 8
 _WINDOW = {2: 96, 3: 32}  # In which the exposures are tried.
 # An exposure costs factor x strangeness ^ power. Those that keep the gain have to fit very well,
@@ -43,7 +43,7 @@ class Lesson:
 
     def grounds(self) -> list[int]:
         """The ids that are the ground of figures and objects."""
-        named = [id for id, name in self.names.items() if name.casefold() in _GROUNDS]
+        named = [id for id, name in self.names.items() if is_ground(name)]
         if not named and GROUND not in set(self.ids) - set(self.names):
             raise InputError(
                 "this model has no ground: name a class ground or background, or leave the id 2 "

@@ -10,12 +10,12 @@ import numpy as np
 
 from popout.bias.bias import Bias, Verb
 from popout.bias.box import Box
-from popout.bias.marks import Marks
+from popout.bias.marks import Marks, is_ground
 from popout.engine.arrays import Array
 from popout.engine.control import note
 from popout.errors import InputError
 from popout.files.annotations import Annotations, annotations_of
-from popout.files.instances import Meaning, is_ground
+from popout.files.instances import Meaning
 from popout.files.rasters import reading
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.scene import Scene

@@ -14,9 +14,10 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 
+from popout.bias.marks import is_ground
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.files.instances import by_name, is_ground
+from popout.files.instances import by_name
 from popout.files.outlines import filled
 from popout.files.run_lengths import decoded
 

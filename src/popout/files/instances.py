@@ -7,12 +7,11 @@ from typing import Any, TypedDict
 import numpy as np
 from scipy import ndimage
 
+from popout.bias.marks import is_ground
 from popout.engine.arrays import Array
 from popout.files.outlines import Rings, parts_of
 from popout.files.run_lengths import decoded, encoded
 from popout.scenes.image import connected_parts
-
-GROUND_NAMES = ("ground", "background", "_background_", "__background__")
 
 
 class Instance(TypedDict):
@@ -48,10 +47,6 @@ class Meaning:
             return replace(self, names={id: names.get(id) or old for id, old in self.names.items()})
         own = next((names[id] for id in sorted(names) if not is_ground(names[id])), "figure")
         return self if own == "figure" or self.kind == "group" else replace(self, kind=own)
-
-
-def is_ground(name: str) -> bool:
-    return name.casefold() in GROUND_NAMES
 
 
 def annotated(labels: Array, meaning: Meaning) -> Annotated:

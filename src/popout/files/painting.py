@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from popout.bias.bias import Bias
+from popout.bias.marks import is_ground
 from popout.bias.stroke import BRUSHES, LINES, MOST_CLASSES, Stroke
 from popout.bias.strokes import biases_of, standing
 from popout.errors import InputError
-from popout.files.instances import is_ground
 from popout.problem import FIGURE, GROUND
 from popout.scenes.checks import counting
 from popout.scenes.scene import Scene

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
-from popout.scenes.reduction import Reduction, interpolated
+from popout.scenes.reduction import Reduction
 from popout.scenes.tiling import Tile
 
 _BLOCKS = 100_000
@@ -32,7 +32,7 @@ class Layers:
         return cls(blocks, *layers)
 
     def within(self, box: Tile) -> tuple[Array, Array]:
-        return enlarged(self.figure, self.blocks, box), enlarged(self.ground, self.blocks, box)
+        return self.blocks.enlarged(self.figure, box), self.blocks.enlarged(self.ground, box)
 
 
 def unmixed(
@@ -50,12 +50,3 @@ def unmixed(
     rest = colours - shares[0] * means[0] - shares[1] * means[1]
     rest /= shares[0] ** 2 + shares[1] ** 2
     return means[0] + shares[0] * rest, means[1] + shares[1] * rest
-
-
-def enlarged(values: Array, blocks: Reduction, box: Tile) -> Array:
-    """From the blocks to the pixels of a box, linearly."""
-    places = [
-        (np.arange(span.start, span.stop) + 0.5) / side - 0.5
-        for span, side in zip(box, blocks.factors, strict=True)
-    ]
-    return interpolated(values, places)

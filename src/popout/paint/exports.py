@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from popout.bias.marks import is_ground
 from popout.errors import InputError
-from popout.files.instances import is_ground
 from popout.files.rasters import stem_of
 from popout.files.sheets import write_rows
 from popout.paint.document import Document

@@ -49,6 +49,13 @@ class Reduction:
         sums = self.sums(values if mask is None else values * mask[..., None])
         return sums / np.maximum(counts, 1)[..., None], counts > 0
 
+    def enlarged(self, values: Array, box: tuple[slice, ...]) -> Array:
+        """From the blocks to the pixels of a box, linearly."""
+        along = zip(box, self.factors, strict=True)
+        return interpolated(
+            values, [(np.arange(s.start, s.stop) + 0.5) / n - 0.5 for s, n in along]
+        )
+
     def owners(self, box: tuple[slice, ...]) -> tuple[Array, tuple[int, ...]]:
         """Each pixel's block, within a box that starts on one; and those blocks' shape."""
         along = [np.arange(s.stop - s.start) // n for s, n in zip(box, self.factors, strict=True)]

@@ -7,7 +7,7 @@ from popout.engine.arrays import Array
 from popout.evidence.soft_edges import around_figure, beyond_noise, in_trimap
 from popout.levels.tiled import InMemory
 from popout.methods.matting import solve_alpha
-from popout.methods.unmixing import Layers, enlarged
+from popout.methods.unmixing import Layers
 from popout.problem import Problem
 from popout.scenes import colour
 from popout.scenes.image import Image
@@ -49,8 +49,8 @@ def matte_of(scene: Image, hard: Array, problem: Problem, held: Array | bool) ->
     matte, reached = hard.astype(np.float32), band.astype(np.float32)
     for tile in tiles(scene.shape):
         box, inner = widened(tile, _MARGIN, scene.shape)
-        if (solved := free[box] & (enlarged(reached, blocks, box) > 0)).any():
-            rough = np.where(solved, enlarged(coarse, blocks, box), hard[box])
+        if (solved := free[box] & (blocks.enlarged(reached, box) > 0)).any():
+            rough = np.where(solved, blocks.enlarged(coarse, box), hard[box])
             matte[tile] = _on_pixels(scene, box, rough, solved, kept[box], layers)[inner]
     return matte
 

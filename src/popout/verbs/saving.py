@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from popout.bias.marks import is_ground
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files import write
 from popout.files.annotated_hints import with_classes
 from popout.files.datasets import DATASETS, dataset_writers
-from popout.files.instances import Annotated, Meaning, annotated, is_ground
+from popout.files.instances import Annotated, Meaning, annotated
 from popout.files.outputs import Writer, write_all
 from popout.files.rasters import NIFTI, NRRD, TIFF, suffix_of
 from popout.files.sheets import write_table
