@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from cases import HARM, clicked, instances, photos, scribbled, things
+from cases import HARM, box_around, clicked, instances, photos, scribbled, things
 from common import mask_iou
 from object_model import with_model
 from PIL import Image
@@ -18,60 +18,67 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 import popout as po
-from popout.evidence import mending, proposals, segmented
+from popout.evidence import changes, proposals, segmented
 from popout.fitted_object_model import FITTED
 
 THINGS_A_PHOTO = 3
-CLICKS = 4
+CLICKS = 6
 DECAY = 3e-5  # Of the squared weights, against the mean IoU.
-GIVEN = ("covers", "strays")  # Few proposals in the data go against a stroke, but all must lose.
+# Few proposals in the data go against a stroke or a box, but all must lose.
+GIVEN = ("covers", "strays", "fills", "lines")
 WORTHWHILE = 0.002
 
 
 def fitted_cases(data):
-    """The things of one photo share its scene, and so its encoding."""
+    """The things of one photo share its scene, and so its encoding. People also ask for two things
+    at once, so its two largest are a case together."""
     names, cases = {case["name"] for case in things(data)}, []
     for photo in scribbled(data, "hard") + photos(data / "objects", None):
         if photo["is_fitted"] and ("marks" in photo or photo["name"] in names):
             photo["scene"] = po.Image(photo["image"])
-            cases += [photo] if "marks" in photo else instances(photo)[:THINGS_A_PHOTO]
+            own = [photo] if "marks" in photo else instances(photo)[:THINGS_A_PHOTO]
+            if len(own) > 1:
+                own.append(photo | {"truth": np.maximum(own[0]["truth"], own[1]["truth"])})
+            cases += own
     return cases
 
 
 def score(case):
     scene = case["scene"]
-    if "marks" in case:
-        return mask_iou(with_model(scene, po.Marks(case["marks"])), case["truth"])
-    boxed = mask_iou(with_model(scene, po.Box(*case["box"])), case["truth"])
+    hint = po.Marks(case["marks"]) if "marks" in case else po.Box(*box_around(case["truth"]))
+    at_once = mask_iou(with_model(scene, hint), case["truth"])
     clicks = clicked(lambda marks: with_model(scene, po.Marks(marks)), case, CLICKS)
-    return (boxed + 2 * clicks.mean() - (np.diff(clicks) < -HARM).mean()) / 3
+    return (at_once + 2 * clicks.mean() - (np.diff(clicks) < -HARM).mean()) / 3
 
 
 def recorded_votes(cases):
     """For each set of judges, the traits and the IoU of the options in each distinct vote."""
-    votes, now, voted, by_model = {}, {}, proposals.voted, mending._by_model
+    votes, now, voted, made = {}, {}, proposals.voted, changes.Change.made
 
-    def signed(own, options, expected, hints, mark, sign, depth):
-        now["sign"] = sign
-        return by_model(own, options, expected, hints, mark, sign, depth)
+    def signed(change):
+        now["sign"] = change.sign
+        return made(change)
 
     def unrecorded(*given):
         """What a later click lies on is not the figure."""
         with mock.patch.object(proposals, "voted", voted):
             return proposals.urgencies(*given)
 
-    def recording(options, traits, judges):
+    def recording(options, traits, judges, *disputed):
         is_mend, sign = "sign" in now, now.pop("sign", 1)
         truth = Image.fromarray(now["truth"]).resize(options.shape[:0:-1], Image.Resampling.NEAREST)
         ious = np.array([mask_iou(sign * each, np.asarray(truth)) for each in options])
-        ious -= is_mend * np.maximum(ious[0] - ious, 0)  # Harm counts twice.
+        if is_mend:  # Harm counts twice.
+            before = mask_iou(disputed[0] == (sign < 0), np.asarray(truth))
+            ious -= np.maximum(before - ious, 0)
         votes.setdefault(judges, {})[traits.tobytes()] = traits, ious
-        return voted(options, traits, judges)
+        return voted(options, traits, judges, *disputed)
 
     with (
         mock.patch.object(proposals, "voted", recording),
         mock.patch.object(segmented, "urgencies", unrecorded),
-        mock.patch.multiple(mending, voted=recording, _by_model=signed),
+        mock.patch.object(changes, "voted", recording),
+        mock.patch.object(changes.Change, "made", signed),
     ):
         for case in cases:
             now["truth"] = case["truth"]

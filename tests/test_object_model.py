@@ -14,6 +14,7 @@ from popout.demo.bias import photo_and_marks
 from popout.evidence import segmented
 from popout.examples import iou
 from popout.scenes import segmenter
+from popout.scenes.image import connected_parts
 
 MODEL = po.ObjectModel()
 GRID = 128
@@ -210,6 +211,9 @@ def test_a_first_sam_from_a_folder_sees_a_padded_picture_and_obeys_hard_hints(tm
     marks, box = clicks((45, 40, 1), (60, 60, 2), (30, 90, 1)), po.Box(8, 18, 128, 82)
     labels = po.figure(po.Image(PHOTO), marks, box, po.ObjectModel(tmp_path)).labels
     assert labels[45, 40] and labels[30, 90] and not labels[60, 60] and not labels[82:].any()
+    assert (
+        po.figure(po.Image(PHOTO), po.Box(9, 9, 10, 10), po.ObjectModel(tmp_path)).labels.sum() < 2
+    )
     assert segmenter.Segmenter(str(tmp_path), lambda: PIL.Image.fromarray(PHOTO)).shape == (21, 32)
 
 
@@ -225,6 +229,14 @@ def test_the_real_model_tells_the_cup_from_its_saucer_with_one_encoding(monkeypa
     marks[283:288, 350:355] = 1
     spoon = found(scene, po.Marks(marks))
     assert spoon[300, 360] and not spoon[140, 290] and not spoon[300, 150]
+    # The spoon and the coffee, and nothing around either.
+    marks[143:148, 288:293] = 1
+    both = found(scene, po.Marks(marks))
+    assert both[140, 250] and not both[40, 290] and iou(both[200:], spoon[200:]) > 0.9
+    whole = found(scene, outer := po.Box(75, 15, 482, 392))
+    assert all(whole[each] for each in (*cup, *saucer, (300, 360)))
+    nested = found(scene, outer, box)
+    assert [connected_parts(nested == id).max() for id in (1, 2)] == [1, 1]
     assert len(calls) == 1
     monkeypatch.setattr(segmenter.Segmenter, "_decoded", None)  # Its answers are kept too.
     assert (found(scene, box) == labels).all()

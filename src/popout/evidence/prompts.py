@@ -16,6 +16,7 @@ Places = tuple[tuple[float, ...], ...]
 _FIRM = 0.5  # In degrees: a preference as concentrated as this prompts as marks do.
 _DOT, _BLOB = 0.04, 0.12  # Of the image's side: the widest click of any shape, and of a round one.
 _MOST_PLACES = 2000
+_AT_FRAME = 2  # Cells.
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,13 @@ class Hints:
         return Hints(
             self.places[[click]], np.ones(1, int), np.ones(1, bool), None, 0 * self.leaning
         )
+
+    @property
+    def drawn_sides(self) -> Array:
+        """Which sides of the box, shaped like it, are not the picture's frame. At the frame a box
+        has no slack, and the thing may run on."""
+        assert self.box is not None
+        return np.abs(self.box - [(0, 0), np.subtract(self.leaning.shape, 1)]) > _AT_FRAME
 
     def strokes(self, sign: int) -> Array:
         return self.places[(self.signs == sign) & ~self.is_click]

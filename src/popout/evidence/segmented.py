@@ -13,6 +13,7 @@ from popout.evidence.prompts import Grid, Hints, cell
 from popout.evidence.proposals import SURE, first_prompts, judged, proposed, redrawn, urgencies
 from popout.evidence.term import Term, for_figure
 from popout.levels.blocks import survey
+from popout.levels.sketch import spread_over
 from popout.levels.tiled import Tiled
 from popout.problem import FIGURE, Outcome, Problem
 from popout.scenes.image import Image, connected_parts
@@ -26,6 +27,7 @@ UNTOLD = (
 _SHOWN_PIXELS = 2048**2  # A larger photo is reduced tile by tile, to no less than a SAM reads.
 _PREFERRED = 20.0  # Logits a degree: from a weight of 3, a dense preference outvotes a sure model.
 _SPECK = 0.02  # Of the figure.
+_SEAM = 2  # Cells to each side.
 
 
 def segmenter_of(name: str, image: Tiled, coarse: Image) -> Segmenter:
@@ -77,23 +79,42 @@ def _logits(segmenter: Segmenter, hints: Hints) -> Array:
 
 
 def _without_specks(logits: Array, hints: Hints) -> Array:
-    """Islands and holes that are tiny, and hold no mark, are the model's noise."""
+    """Islands and holes that hold no mark are the model's noise if they are tiny, and so are holes
+    of which it is nowhere sure, such as a strap on a coat."""
     least = _SPECK * np.count_nonzero(logits > 0)
     for sign, share in ((1, 1), (-1, 0.25)):
         parts = connected_parts(sign * logits > 0)
         is_speck = np.bincount(parts.ravel()) < share * least
+        if sign < 0:
+            is_ground = _with_frame(logits < -SURE / 2)
+            is_speck |= np.bincount(parts[is_ground], minlength=len(is_speck)) == 0
         is_speck[np.r_[0, parts[cell(hints.places[hints.signs == sign])]]] = False
         logits = np.where(is_speck[parts], -logits, logits)
     return logits
 
 
 def _shared_out(logits: Array) -> Array:
-    """What no class claims goes to the nearest of those that reach the frame most, such as sky and
-    floor. What several claim goes to the smallest, which is in front."""
+    """What several classes claim goes to the smallest, which is in front. What none claims goes to
+    the nearest of those that reach the frame most, such as sky and floor; but a seam, or what the
+    others enclose, goes to the nearest of all."""
     claims = logits > 0
+    if not (is_present := claims.any(axis=(0, 1))).any():
+        return logits
     framing = claims[[0, -1]].sum(axis=(0, 1)) + claims[:, [0, -1]].sum(axis=(0, 1))
-    for label in np.flatnonzero((framing >= framing.max() / 4) & claims.any(axis=(0, 1))):
+    is_backdrop = is_present & (framing >= framing.max() / 4)
+    wide = spread_over(spread_over(~claims.max(axis=2), _SEAM, np.minimum), _SEAM)
+    leftovers = connected_parts(wide)
+    outside = _with_frame(spread_over(claims[..., is_backdrop].max(axis=2), 1))
+    is_open = spread_over(wide & np.isin(leftovers, leftovers[outside]), _SEAM)
+    for label in np.flatnonzero(is_present):
         distances = ndimage.distance_transform_edt(~claims[..., label]) / max(logits.shape)
-        logits[..., label] = np.maximum(logits[..., label], -distances)
+        reaches = (is_backdrop[label] | ~is_open) & ~claims[..., label]
+        logits[..., label][reaches] = -distances[reaches]
     ranks = np.argsort(np.argsort(-claims.sum(axis=(0, 1)), kind="stable"))
     return logits * np.where(claims, 1 + ranks / len(ranks), 1).astype(np.float32)
+
+
+def _with_frame(mask: Array) -> Array:
+    framed = mask.copy()
+    framed[[0, -1]] = framed[:, [0, -1]] = True
+    return framed

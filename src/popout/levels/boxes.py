@@ -4,11 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from popout.bias.bias import covers
+from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.levels.sketch import spread_over
 from popout.problem import FIGURE, GROUND, Outcome, Problem
+from popout.scenes.image import Image, connected_parts
 from popout.scenes.scene import Scene
+
+_SLIVER = 2  # Blocks to each side.
+_SPECK = 0.02  # Of a box's figure.
+_DECIDED = 20  # More than any two claims differ by.
 
 
 def by_box(problem: Problem, solve: Callable[[Problem], Outcome]) -> Outcome:
@@ -45,6 +53,12 @@ def by_box(problem: Problem, solve: Callable[[Problem], Outcome]) -> Outcome:
         + 2 * nearness
         + 3 * (inside.sum(axis=1, keepdims=True) / inside.sum(axis=1).min()) ** -0.5
     )
+    if isinstance(scene, Image) and len(scene.shape) == 2:
+        owners = np.where(signs.max(axis=0) > 0, claims.argmax(axis=0) + 1, 0)
+        nearest = _without_slivers(scene, signs > 0, owners, problem.pinned_to(FIGURE))
+        takes = inside & (nearest == np.arange(len(inside))[:, None] + 1)
+        claims += _DECIDED * takes
+        margins[:, (owners > 0) & ~takes.any(axis=0)] = -1  # What a box cut off from its thing.
     ends = np.where(signs.max(axis=0) > 0, claims.argmax(axis=0), -1)[problem.together]
     for pair in problem.together[(ends >= 0).all(axis=1) & (ends[:, 0] != ends[:, 1])][:1]:
         raise InputError(
@@ -57,3 +71,27 @@ def by_box(problem: Problem, solve: Callable[[Problem], Outcome]) -> Outcome:
         claims=claims.T,
         corrected=np.any(changes, axis=0) if changes else None,
     )
+
+
+def _without_slivers(scene: Image, figures: Array, owners: Array, is_marked: Array) -> Array:
+    """Each block's box, counted from 1. A figure and one that is part of it never quite agree on
+    their outline, which leaves the first with slivers and specks along the other. Those go to the
+    nearest figure, as does the ground, since the borders will still move."""
+    grid, marked = scene.scatter(owners), scene.scatter(is_marked)
+    kept = grid.copy()
+    for box in np.unique(owners[owners > 0]):
+        own = grid == box
+        beside = spread_over(_stout(scene.scatter(figures[box - 1]) & ~own), 2 * _SLIVER)
+        parts = connected_parts(own & (_stout(own) | ~beside))
+        is_lost = np.bincount(parts.ravel()) < _SPECK * np.count_nonzero(own)
+        is_lost &= np.bincount(parts[beside], minlength=len(is_lost)) > 0
+        is_lost[parts[marked]], is_lost[0] = False, True
+        # A figure that is thin all over is no sliver.
+        if np.count_nonzero(lost := own & is_lost[parts] & ~marked) < np.count_nonzero(own) / 2:
+            kept[lost] = 0
+    nearest = ndimage.distance_transform_edt(kept == 0, return_distances=False, return_indices=True)
+    return scene.gather(kept[tuple(nearest)], "the boxes")
+
+
+def _stout(mask: Array) -> Array:
+    return spread_over(spread_over(mask, _SLIVER, np.minimum), _SLIVER)

@@ -54,20 +54,14 @@ def on_pixels(
     problem: Problem,
     found: Outcome | None,
     solve: Solve,
-    hold: float = 0.0,
 ) -> Outcome:
-    """Writes the labels to `image`, and returns the answer on its blocks. A block that was found
-    for sure is linked to its class by `hold` degrees."""
+    """Writes the labels to `image`, and returns the answer on its blocks."""
     coarse, sides, reach = problem.nodes, image.blocks.factors, _REACH[len(image.shape)]
     assert isinstance(coarse, Image) and found is not None
     evidence, opened = (opening and opening(problem, found)) or (None, None)
-    held = problem
-    if hold:
-        shown = found.labels[:, None] == np.arange(len(problem.class_ids)) + 1
-        held = replace(problem, preference=shown * (hold * found.confidence)[:, None])
     if max(sides) > 1:
         sketch, blocks = (
-            Sketch.of(held, found, (1,) * len(sides), reach),
+            Sketch.of(problem, found, (1,) * len(sides), reach),
             InMemory(coarse, problem),
         )
         refine(
@@ -77,7 +71,7 @@ def on_pixels(
             None,
         )
         # Within a block, the pixels' own colours place the border.
-        finer, reach, held = blocks.outcome(), 1, problem
+        finer, reach = blocks.outcome(), 1
         found = replace(found, labels=finer.labels, confidence=finer.confidence)
-    refine(image, replace(Sketch.of(held, found, sides, reach), opened=opened), solve, evidence)
+    refine(image, replace(Sketch.of(problem, found, sides, reach), opened=opened), solve, evidence)
     return found

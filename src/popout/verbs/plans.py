@@ -20,10 +20,10 @@ from popout.evidence.segmented import Segmented, segmenter_of
 from popout.evidence.shape import Silhouette
 from popout.evidence.subject import Subject
 from popout.evidence.taught import Taught, lesson_of
-from popout.fitted_object_model import FITTED
 from popout.levels.boxes import by_box
 from popout.levels.cells import on_cells
 from popout.levels.nodes import Solve, in_memory_order, on_nodes, without_strays
+from popout.levels.outlined import along_outlines
 from popout.levels.patches import Patches
 from popout.levels.pixels import on_every_pixel, on_pixels
 from popout.levels.tiled import Tiled
@@ -75,7 +75,7 @@ def by_object_model(image: Tiled, coarse: Image, model: ObjectModel) -> Plan:
     """A segmenter's grid is finer than the cells, so its evidence goes straight to the blocks."""
     evidence = partial(Segmented, segmenter_of(model.name, image, coarse))
     follow = Stage("follow the object model", _by_preference, hearing_links, (evidence,))
-    pixels = partial(on_pixels, image, None, hold=FITTED.hold)
+    pixels = partial(along_outlines, image)
     return Level("blocks", _box_by_box, (follow,)), Level("pixels", pixels, _BORDERS)
 
 
