@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from popout.engine import blocks, eigen, linear
 from popout.engine.cycle import Cycle
 from popout.engine.sparse import canonical, membership
 from popout.engine.system import System
+from popout.engine.threads import single_threaded_blas
 
 
 def system_of(graph, ground=None, exact=False):
@@ -179,3 +181,21 @@ def test_block_kernels_match_plain_products():
     np.testing.assert_allclose(
         blocks.to_columns(np.r_[x, p]), basis @ coefficients + offsets, atol=1e-12
     )
+
+
+def test_blas_is_held_to_one_thread_whichever_thread_solves():
+    def counts():
+        return {
+            each["num_threads"]
+            for each in threadpoolctl.threadpool_info()
+            if each["user_api"] == "blas"
+        }
+
+    def solving():
+        with single_threaded_blas():
+            return counts()
+
+    before = counts()
+    with ThreadPoolExecutor(1) as other:
+        assert solving() == other.submit(solving).result() == solving() == {1}
+    assert counts() == before

@@ -101,6 +101,7 @@ class _BlasLimit:
         with self._lock:
             if not self._users:
                 self._limit = self._libraries.limit(limits=1, user_api="blas")
+                self._let_go()
             self._users += 1
         try:
             yield
@@ -109,6 +110,13 @@ class _BlasLimit:
                 self._users -= 1
                 if not self._users:
                     self._limit.restore_original_limits()
+                    self._let_go()
+
+    def _let_go(self) -> None:
+        """threadpoolctl ignores every thread but the first to set a limit, until that one leaves a
+        `with` block."""
+        with self._libraries.limit():
+            pass
 
 
 single_threaded_blas = _BlasLimit()
