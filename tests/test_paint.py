@@ -169,7 +169,7 @@ def test_a_folder_with_named_classes_and_a_bad_file_in_a_narrow_window(tab, phot
     assert {each["name"] for each in listed["categories"]} == {"figure", HOSTILE}
 
 
-def test_two_tabs_show_one_painting_and_a_lost_reply_undoes_once(tab, photo):
+def test_two_tabs_show_one_painting_and_lost_requests_count_once(tab, photo):
     with serving(photo) as url:
         one, other = tab(url), tab(url)
         stroke_across(one, LEFT)
@@ -185,6 +185,14 @@ def test_two_tabs_show_one_painting_and_a_lost_reply_undoes_once(tab, photo):
         for easel in (one, other):
             easel.settle()
             assert is_lit(easel, RIGHT) and not is_lit(easel, LEFT)
+
+        one.page.route("**/edit/draw*", lambda route: route.abort())
+        stroke_across(one, LEFT)
+        one.page.on("dialog", lambda leaving: leaving.accept())
+        one.page.reload()
+        one.page.unroute("**/edit/draw*")
+        expect(one.page.locator("#saved")).to_have_text("Saved")
+        assert len(strokes_of(photo)) == 2
 
 
 def test_keys_after_a_slider_on_a_button_and_during_a_drag(tab, photo):

@@ -19,6 +19,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import popout as po
 from popout import examples
+from popout.engine.control import checkpoint
 from popout.paint import words
 
 
@@ -391,6 +392,7 @@ def test_what_was_taught_proposes_the_next_file_and_a_done_one_keeps_its_result(
     with serving(folder) as url:
         a, b = Tab(url, "a.png"), Tab(url, "b.png")
         a.draw((110, 50), (130, 50))
+        b.edit("recolour_class", label=1, colour="#ff0000")  # It has hints now, but is not done.
         with pytest.raises(Refused, match="some of the ground too"):
             a.ask(f"{a.path}/teach", {})
         a.draw(CORNER, (80, 6), LEFT, label=2)
@@ -414,9 +416,24 @@ def test_what_was_taught_proposes_the_next_file_and_a_done_one_keeps_its_result(
     assert np.array_equal(pixels("b.png"), proposed)
 
 
-def test_steps_are_told_in_plain_words():
+def test_a_long_task_tells_its_steps_in_plain_words_and_can_be_stopped(
+    folder, tmp_path, monkeypatch
+):
+    def stopping(*_, **__):
+        seen.append(tab.glance()["task"])
+        tab.ask("/stop", {})
+        checkpoint("linear solve: step 5")
+
+    seen = []
+    monkeypatch.setattr(po, "learn", stopping)
+    with serving(folder) as url:
+        tab = Tab(url)
+        tab.draw(LEFT)
+        tab.draw(CORNER, label=2)
+        with pytest.raises(Refused, match="That was stopped"):
+            tab.export("model", tmp_path)
+    assert seen == ["Exporting: 0 of 1 files…"]
     assert words.step("linear solve: step 5, error 1e-03") == "Working…"
-    assert words.task("Exporting", "files: 3 of 10") == "Exporting: 3 of 10 files…"
     assert words.step("borders: tile 2 of 24") == "Refining the edges, part 2 of 24…"
 
 

@@ -57,7 +57,8 @@ def paint() -> None:
             skimage.io.imsave(f"{name}.png", getattr(skimage.data, name)())
         with painting(".") as server:
             easel = Easel(browser, server.url)
-            easel.press("d", "d")
+            easel.press("d")
+            easel.press("d")
             easel.click("[data-guide=sam2]")
             easel.page.click("[aria-label='Rename figure']")
             easel.page.keyboard.type("cup")

@@ -39,6 +39,7 @@ class Library:
         )
         self.paths = {_key(path): path for path in paintings.files}
         self.task = ""  # How an export or a lesson is getting on.
+        self.is_stopping = False
         self.changes = 0  # To the listing.
         self._faults: dict[Path, str] = {}
         self._thumbnails: dict[tuple[Path, tuple[int, ...]], bytes] = {}
@@ -51,7 +52,8 @@ class Library:
         with self._opening[path], self._noting_faults(path):
             document, stamp = self._documents.get(path), stamp_of(path)
             if document is None or (stamp and stamp != document.stamp):
-                scene = self.read(path)
+                # Sizing up a new scene takes a while, so it is done before the lock is taken.
+                self.paintings.of(path, scene := self.read(path))
                 self._close(path)
                 document = self._documents[path] = Document(path, stamp, scene)
             with self.paintings.lock:
@@ -82,16 +84,21 @@ class Library:
         path = self._path(key)
         if (version := (path, stamp_of(path))) not in self._thumbnails:
             with self._noting_faults(path):
-                self.paintings.of(path, scene := self.read(path))
+                self.paintings.saved(path, scene := self.read(path))
                 self._thumbnails[version] = views.thumbnail(scene)
         return self._thumbnails[version]
 
     @contextmanager
     def working(self, doing: str) -> Iterator[None]:
-        """Lets the page follow a long task."""
-        self.task = f"{doing}…"
+        """Lets the page follow a long task, and stop it."""
+
+        def watch(step: str) -> bool:
+            self.task = words.task(doing, step)
+            return self.is_stopping
+
+        self.task, self.is_stopping = f"{doing}…", False
         try:
-            with watching(lambda step: setattr(self, "task", words.task(doing, step))):
+            with watching(watch):
                 yield
         finally:
             self.task = ""

@@ -32,7 +32,7 @@ NETWORKS = {
     "dinov2": _Network("DINOv2", load_network, 88),
     "sam2": _Network("the object model", load_segmenter, 156),
 }
-_loads: dict[str, Future[object]] = {}
+_loads: dict[str, tuple[Future[object], int]] = {}  # Each with the time when it began.
 
 
 def wait_for(painting: Painting) -> None:
@@ -51,11 +51,12 @@ def prepare(painting: Painting, scene: Scene) -> None:
 def _wait_for(name: str) -> None:
     network = NETWORKS[name]
     fresh = Future[object]()
-    if (load := _loads.setdefault(name, fresh)) is fresh:
+    load, began = _loads.setdefault(name, (fresh, time.time_ns()))
+    if load is fresh:
         threading.Thread(target=_load, args=(name, load), daemon=True).start()
     received, since = 0, time.monotonic()
     while not wait([load], 0.1).done:
-        if received != (received := _received()):
+        if received != (received := _received(began)):
             since = time.monotonic()
         step = f"Downloading {network.title}: {received / 1e6:.0f} of {network.megabytes} MB"
         step = step if received else f"Loading {network.title}, which is downloaded on first use"
@@ -77,11 +78,12 @@ def _load(name: str, load: Future[object]) -> None:
         load.set_exception(error)
 
 
-def _received() -> int:
-    """The bytes of the newest unfinished download in the hub's cache."""
+def _received(began: int) -> int:
+    """The bytes of the latest unfinished download in the hub's cache, unless it is older."""
     try:
         from huggingface_hub.constants import HF_HUB_CACHE
     except ImportError:  # The load says which extra is missing.
         return 0
     stamps = filter(None, map(stamp_of, Path(HF_HUB_CACHE).glob("*/blobs/*.incomplete")))
-    return max(stamps, default=(0, 0))[1]
+    changed, size, *_ = max(stamps, default=(0, 0))
+    return size if changed >= began else 0

@@ -14,6 +14,7 @@ from popout.problem import FIGURE, GROUND
 from popout.scenes.scene import Scene
 from popout.verbs.first_painting import first_painting
 
+_BLANK = Painting((), verb="auto")
 _CARRIED_ON = ("verb", "features", "object_model")
 
 
@@ -43,21 +44,22 @@ class Paintings:
         self._gathered_at: tuple[int, ...] | None = None
 
     def of(self, source: Path, scene: Scene) -> Painting:
+        return self.saved(source, scene) or first_painting(scene, self.shared())
+
+    def saved(self, source: Path, scene: Scene) -> Painting | None:
         with self.lock:
             painting = self._current(file := self.files[source])
-            if painting is None:
-                return first_painting(scene, self.shared())
-            if painting.shape != scene.shape:
-                raise InputError(
-                    f"{file.name} was painted on shape {painting.shape}, not {scene.shape}; "
-                    "move it away to start afresh"
-                )
-            return painting
+        if painting is not None and painting.shape != scene.shape:
+            raise InputError(
+                f"{file.name} was painted on shape {painting.shape}, not {scene.shape}; "
+                "move it away to start afresh"
+            )
+        return painting
 
     def shared(self) -> Painting:
         """What an untouched input starts from."""
         with self.lock:
-            blank = Painting((), verb="auto", folder=self.shared_file.parent)
+            blank = replace(_BLANK, folder=self.shared_file.parent)
             return self._current(self.shared_file) or self._adjusted(self.shared_file, blank)
 
     def painted(self) -> dict[Path, Painting]:
@@ -70,9 +72,9 @@ class Paintings:
                         found[source] = painting
         return found
 
-    def save(self, source: Path, before: Painting, after: Painting, **shared: Any) -> None:
-        """The other files follow its classes, and untouched ones its settings and `shared`."""
-        shared |= {
+    def save(self, source: Path, before: Painting, after: Painting) -> None:
+        """The other files follow its classes, and untouched ones its settings."""
+        shared = {
             n: getattr(after, n) for n in _CARRIED_ON if getattr(after, n) != getattr(before, n)
         }
         files = {self.files[source]: after}
@@ -83,18 +85,22 @@ class Paintings:
             files[self.shared_file] = replace(self.shared(), **shared).with_palette(after.palette)
         self._write(files)
 
-    def share(self, **settings: Any) -> None:
+    def propose(self, model: str | None, **settings: Any) -> None:
+        """Gives the model to every image that is not done, and the settings to untouched ones."""
         with self.lock:
-            self._write({self.shared_file: replace(self.shared(), **settings)})
+            files = {
+                self.files[source]: replace(own, model=model)
+                for source, own in self.painted().items()
+                if not own.is_done and len(own.shape) > 1
+            }
+            self._write(files | {self.shared_file: replace(self.shared(), model=model, **settings)})
 
     def settle(self) -> None:
         """Saves what was only adjusted in memory, so that the command line reads the same."""
         with self.lock:
             shown = {self.files[source]: own for source, own in self.painted().items()}
-            stored = {file: self._stored(file) for file in (*shown, self.shared_file)}
-            stored[self.shared_file] = stored[self.shared_file] or Painting((), verb="auto")
-            shown[self.shared_file] = self.shared()
-            self._write({file: own for file, own in shown.items() if own != stored[file]})
+            shown |= {self.shared_file: self.shared()} if self.is_folder else {}
+            self._write({f: own for f, own in shown.items() if own != (self._stored(f) or _BLANK)})
 
     def _write(self, files: dict[Path, Painting]) -> None:
         try:

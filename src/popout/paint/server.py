@@ -107,9 +107,14 @@ def make_app(library: Library, port: int, command: str) -> FastAPI:
     @app.post("/inputs/{key}/forget")
     def forget(key: str) -> Response:
         if library.paintings.shared().model is not None:
-            library.paintings.share(model=None)
+            library.paintings.propose(None)
         library[key].announce()
         return _json({"notice": "Untouched files no longer get a proposal."})
+
+    @app.post("/stop")
+    def stop() -> Response:
+        library.is_stopping = True
+        return _json({})
 
     @app.post("/inputs/{key}/export/{what}")
     def export(key: str, what: str) -> Response:

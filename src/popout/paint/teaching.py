@@ -51,7 +51,7 @@ def teach(library: Library, document: Document) -> str:
     with paintings.lock:
         before = paintings.of(document.path, document.scene)
         if paintings.is_folder:
-            paintings.share(model=name, verb=before.verb, features=before.features)
+            paintings.propose(name, verb=before.verb, features=before.features)
         if not paintings.is_folder or (before.model and before.is_done):
             paintings.save(document.path, before, before.changed(model=name))
     document.announce()

@@ -47,6 +47,9 @@ _ERRORS = {
     r"this model has no ground.*": (
         "what was taught has no ground. Paint some with a class named ground, and teach again"
     ),
+    r"(the model was taught on .*)": r"\1. Untick “Use what was taught here”",
+    r"class \d+ has only soft": "a class has only soft strokes. Paint it with the brush too",
+    r"cancelled at": "that was stopped",
     r"every mark with id.*": "a class is painted only where the mask leaves pixels out",
 }
 

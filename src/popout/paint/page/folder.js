@@ -74,5 +74,7 @@ $("previous").onclick = () => turn(-1);
 $("next").onclick = () => turn(1);
 $("accept").onclick = () => {
   edit("accept");
-  waitingFor("", () => sent().then(openNextUntouched)).catch(() => {});
+  // A second press before the next file shows would pass over that one.
+  $("accept").disabled = true;
+  waitingFor("", () => sent().then(openNextUntouched).catch(() => {}).finally(() => ($("accept").disabled = false)));
 };

@@ -87,13 +87,13 @@ function drawStrokes(context, stage, strokes, tool) {
   const ink = stage.cleared(sheet);
   for (const stroke of strokes.filter((each) => [tool, "erase"].includes(each.tool))) {
     ink.globalCompositeOperation = stroke.tool === "erase" ? "destination-out" : "source-over";
+    // A dark rim sets a mark off from a thing of its own colour.
+    if (stroke.tool !== "prefer") brush(ink, stage, { ...stroke, radius: stroke.radius + 1 / stage.zoom }, "#000");
     brush(ink, stage, stroke, colourOf(stroke.label));
   }
-  context.save();
-  // The shadow sets a mark off from a thing of its own colour.
-  Object.assign(context, tool === "mark" ? { globalAlpha: 0.9, shadowColor: "#000", shadowBlur: 3 } : { globalAlpha: 0.35 });
+  context.globalAlpha = tool === "mark" ? 0.85 : 0.35;
   context.drawImage(sheet, 0, 0, ...stage.size);
-  context.restore();
+  context.globalAlpha = 1;
 }
 
 function brush(context, stage, { points, radius }, colour) {

@@ -52,10 +52,12 @@ $("teach").onclick = () => {
     now.notice = [notice, now.notice].join(" ");
   });
 };
+$("stop").onclick = () => json("/stop", {}, {}).catch(() => {});
 $("forget").onclick = () => run("", async () => update(await json(url("/forget"), {}, {})));
 $("use-lesson").onchange = () => edit("use_lesson", { is_used: $("use-lesson").checked });
 
 onChange(() => {
+  $("stop").hidden = !(isRunning && now.task);
   $("export").disabled = $("teach").disabled = isRunning;
   $("teach").firstChild.textContent = now.listing?.is_folder ? "Teach and carry on" : "Learn from this paint";
   $("use-lesson").checked = now.painting?.is_taught;
