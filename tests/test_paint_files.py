@@ -1,8 +1,9 @@
 """The saved hints: both versions, as literal files."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from easels import DISCS, Tab, pixels, save_photo, serving
+from easels import DISCS, Tab, pixels, save_blobs, save_photo, serving
 
 import popout as po
 
@@ -70,6 +71,17 @@ def test_the_page_goes_on_from_version_1(tmp_path, cli):
             tab.edit("redo")
     assert cli("figure", photo, "--hints", tmp_path, "-o", "again.png")[0] == 0
     assert np.array_equal(pixels("again.png"), labels)
+
+
+def test_version_1_links_come_to_follow_their_rows(tmp_path):
+    save_blobs(path := tmp_path / "rows.csv")
+    text = """{"format": "popout-hints", "version": 1, "shape": [266], "verb": "groups",
+        "strokes": [{"tool": "must-link", "points": [], "elements": [0, 50]}]}"""
+    loaded(text, tmp_path / "rows.csv.popout.json")
+    with serving(path) as url:
+        Tab(url).edit("count", k=6)
+        pd.read_csv(path)[::-1].to_csv(path, index=False)
+        assert Tab(url).shown["links"][0]["elements"] == [265, 215]
 
 
 def test_version_2_opens_whole_and_a_later_one_is_refused(tmp_path):

@@ -12,10 +12,9 @@ from popout.scenes.scene import Scene
 
 
 def keyed(stroke: Stroke, scene: Scene) -> Stroke:
-    key = _key_of(scene)
-    if key is None or stroke.keys or max(stroke.elements, default=scene.shape[0]) >= scene.shape[0]:
-        return stroke
-    return replace(stroke, keys=tuple(map(key, stroke.elements)))
+    is_bare = stroke.elements and not stroke.keys and max(stroke.elements) < scene.shape[0]
+    key = _key_of(scene) if is_bare else None
+    return replace(stroke, keys=tuple(map(key, stroke.elements))) if key else stroke
 
 
 def rows_of(strokes: Sequence[Stroke], scene: Scene) -> list[list[int]]:

@@ -19,7 +19,9 @@ def undo(editor: Editor) -> Painting:
     undone = painting.undo()
     for label in set(undone.removed) - set(painting.removed):
         # A class that other files have been painted with since is no longer this file's to undo.
-        others = (own for own in editor.paintings.painted().values() if own != editor.painting)
+        others = (
+            own for path, own in editor.paintings.painted().items() if path != editor.document.path
+        )
         if any(stroke.label == label for own in others for stroke in own.shown):
             undone = undone.with_palette(undone.palette | {label: painting.palette[label]})
             editor.reply["notice"] = f"“{painting.names[label]}” stays, since other files use it."

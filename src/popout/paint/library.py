@@ -93,7 +93,7 @@ class Library:
         """Lets the page follow a long task, and stop it."""
 
         def watch(step: str) -> bool:
-            self.task = words.task(doing, step)
+            self.task = words.task(doing, step) or self.task
             return self.is_stopping
 
         self.task, self.is_stopping = f"{doing}…", False

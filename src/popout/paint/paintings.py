@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from popout.bias.row_keys import keyed
 from popout.bias.stroke import LINES, Stroke
 from popout.errors import InputError
 from popout.files.painting import FIRST_CLASSES, Change, Class, Painting
@@ -44,7 +45,10 @@ class Paintings:
         self._gathered_at: tuple[int, ...] | None = None
 
     def of(self, source: Path, scene: Scene) -> Painting:
-        return self.saved(source, scene) or first_painting(scene, self.shared())
+        if (painting := self.saved(source, scene)) is None:
+            return first_painting(scene, self.shared())
+        # Version 1 knew rows only by their numbers.
+        return replace(painting, strokes=tuple(keyed(each, scene) for each in painting.strokes))
 
     def saved(self, source: Path, scene: Scene) -> Painting | None:
         with self.lock:

@@ -17,7 +17,7 @@ _STEPS = {
     r"files: (.*)": r"\1 files",
     r"encoding the picture": "The object model is reading the photo",
     r"prompting": "Asking the object model",
-    r"computing features": "DINOv2 is reading the photo",
+    r"computing features": "The network is reading the photo",
     r"cells|colour and texture|surveying": "Looking over the picture",
     r"neighbours": "Finding each point's neighbours",
     r"describing the marks|fitting the model": "Learning from the paint",
@@ -68,8 +68,8 @@ def step(text: str) -> str:
     return f"{_translated(text, _STEPS) or 'Working'}…"
 
 
-def task(doing: str, text: str) -> str:
-    return f"{doing}: {plain}…" if (plain := _translated(text, _STEPS)) else f"{doing}…"
+def task(doing: str, text: str) -> str | None:
+    return (plain := _translated(text, _STEPS)) and f"{doing}: {plain[0].lower()}{plain[1:]}…"
 
 
 def error(failure: BaseException, painting: Painting | None = None) -> str:

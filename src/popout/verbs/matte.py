@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
+from popout.engine.control import checkpoint
 from popout.evidence.soft_edges import around_figure, beyond_noise, in_trimap
 from popout.levels.tiled import InMemory
 from popout.methods.matting import solve_alpha
@@ -47,7 +48,8 @@ def matte_of(scene: Image, hard: Array, problem: Problem, held: Array | bool) ->
     coarse, layers = _solid(alpha), Layers.of(colours, alpha, has_pixels)
     layers = Layers(_composed(blocks, layers.blocks), layers.figure, layers.ground)
     matte, reached = hard.astype(np.float32), band.astype(np.float32)
-    for tile in tiles(scene.shape):
+    for place, tile in enumerate(every := tiles(scene.shape), 1):
+        checkpoint(f"soft edges: tile {place} of {len(every)}")
         box, inner = widened(tile, _MARGIN, scene.shape)
         if (solved := free[box] & (blocks.enlarged(reached, box) > 0)).any():
             rough = np.where(solved, blocks.enlarged(coarse, box), hard[box])

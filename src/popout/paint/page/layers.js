@@ -54,9 +54,10 @@ let drawn = [];
 
 onChange(() => {
   const { scene, painting, plane, slice, view, axes } = now;
-  const basis = [scene, plane, painting, slice, view, unsent.length];
+  const basis = [scene, plane, slice, view, unsent.at(-1) ?? drawn[4], painting, unsent.length];
   if (basis[0] !== drawn[0] || basis[1] !== drawn[1]) stage.fit();
-  else if (basis.some((each, k) => each !== drawn[k])) stage.draw();
+  else if (basis.slice(0, 5).some((each, k) => each !== drawn[k])) stage.draw();
+  else if (basis.some((each, k) => each !== drawn[k])) stage.drawSoon();
   drawn = basis;
   if (now.unreachable && scene) return;
   const file = scene && [now.file.key, scene.version];

@@ -5,6 +5,8 @@ import { drawLive, drawPaint, drawPictures } from "./ink.js";
 import { MARGINS, boundsOf, drawAxes, drawPoints } from "./plot.js";
 import { now } from "./state.js";
 
+const SOON = 200; // Milliseconds.
+
 class Stage {
   canvas = $("stage");
   bounds = null;
@@ -63,9 +65,15 @@ class Stage {
     return this.draw();
   }
 
+  // Unless a result comes first: drawing takes time from the solve.
+  drawSoon() {
+    this.timer ??= setTimeout(() => this.draw(), SOON);
+  }
+
   // At most once a frame; the promise resolves when the frame has been drawn.
   draw(isOnlyPointer = false) {
     this.isStale ||= !isOnlyPointer;
+    if (!isOnlyPointer) this.timer = clearTimeout(this.timer);
     return (this.frame ??= new Promise((done) =>
       requestAnimationFrame(() => {
         this.frame = null;
