@@ -95,7 +95,7 @@ def test_classes_are_renamed_recoloured_removed_and_shared(folder, tmp_path):
         a.edit("undo")
         assert a.edit("add_class", name=" dgo ")["label"] == 3
         b.draw(RIGHT, label=3)
-        assert "other files use it" in a.edit("undo")["notice"]
+        assert "is in use" in a.edit("undo")["notice"]
         a.edit("rename_class", label=3, name="=dog")
         a.edit("recolour_class", label=3, colour="#123456")
         assert (
@@ -117,6 +117,26 @@ def test_classes_are_renamed_recoloured_removed_and_shared(folder, tmp_path):
         b.export("labels", tmp_path)
         assert b.said["has_names"]
         assert b.export("names", tmp_path).read_text() == "label,name\n1,'=dog\n"
+
+
+def test_undo_and_redo_leave_alone_what_others_did_to_the_classes(folder):
+    with serving(folder) as url:
+        a, b, beside = Tab(url, "a.png"), Tab(url, "b.png"), Tab(url, "b.png")
+        a.edit("add_class", name="oops")
+        a.edit("undo")
+        b.edit("add_class", name="dgo")
+        beside.draw(RIGHT, label=3)
+        assert "is in use" in b.edit("undo")["notice"] and len(beside.shown["strokes"]) == 1
+        a.edit("redo")
+        assert b.classes()[3] == "dgo"
+        a.edit("recolour_class", label=3, colour="#123456")
+        b.edit("rename_class", label=3, name="dog")
+        a.edit("undo")
+        assert b.classes()[3] == "dog" and b.shown["key"][0]["colour"] != "#123456"
+        a.edit("add_class", name="dgo")
+        assert "another tab's step" in Tab(url, "b.png").edit("undo")["notice"]
+        assert list(a.classes().values())[2:] == ["dgo (3)", "dgo"]
+        assert "still the ground" in a.edit("rename_class", label=2, name="cat")["notice"]
 
 
 def test_a_folder_s_older_paintings_share_their_classes_by_name(folder, tmp_path, cli):

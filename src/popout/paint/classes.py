@@ -28,6 +28,11 @@ def rename_class(editor: Editor, label: int, name: str) -> Painting:
     painting, name = editor.painting, _cleaned(name)
     if any(own == name and other != label for other, own in painting.names.items()):
         raise InputError(f"there is a class “{name}” already")
+    if label == GROUND and painting.verb != "groups":
+        editor.reply["notice"] = (
+            f"“{name}” is still the ground, which exports leave out. For another kind of thing, "
+            "add a class."
+        )
     return painting.changed(classes={label: painting.palette[label]._replace(name=name)})
 
 

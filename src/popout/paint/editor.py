@@ -7,7 +7,8 @@ from popout.errors import InputError
 from popout.files.painting import Painting
 from popout.paint.answer import Answer
 from popout.paint.document import Document, Tab
-from popout.paint.paintings import Paintings, labels_in
+from popout.paint.paintings import Paintings
+from popout.paint.palettes import labels_in
 from popout.verbs.first_painting import verbs_for
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from popout.files.painting import Painting
+from popout.files.painting import Change, Painting
 from popout.paint.editor import Editor
 
 
@@ -11,25 +11,42 @@ def undo(editor: Editor) -> Painting:
     painting, authors = editor.painting, editor.document.authors
     del authors[: max(len(authors) - len(painting.history), 0)]
     back = next((k for k, tab in enumerate(reversed(authors)) if tab == editor.tab_id), 0)
-    if back and not any(step.strokes for step in painting.history[-back - 1 :]):
+    if back and _can_come_last(*painting.history[-back - 1 :]):
         painting = _brought_last(painting, len(painting.history) - back - 1)
     else:
         back = 0
+        if authors and authors[-1] != editor.tab_id:
+            editor.reply["notice"] = "That took back another tab's step. Redo brings it back."
     editor.authors = authors[: len(authors) - back - 1] + authors[len(authors) - back :]
     undone = painting.undo()
     for label in set(undone.removed) - set(painting.removed):
-        # A class that other files have been painted with since is no longer this file's to undo.
-        others = (
-            own for path, own in editor.paintings.painted().items() if path != editor.document.path
-        )
-        if any(stroke.label == label for own in others for stroke in own.shown):
+        # A class that others have painted with since is no longer this tab's to undo.
+        others = editor.paintings.painted() | {editor.document.path: painting if back else undone}
+        if any(stroke.label == label for own in others.values() for stroke in own.shown):
             undone = undone.with_palette(undone.palette | {label: painting.palette[label]})
-            editor.reply["notice"] = f"“{painting.names[label]}” stays, since other files use it."
-    return undone
+            editor.reply["notice"] = f"“{painting.names[label]}” stays, since it is in use."
+    return _with_distinct_names(painting, undone)
 
 
 def redo(editor: Editor) -> Painting:
-    return editor.painting.redo()
+    return _with_distinct_names(editor.painting, editor.painting.redo())
+
+
+def _with_distinct_names(before: Painting, after: Painting) -> Painting:
+    """A name that comes back may have been given to another class meanwhile."""
+    names = list(after.names.values())
+    numbered = {
+        label: after.palette[label]._replace(name=f"{name} ({label})")
+        for label, name in after.names.items()
+        if name != before.names.get(label) and names.count(name) > 1
+    }
+    return after.with_palette(after.palette | numbered) if numbered else after
+
+
+def _can_come_last(step: Change, *later: Change) -> bool:
+    return not step.strokes and not any(
+        each.strokes or each.classes.keys() & step.classes.keys() for each in later
+    )
 
 
 def _brought_last(painting: Painting, place: int) -> Painting:

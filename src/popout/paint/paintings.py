@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from popout.bias.row_keys import keyed
-from popout.bias.stroke import LINES, Stroke
 from popout.errors import InputError
-from popout.files.painting import FIRST_CLASSES, Change, Class, Painting
+from popout.files.painting import Class, Painting
 from popout.files.painting_file import hints_file, shared_file, write_paintings
-from popout.problem import FIGURE, GROUND
+from popout.paint.palettes import following, join, renumbered
 from popout.scenes.scene import Scene
 from popout.verbs.first_painting import first_painting
 
@@ -84,7 +83,7 @@ class Paintings:
         files = {self.files[source]: after}
         if self.is_folder and after.palette != before.palette:
             others = {self.files[each]: own for each, own in self.painted().items()}
-            files = {file: own.with_palette(after.palette) for file, own in others.items()} | files
+            files = {file: following(own, after.palette) for file, own in others.items()} | files
         if self.is_folder and (shared or after.palette != before.palette):
             files[self.shared_file] = replace(self.shared(), **shared).with_palette(after.palette)
         self._write(files)
@@ -135,50 +134,7 @@ class Paintings:
             for each in (self.shared_file, *self.files.values()):
                 with suppress(InputError):
                     if stored := self._stored(each):
-                        _join(self._palette, stored)
+                        join(self._palette, stored)
         if painting.palette == self._palette:
             return painting
-        return _renumbered(painting, _join(self._palette, painting)).with_palette(self._palette)
-
-
-def labels_in(painting: Painting) -> set[int]:
-    """The classes of its strokes, and of those that undo or redo would bring back."""
-    steps = (*painting.strokes, *painting.undone, *painting.history)
-    strokes = (each for step in steps for each in getattr(step, "strokes", [step]))
-    return {stroke.label for stroke in strokes if stroke.tool not in ("erase", *LINES)}
-
-
-def _join(palette: dict[int, Class], painting: Painting) -> dict[int, int]:
-    """Adds the painting's classes to the folder's, and gives their ids there."""
-    ids, used, is_first = {}, labels_in(painting), not palette
-    for id, own in painting.palette.items():
-        named = [each for each, known in palette.items() if known.name == own.name]
-        if is_first or id in named or (id == GROUND and painting.verb != "groups"):
-            ids[id] = id
-        elif named:
-            ids[id] = named[0]
-        elif id in used or not (own.is_removed or own.name in FIRST_CLASSES):
-            ids[id] = max(palette) + 1
-        else:
-            continue
-        known = palette.setdefault(ids[id], own)
-        if known.is_removed and not own.is_removed and id in used:
-            palette[ids[id]] = known._replace(is_removed=False)
-    return ids
-
-
-def _renumbered(painting: Painting, ids: dict[int, int]) -> Painting:
-    if all(old == new for old, new in ids.items()):
-        return painting
-
-    def moved(step: Any) -> Any:
-        if isinstance(step, Stroke):
-            return replace(step, label=ids.get(step.label, FIGURE), parent=ids.get(step.parent, 0))
-        classes = {ids[id]: own for id, own in step.classes.items() if id in ids}
-        return Change(step.at, tuple(map(moved, step.strokes)), step.settings, classes)
-
-    steps: dict[str, Any] = {
-        name: tuple(map(moved, getattr(painting, name)))
-        for name in ("strokes", "undone", "history")
-    }
-    return replace(painting, model=None, **steps)  # A model knows the classes by their old ids.
+        return renumbered(painting, join(self._palette, painting)).with_palette(self._palette)
