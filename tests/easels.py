@@ -107,6 +107,9 @@ class Tab:
         assert self.shown
         return self.edit("draw", stroke={"tool": tool, "points": points, "radius": 2} | fields)
 
+    def edit_found(self, action, id, **given):
+        return self.edit(action, id=id, serial=self.shown["serial"], **given)
+
     def element(self, x, y):
         return y * self.scene["shape"][1] + x
 

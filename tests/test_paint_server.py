@@ -195,12 +195,14 @@ def test_each_thing_has_its_own_box_or_clicks(photo, tmp_path):
         tab.edit("start_thing")
         tab.draw(RIGHT)
         assert matches(DISCS)
-        tab.edit("classify", id=1, label=tab.edit("add_class", name="ball")["label"])
+        tab.edit_found("classify", 1, label=tab.edit("add_class", name="ball")["label"])
         assert [row["name"] for row in tab.shown["key"]] == ["1 · ball", "2 · figure"]
         tab.edit("merge", elements=[tab.element(*LEFT), tab.element(*RIGHT)])
         assert matches(DISCS > 0)
         tab.edit("undo")
-        tab.edit("remove", id=1)
+        serial = tab.shown["serial"]
+        tab.edit("remove", id=1, serial=serial)
+        assert "nothing was done" in tab.edit("remove", id=1, serial=serial)["notice"]
         assert matches(DISCS == 2)
         tab.edit("split", elements=[tab.element(106, 50), tab.element(134, 50)])
         labels = tab.labels(tmp_path)
@@ -247,14 +249,14 @@ def test_objects_are_picked_merged_split_and_removed(tmp_path):
         middles = [each[len(each) // 2 + 3] for each in members]
         assert abs(count - truth.max()) <= 1
         tab.edit("merge", elements=middles[1:3])
-        tab.edit("remove", id=int(tab.labels(tmp_path).flat[middles[3]]))
+        tab.edit_found("remove", int(tab.labels(tmp_path).flat[middles[3]]))
         ends = [members[4][len(members[4]) * tenth // 10] for tenth in (1, 9)]
         tab.edit("split", elements=ends)
         labels = tab.labels(tmp_path).ravel()
         assert labels[middles[1]] == labels[middles[2]] and not labels[members[3]].any()
         assert len({0, *labels[ends]}) == 3 and labels.max() == count - 1
         picked = tab.edit("pick", element=middles[1])["painting"]["picked"]
-        tab.edit("classify", id=picked, label=tab.edit("add_class", name="odd")["label"])
+        tab.edit_found("classify", picked, label=tab.edit("add_class", name="odd")["label"])
         y, x = divmod(middles[1], truth.shape[1])
         tab.draw((x, y), (x, y + 20), label=3)
         assert tab.labels(tmp_path)[y + 19, x] == picked

@@ -13,16 +13,9 @@ from popout.paint.state import version_of
 
 _ON_ANSWER = (gestures.pick, gestures.merge, gestures.split, gestures.classify, gestures.remove)
 _PLAIN = (
-    *(
-        drawing.draw,
-        drawing.link,
-        drawing.remove_shape,
-        editor.find,
-        editor.count,
-        editor.go_by,
-        editor.accept,
-    ),
-    *(editor.use_lesson, history.undo, history.redo, gestures.start_thing),
+    *(drawing.draw, drawing.link, drawing.remove_shape),
+    *(editor.find, editor.count, editor.go_by, editor.accept, editor.use_lesson),
+    *(history.undo, history.redo, gestures.start_thing),
     *(classes.add_class, classes.rename_class, classes.recolour_class, classes.remove_class),
 )
 _EDITS: dict[str, Callable[..., Painting]] = {e.__name__: e for e in (*_ON_ANSWER, *_PLAIN)}

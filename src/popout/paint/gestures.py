@@ -15,6 +15,8 @@ from popout.paint.editor import Editor
 from popout.paint.things import covered_by, first_kind, free_number, own_strokes
 from popout.problem import GROUND
 
+_OUTDATED = "The result changed just then, so nothing was done. Look, and try again."
+
 
 def pick(editor: Editor, element: int | None = None, id: int | None = None) -> Painting:
     """To paint with it. A group becomes a class, and a guessed figure a thing."""
@@ -41,8 +43,10 @@ def start_thing(editor: Editor) -> Painting:
     return editor.painting
 
 
-def classify(editor: Editor, id: int, label: int) -> Painting:
-    """Gives a thing or an object another class."""
+def classify(editor: Editor, id: int, label: int, serial: int) -> Painting:
+    """Gives a thing or an object another class. `serial` is of the answer that the id is from."""
+    if serial != editor.answer.serial:
+        return editor.ignored(_OUTDATED)
     painting = editor.painting
     if label not in painting.names or label in painting.grounds:
         raise InputError("there is no such class")
@@ -54,7 +58,9 @@ def classify(editor: Editor, id: int, label: int) -> Painting:
     return painting.changed(_moved(painting, thing, editor.tab.thing))
 
 
-def remove(editor: Editor, id: int) -> Painting:
+def remove(editor: Editor, id: int, serial: int) -> Painting:
+    if serial != editor.answer.serial:
+        return editor.ignored(_OUTDATED)
     painting, editor.tab.element = editor.painting, None
     if painting.verb == "objects":
         return painting.changed(_repainted(editor, id, GROUND))

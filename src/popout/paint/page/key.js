@@ -53,8 +53,10 @@ onChange(() => {
   $("new-thing").ariaPressed = painting.wants_new;
 });
 
-$("picked-class").onchange = () => edit("classify", { id: now.painting.picked, label: +$("picked-class").value });
-$("remove").onclick = () => edit("remove", { id: now.painting.picked });
+const picked = () => ({ id: now.painting.picked, serial: now.painting.serial });
+$("picked-class").onchange = () => edit("classify", { ...picked(), label: +$("picked-class").value });
+// The second half of a double click would remove the next thing.
+$("remove").onclick = ({ detail }) => detail > 1 || edit("remove", picked());
 $("new-thing").onclick = () => {
   if (now.label === GROUND) now.label = now.painting.classes.find((each) => each.label !== GROUND).label;
   edit("start_thing");
