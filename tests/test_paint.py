@@ -186,7 +186,8 @@ def test_two_tabs_show_one_painting_and_lost_requests_count_once(tab, photo):
             easel.settle()
             assert is_lit(easel, RIGHT) and not is_lit(easel, LEFT)
 
-        one.page.route("**/edit/draw*", lambda route: route.abort())
+        # As from a server that is stopping.
+        one.page.route("**/edit/draw*", lambda route: route.fulfill(status=500, body="Error"))
         stroke_across(one, LEFT)
         one.page.on("dialog", lambda leaving: leaving.accept())
         one.page.reload()

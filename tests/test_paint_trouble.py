@@ -7,6 +7,7 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from browser import painting
@@ -68,7 +69,13 @@ def test_a_download_that_fails_or_stalls_holds_nothing_up(hub, tmp_path):
         tab.edit("go_by", guide="colour")
         tab.draw(LEFT)
         assert Tab(server.url).shown["summary"].startswith("1 thing, covering 11.")
-        server.send_signal(signal.SIGINT)
+        tab.edit("go_by", guide="sam2")
+        with ThreadPoolExecutor() as pool:
+            export = pool.submit(Tab(server.url).labels, tmp_path)
+            while "downloading" not in tab.glance()["task"]:
+                assert time.monotonic() < deadline + 60
+            server.send_signal(signal.SIGINT)
+            assert "That was stopped" in str(export.exception(20))
         assert server.wait(20) == 0
 
 

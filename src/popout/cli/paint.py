@@ -30,11 +30,9 @@ def serve(source: Path, port: int, browser: bool, options: Options) -> None:
 
 def make_server(source: Path, port: int, options: Options) -> tuple[Any, socket.socket]:
     try:
-        import uvicorn
-
         from popout.paint.library import Library
         from popout.paint.paintings import NotNow, Paintings
-        from popout.paint.server import make_app
+        from popout.paint.server import Server
     except ImportError:
         raise InputError(
             'paint needs FastAPI: run pip install ".[paint]" in popout\'s folder'
@@ -62,10 +60,7 @@ def make_server(source: Path, port: int, options: Options) -> tuple[Any, socket.
     again = shlex.join(
         ["popout", *sys.argv[1:], *["--port", str(port)] * ("--port" not in sys.argv)]
     )
-    app = make_app(library, port, f"cd {shlex.quote(str(Path.cwd()))} && {again}")
-    return uvicorn.Server(
-        uvicorn.Config(app, lifespan="off", log_level="error", timeout_graceful_shutdown=1)
-    ), listener
+    return Server(library, port, f"cd {shlex.quote(str(Path.cwd()))} && {again}"), listener
 
 
 def _prepare_hints(source: Path, paths: list[Path], hints: Path | None) -> None:

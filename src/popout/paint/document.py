@@ -1,6 +1,7 @@
 """One open input: its scene, its painting, and the answer that a thread keeps up with it."""
 
 import itertools
+import math
 import threading
 import time
 from collections import defaultdict
@@ -10,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 import popout as po
-from popout.engine.control import watching
+from popout.engine.control import checkpoint, watching
 from popout.errors import Cancelled, InputError
 from popout.files.painting import Painting, Thing
 from popout.paint import networks
@@ -92,11 +93,14 @@ class Document:
             self._changed.wait_for(lambda: self.revision != seen or not self.is_busy, seconds)
             return self.revision, self.is_busy
 
-    def settled(self, seconds: float | None = None) -> Answer:
-        """The answer to the painting as it stands."""
+    def settled(self, seconds: float = math.inf) -> Answer:
+        """The answer to the painting as it stands. A task that waits for it can be stopped."""
+        deadline = time.monotonic() + seconds
         with self._changed:
-            if not self._changed.wait_for(lambda: not self.is_busy, seconds):
-                raise InputError("there is no result yet; try again once it shows")
+            while not self._changed.wait_for(lambda: not self.is_busy, 0.1):
+                checkpoint(self.step)
+                if time.monotonic() > deadline:
+                    raise InputError("there is no result yet; try again once it shows")
             if self.error is not None:
                 raise self.error
             assert self.answer is not None

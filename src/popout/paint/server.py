@@ -1,12 +1,15 @@
 """The routes of the page. Inputs are addressed by key, so no request can name a path."""
 
 import json
+import logging
+import socket
 import uuid
 from collections.abc import Awaitable, Callable
 from importlib import resources
 from typing import Annotated, Any
 from urllib.parse import quote
 
+import uvicorn
 from fastapi import Body, FastAPI, Query, Request, Response
 from fastapi.responses import JSONResponse
 
@@ -28,8 +31,24 @@ _WAIT = 0.4  # Seconds that a request for the state waits for a running solve.
 _BYTES = "application/octet-stream"
 
 
-def make_app(library: Library, port: int, command: str) -> FastAPI:
-    """`command` starts this server again."""
+class Server(uvicorn.Server):
+    """`command` starts it again."""
+
+    def __init__(self, library: Library, port: int, command: str) -> None:
+        app, self._library = _app(library, port, command), library
+        super().__init__(
+            uvicorn.Config(app, lifespan="off", log_level="error", timeout_graceful_shutdown=1)
+        )
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """A running task would keep the process alive, and a request that is cut off is no fault
+        to print."""
+        self._library.is_stopping = True
+        logging.getLogger("uvicorn.error").setLevel(logging.CRITICAL)
+        await super().shutdown(sockets)
+
+
+def _app(library: Library, port: int, command: str) -> FastAPI:
     app, run = FastAPI(openapi_url=None), uuid.uuid4().hex
     page = {file.name: file for file in resources.files("popout.paint").joinpath("page").iterdir()}
     _guard(app, port)

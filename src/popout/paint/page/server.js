@@ -14,6 +14,8 @@ export async function ask(path, query = {}, body = undefined) {
   const response = await fetch(address, body === undefined ? {} : post).catch(unreachable);
   const content = await response.blob().catch(unreachable);
   if (response.ok) return { content, headers: response.headers };
+  // A server that is stopping cuts its requests off in plain text.
+  if (!content.type.includes("json")) unreachable();
   const { error = "The request was not understood." } = JSON.parse(await content.text());
   throw new (response.status === 503 ? NotNow : Error)(error);
 }
