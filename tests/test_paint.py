@@ -198,8 +198,12 @@ def test_two_tabs_show_one_painting_and_lost_requests_count_once(tab, photo):
 
 def test_keys_after_a_slider_on_a_button_and_during_a_drag(tab, photo):
     save_photo(photo.with_name("b.png"))
+    for name in ("0", *(f"c{k}" for k in range(20))):
+        photo.with_name(f"{name}.png").write_text("not a picture")
     with serving(photo.parent) as url:
         page = (easel := tab(url)).page
+        # It opens past the broken first file, and finds those that are out of view.
+        expect(page.locator("#progress")).to_contain_text("21 broken")
         page.click("#size")
         size = page.input_value("#size")
         easel.press("ArrowRight")

@@ -73,14 +73,15 @@ def test_the_page_goes_on_from_version_1(tmp_path, cli):
     assert np.array_equal(pixels("again.png"), labels)
 
 
-def test_version_1_links_come_to_follow_their_rows(tmp_path):
+def test_version_1_links_follow_their_rows_once_opened(tmp_path):
     save_blobs(path := tmp_path / "rows.csv")
     text = """{"format": "popout-hints", "version": 1, "shape": [266], "verb": "groups",
         "strokes": [{"tool": "must-link", "points": [], "elements": [0, 50]}]}"""
     loaded(text, tmp_path / "rows.csv.popout.json")
     with serving(path) as url:
-        Tab(url).edit("count", k=6)
-        pd.read_csv(path)[::-1].to_csv(path, index=False)
+        assert Tab(url).shown["links"][0]["elements"] == [0, 50]
+    pd.read_csv(path)[::-1].to_csv(path, index=False)
+    with serving(path) as url:
         assert Tab(url).shown["links"][0]["elements"] == [265, 215]
 
 

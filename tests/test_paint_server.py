@@ -379,14 +379,12 @@ def test_a_half_painted_folder_is_exported_as_the_command_line_does_it(folder, t
         b.edit("find", verb="groups")
         b.draw(LEFT)
         b.draw(CORNER, (150, 6), label=2)
+        while a.ask("/survey", {})["left"]:
+            pass
+        statuses = [file["status"] for file in a.files().values()]
+        assert statuses == ["done", "done", "untouched", "broken"]
         with pytest.raises(Refused, match="png cannot be read"):
             Tab(url, "z.png")
-        assert [file["status"] for file in a.files().values()] == [
-            "done",
-            "done",
-            "untouched",
-            "broken",
-        ]
         shown = {name: Tab(url, f"{name}.png").labels(tmp_path) for name in "abc"}
         with zipfile.ZipFile(a.export("labels", tmp_path, of_all=True)) as archive:
             archive.extractall(tmp_path / "page")

@@ -4,8 +4,9 @@ import hashlib
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from popout.scenes.scene import Scene
 
 _KEPT_OPEN = 2
 _IN_USE = 3.0  # Seconds since a tab last asked, within which an input is not closed.
+_SURVEY = 0.1  # Seconds for which one request tries inputs.
+_LARGEST_TRIED = 50_000_000  # Bytes. Larger inputs are read only when they are asked for.
 
 
 class Library:
@@ -31,17 +34,14 @@ class Library:
         read: Callable[[Path], Scene],
         replay_all: Callable[..., None],
     ) -> None:
-        self.source, self.paintings, self.read, self.replay_all = (
-            source,
-            paintings,
-            read,
-            replay_all,
-        )
+        self.source, self.paintings = source, paintings
+        self.read, self.replay_all = read, replay_all
         self.paths = {_key(path): path for path in paintings.files}
         self.task = ""  # How an export or a lesson is getting on.
         self.is_stopping = False
         self.changes = 0  # To the listing.
         self._faults: dict[Path, str] = {}
+        self._untried = deque(paintings.files if paintings.is_folder else ())
         self._thumbnails: dict[tuple[Path, tuple[int, ...]], bytes] = {}
         self._documents: dict[Path, Document] = {}
         self._opening = {path: threading.Lock() for path in paintings.files}
@@ -66,15 +66,12 @@ class Library:
 
     def listing(self) -> list[dict[str, Any]]:
         done = {path for path, own in self.paintings.painted().items() if own.is_done}
+        statuses = dict.fromkeys(done, "done") | dict.fromkeys(self._faults.copy(), "broken")
         return [
             {
                 "key": key,
                 "name": path.name,
-                "status": "broken"
-                if path in self._faults
-                else "done"
-                if path in done
-                else "untouched",
+                "status": statuses.get(path, "untouched"),
                 "fault": words.sentence(self._faults.get(path, "")),
             }
             for key, path in self.paths.items()
@@ -83,10 +80,20 @@ class Library:
     def thumbnail(self, key: str) -> bytes:
         path = self._path(key)
         if (version := (path, stamp_of(path))) not in self._thumbnails:
-            with self._noting_faults(path):
-                self.paintings.saved(path, scene := self.read(path))
-                self._thumbnails[version] = views.thumbnail(scene)
+            self._thumbnails[version] = views.thumbnail(self._tried(path))
         return self._thumbnails[version]
+
+    def survey(self) -> int:
+        """Reads a few more inputs to find the broken ones, and says how many are left."""
+        deadline = time.monotonic() + _SURVEY
+        while self._untried and time.monotonic() < deadline:
+            # Another tab's request may have taken the last.
+            with suppress(NotNow, IndexError):
+                path = self._untried.popleft()
+                is_small = path.is_file() and path.stat().st_size <= _LARGEST_TRIED
+                if is_small and (path, stamp_of(path)) not in self._thumbnails:
+                    self._tried(path)
+        return len(self._untried)
 
     @contextmanager
     def working(self, doing: str) -> Iterator[None]:
@@ -107,6 +114,11 @@ class Library:
         if key not in self.paths:
             raise NotNow("the popout that runs here now has other files")
         return self.paths[key]
+
+    def _tried(self, path: Path) -> Scene:
+        with self._noting_faults(path):
+            self.paintings.saved(path, scene := self.read(path))
+        return scene
 
     def _close(self, path: Path) -> None:
         if document := self._documents.pop(path, None):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from popout.bias.row_keys import keyed
+from popout.bias.stroke import Stroke
 from popout.errors import InputError
 from popout.files.painting import Class, Painting
 from popout.files.painting_file import hints_file, shared_file, write_paintings
@@ -44,20 +45,21 @@ class Paintings:
         self._gathered_at: tuple[int, ...] | None = None
 
     def of(self, source: Path, scene: Scene) -> Painting:
-        if (painting := self.saved(source, scene)) is None:
-            return first_painting(scene, self.shared())
-        # Version 1 knew rows only by their numbers.
-        return replace(painting, strokes=tuple(keyed(each, scene) for each in painting.strokes))
+        return self.saved(source, scene) or first_painting(scene, self.shared())
 
     def saved(self, source: Path, scene: Scene) -> Painting | None:
         with self.lock:
-            painting = self._current(file := self.files[source])
-        if painting is not None and painting.shape != scene.shape:
-            raise InputError(
-                f"{file.name} was painted on shape {painting.shape}, not {scene.shape}; "
-                "move it away to start afresh"
-            )
-        return painting
+            if (stored := self._current(file := self.files[source])) is None:
+                return None
+            if stored.shape != scene.shape:
+                raise InputError(
+                    f"{file.name} was painted on shape {stored.shape}, not {scene.shape}; "
+                    "move it away to start afresh"
+                )
+            if (painting := _with_keys(stored, scene)) != stored:
+                with suppress(NotNow):
+                    self._write({file: painting})
+            return painting
 
     def shared(self) -> Painting:
         """What an untouched input starts from."""
@@ -138,3 +140,10 @@ class Paintings:
         if painting.palette == self._palette:
             return painting
         return renumbered(painting, join(self._palette, painting)).with_palette(self._palette)
+
+
+def _with_keys(painting: Painting, scene: Scene) -> Painting:
+    """Version 1 knew rows only by their numbers, which hold until the file is sorted."""
+    strokes = tuple(keyed(each, scene) for each in painting.strokes)
+    undone = (keyed(each, scene) if isinstance(each, Stroke) else each for each in painting.undone)
+    return replace(painting, strokes=strokes, undone=tuple(undone))

@@ -72,6 +72,10 @@ def _app(library: Library, port: int, command: str) -> FastAPI:
         said = {"run": run, "command": command, "is_folder": library.paintings.is_folder}
         return _json(said | {"files": library.listing(), "ramps": ramps})
 
+    @app.post("/survey")
+    def survey() -> Response:
+        return _json({"left": library.survey()})
+
     @app.get("/inputs/{key}")
     def describe(key: str) -> Response:
         return _json(state.scene_state(library, library[key]))

@@ -2,9 +2,11 @@
 
 import { $, fill, make } from "./dom.js";
 import { edit, sent } from "./outbox.js";
-import { bitmap } from "./server.js";
-import { list, open, url } from "./session.js";
+import { list, open } from "./session.js";
 import { now, onChange, update, waitingFor } from "./state.js";
+import { showThumbnail } from "./thumbnails.js";
+
+const TAIL = 8; // Letters: the names in a folder mostly differ at their ends.
 
 const place = () => now.listing.files.findIndex((file) => file.key === now.file.key);
 
@@ -17,34 +19,12 @@ export async function openNextUntouched() {
   await (next ? open(next) : update({ notice: "No other file is untouched. Export has the whole folder." }));
 }
 
-// One at a time, and only those in view, so that they keep no stroke waiting.
-const inView = new Set();
-let isFetching = false;
-const watcher = new IntersectionObserver((changes) => {
-  for (const { target, isIntersecting } of changes) isIntersecting ? inView.add(target) : inView.delete(target);
-  fetchThumbnails();
-});
-
-async function fetchThumbnails() {
-  if (isFetching || now.step || !inView.size) return;
-  const [button] = inView;
-  inView.delete(button);
-  watcher.unobserve(button);
-  isFetching = true;
-  try {
-    const picture = await bitmap(url("/thumbnail", button.value));
-    Object.assign(button.firstChild, { width: picture.width, height: picture.height }).getContext("2d").drawImage(picture, 0, 0);
-  } catch {
-    await list().catch(() => {}); // It tells what is wrong with the file.
-  }
-  isFetching = false;
-  fetchThumbnails();
-}
-
 function tile([key, name]) {
-  const button = make("button", { value: key }, make("canvas"), make("span", {}, name));
+  const letters = [...name];
+  const parts = [letters.slice(0, -TAIL), letters.slice(-TAIL)].map((part) => make("span", {}, part.join("")));
+  const button = make("button", { value: key }, make("canvas"), make("div", {}, ...parts));
   button.onclick = () => open(now.listing.files.find((file) => file.key === key));
-  watcher.observe(button);
+  showThumbnail(button);
   return button;
 }
 
@@ -52,7 +32,6 @@ let shown = {};
 onChange(() => {
   const { listing, file } = now;
   if (!file) return;
-  fetchThumbnails();
   if (listing === shown.listing && file === shown.file) return;
   const { files } = listing;
   $("name").textContent = listing.is_folder && place() >= 0 ? `${file.name} (${place() + 1} of ${files.length})` : file.name;

@@ -72,7 +72,10 @@ export function drawLive(context, stage) {
     context.arc(...cursor.at, cursor.radius, 0, 7);
     outlined(context, cursor.colour, 1.5);
   }
-  if (cursor?.name) write(context, cursor.name, [cursor.at[0] + 14, cursor.at[1] - 12], "#fff", context.font);
+  if (cursor?.name) {
+    const left = Math.min(cursor.at[0] + 14, stage.size[0] - context.measureText(cursor.name).width - 4);
+    write(context, cursor.name, [left, Math.max(cursor.at[1] - 12, 14)], "#fff", context.font);
+  }
 }
 
 function write(context, text, place, fillStyle, font) {

@@ -1,6 +1,6 @@
 // Opening a file, and following the server's state of it: other tabs' edits, and restarts.
 
-import { Alarm, json } from "./server.js";
+import { Alarm, Unreachable, json } from "./server.js";
 import { now, tab, update, waitingFor } from "./state.js";
 
 const IDLE = 600; // Milliseconds between looks.
@@ -13,9 +13,17 @@ export const url = (rest = "", key = now.file.key) => `/inputs/${key}${rest}`;
 export async function start() {
   await list();
   const { files } = now.listing;
-  open(files.find((file) => `#${file.key}` === location.hash) ?? files[0]);
+  const asked = files.find((file) => `#${file.key}` === location.hash);
+  asked ? open(asked) : openFirstReadable(files);
   document.onvisibilitychange = () => alarm.wake();
   follow();
+}
+
+async function openFirstReadable(files) {
+  for (const file of files) {
+    await open(file);
+    if (now.file.key !== file.key || !now.unreachable || now.unreachable instanceof Unreachable) return;
+  }
 }
 
 async function follow() {
