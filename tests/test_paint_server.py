@@ -406,6 +406,21 @@ def test_a_half_painted_folder_is_exported_as_the_command_line_does_it(folder, t
     assert "holds no painted hints" in cli("figure", folder, "--hints", "groups", "-o", "x/")[2]
 
 
+def test_a_folder_s_exports_name_every_class_and_every_cause(folder, tmp_path):
+    (folder / "z.png").write_text("not a picture")
+    np.save(folder / "stack.npy", np.random.default_rng(0).normal(size=(8, 9, 10)))
+    with serving(folder) as url:
+        a, b = Tab(url, "a.png"), Tab(url, "b.png")
+        with pytest.raises(Refused, match="No file is done yet"):
+            a.export("table", tmp_path, of_all=True, only_done=True)
+        a.draw(LEFT)
+        b.draw(LEFT, label=b.edit("add_class", name="ball")["label"])
+        table = a.export("table", tmp_path, of_all=True, only_done=True)
+        a.export("coco", tmp_path, of_all=True)
+    assert pd.read_csv(table)["name"].tolist() == ["figure", "ball"]
+    assert "Left out: stack.npy: a data set is made of 2-D images; z.png cannot" in a.said["notice"]
+
+
 def test_what_was_taught_proposes_the_next_file_and_a_done_one_keeps_its_result(
     folder, tmp_path, cli
 ):

@@ -21,6 +21,7 @@ from popout.verbs.saving import Style, writers
 # What each export writes, and its suffix.
 _FOR_ONE = {"cutout": ("cutout", ".png"), "coco": ("labels", ".json"), "table": ("table", ".csv")}
 _FOR_ALL = {"labels": "labels.zip", "coco": "coco.json", "table": "table.csv"}
+_MOST_TOLD = 3  # Of the files that were left out.
 
 
 class Export(NamedTuple):
@@ -82,16 +83,21 @@ def of_all(library: Library, what: str, only_done: bool) -> Export:
 
 
 def _outcome(library: Library, summary: Path) -> str:
-    rows = list(csv.DictReader(summary.read_text("utf-8").splitlines()))
-    failed = [row for row in rows if row["status"] != "done"]
+    rows = list(csv.DictReader(summary.read_text("utf-8").splitlines(keepends=True)))
+    failed = [_cause(row["input"], row["message"]) for row in rows if row["status"] != "done"]
     if len(failed) == len(rows):
-        raise InputError(f"no file could be exported: {failed[0]['message']}")
+        raise InputError(f"no file could be exported: {failed[0]}")
     written = {Path(row["input"]).name for row in rows if row["status"] == "done"}
     untouched = [e for e in library.listing() if e["status"] != "done" and e["name"] in written]
     notice = f"Exported {len(written):,} of {len(library.paths):,} files."
     if untouched:
         notice += f" {len(untouched):,} of them untouched, with popout's own guess."
     if failed:
-        names = ", ".join(Path(row["input"]).name for row in failed[:5]) + ", …" * (len(failed) > 5)
-        notice += f" Left out: {names} ({failed[0]['message']})."
+        more = [f"and {len(failed) - _MOST_TOLD:,} more"] * (len(failed) > _MOST_TOLD)
+        notice += f" Left out: {'; '.join([*failed[:_MOST_TOLD], *more])}."
     return notice
+
+
+def _cause(path: str, message: str) -> str:
+    name = Path(path).name
+    return message.replace(path, name) if path in message else f"{name}: {message}"

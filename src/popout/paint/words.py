@@ -49,6 +49,9 @@ _ERRORS = {
     ),
     r"(the model was taught on .*)": r"\1. Untick “Use what was taught here”",
     r"class \d+ has only soft": "a class has only soft strokes. Paint it with the brush too",
+    r"no input is done yet": (
+        "no file is done yet. Paint one, or untick “Only the files that are done”"
+    ),
     r"cancelled at": "that was stopped",
     r"every mark with id.*": "a class is painted only where the mask leaves pixels out",
 }

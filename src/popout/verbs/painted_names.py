@@ -34,7 +34,7 @@ def of_figures(result: Grouping, painting: Painting, model: Model | None) -> Gro
             id: max(kinds, key=np.bincount(taught[result.labels == id], None, 256).__getitem__)
             for id in ids
         }
-    return _named(result, {id: _name(painting, label, model) for id, label in labels.items()})
+    return _named(result, labels, painting, model)
 
 
 def of_objects(result: Grouping, painting: Painting, model: Model | None) -> Grouping:
@@ -46,7 +46,7 @@ def of_objects(result: Grouping, painting: Painting, model: Model | None) -> Gro
     taught = {name or f"class {id}": id for id, name in model.classes.items()} if model else {}
     labels = dict.fromkeys(range(1, max(int(result.labels.max()), 1) + 1), usual)
     labels |= {id: taught[name] for id, name in result.class_names.items()} | told
-    return _named(result, {id: _name(painting, label, model) for id, label in labels.items()})
+    return _named(result, labels, painting, model)
 
 
 def of_groups(result: Grouping, painting: Painting) -> Grouping:
@@ -73,6 +73,12 @@ def _name(painting: Painting, label: int, model: Model | None) -> str:
     return painting.names.get(label, f"class {label}")
 
 
-def _named(result: Grouping, names: dict[int, str]) -> Grouping:
-    is_plain = set(names.values()) == {FIRST_CLASSES[0]}
+def _named(
+    result: Grouping, labels: dict[int, int], painting: Painting, model: Model | None
+) -> Grouping:
+    """Where "figure" is the only class, it goes without saying. Beside others it is named, also in
+    the files of a folder that have none of those."""
+    names = {id: _name(painting, label, model) for id, label in labels.items()}
+    kinds = [name for id, name in painting.names.items() if id not in painting.grounds]
+    is_plain = set(names.values()) == {FIRST_CLASSES[0]} and not any(map(is_own_name, kinds))
     return replace(result, class_names={} if is_plain else names)

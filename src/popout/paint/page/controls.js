@@ -39,6 +39,7 @@ function conditions() {
     image: rank > 1,
     points: rank === 1,
     flat: rank === 2,
+    pictorial: rank !== 1, // Its folder may hold pictures, even if this file is a volume or broken.
     volume: rank === 3,
     columns: scene?.columns?.length,
     axes: axes.length,
