@@ -9,7 +9,7 @@ import pandas as pd
 import PIL.Image
 import pytest
 import tifffile
-from browser import Easel, chromium, painting
+from browser import Easel, chromium
 from easels import CORNER, DISCS, HOSTILE, LEFT, RIGHT, pixels, save_blobs, save_photo, serving
 from playwright.sync_api import expect
 from test_object_model import PHOTO, TRUTH, StandIn
@@ -171,7 +171,7 @@ def test_a_folder_with_named_classes_and_a_bad_file_in_a_narrow_window(tab, phot
 
 def test_two_tabs_show_one_painting_and_lost_requests_count_once(tab, photo):
     with serving(photo) as url:
-        one, other = tab(url), tab(url)
+        one, other = tab(url, width=640), tab(url, width=640)
         stroke_across(one, LEFT)
         stroke_across(other, RIGHT)
         stroke_across(one, CORNER, button="right")
@@ -220,12 +220,13 @@ def test_keys_after_a_slider_on_a_button_and_during_a_drag(tab, photo):
     assert [path.name for path in photo.parent.glob("*.json")] == ["a.png.popout.json"]
 
 
-def test_a_tab_outlives_its_server(tab, photo):
+def test_a_tab_outlives_its_server(tab, photo, monkeypatch):
     other = save_photo(photo.with_name("b.png"))
-    with painting(photo) as server:
-        page = (easel := tab(server.url)).page
+    monkeypatch.setattr("sys.argv", ["popout", "paint", "--no-browser", str(photo)])
+    with serving(photo) as url:
+        page = (easel := tab(url)).page
         stroke_across(easel, LEFT)
-    port = urlsplit(server.url).port
+    port = urlsplit(url).port
     stroke_across(easel, RIGHT, button="right", wait=False)
     expect(page.locator("#waiting")).to_contain_text("not answering")
     command = page.inner_text("#waiting code")
@@ -289,6 +290,7 @@ def test_clicks_with_the_object_model_give_instances(tab, tmp_path, monkeypatch,
     with serving(path) as url:
         easel = tab(url)
         easel.click("[data-guide=sam2]")
+        expect(easel.page.locator("[data-guide][aria-pressed=true]")).to_contain_text("Object")
         expect(easel.page.locator("#status")).to_contain_text("click on the thing")
         easel.drag((40, 40))
         for place in ((96, 40), (155, 36)):
@@ -298,23 +300,6 @@ def test_clicks_with_the_object_model_give_instances(tab, tmp_path, monkeypatch,
     assert StandIn.made == 1 and min(iou(labels == id, id == TRUTH) for id in (1, 2, 3)) > 0.93
     assert cli("replay", path, "-o", "again.png")[0] == 0
     assert np.array_equal(pixels("again.png"), labels)
-
-
-def test_features_that_are_asked_for_override_saved_hints(tab, photo, tmp_path, cli):
-    po.Painting(DISCS.shape).add(po.Stroke("mark", [LEFT], 3)).save(f"{photo}.popout.json")
-    with serving(photo, features="dinov2") as url:
-        easel = tab(url)
-        expect(easel.page.locator("[data-guide][aria-pressed=true]")).to_contain_text("DINOv2")
-        labels = pixels(easel.export("labels", tmp_path))
-        saved, scene = po.Painting.load(f"{photo}.popout.json"), po.read(photo, features="dinov2")
-        assert np.array_equal(labels, po.figure(scene, *saved.biases(scene)).labels)
-        assert (
-            cli("figure", photo, "--hints", photo.parent, "--device", "torch:cpu", "-o", "a.png")[0]
-            == 0
-        )
-        easel.click("[data-guide=colour]")
-        expect(easel.page.locator("[data-guide][aria-pressed=true]")).to_have_text("Colour")
-    assert saved.features == "dinov2" and (pixels("a.png") == labels).mean() > 0.999
 
 
 def test_a_volume_in_two_planes(tab, tmp_path):

@@ -357,6 +357,19 @@ def test_a_scan_has_three_planes_to_scale_and_automatic_contrast(tmp_path, cli):
     assert examples.iou(labels, ball) > 0.9
 
 
+def test_features_that_are_asked_for_override_saved_hints(photo, tmp_path, cli):
+    po.Painting(DISCS.shape).add(po.Stroke("mark", [LEFT], 3)).save(f"{photo}.popout.json")
+    with serving(photo, features="dinov2") as url:
+        tab = Tab(url)
+        labels, scene = tab.labels(tmp_path), po.read(photo, features="dinov2")
+        assert tab.shown["guide"] == saved(photo).features == "dinov2"
+        assert np.array_equal(labels, po.figure(scene, *saved(photo).biases(scene)).labels)
+        arguments = ("--hints", photo.parent, "--device", "torch:cpu", "-o", "a.png")
+        assert cli("figure", photo, *arguments)[0] == 0
+        assert tab.edit("go_by", guide="colour")["painting"]["guide"] == "colour"
+    assert (pixels("a.png") == labels).mean() > 0.999
+
+
 def test_the_page_opens_on_what_suits_the_scene(tmp_path):
     save_photo(tmp_path / "photo.png")
     PIL.Image.fromarray(examples.slide(0, 45).data).save(tmp_path / "slide.png")
