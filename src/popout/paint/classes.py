@@ -73,8 +73,7 @@ def unused_colour(editor: Editor, label: int) -> str:
 def _cleaned(name: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", name).split())
     if not (
-        0 < len(name) <= _LONGEST
-        and all(unicodedata.category(c)[:2] not in ("Cc", "Cs") for c in name)
+        0 < len(name) <= _LONGEST and all(unicodedata.category(c) not in ("Cc", "Cs") for c in name)
     ):
         raise InputError(f"a class's name has 1 to {_LONGEST} letters")
     return name

@@ -9,7 +9,7 @@ const LAYOUT = -1;
 const HELP = {
   mark: {
     figure: "Paint on the thing, and right-drag on what is not part of it.",
-    objects: "Paint on an object that was missed. Right-click on one that is wrong. To add to one, pick it and paint outwards from it.",
+    objects: "Paint on an object that was missed. Right-click on one that is wrong; others of its look may go too. To add to one, pick it and paint outwards from it.",
     groups: "Paint with a class. Pick a group first to add to it.",
     model: "Click in the middle of the thing. Click on what is missing, and right-click on what is too much.",
   },
