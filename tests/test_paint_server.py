@@ -464,6 +464,25 @@ def test_what_was_taught_proposes_the_next_file_and_a_done_one_keeps_its_result(
     assert np.array_equal(pixels("b.png"), proposed)
 
 
+def test_a_lesson_spares_other_kinds_of_image_and_removed_classes(folder, tmp_path):
+    PIL.Image.fromarray(pixels(folder / "c.png")[..., 2]).save(folder / "grey.png")
+    with serving(folder) as url:
+        a, b, grey = (Tab(url, f"{name}.png") for name in ("a", "b", "grey"))
+        a.edit("find", verb="objects")
+        a.draw((30, 50), (50, 50))
+        a.draw((110, 50), (130, 50), label=a.edit("add_class", name="ball")["label"])
+        a.draw(CORNER, (150, 6), label=2)
+        a.ask(f"{a.path}/teach", {})
+        assert "proposed" in b.shown["summary"] and b.labels(tmp_path).max() == 2
+        a.edit("remove_class", label=3)
+        assert instances(b.export("coco", tmp_path)) == [(1, "object")]
+        assert "a first guess" in grey.shown["summary"] and "not used" in grey.shown["summary"]
+        grey.draw(RIGHT)
+        grey.draw(CORNER, (150, 6), label=2)
+        assert grey.labels(tmp_path)[50, 120]
+        assert grey.ask(f"{grey.path}/teach", {})["notice"] == "Learnt from 1 painted file."
+
+
 def test_a_long_task_tells_its_steps_in_plain_words_and_can_be_stopped(
     folder, tmp_path, monkeypatch
 ):

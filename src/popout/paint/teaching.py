@@ -12,11 +12,12 @@ from popout.paint import networks
 from popout.paint.document import Document
 from popout.paint.library import Library
 from popout.scenes.image import Image
-from popout.verbs.replay import painted_marks
+from popout.scenes.scene import Scene
+from popout.verbs.replay import channels_of, painted_marks
 
 
 def learnt(library: Library, document: Document) -> tuple[bytes, int]:
-    """A model's file, and how many inputs taught it. They go by this input's features."""
+    """A model's file, and how many inputs taught it: those like this one, by its features."""
     painting, pairs = document.painting, []
     networks.wait_for(painting)
     painted = {path: own for path, own in library.paintings.painted().items() if own.shown}
@@ -27,7 +28,7 @@ def learnt(library: Library, document: Document) -> tuple[bytes, int]:
             marks = painted_marks(own, scene)
         except InputError:  # The folder shows it as broken.
             continue
-        if marks and isinstance(scene, Image) and len(scene.shape) == len(document.scene.shape):
+        if marks and isinstance(scene, Image) and _kind(scene) == _kind(document.scene):
             pairs.append((scene.with_features(painting.features), marks))
     ids = {id for _, marks in pairs for id in marks.marked_ids()}
     if len(ids) < 2 or not (painting.verb == "groups" or ids & painting.grounds):
@@ -38,6 +39,10 @@ def learnt(library: Library, document: Document) -> tuple[bytes, int]:
     with tempfile.TemporaryDirectory() as folder:
         model.save(file := Path(folder, "model.json"))
         return file.read_bytes(), len(pairs)
+
+
+def _kind(scene: Scene) -> object:
+    return isinstance(scene, Image) and (len(scene.shape), channels_of(scene))
 
 
 def teach(library: Library, document: Document) -> str:

@@ -9,6 +9,7 @@ from popout.files.painting import Painting
 from popout.paint.answer import Answer
 from popout.paint.paintings import NotNow
 from popout.scenes.scene import Scene
+from popout.verbs.model import Model
 
 # Each pattern is tried on the start of the text, in this order.
 _STEPS = {
@@ -47,7 +48,7 @@ _ERRORS = {
     r"this model has no ground.*": (
         "what was taught has no ground. Paint some with a class named ground, and teach again"
     ),
-    r"(the model was taught on .*)": r"\1. Untick “Use what was taught here”",
+    r"(the model was taught .*)": r"\1. Untick “Use what was taught here”",
     r"class \d+ has only soft": "a class has only soft strokes. Paint it with the brush too",
     r"no input is done yet": (
         "no file is done yet. Paint one, or untick “Only the files that are done”"
@@ -122,5 +123,6 @@ def _advice(answer: Answer, painting: Painting) -> str:
         return "click on the thing that you mean, or draw a box around it"
     if has_classes and not (painting.k or painting.model):
         return "one for each painted class; “How many” allows more"
-    guess = "proposed from what was taught" if painting.model else "a first guess"
+    is_taught = any(isinstance(hint, Model) for hint in answer.result._hints)
+    guess = "proposed from what was taught" if is_taught else "a first guess"
     return "" if painting.is_done else f"{guess}: paint to correct it"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from popout.bias.strokes import layers_of
-from popout.files.painting import FIRST_CLASSES, Painting
+from popout.files.painting import FIRST_CLASSES, Class, Painting
 from popout.problem import FIGURE
 from popout.scenes.image import Image
 from popout.verbs.groups import groups
@@ -70,15 +70,20 @@ def _name(painting: Painting, label: int, model: Model | None) -> str:
     """A model that the painting did not teach has its own names."""
     if model is not None and painting.model is None and label in model.classes:
         return model.classes[label] or painting.names.get(label, f"class {label}")
-    return painting.names.get(label, f"class {label}")
+    return painting.palette.get(label, Class(f"class {label}")).name
 
 
 def _named(
     result: Grouping, labels: dict[int, int], painting: Painting, model: Model | None
 ) -> Grouping:
-    """Where "figure" is the only class, it goes without saying. Beside others it is named, also in
-    the files of a folder that have none of those."""
+    """`labels` are the ids' classes."""
+    # A model goes on proposing a class that was removed after it was taught.
+    if painting.model and (gone := [id for id, own in labels.items() if own in painting.removed]):
+        kept = np.where(np.isin(result.labels, gone), 0, result.labels)
+        result = replace(result, labels=kept, _recut=None)
+        labels = {id: label for id, label in labels.items() if id not in gone}
     names = {id: _name(painting, label, model) for id, label in labels.items()}
+    # "figure" goes without saying only where it is the one class of the whole folder.
     kinds = [name for id, name in painting.names.items() if id not in painting.grounds]
     is_plain = set(names.values()) == {FIRST_CLASSES[0]} and not any(map(is_own_name, kinds))
     return replace(result, class_names={} if is_plain else names)

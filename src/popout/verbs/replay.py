@@ -32,7 +32,10 @@ def replay(
     if (verb := verb or painting.verb) not in VERBS:
         raise InputError(f"a painting is replayed by figure, objects or groups, not {verb!r}")
     given = next((bias for bias in biases if isinstance(bias, Model | ObjectModel)), None)
-    own = None if given else _model_of(painting, verb)
+    own, notes = None if given else _model_of(painting, verb), list[str]()
+    # A folder's model is offered to all its images, and one that it misfits still has its paint.
+    if isinstance(own, Model) and isinstance(scene, Image) and not _suits(own, scene):
+        own, notes = None, ["what was taught is for another kind of image, so it is not used"]
     model = next((each for each in (given, own) if isinstance(each, Model)), None)
     # `objects` goes by the pixels, and a model asks for the features that it needs.
     if painting.features != "colour" and verb != "objects" and isinstance(scene, Image):
@@ -50,9 +53,8 @@ def replay(
         result = painted_names.of_groups(result, painting)
     found = zip(painting.shown, rows_of(painting.shown, scene), strict=True)
     if lost := sum(len(stroke.elements) - len(rows) for stroke, rows in found):
-        line = f"{lost:,} painted rows are no longer in the file, so their hints were left out"
-        result = replace(result, report=replace(result.report, notes=(*result.report.notes, line)))
-    return result
+        notes += [f"{lost:,} painted rows are no longer in the file, so their hints were left out"]
+    return replace(result, report=replace(result.report, notes=(*result.report.notes, *notes)))
 
 
 def _model_of(painting: Painting, verb: str) -> Model | ObjectModel | None:
@@ -61,6 +63,17 @@ def _model_of(painting: Painting, verb: str) -> Model | ObjectModel | None:
     if painting.object_model and is_prompted:
         return ObjectModel(painting.object_model)
     return Model.load(painting.folder / painting.model) if painting.model else None
+
+
+def channels_of(image: Image) -> int | None:
+    """How many, or None for RGB colour. One model serves only images that agree in this."""
+    return None if image.is_colour else image.pixels.shape[-1]
+
+
+def _suits(model: Model, image: Image) -> bool:
+    lesson = model.lesson
+    taught = None if lesson.is_colour else lesson.tones.shape[1]
+    return taught == channels_of(image) and len(lesson.steps) <= len(image.shape)
 
 
 def _with_dinov2(scene: Image) -> Image:

@@ -3,7 +3,7 @@
 import { $, counted } from "./dom.js";
 import { discardHeld, held, unsent } from "./outbox.js";
 import { Unreachable } from "./server.js";
-import { open } from "./session.js";
+import { openFirstReadable } from "./session.js";
 import { now, onChange, update } from "./state.js";
 
 const NOTICE = 9000; // Milliseconds.
@@ -28,7 +28,7 @@ function showWaiting() {
   const kept = entries.length ? ` Keep this tab open: ${counted(entries.length, "change")} to ${name} will be saved as soon as that is possible.` : "";
   show(text, `${cause}.${kept}${needsServer ? " To go on, run:" : " "}`);
   show(code, needsServer ? command : "");
-  show(goOn, files.some((file) => file.key === now.file.key) ? "" : `Open ${files[0].name}`);
+  show(goOn, files.some((file) => file.key === now.file.key) ? "" : "Open what it has now");
   discard.hidden = !entries.length;
 }
 
@@ -52,5 +52,5 @@ onChange(() => {
   showWaiting();
 });
 
-$("go-on").onclick = () => open(now.listing.files[0]);
+$("go-on").onclick = openFirstReadable;
 $("discard").onclick = () => confirm("Discard the changes that are not saved?") && discardHeld();

@@ -12,15 +12,14 @@ export const url = (rest = "", key = now.file.key) => `/inputs/${key}${rest}`;
 
 export async function start() {
   await list();
-  const { files } = now.listing;
-  const asked = files.find((file) => `#${file.key}` === location.hash);
-  asked ? open(asked) : openFirstReadable(files);
+  const asked = now.listing.files.find((file) => `#${file.key}` === location.hash);
+  asked ? open(asked) : openFirstReadable();
   document.onvisibilitychange = () => alarm.wake();
   follow();
 }
 
-async function openFirstReadable(files) {
-  for (const file of files) {
+export async function openFirstReadable() {
+  for (const file of now.listing.files) {
     await open(file);
     if (now.file.key !== file.key || !now.unreachable || now.unreachable instanceof Unreachable) return;
   }

@@ -3,7 +3,7 @@
 import { $, all, make } from "./dom.js";
 import { openNextUntouched } from "./folder.js";
 import { edit, held, sent } from "./outbox.js";
-import { ask, json } from "./server.js";
+import { Unreachable, ask, json } from "./server.js";
 import { url } from "./session.js";
 import { now, onChange, update, waitingFor } from "./state.js";
 
@@ -19,7 +19,7 @@ async function run(words, task) {
       if (held().length) throw new Error("Some changes are not saved yet, so this has to wait.");
       await task();
     } catch (error) {
-      now.error = error.message;
+      now.error = error instanceof Unreachable ? "popout stopped before that was finished." : error.message;
     }
     isRunning = false;
   });
