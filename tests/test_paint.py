@@ -296,6 +296,10 @@ def test_clicks_with_the_object_model_give_instances(tab, tmp_path, monkeypatch,
         for place in ((96, 40), (155, 36)):
             easel.press("n")
             easel.drag(place)
+        easel.page.dblclick("#remove", delay=200)
+        easel.settle()
+        assert len(strokes_of(path)) == 2
+        easel.press("Control+z")
         labels = pixels(easel.export("labels", tmp_path))
     assert StandIn.made == 1 and min(iou(labels == id, id == TRUTH) for id in (1, 2, 3)) > 0.93
     assert cli("replay", path, "-o", "again.png")[0] == 0

@@ -109,6 +109,9 @@ $("across").onchange = $("up").onchange = () => {
   update({ axes: across === LAYOUT ? [] : [across, up].filter((column) => column !== undefined) });
 };
 
+// By a double click's second half, the next thing is picked or another button has moved there.
+$("right").addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.stopPropagation(), true);
+
 $("slice").oninput = () => showSlice(+$("slice").value);
 $("size").oninput = () => update({ size: +$("size").value });
 $("view").onchange = () => update({ view: $("view").value, error: null });

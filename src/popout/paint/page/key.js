@@ -55,8 +55,7 @@ onChange(() => {
 
 const picked = () => ({ id: now.painting.picked, serial: now.painting.serial });
 $("picked-class").onchange = () => edit("classify", { ...picked(), label: +$("picked-class").value });
-// The second half of a double click would remove the next thing.
-$("remove").onclick = ({ detail }) => detail > 1 || edit("remove", picked());
+$("remove").onclick = () => edit("remove", picked());
 $("new-thing").onclick = () => {
   if (now.label === GROUND) now.label = now.painting.classes.find((each) => each.label !== GROUND).label;
   edit("start_thing");
