@@ -91,6 +91,23 @@ def test_another_exposure_is_allowed_for(model, gain, offset):
     assert iou(po.groups(po.Image(gain * image + offset), model).labels == 1, truth > 0) > 0.82
 
 
+def test_slices_with_other_shares_of_each_tissue_keep_their_classes():
+    def brain(seed, radius, white):
+        random, (y, x) = np.random.default_rng(seed), np.indices(SHAPE)
+        field = ndimage.gaussian_filter(random.normal(size=SHAPE), radius / 12)
+        levels = np.interp(field / field.std() + white, [-1.5, -1, 0.3, 0.7], [0.3, 0.6, 0.75, 0.9])
+        levels *= np.hypot(y - 64, x - 80) < radius
+        return po.Image(levels + random.normal(0, 0.01, SHAPE)), np.digitize(
+            levels, [0.5, 0.82]
+        ) + 1
+
+    scene, truth = brain(0, 60, 0.5)
+    model = po.learn(scene, po.Marks(truth * (np.indices(SHAPE)[0] % 16 == 0)))
+    scene, truth = brain(1, 30, -0.3)
+    labels = po.groups(scene, model).labels
+    assert min(iou(labels == tissue, truth == tissue) for tissue in (2, 3)) > 0.75
+
+
 def test_an_empty_image_stays_empty(model):
     empty = po.Image(np.random.default_rng(0).normal(100, 5, SHAPE))
     assert set(np.unique(po.groups(empty, model).labels)) == {2}

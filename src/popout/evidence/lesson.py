@@ -1,6 +1,6 @@
-"""What a model knows, and how it reads an image: its channels, its exposure and its pixel size."""
+"""What a model knows, and how it reads an image: its channels and its pixel size."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,7 +8,6 @@ from popout.bias.marks import is_ground
 from popout.engine.arrays import Array
 from popout.engine.control import note
 from popout.errors import InputError
-from popout.levels.samples import busiest
 from popout.levels.tiled import Tiled
 from popout.methods.classifier import Classifier
 from popout.problem import GROUND
@@ -22,10 +21,6 @@ from popout.scenes.tiling import Tile, corner, tiles, widened
 _SAMPLE = 30_000
 _TAIL = 0.002
 _MOST_ZOOM = 8
-_WINDOW = {2: 96, 3: 32}  # In which the exposures are tried.
-# An exposure costs factor x strangeness ^ power. Those that keep the gain have to fit very well,
-# since a dim image would also pass for an empty one.
-_COSTS = ((1.0, 1), (2.0, 1), (1.5, 4), (1.7, 4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,15 +74,6 @@ def _some(image: Tiled, tile: Tile, stride: int) -> Array:
     return _shown(image, window.pixels[places][window.kept[places]])
 
 
-def _exposures(own: Array, taught: Array) -> list[Array]:
-    """Offsets and gains that may make an image of `own` tones look like one of the `taught`: by
-    the mean and the deviation, by the range, not at all, or by the median."""
-    gain = own[3] / taught[3]
-    by_range = own[2] + (taught[0] - taught[2]) * gain, taught[1] * gain
-    shifted = taught[0] + own[4] - taught[4], taught[1]
-    return [np.array(each, np.float32) for each in (own[:2], by_range, taught[:2], shifted)]
-
-
 @dataclass(frozen=True, eq=False)
 class Reading:
     """From one image's pixels to a classifier's features."""
@@ -129,28 +115,6 @@ class Reading:
 def _is_stated(spacing: tuple[float, ...], unit: str | None) -> bool:
     """Dots per inch are more often a default than a measure."""
     return unit != "inch" and (unit is not None or set(spacing) != {1})
-
-
-def exposed(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
-    """With the exposure at which the image looks most like the examples."""
-    reading, box = (
-        reading_of(lesson, image, coarse),
-        busiest(image, coarse, _WINDOW[len(image.shape)], 1)[0][0],
-    )
-    choices = _exposures(tones_of(image)[:, reading.order], lesson.tones)
-    readings = [replace(reading, exposure=each) for each in choices]
-    jobs = [(lesson, each, box) for each in readings]
-    best, least = readings[0], np.inf
-    for job, (factor, power) in zip(jobs, _COSTS, strict=True):
-        if least > factor:
-            cost = factor * image.map("surveying", _strangeness, [job])[0] ** power
-            best, least = (job[1], cost) if cost < least else (best, least)
-    return best
-
-
-def _strangeness(image: Tiled, lesson: Lesson, reading: Reading, box: Tile) -> float:
-    rows = reading.features(image, box)[image.read(box).kept.ravel()]
-    return lesson.classifier.strangeness(rows[:: 1 + len(rows) // 2000 | 1])
 
 
 def reading_of(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:

@@ -10,7 +10,8 @@ from skimage import measure
 from popout.bias.bias import TaughtBias, only_model
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.evidence.lesson import Lesson, Reading, exposed
+from popout.evidence.exposure import exposed
+from popout.evidence.lesson import Lesson, Reading
 from popout.levels.linked import LinkEnds
 from popout.levels.tiled import Tiled
 from popout.problem import Outcome, Problem

@@ -9,7 +9,9 @@ from popout.engine.arrays import Array
 from popout.engine.threads import in_parallel
 
 _LANDMARKS, _LANDMARKS_A_CLASS = 64, 8
-_LINEAR = 0.3  # The features' own weight, beside the likenesses'.
+# Beside the likenesses, a feature of a relative width w counts by _LINEAR + 1 / w, and a plain one
+# by a further _PLAIN / w^2. A few strokes hold few independent examples of a wide feature.
+_LINEAR, _PLAIN = 0.1, 5.0
 _LOOSENESS = 1500.0  # All the examples together, against the weights' squares.
 _FLAWLESS = 0.01
 _ABSENT = 1.15
@@ -28,7 +30,7 @@ class Classifier:
     usual: Array  # For each class, its examples' median of the least mean((z - landmark)^2).
 
     @classmethod
-    def fitted(cls, features: Array, classes: Array, plain: Array) -> "Classifier":
+    def fitted(cls, features: Array, classes: Array, widths: Array, plain: Array) -> "Classifier":
         """From (examples, features), and classes that count from 0. If planes through the `plain`
         features alone tell them apart, no others are used."""
         from sklearn.cluster import KMeans
@@ -47,7 +49,8 @@ class Classifier:
                 some = z[classes == own][:: 1 + count // 3000]
                 found.append(KMeans(wanted, n_init=1, random_state=0).fit(some).cluster_centers_)
             squares = _squares(z, landmarks := np.concatenate(found))
-            inputs = np.c_[_LINEAR * z, np.exp(-squares)]
+            says = _LINEAR + 1 / widths + _PLAIN * plain / widths**2
+            inputs = np.c_[says * z, np.exp(-squares)]
             for used in (np.pad(plain, (0, inputs.shape[1] - len(plain))), True):
                 fit = LogisticRegression(C=_LOOSENESS / shares.sum(), max_iter=200)
                 fit.fit(inputs * used, classes, shares)
@@ -55,7 +58,7 @@ class Classifier:
                 if errors.max() < _FLAWLESS:
                     break
         weights = np.c_[fit.coef_, fit.intercept_].T
-        weights[: z.shape[1]] *= _LINEAR
+        weights[: z.shape[1]] *= says[:, None]
         weights = np.c_[0 * weights, weights] if len(counts) == 2 else weights
         usual = np.array(
             [np.median(squares[classes == own].min(axis=1)) for own in range(len(counts))]
@@ -80,9 +83,8 @@ class Classifier:
         in_parallel(fill, [(first,) for first in range(0, len(features), _BATCH)])
         return result + self.weights[-1]
 
-    def strangeness(self, features: Array) -> float:
+    def strangeness(self, features: Array, classes: Array) -> float:
         """About 1 for rows like the examples. An absent class is stranger than the others."""
-        classes = self.odds(features).argmax(axis=1)
         least = _squares(self._standard(features), self.landmarks).min(axis=1)
         ratios = [
             max(np.median(least[classes == own]) / usual, 1)

@@ -19,13 +19,18 @@ def reach_of(steps: Array) -> list[int]:
     return [math.ceil((_TRUNCATE * SCALES[len(steps)][-1] + 2) / step) + 2 for step in steps]
 
 
-def colour_responses(ndim: int, channels: int, is_colour: bool) -> Array:
-    """For each response, whether it is a channel at one of the two finest scales."""
-    shapes = 1 if is_colour else channels
-    counts = [
-        channels + shapes * (1 + ndim + (k < _TEXTURE_SCALES)) for k in range(len(SCALES[ndim]))
-    ]
-    return np.concatenate([np.arange(n) < channels * (k < 2) for k, n in enumerate(counts)])
+def for_each_response(levels: Array, shapes: Array, ndim: int, is_colour: bool) -> Array:
+    """From a number for each channel's blurred `levels`, and one for its edges and ridges."""
+    shapes = shapes.mean(keepdims=True) if is_colour else shapes
+    counts = [1 + ndim + (k < _TEXTURE_SCALES) for k in range(len(SCALES[ndim]))]
+    return np.concatenate([np.r_[levels, np.repeat(shapes, count)] for count in counts])
+
+
+def kinds_of_responses(ndim: int, channels: int, is_colour: bool) -> tuple[Array, Array]:
+    """Each one's scale over the finest, and whether it is a channel at one of the two finest."""
+    numbers = for_each_response(np.arange(channels) + 1, np.zeros(channels), ndim, is_colour)
+    places = np.cumsum(numbers == 1) - 1
+    return np.take(SCALES[ndim], places) / SCALES[ndim][0], (numbers > 0) & (places < 2)
 
 
 def responses(values: Array, steps: Array, is_colour: bool, inner: tuple[slice, ...]) -> Array:

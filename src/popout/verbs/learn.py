@@ -11,13 +11,14 @@ from popout.bias.marks import Marks
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.errors import InputError
-from popout.evidence.lesson import Lesson, Reading, exposed, reading_of, tones_of
+from popout.evidence.exposure import exposed
+from popout.evidence.lesson import Lesson, Reading, reading_of, tones_of
 from popout.levels.tiled import InMemory
 from popout.methods.classifier import Classifier
 from popout.problem import Problem
 from popout.rounding.moves import numbered
 from popout.scenes.features import unit_features
-from popout.scenes.filters import colour_responses
+from popout.scenes.filters import kinds_of_responses
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.scenes.tiling import places_in, tiles
@@ -26,6 +27,7 @@ from popout.verbs.report import reporting
 
 _EXAMPLES = 12_000  # For each class; more add little.
 _NETWORK_AXES = 24
+_NETWORK_WIDTH = 4.0  # Its features count as filters this many times as wide as the finest.
 
 
 def learn(
@@ -68,8 +70,11 @@ def learn(
 def _fitted(lesson: Lesson, rows: Array, classes: Array) -> Classifier:
     """By colour alone if that tells the marks apart. Marks that keep away from borders would teach
     the wider filters to place those wrongly."""
-    is_colour = colour_responses(len(lesson.steps), lesson.tones.shape[1], lesson.is_colour)
-    return Classifier.fitted(rows, classes, is_colour & (lesson.projection is None))
+    widths, plain = kinds_of_responses(len(lesson.steps), lesson.tones.shape[1], lesson.is_colour)
+    if lesson.projection is not None:
+        widths = np.r_[widths, np.full(lesson.projection.shape[1], _NETWORK_WIDTH)]
+        plain = np.zeros(len(widths), bool)
+    return Classifier.fitted(rows, classes, widths, plain)
 
 
 def _pairs(given: Any) -> list[Any]:

@@ -18,7 +18,7 @@ from popout.levels.tiled import InMemory
 from popout.methods.classifier import Classifier
 from popout.problem import Problem
 from popout.scenes.checks import finite
-from popout.scenes.filters import colour_responses
+from popout.scenes.filters import kinds_of_responses
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.scenes.tiling import tiles
@@ -91,7 +91,7 @@ def _checked(saved: dict[str, Any]) -> Lesson:
         numbers("projection", saved["projection"]),
         own := Classifier(*arrays),
     )
-    count = len(colour_responses(len(lesson.steps), lesson.tones.shape[1], lesson.is_colour))
+    count = len(kinds_of_responses(len(lesson.steps), lesson.tones.shape[1], lesson.is_colour)[0])
     count += 0 if lesson.projection is None else lesson.projection.shape[1]
     marks, classes = len(own.landmarks), len(lesson.ids)
     shapes = [(count,), (count,), (marks, count), (count + marks + 1, classes), (classes,)]

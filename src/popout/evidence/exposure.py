@@ -1,0 +1,69 @@
+"""The exposure at which a model reads an image.
+
+An image's tones depend on what is in it as much as on how it was exposed. So several ways to match
+them to the teaching image's are tried, in the busiest window.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.evidence.lesson import Lesson, Reading, reading_of, tones_of
+from popout.levels.samples import busiest
+from popout.levels.tiled import Tiled
+from popout.scenes.filters import for_each_response
+from popout.scenes.image import Image
+from popout.scenes.tiling import Tile
+
+_WINDOW = {2: 96, 3: 32}
+_SAMPLE = 2000
+# Of the four ways. Those that keep the gain cost more: a dim image would pass for an empty one.
+_HANDICAPS = (1.0, 1.0, 1.2, 1.5)
+_UNEXPLAINED = 0.05
+
+
+def exposed(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
+    """The reading at which the image looks most like the examples, and its classes are most
+    unlike each other in colour."""
+    reading = reading_of(lesson, image, coarse)
+    box = busiest(image, coarse, _WINDOW[len(image.shape)], 1)[0][0]
+    choices = _exposures(tones_of(image)[:, reading.order], lesson.tones)
+    reading = replace(reading, exposure=choices[0])
+    rows = image.map("surveying", _some_rows, [(reading, box)])[0]
+    costs = [_cost(lesson, _exposed_again(lesson, rows, choices[0], each)) for each in choices]
+    return replace(reading, exposure=choices[np.multiply(costs, _HANDICAPS).argmin()])
+
+
+def _exposures(own: Array, taught: Array) -> list[Array]:
+    """Offsets and gains that may make an image of `own` tones look like one of the `taught`: by
+    the mean and the deviation, by the range, not at all, or by the median."""
+    gain = own[3] / taught[3]
+    by_range = own[2] + (taught[0] - taught[2]) * gain, taught[1] * gain
+    shifted = taught[0] + own[4] - taught[4], taught[1]
+    return [np.array(each, np.float32) for each in (own[:2], by_range, taught[:2], shifted)]
+
+
+def _some_rows(image: Tiled, reading: Reading, box: Tile) -> Array:
+    rows = reading.features(image, box)[image.read(box).kept.ravel()]
+    return rows[:: 1 + len(rows) // _SAMPLE | 1]
+
+
+def _exposed_again(lesson: Lesson, rows: Array, before: Array, after: Array) -> Array:
+    """The filters scale with the pixels, so they need not be run again."""
+    gains, offsets = before[1] / after[1], (before[0] - after[0]) / after[1]
+    gains, offsets = (
+        for_each_response(*each, len(lesson.steps), lesson.is_colour)
+        for each in ((gains, gains), (offsets, 0 * offsets))
+    )
+    return np.c_[rows[:, : len(gains)] * gains + offsets, rows[:, len(gains) :]]
+
+
+def _cost(lesson: Lesson, rows: Array) -> float:
+    classes, colours = lesson.classifier.odds(rows).argmax(axis=1), rows[:, : lesson.tones.shape[1]]
+    within = sum(
+        colours[classes == own].var(axis=0).sum() * (classes == own).mean()
+        for own in np.unique(classes)
+    )
+    unexplained = _UNEXPLAINED + (within + 1e-12) / (colours.var(axis=0).sum() + 1e-12)
+    return float(lesson.classifier.strangeness(rows, classes) * unexplained)
