@@ -1,7 +1,8 @@
-"""Fit the numbers of src/popout/fitted_objects.py: python benchmarks/fit_objects.py FOLDER [ROUNDS]
+"""Fit src/popout/fitted_objects.py: python benchmarks/fit_objects.py FOLDER [NAME ...]
 
 One number at a time is scaled up or down, on every other file of `nuclei/` and `tissue/` and on the
-generated scenes of seeds 0 and 1. The benchmarks use other seeds.
+generated scenes of seeds 0 and 1. The benchmarks use other seeds. Names ask for fine steps in those
+numbers alone.
 """
 
 import importlib
@@ -20,7 +21,18 @@ from popout.levels.patches import Patches
 
 SHARES = {"nuclei": 0.65, "tissue": 0.15, "generated": 0.2}
 WORTHWHILE = 0.0008
-LAST_STAGE = ("keep", "standing", "steep", "plain", "ragged", "small", "large", "clear", "speck")
+LAST_STAGE = (
+    "keep",
+    "standing",
+    "steep",
+    "plain",
+    "ragged",
+    "small",
+    "large",
+    "clear",
+    "clear_if_typical",
+    "speck",
+)
 CASES, KEPT = [], {}
 
 
@@ -53,7 +65,7 @@ def scores(numbers, part):
     return [things.object_f1(truth, po.objects(scene).labels) for _, scene, truth in CASES[part::2]]
 
 
-def main(data, rounds):
+def main(data, chosen):
     for name in ("nuclei", "tissue"):
         own = [case for case in instances(data, name) if case["is_fitted"]]
         CASES.extend((name, po.Image(case["image"]), case["truth"]) for case in own)
@@ -77,8 +89,8 @@ def main(data, rounds):
     numbers, path = dict(vars(fitted_objects.FITTED)), Path(fitted_objects.__file__)
     best, means = score(numbers)
     print(means, flush=True)
-    for ratio in (1.6, 1.3, 1.15)[:rounds]:
-        for name in numbers:
+    for ratio in (1.15,) if chosen else (1.6, 1.3, 1.15):
+        for name in chosen or numbers:
             for factor in (ratio, 1 / ratio):
                 start = best
                 while True:
@@ -94,4 +106,4 @@ def main(data, rounds):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 3)
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -1,6 +1,9 @@
 """Objects: their number, their hints, and their ids across tiles."""
 
+import io
+
 import numpy as np
+import PIL.Image
 import pytest
 import things
 import zarr
@@ -288,3 +291,31 @@ def test_what_is_found_beside_dab_is_stained_blue():
     around, ids = expand_labels(labels, 3) - labels, np.arange(labels.max()) + 1
     assert np.median(np.bincount(labels.ravel())) > 50
     assert (ndimage.mean(blueness, labels, ids) > ndimage.mean(blueness, around, ids)).mean() > 0.85
+
+
+@pytest.mark.parametrize("turned", [1, -1])
+def test_bright_and_dark_objects_are_measured_alike(turned):
+    image = 0.5 + 0.4 * turned * (2 * photographed(random(), DISCS, noise=0.01, blur=1.5) - 1.4)
+    assert (found(image) > 0).sum() == pytest.approx((DISCS > 0).sum(), 0.07)
+
+
+def test_a_mark_on_a_dark_object_adds_the_dark_to_the_bright():
+    image = photographed(random(), DISCS, np.r_[-0.8, -0.8, [1] * 10])
+    assert object_f1(DISCS * (DISCS > 2), found(image)) == 1
+    assert object_f1(DISCS, found(image, dots(SHAPE, (1, 24, 24)))) == 1
+
+
+def test_red_cells_with_pale_centres_are_parted_and_not_unmixed():
+    centres = things.scattered(random(), (256, 256), np.full(30, 16.0), 0.95)
+    truth = balls((256, 256), centres, 16.0)
+    ring = ndimage.gaussian_filter((truth > 0) - 0.9 * (balls(truth.shape, centres, 7.0) > 0), 1)
+    picture, saved = (235, 225, 220) - ring[..., None] * (30, 105, 90), io.BytesIO()
+    PIL.Image.fromarray(picture.astype(np.uint8)).save(saved, "JPEG", quality=60)
+    assert object_f1(truth, found(np.array(PIL.Image.open(saved)))) > 0.95
+
+
+def test_speckles_take_no_bites_out_of_their_nuclei():
+    truth = balls(SHAPE, CENTRES, 16.0)
+    speckles = balls(SHAPE, CENTRES + 8, 2.5)
+    image = photographed(random(), truth, 1, 0.02) + photographed(random(), speckles, 3, 0)
+    assert ((found(image) > 0) & (truth > 0)).sum() > 0.95 * (truth > 0).sum()

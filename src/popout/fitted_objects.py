@@ -19,6 +19,9 @@ class FittedObjects:
     reach: float = 1.7
     floor: float = 0.24
     faint: float = 0.04
+    # Above 1, that point counts as at most `over` times the highest that is `speckle` wide.
+    speckle: float = 0.6
+    over: float = 1.3
     # A small gap counts as part of its clump unless it falls `hollow` of the way from there to the
     # ground.
     hollow: float = 0.25

@@ -1,7 +1,7 @@
 """The exposure at which a model reads an image.
 
 An image's tones depend on what is in it as much as on how it was exposed. So several ways to match
-them to the teaching image's are tried, in the busiest window.
+them to the teaching image's are tried, in the busiest windows.
 """
 
 from dataclasses import replace
@@ -16,10 +16,14 @@ from popout.scenes.filters import for_each_response
 from popout.scenes.image import Image
 from popout.scenes.tiling import Tile
 
-_WINDOW = {2: 96, 3: 32}
-_SAMPLE = 2000
-# Of the four ways. Those that keep the gain cost more: a dim image would pass for an empty one.
-_HANDICAPS = (1.0, 1.0, 1.2, 1.5)
+_WINDOW = {2: 56, 3: 24}
+_WINDOWS = 3
+_SAMPLE = 1000
+# Of the four ways. The last costs more, since by it a dim image would pass for an empty one.
+_HANDICAPS = (1.0, 1.0, 1.0, 2.0)
+_AS_TAUGHT, _LIKELY = 2, 0.6  # The way that changes nothing, and its cost where it is likely.
+_SAME_RANGE = (0.03, 0.15)  # The low value and the span, as shares of the span.
+_FAMILIAR = 1.2  # A strangeness.
 _UNEXPLAINED = 0.05
 
 
@@ -27,12 +31,20 @@ def exposed(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
     """The reading at which the image looks most like the examples, and its classes are most
     unlike each other in colour."""
     reading = reading_of(lesson, image, coarse)
-    box = busiest(image, coarse, _WINDOW[len(image.shape)], 1)[0][0]
-    choices = _exposures(tones_of(image)[:, reading.order], lesson.tones)
+    boxes = busiest(image, coarse, _WINDOW[len(image.shape)], _WINDOWS)[0]
+    choices = _exposures(own := tones_of(image)[:, reading.order], lesson.tones)
     reading = replace(reading, exposure=choices[0])
-    rows = image.map("surveying", _some_rows, [(reading, box)])[0]
-    costs = [_cost(lesson, _exposed_again(lesson, rows, choices[0], each)) for each in choices]
-    return replace(reading, exposure=choices[np.multiply(costs, _HANDICAPS).argmin()])
+    rows = np.concatenate(image.map("surveying", _some_rows, [(reading, box) for box in boxes]))
+    strangeness, unexplained = np.transpose(
+        [_misfits(lesson, _exposed_again(lesson, rows, choices[0], each)) for each in choices]
+    )
+    costs = strangeness * (unexplained + _UNEXPLAINED) * _HANDICAPS
+    # Most images come from the instrument that taught: one with its black and white, or one that
+    # looks just like its ground.
+    shifts = np.abs(own[2:4] - lesson.tones[2:4]) / lesson.tones[3]
+    if (shifts.max(axis=1) < _SAME_RANGE).all() or strangeness[_AS_TAUGHT] < _FAMILIAR:
+        costs[_AS_TAUGHT] *= _LIKELY
+    return replace(reading, exposure=choices[costs.argmin()])
 
 
 def _exposures(own: Array, taught: Array) -> list[Array]:
@@ -59,11 +71,12 @@ def _exposed_again(lesson: Lesson, rows: Array, before: Array, after: Array) -> 
     return np.c_[rows[:, : len(gains)] * gains + offsets, rows[:, len(gains) :]]
 
 
-def _cost(lesson: Lesson, rows: Array) -> float:
+def _misfits(lesson: Lesson, rows: Array) -> tuple[float, float]:
+    """How strange the rows are, and the share of the colours' variance within their classes."""
     classes, colours = lesson.classifier.odds(rows).argmax(axis=1), rows[:, : lesson.tones.shape[1]]
     within = sum(
         colours[classes == own].var(axis=0).sum() * (classes == own).mean()
         for own in np.unique(classes)
     )
-    unexplained = _UNEXPLAINED + (within + 1e-12) / (colours.var(axis=0).sum() + 1e-12)
-    return float(lesson.classifier.strangeness(rows, classes) * unexplained)
+    unexplained = (within + 1e-12) / (colours.var(axis=0).sum() + 1e-12)
+    return lesson.classifier.strangeness(rows, classes), float(unexplained)

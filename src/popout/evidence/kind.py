@@ -36,6 +36,7 @@ from popout.scenes.tiling import Tile, whole_of
 
 _HANDICAP = 0.6  # Of the views after bright and dark.
 _SAME_KIND, _INNER = 2.5, 3.5  # Ratios of radii. Anything larger may be an object's own core.
+_FAINT_STAIN = 0.25  # Of the contrast before unmixing.
 _WINDOW, _WINDOWS = {2: 384, 3: 56}, 3
 _DENSEST = 2.5  # In contrasts. Optical density magnifies the noise in what is black.
 _THICK, _MUCH = 2.4, 0.22  # A side in radii, and a share of the image.
@@ -93,8 +94,15 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
 
     def measured(view: View) -> Kind:
         finer, favours = zip(*finer_views(view, some, image.is_colour), strict=True)
-        kinds = [_measured(each, radius, by_marks, samples, whole, ~fence) for each in finer]
-        return kinds[np.multiply(favours, [weight for weight, _ in kinds]).argmax()][1]
+        weights, kinds = zip(
+            *(_measured(each, radius, by_marks, samples, whole, ~fence) for each in finer),
+            strict=True,
+        )
+        # Unmixing a stain that is not there leaves noise, whose blobs are round too.
+        is_there = [
+            not k.view.is_stain or k.contrast > _FAINT_STAIN * kinds[0].contrast for k in kinds
+        ]
+        return kinds[np.prod([favours, weights, is_there], axis=0).argmax()]
 
     if _are_holes(kind := measured(view), whole):
         return measured(views[view.name != "dark"])
@@ -203,6 +211,10 @@ def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool
     # A long stroke runs through many small things, and means none of them.
     if held and max(held, 3, 0.75 * strokes) <= len(_like(inner[other], own, 0)) <= 1.5 * strokes:
         return views[other], own, True
+    # Marks on bright things and on dark ones mean both.
+    counts = [len(_like(votes, radius, 0)) for votes in clear[:3]]
+    if won < 2 and counts[1 - won] and counts[2] > counts[won]:
+        return views[2], radius, False
     other, own = _best(clear)
     shown = max(held, len(_like(clear[won], own, 0)))
     if max(2 * shown, 1) < len(_like(clear[other], own, 0)) <= 1.5 * strokes:
@@ -213,7 +225,7 @@ def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool
 def _measured(
     view: View, radius: float, by_marks: bool, samples: list[Sample], whole: Sample, kept: Array
 ) -> tuple[float, Kind]:
-    """The weight of the votes in this view, and its kind."""
+    """The weight of the votes in this view, beside its variance; and its kind."""
     if view.is_stain and not by_marks:
         # The other stains may have set the radius so far.
         radius = elected(votes_in(view, samples))[0]

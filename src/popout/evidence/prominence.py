@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from popout.engine.arrays import Array
 from popout.evidence.term import Term, for_figure
 from popout.fitted_objects import FITTED
 from popout.problem import FIGURE, Outcome, Problem
@@ -18,8 +19,7 @@ class Prominence(Term):
     def __init__(self, problem: Problem, found: Outcome | None) -> None:
         patch = problem.nodes
         assert isinstance(patch, Patch)
-        rise, reach = patch.rise, patch.window(FITTED.reach)
-        tops = ndimage.uniform_filter(ndimage.maximum_filter(rise, reach), reach)
+        rise, tops = patch.rise, _tops(patch)
         ends = np.maximum(FITTED.share * tops, min(FITTED.faint, patch.faintest / 3))
         # Only what is faint as a whole may end so low, or bright objects would keep their haze.
         parts, count = ndimage.label(rise > np.maximum(ends, patch.noise_floor))
@@ -37,3 +37,15 @@ class Prominence(Term):
     def apply(self, problem: Problem, last: Outcome | None) -> Problem:
         """The user's preference is for whole objects, so it waits until there are some."""
         return replace(problem, preference=for_figure(self.evidence))
+
+
+def _tops(patch: Patch) -> Array:
+    """The height of the object nearby. Its speckles count for little, and so do its neighbours."""
+    rise, reach = patch.rise, patch.window(FITTED.reach)
+    bodies = ndimage.maximum_filter(ndimage.grey_opening(rise, patch.window(FITTED.speckle)), reach)
+    tops = np.minimum(ndimage.maximum_filter(rise, reach), np.maximum(FITTED.over * bodies, 1))
+    parts = ndimage.label(rise > FITTED.floor)[0]
+    highest = np.zeros(parts.max() + 1, rise.dtype)
+    np.maximum.at(highest, parts[parts > 0], rise[parts > 0])
+    highest[0] = np.inf
+    return np.minimum(ndimage.uniform_filter(tops, reach), highest[parts])

@@ -10,6 +10,7 @@ _DARKEST = 0.1  # Added before the logarithm, which would magnify the noise in b
 # From the optical densities of red, green and blue (Ruifrok and Johnston, 2001).
 _HAEMATOXYLIN, _EOSIN, _DAB = (1.88, -0.07, -0.6), (-1.01, 1.13, -0.48), (-0.56, -0.14, 1.57)
 _BESIDE_EOSIN, _BESIDE_DAB = 1.2, 0.6  # Factors on haematoxylin's votes.
+_OPAQUE = 1.4  # The same for plain darkness, which does not shrink what is opaque, as density does.
 _BROWN = 0.8  # DAB's share of a pixel's density.
 _PURE = 0.5  # Thick DAB is greyer than thin, and so seems to hold some haematoxylin.
 _UNSTAINED = 0.2  # Of the density. Other colours would take this much of a negative stain.
@@ -42,14 +43,12 @@ def _densities(unit: Array) -> Array:
 
 
 def first_views(sample: Array, is_colour: bool) -> list[View]:
-    """Bright and dark; then, with several channels, what is unlike the ground, and each alone.
+    """Bright, dark and unlike the ground; then, with several channels, each alone.
     Heights are in the same units in all."""
     count, ground = sample.shape[1], np.median(sample, axis=0)
     views = [View("bright", (count**-0.5,) * count), View("dark", (-(count**-0.5),) * count)]
-    if not np.ptp(sample, axis=1).any():
-        return views
     views.append(View("unlike the ground", (), tuple(ground)))
-    if ground.mean() < 0.25 or not is_colour:
+    if np.ptp(sample, axis=1).any() and (ground.mean() < 0.25 or not is_colour):
         views += [View(f"bright in channel {c + 1}", tuple(np.eye(count)[c])) for c in range(count)]
     return views
 
@@ -59,8 +58,9 @@ def finer_views(view: View, sample: Array, is_colour: bool) -> list[tuple[View, 
     view comes with a factor on its votes."""
     if view.name != "dark":
         return [(view, 1.0)]
-    views = [(View("dark", tuple(-weight for weight in view.weights), is_density=True), 1.0)]
-    return views + _unmixed(_densities(sample)) if is_colour else views
+    density = View("dark", tuple(-weight for weight in view.weights), is_density=True)
+    unmixed = _unmixed(_densities(sample)) if is_colour else []
+    return [(density, 1.0), *(unmixed or [(view, _OPAQUE)])]
 
 
 def _unmixed(densities: Array) -> list[tuple[View, float]]:

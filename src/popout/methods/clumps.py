@@ -19,6 +19,7 @@ from popout.scenes.patch import Patch, borders, on_frame
 from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
 
 _WIDEST, _CONVEX = 4.0, 0.78  # An outline's inside: its size in typical objects, and its roundness.
+_CENTRE, _ROUND = 0.06, 0.95  # The same for the pale centre of a thick ring.
 
 
 def patch_of(problem: Problem) -> Patch:
@@ -48,14 +49,17 @@ def _are_insides(problem: Problem, chosen: Array, gaps: Array) -> Array:
     """The numbered gaps that an outline surrounds, as in bubbles. Those between objects that touch
     are smaller beside their clump, and have sharp corners."""
     sums = moments(gaps)
-    is_inside = _may_fill(problem, gaps, _WIDEST) & (roundness(sums) > _CONVEX)
+    is_inside = _may_fill(problem, gaps, _WIDEST) & ((rounds := roundness(sums)) > _CONVEX)
     is_inside[on_frame(gaps)] = False
     parts = ndimage.label(chosen | is_inside[gaps])[0].ravel()
     is_hollow = np.bincount(parts, is_inside[gaps].ravel()) > HOLLOW * np.bincount(
         parts, chosen.ravel()
     )
+    is_centre = (
+        is_inside & (rounds > _ROUND) & (sums[:, 0, 0] > _CENTRE * typical_size(patch_of(problem)))
+    )
     is_inside[gaps.ravel()[~is_hollow[parts]]] = False
-    return is_inside
+    return is_inside | is_centre
 
 
 def _may_fill(problem: Problem, gaps: Array, most: float) -> Array:

@@ -12,6 +12,7 @@ from popout.problem import FIGURE, GROUND, Outcome, Places, Problem
 
 _SHARP = 0.5  # Steepness over rise, in typical radii. A swell in the light has far less.
 _PLAIN = 8.0
+_RAGGED = 0.78  # Among round objects, a less round thing is lettering or a rim, however clear.
 _ROUND, _FULL_SIZE = 0.96, 0.7  # An object like this is typical in all but its height.
 # Lengths over widths. Among stout objects, a slender one is a fibre or a dish's rim.
 _STOUT, _SLENDER = 2.0, 5.0
@@ -64,7 +65,10 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
     kept = ((score > 0) | is_clear) & ~traits.is_noise & (traits.leaning > _DISLIKED)
     kept &= nodes.is_taught | ~traits.is_beyond
     if not nodes.is_taught and kept.any() and np.median(traits.aspect[kept]) < _STOUT:
-        kept &= traits.aspect < _SLENDER
+        are_round = np.median(traits.roundness[kept]) > _ROUND
+        kept &= (traits.aspect < _SLENDER) & (
+            traits.roundness > _RAGGED * (are_round & (score < 0))
+        )
     is_bold = is_clear & (traits.rise > _BRIGHT) & (not nodes.is_taught)
     is_large = (
         _are_large(sizes, is_bold) if nodes.min_size is None else nodes.pixels >= nodes.min_size

@@ -91,5 +91,5 @@ def _surroundings(patch: Patch, frame: Array) -> Array:
         return along
     parts = ndimage.label(is_raised)[0]
     own = parts[along]
-    is_around = np.isin(parts, own[roundness(moments(parts))[own] < 0.8])
+    is_around = np.isin(parts, own[roundness(moments(parts))[own] < 0.9])
     return is_around & (patch.smooth < np.median(patch.smooth[along]) + 0.3)
