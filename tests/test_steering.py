@@ -13,10 +13,12 @@ from sklearn.datasets import load_iris, make_blobs
 
 import popout as po
 from popout import examples
+from popout.bias.bias import pose
 from popout.demo.bias import photo_and_marks
 from popout.evidence import shape
 from popout.examples import iou
 from popout.fitted import FITTED
+from popout.methods.judge import Judge
 
 TWINS = examples.discs(0, ((30, 32, 15, 1.0), (72, 32, 15, 1.0)), (64, 104), 0.05)
 
@@ -304,3 +306,13 @@ def test_the_group_that_a_link_frees_goes_to_a_thing_and_not_to_a_sliver(faint):
     link = po.MustLink([np.ravel_multi_index(((150, 45), (100, 410)), truth.shape)])
     labels = po.groups(po.Image(image), link, k=3).labels
     assert agreement(labels, np.where(truth == 3, 1, truth)) > 0.97
+
+
+def test_hints_do_not_shift_the_borders_of_groups_that_hold_none():
+    scene, shown = po.Points(np.arange(40.0)[:, None]), np.repeat([1, 2, 3, 4], 10)
+    problem = pose(scene, [po.CannotLink([(30, 39)])], "groups")
+    judge = Judge(problem, None, shown, 1)
+    judge.score = lambda labels: float(labels[30] != labels[39])
+    shifted, divided = np.repeat([1, 2, 3, 4], [14, 21, 3, 2]), np.repeat([1, 2, 3], [30, 5, 5])
+    assert judge.best(iter([shifted])).tolist() == np.repeat([1, 2, 3, 4], [10, 25, 3, 2]).tolist()
+    assert judge.best(iter([divided, shifted]))[10] == 2
