@@ -168,6 +168,12 @@ def teaching(data):
             {"image": case["image"], "truth": case["truth"] > 0} for case in instances(data, name)
         ]
         against_forest(name, *cases)
+    fluorescent = [
+        {"image": np.atleast_3d(case["image"])[..., 0], "truth": case["truth"] > 0}
+        for case in instances(data, "nuclei")
+        if case["name"].startswith("fluorescent") and case["truth"].shape == (256, 256)
+    ]
+    against_forest("fluorescent nuclei", *fluorescent)
     against_forest(
         "generated vessels",
         *(dict(zip(("image", "truth"), things.vessels(seed), strict=True)) for seed in range(5)),

@@ -15,12 +15,12 @@ class FittedObjects:
     window: float = 3.2
     # An object ends at `share` of the highest point within a square of side `reach`, but no lower
     # than `floor`; or than `faint`, if nothing in its clump is high enough to end at `floor`.
-    share: float = 0.45
+    share: float = 0.517
     reach: float = 1.7
     floor: float = 0.24
     faint: float = 0.04
     # Above 1, that point counts as at most `over` times the highest that is `speckle` wide.
-    speckle: float = 0.6
+    speckle: float = 0.69
     over: float = 1.3
     # A small gap counts as part of its clump unless it falls `hollow` of the way from there to the
     # ground.
@@ -50,7 +50,7 @@ class FittedObjects:
     standing: float = 3.2
     steep: float = 1.6
     plain: float = 1.0
-    ragged: float = 8.75
+    ragged: float = 10.1
     small: float = 1.92
     large: float = 1.0
     clear: float = 24.0

@@ -10,10 +10,9 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.levels.nodes import Solve
 from popout.levels.tiled import Tiled
-from popout.methods.clumps import patch_of
 from popout.methods.traits import Traits, traits_of
 from popout.problem import FIGURE, GROUND, Problem
-from popout.scenes.patch import Patch
+from popout.scenes.patch import Patch, patch_of
 from popout.scenes.reduction import Reduction, expanded, interpolated
 from popout.scenes.tiling import (
     Tile,

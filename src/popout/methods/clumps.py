@@ -9,78 +9,22 @@ from skimage.segmentation import watershed
 
 from popout.engine.arrays import Array
 from popout.fitted_objects import FITTED
-from popout.methods.packed_objects import HOLLOW
+from popout.methods.holes import with_holes
 from popout.methods.pinned import pinned
-from popout.methods.roundness import BALL, moments, roundness
+from popout.methods.roundness import moments, roundness, typical_size
 from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
-from popout.rounding.moves import by_group, numbered
+from popout.rounding.moves import numbered
 from popout.scenes.image import connected_parts
-from popout.scenes.patch import Patch, borders, on_frame
+from popout.scenes.patch import borders, patch_of
 from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
-
-_WIDEST, _CONVEX = 4.0, 0.78  # An outline's inside: its size in typical objects, and its roundness.
-_CENTRE, _ROUND = 0.06, 0.95  # The same for the pale centre of a thick ring.
-
-
-def patch_of(problem: Problem) -> Patch:
-    assert isinstance(problem.nodes, Patch)
-    return problem.nodes
-
-
-def typical_size(patch: Patch) -> float:
-    """In the patch's pixels."""
-    return BALL[len(patch.shape)] / float(patch.steps.prod())
 
 
 def clumps(problem: Problem, _: Outcome | None) -> Outcome:
     """Labels that number the connected parts of what is preferred, with 0 for the ground."""
     patch, leaning = patch_of(problem), problem.leaning
     chosen = ((leaning > 0) | problem.pinned_to(FIGURE)).reshape(patch.shape)
-    gaps = ndimage.label(~chosen)[0]
-    # A gap between objects that touch goes down to the ground; a pale patch in one does not.
-    is_hole = _may_fill(problem, gaps, 0.5)
-    is_hole[gaps.ravel()[leaning < -FITTED.hollow]] = False
-    is_hole |= _are_insides(problem, chosen, gaps)
-    labels = connected_parts((chosen | is_hole[gaps]) & patch.kept)
+    labels = connected_parts(with_holes(problem, chosen) & patch.kept)
     return Outcome(labels.ravel(), np.minimum(np.abs(leaning), 1), leaning)
-
-
-def _are_insides(problem: Problem, chosen: Array, gaps: Array) -> Array:
-    """The numbered gaps that an outline surrounds, as in bubbles. Those between objects that touch
-    are smaller beside their clump, and have sharp corners."""
-    sums = moments(gaps)
-    is_inside = _may_fill(problem, gaps, _WIDEST) & ((rounds := roundness(sums)) > _CONVEX)
-    is_inside[on_frame(gaps)] = False
-    parts = ndimage.label(chosen | is_inside[gaps])[0].ravel()
-    is_hollow = np.bincount(parts, is_inside[gaps].ravel()) > HOLLOW * np.bincount(
-        parts, chosen.ravel()
-    )
-    is_centre = (
-        is_inside & (rounds > _ROUND) & (sums[:, 0, 0] > _CENTRE * typical_size(patch_of(problem)))
-    )
-    is_inside[gaps.ravel()[~is_hollow[parts]]] = False
-    return is_inside | is_centre
-
-
-def _may_fill(problem: Problem, gaps: Array, most: float) -> Array:
-    """The numbered gaps that hold no ground mark, and are smaller than `most` typical objects."""
-    may_fill = np.bincount(gaps.ravel()) < most * typical_size(patch_of(problem))
-    may_fill[gaps.ravel()[problem.pinned_to(GROUND) | ~patch_of(problem).kept.ravel()]] = False
-    return may_fill
-
-
-def filled(problem: Problem, found: Outcome | None) -> Outcome:
-    """A gap within one object is part of it, as in a bubble."""
-    assert found is not None
-    labels = found.labels.reshape(patch_of(problem).shape)
-    gaps, count = ndimage.label(labels == 0)
-    ends = np.array(borders(gaps))
-    sides, around = gaps.flat[ends].max(axis=0), labels.flat[ends].max(axis=0)
-    hosts = by_group(np.r_[around, 0], np.r_[sides, count + 1])[:-1] * _may_fill(
-        problem, gaps, np.inf
-    )
-    hosts[np.r_[0, sides[around != hosts[sides]], on_frame(gaps)]] = 0
-    return replace(found, labels=(labels + hosts[gaps]).ravel())
 
 
 def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
@@ -91,9 +35,11 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     soft = patch.blurred(patch.heights, FITTED.soft ** (chosen.ndim / 2))
     rises = np.maximum(soft - patch.ground, 0.03)
     assert found.saliency is not None
-    if (is_inside := chosen & (found.saliency.reshape(patch.shape) < -FITTED.hollow)).any():
-        # The heights of an outline say nothing of where it should be cut.
-        rises[np.isin(found.labels.reshape(patch.shape), found.labels[is_inside.ravel()])] = 1
+    is_low = (found.saliency < -FITTED.hollow) & ~problem.pinned_to(FIGURE)
+    if (insides := chosen & is_low.reshape(patch.shape)).any():
+        # The heights of an outline and its inside say nothing of where it should be cut.
+        near = ndimage.maximum_filter(insides, patch.window(1.2))
+        rises[near] = rises[near].max()
     relief = np.where(chosen, depths + FITTED.relief * np.log(rises), -np.inf)
     peaks = connected_parts((ndimage.maximum_filter(relief, 3) == relief) & chosen)
     basins = watershed(-relief, peaks, 1 + (chosen.ndim == 2), mask=chosen)

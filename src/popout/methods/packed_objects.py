@@ -10,19 +10,22 @@ from skimage.segmentation import watershed
 
 from popout.engine.arrays import Array
 from popout.methods.clear_objects import ClearObjects
+from popout.methods.holes import of_hollow_parts
 from popout.methods.roundness import BALL, aspects, moments, roundness
 from popout.scenes.blur import blurred
 from popout.scenes.patch import borders, on_frame
 
-HOLLOW = 0.3  # Holes that are this large, beside the part that encloses them, are its inside.
-_ROUND = 0.96
+_ROUND = 0.96  # The least roundness of a piece that had to be cut out.
 _LEAST_RADIUS = 4.0  # In pixels: a neck between smaller things does not show.
 
 
 def packed_objects(heights: Array, spacing: Array, marks: Array) -> tuple[ClearObjects, Array]:
     """The pieces, and the share of each one's border that is an edge."""
     level = threshold_otsu(heights.ravel())
-    solid, is_hole = _with_insides(heights > level)
+    chosen = heights > level
+    gaps = ndimage.label(np.pad(~chosen, 1, constant_values=True))[0]
+    is_hole = of_hollow_parts(chosen, (gaps > 1)[(slice(1, -1),) * chosen.ndim])
+    solid = chosen | is_hole
     depths = blurred(ndimage.distance_transform_edt(solid, spacing), spacing.min() / spacing)
     peaks = (ndimage.maximum_filter(depths, 5) == depths) & (depths > _LEAST_RADIUS * spacing.min())
     pieces = watershed(-depths, ndimage.label(peaks)[0], mask=solid)
@@ -48,13 +51,3 @@ def packed_objects(heights: Array, spacing: Array, marks: Array) -> tuple[ClearO
     is_new = np.where(edges < faces, rounds > _ROUND, is_outline)
     is_new[np.r_[0, on_frame(pieces)]] = False
     return ClearObjects(*(each[is_new] for each in columns)), (edges / np.maximum(faces, 1))[is_new]
-
-
-def _with_insides(chosen: Array) -> tuple[Array, Array]:
-    """With the insides of outlines filled; and those insides."""
-    gaps = ndimage.label(np.pad(~chosen, 1, constant_values=True))[0]
-    is_hole = (gaps > 1)[(slice(1, -1),) * chosen.ndim]
-    parts = ndimage.label(chosen | is_hole)[0].ravel()
-    is_hollow = np.bincount(parts, is_hole.ravel()) > HOLLOW * np.bincount(parts, chosen.ravel())
-    is_hole &= is_hollow[parts].reshape(chosen.shape)
-    return chosen | is_hole, is_hole

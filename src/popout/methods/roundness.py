@@ -5,9 +5,15 @@ import math
 import numpy as np
 
 from popout.engine.arrays import Array
+from popout.scenes.patch import Patch
 
 BALL = {2: math.pi, 3: 4 * math.pi / 3}  # The size of one with radius 1.
 ELLIPSOID = {n: BALL[n] * (n + 2) ** (n / 2) for n in BALL}  # Of one with covariance 1.
+
+
+def typical_size(patch: Patch) -> float:
+    """That of a typical object, in the patch's pixels."""
+    return BALL[len(patch.shape)] / float(patch.steps.prod())
 
 
 def moments(labels: Array) -> Array:

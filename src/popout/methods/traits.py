@@ -6,10 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
-from popout.methods.clumps import patch_of, typical_size
-from popout.methods.roundness import aspects, moments, roundness
+from popout.methods.roundness import aspects, moments, roundness, typical_size
 from popout.problem import FIGURE, GROUND, Problem
-from popout.scenes.patch import Patch, borders
+from popout.scenes.patch import Patch, borders, patch_of
 
 _AROUND = 5.0  # The side, in typical radii, of the square in which clutter is measured.
 _LONG = 8.0  # Along the frame, in typical radii: no object of the kind is cut off for so long.

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.fitted_objects import FITTED
-from popout.problem import Places
+from popout.problem import Places, Problem
 from popout.scenes.blur import blurred
 
 _NOISE_SHARE = 1 / 12  # Of the contrast: blurring leaves no more noise than this.
@@ -88,6 +88,11 @@ class Patch(Places):
             return np.ones(self.shape, np.float32)
         depths = ndimage.distance_transform_edt(chosen, self.steps).astype(np.float32)
         return self.blurred(depths, 0.7 * self.steps.min())
+
+
+def patch_of(problem: Problem) -> Patch:
+    assert isinstance(problem.nodes, Patch)
+    return problem.nodes
 
 
 def borders(labels: Array) -> tuple[Array, Array]:

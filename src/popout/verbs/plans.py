@@ -28,8 +28,9 @@ from popout.levels.patches import Patches
 from popout.levels.pixels import on_every_pixel, on_pixels
 from popout.levels.tiled import Tiled
 from popout.methods.around import hinted_figure, regrown
-from popout.methods.clumps import clumps, filled, parted_by_hints, split_clumps
+from popout.methods.clumps import clumps, parted_by_hints, split_clumps
 from popout.methods.gibbs import anneal
+from popout.methods.holes import filled
 from popout.methods.mrf import minimum_cut
 from popout.methods.ncut import two_way
 from popout.methods.necks import without_neighbours
