@@ -319,3 +319,9 @@ def test_speckles_take_no_bites_out_of_their_nuclei():
     speckles = balls(SHAPE, CENTRES + 8, 2.5)
     image = photographed(random(), truth, 1, 0.02) + photographed(random(), speckles, 3, 0)
     assert ((found(image) > 0) & (truth > 0)).sum() > 0.9 * (truth > 0).sum()
+
+
+def test_a_ground_mark_among_many_colours_drops_only_its_own_object():
+    colours = np.array([(0, 0, 0), *[(1, 0.1, 0.1), (0.1, 1, 0.1), (0.1, 0.1, 1)] * 4])
+    image = np.clip(colours[DISCS] + random().normal(0.05, 0.02, (*SHAPE, 3)), 0, 1)
+    assert object_f1(DISCS * (DISCS != 2), found(image, dots(SHAPE, (1, 24, 24), (2, 24, 60)))) == 1

@@ -25,6 +25,7 @@ _LEEWAY, _GAP = 4, 2.2  # Ratios of sizes.
 # share of the colour.
 _UNLIKE = (1.4, 1.1, 0.25, 0.2)
 _ALIKE = 0.5
+_SORTED = 0.85
 
 
 @dataclass(eq=False)
@@ -89,7 +90,7 @@ def _are_large(sizes: Array, is_bold: Array) -> Array:
 
 def _like_examples(traits: Traits, kept: Array) -> Array:
     """A mark that goes against the verdict turns the candidates that look like its own. It may be
-    a lone exception, so to drop others it has to look unlike every figure mark's."""
+    a lone exception, so it drops others only if the marks sort nearly all into two clear kinds."""
     shares = traits.colour / (traits.colour.sum(axis=1, keepdims=True) + 1e-9)
     looks = np.column_stack([np.log(traits.size), np.log(traits.rise), traits.roundness, shares])
     looks /= np.r_[_UNLIKE[:3], _UNLIKE[3:] * shares.shape[1]]
@@ -100,6 +101,10 @@ def _like_examples(traits: Traits, kept: Array) -> Array:
     wanted, unwanted = traits.side == FIGURE, traits.side == GROUND
     to_wanted = distances(wanted)
     to_rejected = distances(unwanted & kept & (to_wanted > 1) & wanted.any())
-    is_dropped = to_rejected < np.minimum(to_wanted, 1)
+    nearer, further = np.sort([to_wanted, to_rejected], axis=0)
+    is_sorted = (nearer < 1) & (further > np.maximum(2 * nearer, 1))
+    is_dropped = (to_rejected < np.minimum(to_wanted, 1)) & (
+        is_sorted[kept].sum() > _SORTED * kept.sum()
+    )
     is_added = distances(wanted & ~kept) < np.minimum(distances(unwanted), _ALIKE)
     return (kept | is_added) & ~is_dropped
