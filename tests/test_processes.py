@@ -51,23 +51,27 @@ def test_help_imports_nothing_heavy():
     assert "typer" in imported and not {"numpy", "scipy", "numba", "pandas"} & set(imported)
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_install_runs_the_main_job_with_nowhere_to_write(tmp_path, route):
+def test_an_install_from_git_or_a_wheel_runs_the_main_job_with_nowhere_to_write(tmp_path):
     copy, site = tmp_path / "copy", tmp_path / "site"
     copy_source(copy / "src")
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
-    if route == "git":
-        for command in (
-            "init",
-            "add .",
-            "-c user.name=test -c user.email=test@example.com commit -m test",
-        ):
-            subprocess.run(["git", *command.split()], cwd=copy, check=True, capture_output=True)
-    else:
-        passing("-m", "pip", "wheel", "--no-deps", "-w", tmp_path, copy)
-    source = f"git+{copy.as_uri()}" if route == "git" else next(tmp_path.glob("*.whl"))
-    passing("-m", "pip", "install", "--no-deps", "--no-compile", "--target", site, source)
+    for command in (
+        "init",
+        "add .",
+        "-c user.name=test -c user.email=test@example.com commit -m test",
+    ):
+        subprocess.run(["git", *command.split()], cwd=copy, check=True, capture_output=True)
+    passing("-m", "pip", "wheel", "--no-deps", "-w", tmp_path, copy)
+    sources = {site: next(tmp_path.glob("*.whl")), tmp_path / "cloned": f"git+{copy.as_uri()}"}
+    for target, source in sources.items():
+        passing("-m", "pip", "install", "--no-deps", "--no-compile", "--target", target, source)
+    # Both give the same files, so one run, which has to compile everything, speaks for both.
+    built, cloned = (
+        {path.relative_to(target): path.read_bytes() for path in target.glob("popout/**/*.*")}
+        for target in sources
+    )
+    assert built == cloned and Path("popout/paint/page/index.html") in built
     # Files in the caches' places stop even root from writing there.
     for package in site.rglob("__init__.py"):
         (package.parent / "__pycache__").touch()
