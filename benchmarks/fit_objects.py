@@ -57,7 +57,8 @@ def remember(owner, name, key):
 
 def early(patches, *_):
     numbers = vars(fitted_objects.FITTED)
-    return patches.image.scene, [numbers[name] for name in numbers if name not in LAST_STAGE]
+    settings = [numbers[name] for name in numbers if name not in LAST_STAGE]
+    return patches.image.scene, [patches.radius, *settings]
 
 
 def scores(numbers, part):

@@ -296,3 +296,17 @@ def test_a_data_set_takes_the_name_of_a_model_s_figure(tmp_path):
     assert run("objects", tmp_path / "cells.npy", *given) == 0
     saved = json.loads((tmp_path / "cells.json").read_text())
     assert len(saved["annotations"]) == 10 and saved["categories"][0]["name"] == "nucleus"
+
+
+def test_another_gain_is_allowed_for_where_the_brightest_class_is_scarce():
+    def tissues(seed, shares, top=1.0):
+        random = np.random.default_rng(seed)
+        field = ndimage.gaussian_filter(random.normal(size=(128, 128)), 6)
+        classes = np.digitize(field, np.quantile(field, shares))
+        image = ndimage.gaussian_filter(np.array([0.05, 0.8, top])[classes], 1)
+        return image + random.normal(0, 0.02, field.shape), classes + 1
+
+    image, truth = tissues(0, [0.35, 0.7])
+    model = po.learn(po.Image(image), po.Marks(truth * (np.indices(truth.shape)[0] % 12 == 5)))
+    other, answer = tissues(1, [0.2, 0.9], 0.9)
+    assert (po.groups(po.Image(1.6 * other), model).labels == answer).mean() > 0.9

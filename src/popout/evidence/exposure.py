@@ -7,6 +7,7 @@ them to the teaching image's are tried, in the busiest windows.
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from popout.engine.arrays import Array
 from popout.evidence.lesson import Lesson, Reading, reading_of, tones_of
@@ -22,6 +23,7 @@ _SAMPLE = 1000
 # Of the four ways. The last costs more, since by it a dim image would pass for an empty one.
 _HANDICAPS = (1.0, 1.0, 1.0, 2.0)
 _AS_TAUGHT, _LIKELY = 2, 0.6  # The way that changes nothing, and its cost where it is likely.
+_BY_RANGE, _STRETCHES = 1, (1.0, 1.06, 1.12)
 _SAME_RANGE = (0.03, 0.15)  # The low value and the span, as shares of the span.
 _FAMILIAR = 1.2  # A strangeness.
 _UNEXPLAINED = 0.05
@@ -35,6 +37,13 @@ def exposed(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
     choices = _exposures(own := tones_of(image)[:, reading.order], lesson.tones)
     reading = replace(reading, exposure=choices[0])
     rows = np.concatenate(image.map("surveying", _some_rows, [(reading, box) for box in boxes]))
+    if len(lesson.ids) > 2:
+        # The range is too short if the brightest class is scarce. A middle class shows that; with
+        # two classes, any dimming would pass for more ground.
+        near = [np.array(_by_range(own, lesson.tones, each), np.float32) for each in _STRETCHES]
+        seen = (_exposed_again(lesson, rows, choices[0], each) for each in near)
+        misfits = [_gap(lesson, each) ** 1.5 * _misfits(lesson, each)[0] for each in seen]
+        choices[_BY_RANGE] = near[np.argmin(misfits)]
     strangeness, unexplained = np.transpose(
         [_misfits(lesson, _exposed_again(lesson, rows, choices[0], each)) for each in choices]
     )
@@ -47,11 +56,15 @@ def exposed(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
     return replace(reading, exposure=choices[costs.argmin()])
 
 
+def _by_range(own: Array, taught: Array, stretch: float = 1.0) -> tuple[Array, Array]:
+    gain = stretch * own[3] / taught[3]
+    return own[2] + (taught[0] - taught[2]) * gain, taught[1] * gain
+
+
 def _exposures(own: Array, taught: Array) -> list[Array]:
     """Offsets and gains that may make an image of `own` tones look like one of the `taught`: by
     the mean and the deviation, by the range, not at all, or by the median."""
-    gain = own[3] / taught[3]
-    by_range = own[2] + (taught[0] - taught[2]) * gain, taught[1] * gain
+    by_range = _by_range(own, taught)
     shifted = taught[0] + own[4] - taught[4], taught[1]
     return [np.array(each, np.float32) for each in (own[:2], by_range, taught[:2], shifted)]
 
@@ -69,6 +82,15 @@ def _exposed_again(lesson: Lesson, rows: Array, before: Array, after: Array) -> 
         for each in ((gains, gains), (offsets, 0 * offsets))
     )
     return np.c_[rows[:, : len(gains)] * gains + offsets, rows[:, len(gains) :]]
+
+
+def _gap(lesson: Lesson, rows: Array) -> float:
+    """How far the rows' colours lie from the nearest class's own."""
+    model, channels = lesson.classifier, lesson.tones.shape[1]
+    landmarks = model.landmarks * model.spread + model.centre
+    classes = model.odds(landmarks).argmax(axis=1)
+    colours = [np.median(landmarks[classes == k, :channels], axis=0) for k in np.unique(classes)]
+    return float(cdist(rows[:, :channels], colours).min(axis=1).mean())
 
 
 def _misfits(lesson: Lesson, rows: Array) -> tuple[float, float]:

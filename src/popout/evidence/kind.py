@@ -15,7 +15,7 @@ from popout.engine.arrays import Array
 from popout.evidence.plain_ground import shading_of
 from popout.evidence.shading import Shading
 from popout.evidence.taught import Taught
-from popout.evidence.views import View, finer_views, first_views
+from popout.evidence.views import View, finer_views, first_views, tinted_view
 from popout.evidence.votes import (
     EVEN,
     GROUND_MARK,
@@ -30,6 +30,7 @@ from popout.evidence.votes import (
 from popout.levels.samples import Sample, busiest, pyramid, unit_pixels
 from popout.levels.tiled import Tiled
 from popout.methods.roundness import moments, roundness
+from popout.methods.second_look import SecondLook
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.image import Image
 from popout.scenes.tiling import Tile, whole_of
@@ -39,6 +40,7 @@ _SAME_KIND, _INNER = 2.5, 3.5  # Ratios of radii. Anything larger may be an obje
 _FAINT_STAIN = 0.25  # Of the contrast before unmixing.
 _WINDOW, _WINDOWS = {2: 384, 3: 56}, 3
 _DENSEST = 2.5  # In contrasts. Optical density magnifies the noise in what is black.
+_SHADOW = 0.12  # How far shadows move their objects' centres, in radii.
 _THICK, _MUCH = 2.4, 0.22  # A side in radii, and a share of the image.
 
 
@@ -51,6 +53,18 @@ class Kind:
     faintest: float = 1.0  # The contrast of the faintest example, over the typical one.
     shading: Shading = EVEN
     ceiling: float = np.inf  # What is higher lies within an object, as a nucleus does in a cell.
+
+    def after(self, look: SecondLook) -> "Kind":
+        """A model's chances keep their scale."""
+        kind = replace(self, radius=self.radius * look.radius)
+        if isinstance(self.view, Taught):
+            return kind
+        return replace(
+            kind,
+            contrast=self.contrast * look.contrast,
+            level=self.level + self.contrast * look.level,
+            faintest=min(self.faintest / look.contrast, 1),
+        )
 
     def read(self, image: Tiled, box: Tile) -> tuple[Array, Array]:
         """Heights in contrasts over the level; and the channels, or a model's chances."""
@@ -102,7 +116,11 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
         is_there = [
             not k.view.is_stain or k.contrast > _FAINT_STAIN * kinds[0].contrast for k in kinds
         ]
-        return kinds[np.prod([favours, weights, is_there], axis=0).argmax()]
+        best = kinds[np.prod([favours, weights, is_there], axis=0).argmax()]
+        if best.view.name == "dark" and image.is_colour and (tinted := tinted_view(some)):
+            own = _measured(tinted, radius, by_marks, samples, whole, ~fence)[1]
+            return own if _has_shadows(best, own, whole) else best
+        return best
 
     if _are_holes(kind := measured(view), whole):
         return measured(views[view.name != "dark"])
@@ -116,6 +134,19 @@ def _showing(radius: float, samples: list[Sample]) -> list[Sample]:
 def _heights(kind: Kind, whole: Sample) -> Array:
     assert isinstance(kind.view, View)
     return (smoothed(kind.view, whole, kind.shading)[0] - kind.level) / kind.contrast
+
+
+def _has_shadows(dark: Kind, tinted: Kind, whole: Sample) -> bool:
+    """Whether each dark thing of some size has a tinted part, and the rest lies to one side."""
+    parts, is_tinted = ndimage.label(_heights(dark, whole) > 0)[0], _heights(tinted, whole) > 0
+    sums = moments(parts)
+    own = moments(parts * is_tinted, len(sums))
+    is_large = sums[:, 0, 0] > (tinted.radius / whole.steps).prod()
+    if not is_large.any() or (own[:, 0, 0] < sums[:, 0, 0] / 5)[is_large].any():
+        return False
+    sums, own = sums[is_large, 0], own[is_large, 0]
+    offsets = np.median(sums[:, 1:] / sums[:, :1] - own[:, 1:] / own[:, :1], axis=0)
+    return bool(np.linalg.norm(offsets * whole.steps) > _SHADOW * tinted.radius)
 
 
 def _are_holes(kind: Kind, whole: Sample) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
+from skimage.segmentation import watershed
 
 from popout.engine.arrays import Array
 from popout.evidence.term import Term, for_figure
@@ -13,6 +14,8 @@ from popout.scenes.patch import Patch
 
 _STROKE = 0.3  # A preference this strong points at an object, as a mark does.
 _NEAR_MARK = 3.0  # The side, in typical radii, of the square in which a missed mark lowers the bar.
+_OWN_PEAK = 0.7  # The same for the square in which an object's peak is the highest point.
+_OUTSHONE = 1.3  # A ratio of heights.
 
 
 class Prominence(Term):
@@ -48,4 +51,15 @@ def _tops(patch: Patch) -> Array:
     highest = np.zeros(parts.max() + 1, rise.dtype)
     np.maximum.at(highest, parts[parts > 0], rise[parts > 0])
     highest[0] = np.inf
-    return np.minimum(ndimage.uniform_filter(tops, reach), highest[parts])
+    tops = np.minimum(ndimage.uniform_filter(tops, reach), highest[parts])
+    return _beside_glare(patch, tops, rise > FITTED.floor)
+
+
+def _beside_glare(patch: Patch, tops: Array, raised: Array) -> Array:
+    """A dim object that has a peak of its own is judged by that, not by a far brighter one's."""
+    soft = patch.blurred(patch.rise, FITTED.soft)
+    peaks = (ndimage.maximum_filter(soft, patch.window(_OWN_PEAK)) == soft) & raised
+    basins = watershed(-soft, ndimage.label(peaks)[0], mask=raised)
+    highest = np.full(basins.max() + 1, np.inf, tops.dtype)
+    highest[basins[peaks]] = soft[peaks]
+    return np.where(tops > _OUTSHONE * np.maximum(highest[basins], 0.8), highest[basins], tops)

@@ -11,6 +11,7 @@ _DARKEST = 0.1  # Added before the logarithm, which would magnify the noise in b
 _HAEMATOXYLIN, _EOSIN, _DAB = (1.88, -0.07, -0.6), (-1.01, 1.13, -0.48), (-0.56, -0.14, 1.57)
 _BESIDE_EOSIN, _BESIDE_DAB = 1.2, 0.6  # Factors on haematoxylin's votes.
 _OPAQUE = 1.4  # The same for plain darkness, which does not shrink what is opaque, as density does.
+_GREY = 0.04  # A tint's share of the density.
 _BROWN = 0.8  # DAB's share of a pixel's density.
 _PURE = 0.5  # Thick DAB is greyer than thin, and so seems to hold some haematoxylin.
 _UNSTAINED = 0.2  # Of the density. Other colours would take this much of a negative stain.
@@ -59,8 +60,18 @@ def finer_views(view: View, sample: Array, is_colour: bool) -> list[tuple[View, 
     if view.name != "dark":
         return [(view, 1.0)]
     density = View("dark", tuple(-weight for weight in view.weights), is_density=True)
-    unmixed = _unmixed(_densities(sample)) if is_colour else []
+    unmixed = _unmixed(_densities(sample)) if is_colour and tinted_view(sample) else []
     return [(density, 1.0), *(unmixed or [(view, _OPAQUE)])]
+
+
+def tinted_view(sample: Array) -> View | None:
+    """How what is darker than the ground differs from grey, if it does. A shadow takes as much of
+    each colour, so it does not show."""
+    own = _densities(sample) - np.median(_densities(sample), axis=0)
+    mean = np.maximum(own.mean(axis=1), 0) @ own
+    if (size := np.linalg.norm(tint := mean - mean.mean())) <= _GREY * np.linalg.norm(mean):
+        return None
+    return View("dark and coloured", tuple(tint / size), is_density=True, is_stain=True)
 
 
 def _unmixed(densities: Array) -> list[tuple[View, float]]:

@@ -72,7 +72,7 @@ class PatchJob:
                     seam = (axis, *corner(core)[:axis], at, *corner(core)[axis + 1 :])
                     faces[seam] = (lines[own] * (lines[own] == lines[past])).ravel()
         written = self._written(image, core, box, labels, found.saliency.reshape(patch.shape))
-        return Pieces(traits_of(problem, labels, frame), *written[:2], faces, written[2])
+        return Pieces(traits_of(problem, found, frame), *written[:2], faces, written[2])
 
     def _posed(self, image: Tiled, box: Tile, steps: Array) -> Problem:
         blocks = Reduction(tuple(span.stop - span.start for span in box), self.sides)

@@ -14,6 +14,7 @@ from popout.engine.arrays import Array
 from popout.levels.nodes import Solve
 from popout.levels.patch_job import PatchJob, Pieces
 from popout.levels.tiled import Tiled
+from popout.methods.second_look import SecondLook, second_look
 from popout.methods.specks import Candidates
 from popout.methods.traits import Traits
 from popout.problem import FIGURE, GROUND, Outcome, Problem
@@ -39,6 +40,7 @@ class Patches:
     ids: list[tuple[Tile, Array]] = field(default_factory=list)  # From a tile's numbers to ids.
     colours: Array = field(init=False)  # Each object's mean, in the order of their ids.
     left_out: int = 0  # The candidates that were neither objects nor noise.
+    second_look: SecondLook | None = None
 
     def __post_init__(self) -> None:
         image = self.image
@@ -81,6 +83,7 @@ class Patches:
         ids = np.zeros(len(earliest), np.int32)
         ids[real[kept]] = np.arange(1, len(kept) + 1)
         self.colours = candidates.traits.colour[kept]
+        self.second_look = second_look(candidates.traits, outcome.labels == FIGURE)
         self.left_out = int(((outcome.labels != FIGURE) & ~candidates.traits.is_noise).sum())
         for core, table in zip(self.cores, np.split(ids[hosts], starts[1:-1]), strict=True):
             self.ids += [(tile, table) for tile in tiles_in(core, tile_shape(self.image.shape))]

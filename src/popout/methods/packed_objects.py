@@ -13,7 +13,7 @@ from popout.methods.clear_objects import ClearObjects
 from popout.methods.holes import of_hollow_parts
 from popout.methods.roundness import BALL, aspects, moments, roundness
 from popout.scenes.blur import blurred
-from popout.scenes.patch import borders, on_frame
+from popout.scenes.patch import free_borders, on_frame
 
 _ROUND = 0.96  # The least roundness of a piece that had to be cut out.
 _LEAST_RADIUS = 4.0  # In pixels: a neck between smaller things does not show.
@@ -30,17 +30,11 @@ def packed_objects(heights: Array, spacing: Array, marks: Array) -> tuple[ClearO
     peaks = (ndimage.maximum_filter(depths, 5) == depths) & (depths > _LEAST_RADIUS * spacing.min())
     pieces = watershed(-depths, ndimage.label(peaks)[0], mask=solid)
     sums, flat = moments(pieces), pieces.ravel()
-    first, second = borders(pieces)
-    first, second = np.r_[first, second], np.r_[second, first]
-    is_edge, count = flat[second] == 0, len(sums)
-    faces, edges, falls = (
-        np.bincount(flat[first], each, count)
-        for each in (None, is_edge, is_edge * (heights.flat[first] - heights.flat[second]))
-    )
+    (faces, edges, falls), count = free_borders(pieces, heights), len(sums)
     ratios, rounds = aspects(sums, spacing), roundness(sums)
     columns = (
         (sums[:, 0, 0] * spacing.prod() / BALL[heights.ndim]) ** (1 / heights.ndim),
-        falls / np.maximum(edges, 1),
+        falls,
         rounds,
         2 / (ratios + 1 / ratios),
         np.full(count, level),

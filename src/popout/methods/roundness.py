@@ -16,11 +16,12 @@ def typical_size(patch: Patch) -> float:
     return BALL[len(patch.shape)] / float(patch.steps.prod())
 
 
-def moments(labels: Array) -> Array:
+def moments(labels: Array, least: int = 0) -> Array:
     """For each label, the sums of the products of (1, *coordinates). They add as regions merge."""
     places = np.nonzero(labels)
     own, terms = labels[places], (np.ones(len(places[0])), *places)
-    return np.array([[np.bincount(own, a * b, labels.max() + 1) for a in terms] for b in terms]).T
+    count = max(labels.max() + 1, least)
+    return np.array([[np.bincount(own, a * b, count) for a in terms] for b in terms]).T
 
 
 def roundness(sums: Array) -> Array:

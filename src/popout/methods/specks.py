@@ -7,15 +7,17 @@ from scipy.spatial import KDTree
 
 from popout.engine.arrays import Array
 from popout.fitted_objects import FITTED
-from popout.methods.traits import Traits
+from popout.methods.traits import SLENDER, Traits
 from popout.problem import FIGURE, GROUND, Outcome, Places, Problem
 
 _SHARP = 0.5  # Steepness over rise, in typical radii. A swell in the light has far less.
 _PLAIN = 8.0
-_RAGGED = 0.78  # Among round objects, a less round thing is lettering or a rim, however clear.
+_LIFT = 0.2  # Of the rise. The ground between dark letters rises too, but only to its own level.
 _ROUND, _FULL_SIZE = 0.96, 0.7  # An object like this is typical in all but its height.
-# Lengths over widths. Among stout objects, a slender one is a fibre or a dish's rim.
-_STOUT, _SLENDER = 2.0, 5.0
+_STOUT, _SOLID = 2.0, 0.94  # The length over the width, and the solidity, of a compact kind.
+_COMPACT, _RAGGED = 0.9, 0.79  # A roundness; and a share of the kind's.
+_NETWORK = 20.0  # A clump's size over that of a scrap of it.
+_GLARING = 1.8  # Lettering is drawn in the purest white or black, far bolder than the objects.
 _CUT_OFF = 3.0  # An object on the frame may be this many times as large as it looks.
 # A mean preference; a dense one at weight 1 has 0.1. It rejects, or else adds to the score.
 _DISLIKED, _LIKING = -0.03, 15.0
@@ -64,12 +66,9 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
     bars = np.where(is_typical, FITTED.clear_if_typical, FITTED.clear) * traits.clutter
     is_clear = nodes.is_taught | (is_sharp & (traits.rise > bars))
     kept = ((score > 0) | is_clear) & ~traits.is_noise & (traits.leaning > _DISLIKED)
-    kept &= nodes.is_taught | ~traits.is_beyond
-    if not nodes.is_taught and kept.any() and np.median(traits.aspect[kept]) < _STOUT:
-        are_round = np.median(traits.roundness[kept]) > _ROUND
-        kept &= (traits.aspect < _SLENDER) & (
-            traits.roundness > _RAGGED * (are_round & (score < 0))
-        )
+    if not nodes.is_taught:
+        kept &= ~traits.is_beyond & (traits.lift > _LIFT * traits.rise)
+        kept &= ~_are_drawn(traits, kept, score < 0)
     is_bold = is_clear & (traits.rise > _BRIGHT) & (not nodes.is_taught)
     is_large = (
         _are_large(sizes, is_bold) if nodes.min_size is None else nodes.pixels >= nodes.min_size
@@ -77,6 +76,21 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
     kept = _like_examples(traits, kept & is_large) & (is_large | (nodes.min_size is None))
     labels = np.where(traits.side > 0, traits.side, np.where(kept, FIGURE, GROUND))
     return Outcome(labels, np.ones(len(labels)))
+
+
+def _are_drawn(traits: Traits, kept: Array, is_weak: Array) -> Array:
+    """Fibres, rims, outlines and lettering, among objects that are stout and solid."""
+    of_kind = kept & (traits.size > 0.5) & (traits.rise > _BRIGHT)
+    of_kind = of_kind if of_kind.any() else kept
+    if not of_kind.any() or np.median(traits.aspect[of_kind]) > _STOUT:
+        return np.zeros_like(kept)
+    roundness, solidity = (np.median(each[of_kind]) for each in (traits.roundness, traits.solidity))
+    is_ragged = (traits.roundness < _RAGGED * roundness) | (traits.aspect > (_STOUT + SLENDER) / 2)
+    is_ragged &= is_weak & (roundness > _COMPACT)
+    is_scrap = (traits.whole > _NETWORK * traits.size) & (traits.aspect > 1.25 * _STOUT)
+    is_usual = (traits.rise > _BRIGHT) & (traits.rise < _GLARING) & (traits.solidity > _COMPACT)
+    is_letter = (traits.lettering > _GLARING) & ~is_usual
+    return (traits.aspect > SLENDER) | is_ragged | ((solidity > _SOLID) & (is_scrap | is_letter))
 
 
 def _are_large(sizes: Array, is_bold: Array) -> Array:

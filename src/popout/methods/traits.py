@@ -1,18 +1,24 @@
 """What is measured of each candidate for an object, so that specks can be told from objects."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from popout.engine.arrays import Array
 from popout.methods.roundness import aspects, moments, roundness, typical_size
-from popout.problem import FIGURE, GROUND, Problem
-from popout.scenes.patch import Patch, borders, patch_of
+from popout.problem import FIGURE, GROUND, Outcome, Problem
+from popout.scenes.image import connected_parts
+from popout.scenes.patch import Patch, borders, free_borders, patch_of
 
 _AROUND = 5.0  # The side, in typical radii, of the square in which clutter is measured.
 _LONG = 8.0  # Along the frame, in typical radii: no object of the kind is cut off for so long.
-_LONGISH = 3.0  # Length over width.
+_BESIDE = 6.0  # In typical radii, between a letter and its bar or its word.
+_LONGISH, SLENDER = 3.0, 5.0  # Lengths over widths.
+_STROKES = 0.78  # A less solid thing is drawn in lines.
+_LEAST_CLUTTER = 0.003  # Compression wipes out the noise, and leaves swells of a grey level or two.
 _OVER_FLOOR = 1.1  # Noise passes its floor here and there, but only just, or in one pixel.
 
 
@@ -20,11 +26,15 @@ class Traits(NamedTuple):
     """Of each candidate, in typical sizes, contrasts and radii."""
 
     size: Array
+    whole: Array  # The size of the clump that it is part of.
     rise: Array
     standing: Array  # Its height over a typical border.
+    lift: Array  # Its height over the mean of the ground around it.
     steepness: Array
     roundness: Array
-    aspect: Array
+    solidity: Array  # The roundness without its filled holes.
+    aspect: Array  # One that the frame cuts may be twice as wide as it looks.
+    lettering: Array  # The rise of a bar or a word nearby.
     clutter: Array  # The rise of the ground around it.
     is_noise: Array
     is_cut: Array
@@ -34,51 +44,95 @@ class Traits(NamedTuple):
     colour: Array
 
 
-def traits_of(problem: Problem, labels: Array, frame: Array) -> Traits:
+def traits_of(problem: Problem, found: Outcome, frame: Array) -> Traits:
     """Row 0 is the ground's. `frame` is true on the image's outermost pixels."""
-    patch, flat, count = patch_of(problem), labels.ravel(), int(labels.max()) + 1
-    inside, sums = np.flatnonzero(flat), moments(labels)
-
-    def means(values: Array) -> Array:
-        totals = np.bincount(flat[inside], values.ravel()[inside], count)
-        return totals / np.maximum(sums[:, 0, 0], 1)
-
-    first, second = ends = borders(labels)
-    first, second = np.r_[first, second], np.r_[second, first]
-    # A long piece that goes on in a slender one is part of the same fibre.
-    own = aspects(sums, patch.steps) * (np.arange(count) > 0)
-    lengthiest = own.copy()
-    np.maximum.at(lengthiest, flat[first], own[flat[second]])
-    first, second = first[flat[second] == 0], second[flat[second] == 0]
-    falls = np.bincount(flat[first], patch.smooth.flat[first] - patch.smooth.flat[second], count)
+    patch = patch_of(problem)
+    pieces = _Pieces(labels := found.labels.reshape(patch.shape))
+    means, sums, clumps = pieces.means, pieces.sums, connected_parts(labels > 0)
     is_free = (~ndimage.maximum_filter(labels > 0, patch.window(1))).astype(np.float32)
-    clutter, free = (
+    clutter, ground, free = (
         means(ndimage.uniform_filter(each, patch.window(_AROUND)))
-        for each in (np.abs(patch.rise) * is_free, is_free)
+        for each in (np.abs(patch.rise) * is_free, (patch.smooth + 0.5) * is_free, is_free)
     )
-    side = np.zeros(count, int)
-    if (ground := problem.pinned_to(GROUND) & (flat > 0)).any():
-        is_inner = labels > 0
-        is_inner.flat[np.concatenate(ends)] = False
-        depths = patch.depths(is_inner).ravel()
-        side[flat[ground & (depths > 1.2 * means(depths)[flat])]] = GROUND
-        side[means(ground) > 0.5] = GROUND
-    side[flat[problem.pinned_to(FIGURE)]] = FIGURE
+    size, whole = (
+        (each / typical_size(patch)) ** (2 / labels.ndim)
+        for each in (pieces.sizes, means(np.bincount(clumps.ravel())[clumps]))
+    )
+    rise, standing, is_cut = means(patch.rise), means(patch.smooth), means(frame) > 0
+    assert found.saliency is not None
+    drawn = _Pieces(labels * (found.saliency > 0).reshape(patch.shape), len(sums))
+    aspect = _aspects(pieces, patch) / np.where(is_cut, 2, 1)
+    solidity = roundness(drawn.sums)
     return Traits(
-        (sums[:, 0, 0] / typical_size(patch)) ** (2 / labels.ndim),
-        np.maximum(rise := means(patch.rise), 1e-3),
-        means(patch.smooth),
-        falls / np.maximum(np.bincount(flat[first], minlength=count), 1) / patch.steps.min(),
+        size,
+        whole,
+        np.maximum(rise, 1e-3),
+        standing,
+        standing + 0.5 - ground / (free + 1e-3),
+        free_borders(labels, patch.smooth)[2] / patch.steps.min(),
         roundness(sums),
-        np.where(own > _LONGISH, lengthiest, own),
-        (clutter + 1e-4) / (free + 1e-3),
-        rise < (_OVER_FLOOR + 1 / np.maximum(sums[:, 0, 0], 1)) * patch.noise_floor,
-        is_cut := means(frame) > 0,
+        solidity,
+        aspect,
+        _lettering(pieces, patch, rise, 2 * (aspect > SLENDER) + (solidity < _STROKES)),
+        np.maximum((clutter + 1e-4) / (free + 1e-3), _LEAST_CLUTTER),
+        rise < (_OVER_FLOOR + 1 / np.maximum(pieces.sizes, 1)) * patch.noise_floor,
+        is_cut,
         is_cut & (means(_surroundings(patch, frame)) > 0.5),
         means(problem.leaning),
-        side,
+        _sides(problem, pieces),
         np.column_stack([means(plane) for plane in np.moveaxis(patch.colours, -1, 0)]),
     )
+
+
+class _Pieces:
+    def __init__(self, labels: Array, count: int = 0) -> None:
+        self.labels, self.flat, self._inside = labels, labels.ravel(), np.flatnonzero(labels)
+        self.sums = moments(labels, count)
+        self.sizes = self.sums[:, 0, 0]
+
+    def means(self, values: Array) -> Array:
+        totals = np.bincount(self.flat[self._inside], values.flat[self._inside], len(self.sums))
+        return totals / np.maximum(self.sizes, 1)
+
+    @cached_property
+    def borders(self) -> tuple[Array, Array]:
+        return borders(self.labels)
+
+
+def _aspects(pieces: _Pieces, patch: Patch) -> Array:
+    """A long piece that goes on in a slender one is part of the same fibre."""
+    own = aspects(pieces.sums, patch.steps) * (np.arange(len(pieces.sums)) > 0)
+    (first, second), lengthiest = pieces.flat[np.array(pieces.borders)], own.copy()
+    np.maximum.at(lengthiest, np.r_[first, second], own[np.r_[second, first]])
+    return np.where(own > _LONGISH, lengthiest, own)
+
+
+def _lettering(pieces: _Pieces, patch: Patch, rise: Array, strokes: Array) -> Array:
+    """A bar counts as two `strokes`. One alone may be a dividing nucleus."""
+    result = np.zeros(len(rise))
+    if len(drawn := np.flatnonzero(strokes * pieces.sizes)):
+        places = pieces.sums[:, 0, 1:] / np.maximum(pieces.sizes, 1)[:, None] * patch.steps
+        near = KDTree(places).sparse_distance_matrix(
+            KDTree(places[drawn]), _BESIDE, output_type="ndarray"
+        )
+        own, others = near["i"], drawn[near["j"]]
+        np.maximum.at(result, own, rise[others])
+        bold = np.bincount(own, strokes[others] * (rise[others] > result[own] / 2), len(rise))
+        result[bold < 2] = 0
+    return result
+
+
+def _sides(problem: Problem, pieces: _Pieces) -> Array:
+    """A ground mark counts if it lies deep in a piece, or covers half of it."""
+    flat, side = pieces.flat, np.zeros(len(pieces.sums), int)
+    if (ground := problem.pinned_to(GROUND) & (flat > 0)).any():
+        is_inner = pieces.labels > 0
+        is_inner.flat[np.concatenate(pieces.borders)] = False
+        depths = patch_of(problem).depths(is_inner).ravel()
+        side[flat[ground & (depths > 1.2 * pieces.means(depths)[flat])]] = GROUND
+        side[pieces.means(ground) > 0.5] = GROUND
+    side[flat[problem.pinned_to(FIGURE)]] = FIGURE
+    return side
 
 
 def _surroundings(patch: Patch, frame: Array) -> Array:

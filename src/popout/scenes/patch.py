@@ -105,6 +105,19 @@ def borders(labels: Array) -> tuple[Array, Array]:
     return np.concatenate(firsts), np.concatenate(seconds)
 
 
+def free_borders(labels: Array, heights: Array) -> tuple[Array, Array, Array]:
+    """For each label: the faces on its border, those of them that meet the ground, and the mean
+    fall in height across those."""
+    first, second = borders(labels)
+    inner, outer, flat = np.r_[first, second], np.r_[second, first], labels.ravel()
+    is_free = flat[outer] == 0
+    faces, free, falls = (
+        np.bincount(flat[inner], each, flat.max() + 1)
+        for each in (None, is_free, is_free * (heights.flat[inner] - heights.flat[outer]))
+    )
+    return faces, free, falls / np.maximum(free, 1)
+
+
 def on_frame(labels: Array) -> Array:
     """The labels there. A volume's first and last slices do not count: they cut many objects."""
     return np.concatenate([labels.take([0, -1], axis).ravel() for axis in range(-2, 0)])

@@ -11,7 +11,7 @@ from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.engine.control import note, note_scales
 from popout.errors import InputError
-from popout.evidence.kind import kind_of
+from popout.evidence.kind import Kind, kind_of
 from popout.evidence.lesson import Lesson
 from popout.evidence.taught import Taught, lesson_of
 from popout.levels.blocks import on_blocks
@@ -84,17 +84,26 @@ def solve_objects(
     if image.description.time is not None:
         raise InputError("objects are not followed through time; pick one frame with --page")
     kind = kind_of(image, problem, Taught.of(lesson, image, coarse, problem) if lesson else None)
+
+    def searched(kind: Kind, split: bool) -> Patches:
+        is_taught = lesson is not None
+        own = Patches(image, kind.read, kind.radius, kind.faintest, is_taught, search.min_size)
+        report.plan = described(plan := plans.image_objects(own, split))
+        run(plan, problem)
+        return own
+
+    patches = searched(kind, search.split)
+    if look := patches.second_look:
+        patches = searched(kind := kind.after(look), search.split and not look.is_whole)
     note_scales(radius=kind.radius)
-    is_taught = lesson is not None
-    patches = Patches(image, kind.read, kind.radius, kind.faintest, is_taught, search.min_size)
-    report.plan = described(plan := plans.image_objects(patches, search.split))
-    run(plan, problem)
     if any(ids.any() for _, ids in patches.ids):
         unit = image.description.unit
         radius = f"{kind.radius / (1 if unit else min(image.spacing)):.3g} {unit or 'pixels'}"
         note(f"the objects are {kind.view.name}, with a radius of about {radius}")
     elif not patches.left_out:
         note("nothing stands out")
+    if look and look.is_whole:
+        note("they are not round, so none was cut at its necks")
     if patches.left_out:
         note(f"{patches.left_out:,} small, faint or ragged things were left out")
     return patches.ids, {} if lesson is None else _classes(lesson, patches.colours)
