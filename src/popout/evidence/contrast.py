@@ -23,7 +23,7 @@ from popout.scenes.tiling import Tile, corner, tiles, whole_of, widened
 _SAMPLE = 1_000_000
 _FURTHEST = {2: 96, 3: 10}  # Pixels within which an object's peak is looked for.
 _BLUR = 3.0  # In pixels, where the noise is as large as the threshold.
-_PATCH = 0.6
+_PATCH, _SHOWN = 0.6, 0.25
 _THICK = 30  # Cells.
 
 
@@ -172,6 +172,8 @@ def _leaning(heights: Array, size: Array, least: float, share: float) -> Array:
     patches = (sizes < size.prod()) & (
         np.bincount(gaps, heights.ravel()) / np.maximum(sizes, 1) > _PATCH * least
     )
+    # Between things that touch, shadows raise the mean, but the ground still shows in the middle.
+    patches[gaps[heights.ravel() < _SHOWN * least]] = False
     patches[0] = False
     return np.where(patches[gaps].reshape(heights.shape), 1, leaning)
 

@@ -17,29 +17,44 @@ _MANY = 6
 _PLAIN = 0.12
 _LARGEST = 0.35  # Of all that stands out.
 _GLANCE = 3000  # Pixels.
+_NECK = 0.65  # Of the thickest thing's radius.
+_ROUND = 0.6  # Of a clump, the share that the discs within its things cover.
+_AROUND = 0.85  # Of the frame.
 
 
 def looks_like_objects(scene: Image) -> bool:
-    """A volume, or a picture of many separate things on a ground that is plain beside them."""
+    """A volume, or a picture of many things on a ground that is plain beside them."""
     if scene.has_features or len(scene.shape) == 3:
         return not scene.has_features
     colours, kept = scene.cells.working, scene.cells.grid >= 0
     # A sample of the pixels rules out most photos, in a tenth of the time.
     step = np.s_[:: math.ceil(math.sqrt(kept.size / _GLANCE))]
     if kept[step, step].any():
-        _, sizes, roughness = _survey(colours[step, step], kept[step, step], 0)
-        if roughness > 1.3 * _PLAIN or sizes.max(initial=0) > 1.8 * _LARGEST * sizes.sum():
+        above, sizes, roughness = _survey(colours[step, step], kept[step, step], 0)
+        if roughness > 1.3 * _PLAIN:
             return False
-    share, sizes, roughness = _survey(colours, kept, 1)
-    largest = sizes.max(initial=0)
-    are_many = np.count_nonzero(sizes >= max(12, 0.03 * largest)) >= _MANY
-    return bool(
-        are_many and largest < _LARGEST * sizes.sum() and share < 0.6 and roughness < _PLAIN
-    )
+        if sizes.max(initial=0) > 1.8 * _LARGEST * sizes.sum() and _bodies(above) < _MANY / 2:
+            return False
+    above, sizes, roughness = _survey(colours, kept, 1)
+    if roughness >= _PLAIN:
+        return False
+    largest, share = sizes.max(initial=0), above.sum() / kept.sum()
+    if largest < _LARGEST * sizes.sum() and share < 0.6:
+        return bool(np.count_nonzero(sizes >= max(12, 0.03 * largest)) >= _MANY)
+    return _bodies(above) >= _MANY
 
 
-def _survey(colours: Array, kept: Array, blur: int) -> tuple[float, Array, float]:
-    """The share and the sizes of what stands over the ground, and the ground's spread beside its
+def _bodies(above: Array) -> int:
+    """How many round things of one size a clump holds: parted at their necks, they make up most
+    of it. The thick places along a branch or a line do not."""
+    depths = ndimage.distance_transform_edt(np.pad(above, 1))
+    cores, count = ndimage.label(depths > _NECK * depths.max())
+    radii = ndimage.maximum(depths, cores, range(1, count + 1))
+    return int(count * (np.pi * np.square(radii).sum() > _ROUND * above.sum()))
+
+
+def _survey(colours: Array, kept: Array, blur: int) -> tuple[Array, Array, float]:
+    """What stands over the ground, the sizes of its parts, and the ground's spread beside its
     height."""
     smooth = blurred(colours, np.full(2, blur))
     shading = shading_of(smooth, kept)
@@ -50,9 +65,9 @@ def _survey(colours: Array, kept: Array, blur: int) -> tuple[float, Array, float
     sizes = np.bincount(ndimage.label(above)[0].ravel())[1:]
     ground = shading.removed(colours, kept.shape)[kept & ~spread_over(above, 3 * blur)]
     if not (len(ground) and above.any()):
-        return 0.0, sizes, np.inf
+        return above, sizes, np.inf
     spread = np.linalg.norm(np.median(np.abs(ground - np.median(ground, axis=0)), axis=0))
-    return above.sum() / kept.sum(), sizes, float(spread / (np.median(heights[above]) + 1e-9))
+    return above, sizes, float(spread / (np.median(heights[above]) + 1e-9))
 
 
 @dataclass(frozen=True)
@@ -90,9 +105,13 @@ def shading_of(smooth: Array, kept: Array) -> Shading:
 
 
 def _is_ground(share: float, side: Array, kept: Array) -> bool:
-    """The ground is the larger side or, in a near tie, the one that is in fewer pieces."""
+    """The ground is the larger side or, in a near tie, the one that lies all around the other, or
+    else the one that is in fewer pieces."""
     if abs(share - 0.5) > 0.2:
         return bool(share > 0.5)
+    frame = side[kept & ~ndimage.binary_erosion(kept)].mean()
+    if max(frame, 1 - frame) > _AROUND:
+        return bool(frame > 0.5)
     largest = [
         np.bincount(ndimage.label(each & kept)[0].ravel())[1:].max(initial=0)
         / max((each & kept).sum(), 1)
