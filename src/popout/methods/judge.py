@@ -19,6 +19,7 @@ _UNLIKELIEST = 3e-4
 # The log odds against a change. They grow with the share of nodes that change, and with the root of
 # the number of broken hints: a division that was fitted to those explains them a little by chance.
 _DOUBT = 2.0
+_AT_HOME = 1e6
 _TIE = 0.5  # In log odds.
 
 
@@ -29,6 +30,12 @@ class Judge:
         self.problem, self.cutter, self.shown, self.min_size = problem, cutter, shown, min_size
         self.sizes = problem.nodes.element_counts
         self.count, self.votes = int(shown.max()), problem.votes()
+
+    @property
+    def _has_unnamed_regions(self) -> bool:
+        """A class with little paint could then lose its region to a longer stroke, and get one far
+        from all its paint. So each class that lies in its own group counts above all else."""
+        return self.cutter.learns_classes and len(self.problem.class_ids) < self.count
 
     def spectrum(self) -> tuple[Array, Array]:
         cuts = self.cutter.cuts
@@ -84,6 +91,8 @@ class Judge:
         np.add.at(fits, classes - 1, firmness[:, None] * np.log(shares[nodes]))
         # A group that holds a class's hints comes before one that merely lies near them.
         np.add.at(fits, (classes - 1, labels[nodes] - 1), firmness)
+        if self._has_unnamed_regions:
+            fits[classes - 1, labels[nodes] - 1] += _AT_HOME
         order = linear_sum_assignment(fits, maximize=True)[1]
         return np.argsort(order)[labels - 1] + 1, shares[:, order]
 
@@ -146,8 +155,10 @@ class Judge:
 
     def score(self, labels: Array) -> float:
         checkpoint("weighing the hints")
-        shares, (nodes, classes, firmness) = self.named(labels)[1], self.votes
+        (named, shares), (nodes, classes, firmness) = self.named(labels), self.votes
         total = firmness @ np.log(shares[nodes, classes - 1])
+        if self._has_unnamed_regions:
+            total += _AT_HOME * len(set(classes[named[nodes] == classes].tolist()))
         # Each link beside its chance between any two nodes, or one group would explain all.
         chances = [
             (np.bincount(each) ** 2.0).sum() / len(each) ** 2 for each in (labels, self.shown)
