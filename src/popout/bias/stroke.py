@@ -9,7 +9,7 @@ from popout.scenes.checks import counting, finite, positive, whole
 
 BRUSHES = ("mark", "prefer", "erase")
 LINKS = ("must-link", "cannot-link")
-LINES = (*LINKS, "merge")  # The tools that join two elements, and have no class.
+LINES = (*LINKS, "merge")  # The tools that join two elements.
 MOST_CLASSES = 255
 
 
@@ -58,3 +58,8 @@ class Stroke:
             elements=tuple(elements.tolist()),
             keys=tuple(map(str, self.keys)),
         )
+
+    @property
+    def has_class(self) -> bool:
+        """Whether its label means one. A merge's does only beside a parent."""
+        return bool(self.parent) or self.tool not in ("erase", *LINES)

@@ -21,13 +21,15 @@ from popout.problem import FIGURE, GROUND
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
-_SOFT_WEIGHT = 0.5
+SOFT_WEIGHT = 0.5
 _ROOM = 0.2  # Of a box's side: how far it widens past a mark, to hold the part around the mark.
 
 
-def biases_of(strokes: Sequence[Stroke], scene: Scene, verb: str) -> list[Bias]:
+def biases_of(
+    strokes: Sequence[Stroke], scene: Scene, verb: str, over: Array | None = None
+) -> list[Bias]:
     """`scene` is the one that was painted, or its `coarse`. What misses it is left out."""
-    marks, soft = layers_of(strokes, scene)
+    marks, soft = layers_of(strokes, scene, over)
     biases: list[Bias] = []
     boxes = [each for each in standing(strokes, "box") if inside_of(each, scene).any()]
     if verb in ("figure", "objects") and not any(each.axis for each in boxes):
@@ -58,8 +60,10 @@ def standing(strokes: Sequence[Stroke], tool: str) -> list[Stroke]:
     return [stroke for stroke in latest.values() if stroke.points]
 
 
-def layers_of(strokes: Sequence[Stroke], scene: Scene) -> tuple[Array, dict[int, Array]]:
-    """The marks that the brushes leave, and each class's soft paint."""
+def layers_of(
+    strokes: Sequence[Stroke], scene: Scene, over: Array | None = None
+) -> tuple[Array, dict[int, Array]]:
+    """The marks that the brushes leave, under any that lie `over`; and each class's soft paint."""
     marks, soft = np.zeros(scene.shape, np.uint8), dict[int, Array]()
     brushed = [stroke for stroke in strokes if stroke.tool in BRUSHES]
     for stroke, elements in zip(brushed, elements_of(brushed, scene), strict=True):
@@ -72,6 +76,8 @@ def layers_of(strokes: Sequence[Stroke], scene: Scene) -> tuple[Array, dict[int,
         else:
             label = stroke.label * (stroke.tool == "mark")
             marks[window] = np.where(is_covered, label, marks[window])
+    if over is not None:
+        marks[over > 0] = over[over > 0]
     if scene.mask is not None:
         marks *= scene.mask
     return marks, {label: layer for label, layer in soft.items() if layer.any()}
@@ -153,7 +159,7 @@ def _preference(soft: dict[int, Array], marks: Array, verb: str) -> Preference:
     maps = np.stack(
         [soft.get(label, np.zeros(marks.shape, np.float32)) for label in labels], axis=-1
     )
-    return Preference(np.minimum(maps, 1), _SOFT_WEIGHT)
+    return Preference(np.minimum(maps, 1), SOFT_WEIGHT)
 
 
 def _listed(elements: list[int], scene: Scene) -> tuple[Any, Array]:

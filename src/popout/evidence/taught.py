@@ -36,7 +36,7 @@ def lesson_of(problem: Problem) -> Lesson | None:
 class Taught:
     lesson: Lesson
     reading: Reading
-    columns: Array  # The problem's class, from 0, for each of the model's.
+    columns: Array  # The problem's class, from 0, for each of the model's; -1 leaves one out.
     count: int
     preference: Array | None = None  # On the image's blocks.
     ends: Array = field(default_factory=lambda: np.zeros((2, 0), int))  # Pixels, and their classes.
@@ -67,8 +67,9 @@ class Taught:
     def _odds(self, features: Array) -> Array:
         """(classes, pixels), which is the quicker layout for so few classes."""
         own = np.ascontiguousarray(self.lesson.classifier.odds(features).T)
+        own, columns = own[self.columns >= 0], self.columns[self.columns >= 0]
         odds = np.full((self.count, own.shape[1]), -np.inf, np.float32)
-        for column, values in zip(self.columns, own - own.max(axis=0), strict=True):
+        for column, values in zip(columns, own - own.max(axis=0), strict=True):
             odds[column] = np.maximum(odds[column], values)
         odds[np.setdiff1d(range(self.count), self.columns)] = _UNTAUGHT
         return odds
@@ -129,7 +130,8 @@ def _at_pixels(image: Tiled, tile: Tile, taught: Taught, pixels: Array) -> Array
 
 
 def _columns(lesson: Lesson, problem: Problem) -> Array:
-    """For figures and objects, one class is the ground, and all the others are the figure."""
+    """For figures and objects, one class is the ground, and all the others are the figure.
+    Among groups, a class whose id is 0 is left out."""
     if not problem.is_figure:
-        return np.searchsorted(problem.class_ids, lesson.ids)
+        return np.searchsorted(problem.class_ids, lesson.ids, "right") - 1
     return np.isin(lesson.ids, lesson.grounds()) * 1

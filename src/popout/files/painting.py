@@ -161,6 +161,12 @@ class Painting:
         removed = tuple(id for id, is_removed in enumerate(are_removed, 1) if is_removed)
         return replace(self, classes=names, colours=colours * any(colours), removed=removed)
 
+    def with_later_classes(self, shared: "Painting") -> "Painting":
+        """With those that its folder has gained since it was saved."""
+        if shared.classes[: len(self.classes)] != self.classes or shared.classes == self.classes:
+            return self
+        return self.with_palette(shared.palette | self.palette)
+
     @property
     def names(self) -> dict[int, str]:
         """Of the classes that were not removed."""
@@ -177,7 +183,7 @@ class Painting:
         return [
             stroke
             for stroke in self.strokes
-            if stroke.label not in self.removed or stroke.tool in ("erase", *LINES)
+            if stroke.label not in self.removed or not stroke.has_class
         ]
 
     @property

@@ -62,6 +62,7 @@ def dot(editor: Editor, element: int, thing: Thing) -> Stroke:
     if not isinstance(scene, Image):
         return keyed(Stroke("mark", elements=[element], label=label, thing=number), scene)
     *depth, y, x = map(int, np.unravel_index(element, scene.shape))
-    is_small = editor.painting.verb == "objects"
-    radius = 1.5 if is_small else max(_DOT * max(scene.shape[-2:]), 1)
+    # Among groups, wide dots in them all would count as strokes, and the groups be learnt anew.
+    small = {"objects": 1.5, "groups": max(1.5, *scene.blocks.factors[-2:])}
+    radius = small.get(editor.painting.verb, max(_DOT * max(scene.shape[-2:]), 1))
     return Stroke("mark", [(x, y)], radius, label, sum(depth), thing=number)

@@ -78,9 +78,17 @@ def merge(editor: Editor, elements: list[int]) -> Painting:
     strokes = _without_lines(editor, set(ids), ("cannot-link",))
     if painting.verb == "objects":
         return painting.changed((*strokes, _line(editor, "must-link", elements)))
+
+    def rank(id: int) -> tuple[bool, bool]:
+        """A class outlives a group that has none, and a name outlives a number."""
+        is_class = id in answer.classes
+        return not is_class, not is_class or painting.names.get(id) == f"group {id}"
+
+    (kept, gone), classes = sorted(ids, key=rank), dict[int, Class]()
     # Middles stay in their groups when borders move.
-    line = _line(editor, "merge", [middle(editor, id) for id in ids])
-    return painting.changed((*strokes, line), k=len(answer.sizes) - 1)
+    line = _line(editor, "merge", [middle(editor, kept), middle(editor, gone)])
+    line = replace(line, label=class_for(editor, kept, classes), parent=gone)
+    return painting.changed((*strokes, line), classes, k=len(answer.sizes) - 1)
 
 
 def split(editor: Editor, elements: list[int]) -> Painting:

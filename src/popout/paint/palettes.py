@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from popout.bias.stroke import LINES, Stroke
+from popout.bias.stroke import Stroke
 from popout.files.painting import FIRST_CLASSES, Change, Class, Painting
 from popout.problem import FIGURE, GROUND
 
@@ -12,7 +12,12 @@ def labels_in(painting: Painting) -> set[int]:
     """The classes of its strokes, and of those that undo or redo would bring back."""
     steps = (*painting.strokes, *painting.undone, *painting.history)
     strokes = (each for step in steps for each in getattr(step, "strokes", [step]))
-    return {stroke.label for stroke in strokes if stroke.tool not in ("erase", *LINES)}
+    return {stroke.label for stroke in strokes if stroke.has_class}
+
+
+def is_part(painting: Painting, palette: dict[int, Class]) -> bool:
+    """Whether the palette has all its classes just as they are."""
+    return painting.palette.items() <= palette.items()
 
 
 def join(palette: dict[int, Class], painting: Painting) -> dict[int, int]:

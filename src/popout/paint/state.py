@@ -16,6 +16,7 @@ from popout.paint.library import Library
 from popout.paint.things import chosen_thing, first_kind, own_strokes
 from popout.scenes.image import Image
 from popout.verbs.first_painting import verbs_for
+from popout.verbs.painted_merges import as_painted
 
 _MOST_LISTED = 60
 
@@ -79,7 +80,7 @@ def _classes(painting: Painting) -> list[dict[str, Any]]:
 
 def _paint(document: Document, painting: Painting) -> dict[str, Any]:
     """An image's brush strokes, or the paint on each point; and the shapes."""
-    scene, shown = document.scene, painting.shown
+    scene, shown = document.scene, as_painted(painting)
     links = [stroke for stroke in shown if stroke.tool in LINES]
     ends = zip(links, elements_of(links, scene), strict=True)
     state: dict[str, Any] = {

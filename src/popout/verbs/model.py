@@ -40,13 +40,13 @@ class Model(TaughtBias):
     @property
     def classes(self) -> dict[int, str]:
         """Each class's id, and its name or ""."""
-        return {id: self.lesson.names.get(id, "") for id in self.lesson.ids}
+        return {id: self.lesson.names.get(id, "") for id in self.lesson.ids if id}
 
     def __repr__(self) -> str:
         return f"<Model of {', '.join(name or str(id) for id, name in self.classes.items())}>"
 
     def marked_ids(self) -> set[int]:
-        return set(self.lesson.ids)
+        return set(self.classes)
 
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
         """For the methods that are asked for by name."""

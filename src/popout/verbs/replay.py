@@ -18,6 +18,7 @@ from popout.verbs import painted_names
 from popout.verbs.model import Model
 from popout.verbs.objects import objects
 from popout.verbs.painted_groups import painted_groups
+from popout.verbs.painted_merges import as_painted
 from popout.verbs.results import Grouping
 from popout.verbs.things import figure_of_things
 
@@ -83,5 +84,5 @@ def _with_dinov2(scene: Image) -> Image:
 def painted_marks(painting: Painting, scene: Scene) -> Marks | None:
     """What a painting teaches: its marks, by their classes' ids."""
     painting.check(scene)
-    marks = layers_of(painting.shown, scene)[0]
+    marks = layers_of(as_painted(painting), scene)[0]
     return Marks(marks) if np.any(marks) else None
