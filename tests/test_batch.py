@@ -22,6 +22,7 @@ from scipy import ndimage
 import popout as po
 from popout import examples
 from popout.examples import iou
+from popout.files.outputs import draft_of, remove_drafts
 
 WORKER_BYTES = 600e6
 
@@ -326,3 +327,13 @@ def test_files_of_the_user_are_not_replaced_by_implied_names(cli):
     assert "holds inputs" in cli("figure", "marks/P0.tif", "marks/P1.tif", "-o", "marks/")[2]
     assert "would be replaced" in cli("figure", "photos", "-o", "{name}-mask.png")[2]
     assert Path("marks/P0.png").read_text() == Path("summary.csv").read_text() == "mine"
+
+
+def test_a_folder_of_results_is_listed_once_for_the_drafts_of_a_killed_run(tmp_path, monkeypatch):
+    outputs, listed, glob = [tmp_path / f"{k}.PNG" for k in range(50)], [], Path.glob
+    monkeypatch.setattr(Path, "glob", lambda *given: listed.append(given) or glob(*given))
+    own, other = draft_of(outputs[7]), draft_of(tmp_path / "other.png")
+    for draft in (own, other):
+        draft.touch()
+    remove_drafts(outputs)
+    assert len(listed) == 1 and list(tmp_path.iterdir()) == [other]

@@ -44,6 +44,7 @@ def run_all(
     waiting = [k for k, row in enumerate(rows) if row["status"] != "done"]
     if len(waiting) < len(jobs):
         say(f"{len(jobs) - len(waiting):,} of {len(jobs):,} inputs are done already")
+    remove_drafts(path for k in waiting for path in jobs[k].written)
     failures: list[BaseException] = []
     with workers(scheduler) as submit, contextlib.ExitStack() as stack:
         if summary:
@@ -87,8 +88,6 @@ def is_summary(path: Path) -> bool:
 
 
 def _run(job: Job) -> Any:
-    for path in job.written:
-        remove_drafts(path)
     return job.run(lambda line: None)
 
 

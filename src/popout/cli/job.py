@@ -28,7 +28,7 @@ from popout.files.annotated_hints import NamedBox
 from popout.files.datasets import DATASETS
 from popout.files.outputs import check_outputs, write_all
 from popout.files.painting import Painting
-from popout.files.painting_file import file_to_replay
+from popout.files.painting_file import file_to_replay, painting_to_replay
 from popout.files.rasters import reading, suffix_of
 from popout.files.sheets import write_table
 from popout.files.zarrs import ZARR, is_zarr, open_zarr
@@ -173,7 +173,7 @@ class Job:
 
     def _in_memory(self, say: Callable[[str], None]) -> Finding:
         options, settings = self.options, self.settings
-        painting = Painting.load(self.painted) if self.painted else None
+        painting = painting_to_replay(self.painted) if self.painted else None
         if painting and self.verb == "embed" and painting.features != "colour":
             options = replace(options, features=options.features or painting.features)
         scene = read_scene(self.source, options)

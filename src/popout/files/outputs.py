@@ -1,6 +1,5 @@
 """Writing files whole or not at all, and never over an input."""
 
-import glob
 import os
 import shutil
 import uuid
@@ -67,10 +66,13 @@ def draft_of(path: Path) -> Path:
     return path.resolve().with_name(f".{uuid.uuid4().hex[:8]}-{path.name[-100:].lower()}")
 
 
-def remove_drafts(path: Path) -> None:
-    """What a killed run left of this output."""
-    for draft in path.parent.glob(f".{'[0-9a-f]' * 8}-{glob.escape(path.name[-100:].lower())}"):
-        remove(draft)
+def remove_drafts(paths: Iterable[Path]) -> None:
+    """What a killed run left of these outputs. Each folder is listed once, however many it has."""
+    wanted = {(path.parent, path.name[-100:].lower()) for path in paths}
+    for folder in {folder for folder, _ in wanted}:
+        for draft in folder.glob(f".{'[0-9a-f]' * 8}-*"):
+            if (folder, draft.name.partition("-")[2]) in wanted:
+                remove(draft)
 
 
 def remove(draft: Path) -> None:

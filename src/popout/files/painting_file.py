@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from popout.files.rasters import reading
 from popout.problem import FIGURE
 
 _FORMAT, _VERSION = "popout-hints", 2
+_SHARED = "folder.popout.json"
 
 
 def hints_file(source: Path, given: Path | None = None) -> Path:
@@ -26,7 +28,7 @@ def hints_file(source: Path, given: Path | None = None) -> Path:
 
 def shared_file(source: Path, given: Path | None = None) -> Path:
     """A painting of no shape and no strokes, with what a folder's untouched files start from."""
-    return hints_file(source, given).with_name("folder.popout.json")
+    return hints_file(source, given).with_name(_SHARED)
 
 
 def file_to_replay(source: Path, given: Path | None) -> Path | None:
@@ -34,6 +36,15 @@ def file_to_replay(source: Path, given: Path | None) -> Path | None:
     own = hints_file(source, given)
     files = (own, shared_file(source, given))
     return own if own == given else next((file for file in files if file.exists()), None)
+
+
+def painting_to_replay(file: Path) -> Painting:
+    """A new class is saved in the folder's file alone, so that adding one rewrites no others."""
+    painting = read_painting(file)
+    with suppress(InputError):  # A painting does without its folder's file.
+        if (shared := file.with_name(_SHARED)).exists():
+            return painting.with_later_classes(read_painting(shared))
+    return painting
 
 
 def write_paintings(paintings: Mapping[Path, Painting]) -> None:

@@ -1,6 +1,7 @@
 """What every edit is given, and the edits to the settings."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from popout.errors import InputError
@@ -37,8 +38,12 @@ class Editor:
 
     def is_used(self, label: int) -> bool:
         """In any file of the folder. What this one could redo goes with the edit anyway."""
-        own = {self.document.path: replace(self.painting, undone=())}
-        return any(label in labels_in(each) for each in (self.paintings.painted() | own).values())
+        return label in self._used
+
+    @cached_property
+    def _used(self) -> set[int]:
+        own = labels_in(replace(self.painting, undone=()))
+        return own | self.paintings.used(but=self.document.path)
 
     def ignored(self, why: str) -> Painting:
         self.reply["notice"] = why

@@ -36,7 +36,8 @@ class Library:
     ) -> None:
         self.source, self.paintings = source, paintings
         self.read, self.replay_all = read, replay_all
-        self.paths = {_key(path): path for path in paintings.files}
+        folders = {parent: parent.resolve() for parent in {path.parent for path in paintings.files}}
+        self.paths = {_key(folders[path.parent] / path.name): path for path in paintings.files}
         self.task = ""  # How an export or a lesson is getting on.
         self.is_stopping = False
         self.changes = 0  # To the listing.
@@ -65,14 +66,14 @@ class Library:
         return document
 
     def listing(self) -> list[dict[str, Any]]:
-        done = {path for path, own in self.paintings.painted().items() if own.is_done}
+        done = {path for path, own in self.paintings.as_saved().items() if own.is_done}
         statuses = dict.fromkeys(done, "done") | dict.fromkeys(self._faults.copy(), "broken")
         return [
             {
                 "key": key,
                 "name": path.name,
                 "status": statuses.get(path, "untouched"),
-                "fault": words.sentence(self._faults.get(path, "")),
+                "fault": words.sentence(fault) if (fault := self._faults.get(path)) else "",
             }
             for key, path in self.paths.items()
         ]
@@ -136,4 +137,4 @@ class Library:
 
 
 def _key(path: Path) -> str:
-    return hashlib.sha256(os.fsencode(path.parent.resolve() / path.name)).hexdigest()[:16]
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]

@@ -11,7 +11,7 @@ from popout.bias.stroke import Stroke
 from popout.errors import InputError
 from popout.files.painting import Class, Painting
 from popout.files.painting_file import hints_file, shared_file, write_paintings
-from popout.paint.palettes import following, join, renumbered
+from popout.paint.palettes import following, is_part, join, labels_in, renumbered
 from popout.scenes.scene import Scene
 from popout.verbs.first_painting import first_painting
 
@@ -69,13 +69,34 @@ class Paintings:
 
     def painted(self) -> dict[Path, Painting]:
         """By input. Damaged files are left alone, and reported when their input is opened."""
+        with self.lock:
+            return {
+                source: self._adjusted(self.files[source], own)
+                for source, own in self.as_saved().items()
+            }
+
+    def as_saved(self) -> dict[Path, Painting]:
+        """Without the folder's classes, which take a while to give to thousands."""
         found = {}
         with self.lock:
             for source, file in self.files.items():
                 with suppress(InputError):
-                    if painting := self._current(file):
+                    if painting := self._stored(file):
                         found[source] = painting
         return found
+
+    def used(self, but: Path) -> set[int]:
+        """The classes that any other input's strokes have, or could have again."""
+        with self.lock:
+            palette = self.shared().palette
+            return {
+                label
+                for source, own in self.as_saved().items()
+                if source != but
+                for label in labels_in(
+                    own if is_part(own, palette) else self._adjusted(self.files[source], own)
+                )
+            }
 
     def save(self, source: Path, before: Painting, after: Painting) -> None:
         """The other files follow its classes, and untouched ones its settings."""
@@ -84,8 +105,10 @@ class Paintings:
         }
         files = {self.files[source]: after}
         if self.is_folder and after.palette != before.palette:
-            others = {self.files[each]: own for each, own in self.painted().items()}
-            files = {file: following(own, after.palette) for file, own in others.items()} | files
+            # One that only lacks the new classes gets them when it is read.
+            for each, own in self.as_saved().items():
+                if (file := self.files[each]) not in files and not is_part(own, after.palette):
+                    files[file] = following(self._adjusted(file, own), after.palette)
         if self.is_folder and (shared or after.palette != before.palette):
             files[self.shared_file] = replace(self.shared(), **shared).with_palette(after.palette)
         self._write(files)
@@ -105,7 +128,15 @@ class Paintings:
         with self.lock:
             shown = {self.files[source]: own for source, own in self.painted().items()}
             shown |= {self.shared_file: self.shared()} if self.is_folder else {}
-            self._write({f: own for f, own in shown.items() if own != (self._stored(f) or _BLANK)})
+            shared = self.shared()
+            self._write(
+                {
+                    file: own
+                    for file, own in shown.items()
+                    if own != (stored := self._stored(file) or _BLANK)
+                    and (file == self.shared_file or own != stored.with_later_classes(shared))
+                }
+            )
 
     def _write(self, files: dict[Path, Painting]) -> None:
         try:
@@ -130,15 +161,18 @@ class Paintings:
         if self._features and file not in self._saved and len(painting.shape) in (0, 2):
             painting = replace(painting, features=self._features, object_model=None)
         if not self.is_folder:
+            with suppress(InputError):
+                painting = painting.with_later_classes(self._stored(self.shared_file) or painting)
             return painting
         if self._gathered_at != (stamp := stamp_of(self.shared_file)):
             self._gathered_at, self._palette = stamp, {}
             for each in (self.shared_file, *self.files.values()):
                 with suppress(InputError):
-                    if stored := self._stored(each):
+                    if (stored := self._stored(each)) and not is_part(stored, self._palette):
                         join(self._palette, stored)
-        if painting.palette == self._palette:
-            return painting
+        if is_part(painting, self._palette):
+            is_whole = len(painting.classes) == len(self._palette)
+            return painting if is_whole else painting.with_palette(self._palette)
         return renumbered(painting, join(self._palette, painting)).with_palette(self._palette)
 
 

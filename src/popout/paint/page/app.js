@@ -4,6 +4,7 @@ import "./controls.js";
 import "./classes.js";
 import "./key.js";
 import "./folder.js";
+import "./strip.js";
 import "./tasks.js";
 import "./keys.js";
 import "./layers.js";

@@ -14,6 +14,7 @@ const KEYS = {
   f: () => chooseClass(1),
   g: () => chooseClass(GROUND),
   v: (event) => cycleView(event.shiftKey ? -1 : 1),
+  "/": () => $("find").focus(),
   "[": () => resize(-2),
   "]": () => resize(2),
   arrowleft: () => turn(-1),

@@ -10,16 +10,20 @@ let isReading = false;
 let surveyed = null; // The server's run.
 
 const watcher = new IntersectionObserver((changes) => {
-  for (const { target, isIntersecting } of changes) isIntersecting ? inView.add(target) : inView.delete(target);
+  for (const { target, isIntersecting } of changes) isIntersecting && target.isConnected ? inView.add(target) : inView.delete(target);
   readOn();
 });
 
 // The tile's value is its file's key, and its first child a canvas.
 export const showThumbnail = (tile) => watcher.observe(tile);
 
-async function fetchThumbnail(tile) {
+export function forgetThumbnail(tile) {
   inView.delete(tile);
   watcher.unobserve(tile);
+}
+
+async function fetchThumbnail(tile) {
+  forgetThumbnail(tile);
   const picture = await bitmap(url("/thumbnail", tile.value));
   Object.assign(tile.firstChild, { width: picture.width, height: picture.height }).getContext("2d").drawImage(picture, 0, 0);
 }
