@@ -9,6 +9,15 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 PATIENCE = 240_000  # Milliseconds: a first run compiles.
+# Left on, these draw an address bar and start a spare process for each page that is opened.
+_UNUSED = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,InitialWebUI,"
+    "SpareRendererForSitePerProcess"
+)
+_LEAN = [
+    *("--disable-gpu", "--disable-software-rasterizer", "--disable-quic"),
+    f"--disable-features={_UNUSED}",
+]
 
 
 @contextlib.contextmanager
@@ -18,9 +27,7 @@ def chromium():
         filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
     )
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--disable-quic"]
-        )
+        browser = playwright.chromium.launch(executable_path=program, args=_LEAN)
         yield browser
         browser.close()
 
@@ -40,8 +47,8 @@ def painting(*arguments, **process):
 class Easel:
     """One page, used as a person would. Places are (x, y) in the scene."""
 
-    def __init__(self, browser, url, width=1200, **device):
-        self.page = browser.new_page(viewport={"width": width, "height": 780}, **device)
+    def __init__(self, browser, url, width=1200, height=780, **device):
+        self.page = browser.new_page(viewport={"width": width, "height": height}, **device)
         self.page.set_default_timeout(PATIENCE)
         self.crashes, self.requests = [], []
         self.page.on("pageerror", lambda error: self.crashes.append(error))
@@ -64,7 +71,7 @@ class Easel:
         self.page.mouse.move(*first)
         self.page.mouse.down(button=button)
         for place in rest:
-            self.page.mouse.move(*place, steps=4)
+            self.page.mouse.move(*place, steps=2)
         self.page.mouse.up(button=button)
         if wait:
             self.settle()

@@ -1,7 +1,9 @@
 import logging
 import signal
 
+import numpy as np
 import pytest
+from easels import DISCS, save_photo
 
 from popout.cli import main
 
@@ -21,3 +23,28 @@ def cli(capsys, tmp_path, monkeypatch):
         return stop.value.code, out, err
 
     return run
+
+
+@pytest.fixture
+def file(tmp_path):
+    """Writes text or bytes to a scratch file, and gives its path."""
+
+    def write(text, name="table.csv"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Three photos to paint on."""
+    (tmp_path / "in").mkdir()
+    for seed, name in enumerate("abc"):
+        save_photo(tmp_path / "in" / f"{name}.png", np.roll(DISCS, 3 * seed, axis=0), seed)
+    return tmp_path / "in"
+
+
+@pytest.fixture
+def photo(folder):
+    return folder / "a.png"

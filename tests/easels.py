@@ -1,16 +1,19 @@
 """Scenes to paint on, a server within the tests' own process, and a tab without a browser."""
 
+import asyncio
 import contextlib
 import http.client
 import json
 import threading
 import uuid
+from functools import partial
 from urllib.parse import unquote, urlencode, urlsplit
 
 import numpy as np
 import pandas as pd
 import PIL.Image
 
+import popout as po
 from popout.cli.options import Options
 from popout.cli.paint import make_server
 
@@ -42,16 +45,30 @@ def pixels(path):
         return np.asarray(picture)
 
 
+def saved(path):
+    return po.Painting.load(f"{path}.popout.json")
+
+
+def instances(path):
+    document = json.loads(path.read_text())
+    names = {each["id"]: each["name"] for each in document["categories"]}
+    return [(each["image_id"], names[each["category_id"]]) for each in document["annotations"]]
+
+
 @contextlib.contextmanager
 def serving(source, port=0, **options):
     """The address of a server that is much quicker to start than a process."""
     server, listener = make_server(source, port, Options(**options))
+    # Its own loop looks for the end ten times a second, and it lingers after closing its port.
+    server.main_loop = partial(asyncio.to_thread, (ended := threading.Event()).wait)
     (thread := threading.Thread(target=server.run, args=([listener],))).start()
     try:
         yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
     finally:
-        server.should_exit = server.force_exit = True
-        thread.join()
+        server.force_exit = True
+        ended.set()
+        while listener.fileno() >= 0 and thread.is_alive():
+            thread.join(0.002)
 
 
 class Refused(Exception):

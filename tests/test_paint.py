@@ -1,6 +1,7 @@
 """The page, in real Chromium against a real server."""
 
 import json
+import os
 import re
 from urllib.parse import urlsplit
 
@@ -33,8 +34,9 @@ def tab(browser):
     """Opens tabs, whose scripts must not fail or ask anything of another server."""
     opened = []
 
-    def open_tab(url, **device):
-        opened.append((url, Easel(browser, url, **device)))
+    def open_tab(url, width=920, **device):
+        # Without a GPU, most of a test's time goes into drawing the window.
+        opened.append((url, Easel(browser, url, width, 480, **device)))
         return opened[-1][1]
 
     yield open_tab
@@ -118,16 +120,20 @@ def test_every_tool_and_view_on_a_photo(tab, photo):
             shown.add(tuple(easel.colour_at((40, 65))))
         assert len(shown) == 4
         # A view that takes long shows neither the old picture nor a silent page.
-        easel.page.route("**/view/vector2*", lambda route: None)
-        easel.page.keyboard.press("v")
+        held = []
+        easel.page.route("**/view/vector2*", lambda route: held.append(route))
+        with easel.page.expect_request("**/view/vector2*"):
+            easel.page.keyboard.press("v")
         expect(easel.page.locator("#status")).to_have_text("Working out the patterns…")
         assert np.abs(easel.colour_at((40, 65)) - (220, 70, 60)).max() < 20
         easel.page.select_option("#view", "result")
+        held[0].fulfill(status=400, json={})
 
         before = easel.on_screen([LEFT, RIGHT])
         easel.page.mouse.move(*before[0])
         easel.page.mouse.wheel(0, -400)
-        easel.page.wait_for_timeout(200)
+        stage = easel.page.evaluate_handle("async () => (await import('/stage.js')).stage")
+        easel.page.wait_for_function("(stage) => stage.isMoved", arg=stage)
         after = easel.on_screen([LEFT, RIGHT])
         assert np.allclose(after[0], before[0], atol=2) and after[1, 0] > before[1, 0] + 100
         easel.drag(LEFT, (50, 50), button="middle", wait=False)
@@ -167,6 +173,25 @@ def test_a_folder_with_named_classes_and_a_bad_file_in_a_narrow_window(tab, phot
         listed = json.loads(easel.export("coco", tmp_path, "export-all").read_text())
         expect(page.locator("#notice")).to_contain_text("Exported 2 of 3 files")
     assert {each["name"] for each in listed["categories"]} == {"figure", HOSTILE}
+
+
+def test_a_large_folder_has_few_tiles_and_finds_files_by_name(tab, photo):
+    for k in range(1002):
+        os.link(photo, photo.with_name(f"b{k}.png"))
+    photo.with_name("b3x.png").write_text("not a picture")
+    with serving(photo.parent) as url:
+        page, tiles = (easel := tab(url)).page, "#files button"
+        expect(page.locator("#progress")).to_have_text("0 of 1,004 done 1 broken")
+        page.keyboard.type("/B1000\n")
+        expect(page.locator("#name")).to_have_text("b1000.png (1,003 of 1,004)")
+        expect(page.locator(f"{tiles}[aria-current=true]")).to_be_in_viewport()
+        assert page.locator(tiles).count() < 40
+        easel.settle()
+        easel.press("d")
+        expect(page.locator(f"{tiles}[aria-current=true]")).to_have_text("b1001.png")
+        for status, name in (("broken", "b3x.png"), ("done", "b1000.png")):
+            page.fill("#find", status)
+            expect(page.locator(tiles)).to_have_text([name])
 
 
 def test_two_tabs_show_one_painting_and_lost_requests_count_once(tab, photo):
@@ -233,7 +258,7 @@ def test_a_tab_outlives_its_server(tab, photo, monkeypatch):
     assert re.fullmatch(rf"cd .* && popout paint --no-browser {photo} --port {port}", command)
     with serving(other, port):
         expect(page.locator("#waiting")).to_contain_text("runs without a.png")
-        stroke_across(easel, CORNER, button="right")
+        stroke_across(easel, (6, 94), button="right")
         expect(page.locator("#waiting")).to_contain_text("2 changes to a.png")
     with serving(photo, port):
         expect(page.locator("#waiting")).to_be_hidden()
@@ -341,7 +366,7 @@ def test_a_table_has_axes_brushes_and_links_that_can_be_erased(tab, tmp_path):
     first, second, third = (points[truth == id][0] for id in (1, 2, 5))
     with serving(path) as url:
         page = (easel := tab(url)).page
-        assert np.ptp(easel.on_screen(points), axis=0).min() > 500
+        assert np.ptp(easel.on_screen(points), axis=0).min() > 280
         expect(page.locator("#across option:checked")).to_have_text("age")
         easel.drag(third)
         easel.drag(first)
@@ -367,7 +392,7 @@ def test_a_table_has_axes_brushes_and_links_that_can_be_erased(tab, tmp_path):
 
 def test_a_large_photo_answers_coarsely_first_and_quick_strokes_supersede(tab, photo):
     with PIL.Image.open(photo) as small:
-        small.resize((1600, 1000)).save(path := photo.with_name("large.jpg"))
+        small.resize((1280, 800)).save(path := photo.with_name("large.jpg"))
     with serving(path) as url:
         easel = tab(url)
         easel.page.evaluate(
@@ -378,8 +403,8 @@ def test_a_large_photo_answers_coarsely_first_and_quick_strokes_supersede(tab, p
             stage.show = (layer) => (widths.push(layer.width), show(layer));
         }"""
         )
-        for x, button in ((400, "right"), (1200, "left"), (60, "right")):
-            easel.drag((x - 30, 500), (x + 30, 500), button=button, wait=False)
+        for x, button in ((320, "right"), (960, "left"), (60, "right")):
+            easel.drag((x - 30, 400), (x + 30, 400), button=button, wait=False)
         easel.settle()
-        assert easel.page.evaluate("widths")[-2:] == [800, 1600]
-        assert is_lit(easel, (1200, 600)) and not is_lit(easel, (400, 600))
+        assert easel.page.evaluate("widths")[-2:] == [640, 1280]
+        assert is_lit(easel, (960, 480)) and not is_lit(easel, (320, 480))

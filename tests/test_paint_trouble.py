@@ -4,6 +4,7 @@ import contextlib
 import http.server
 import json
 import os
+import re
 import signal
 import threading
 import time
@@ -62,10 +63,11 @@ def test_a_download_that_fails_or_stalls_holds_nothing_up(hub, tmp_path):
         )
         Hub.refuses, deadline = False, time.monotonic() + 60
         tab.edit("go_by", guide="sam2")
-        while not (step := tab.glance()["step"]).startswith("Downloading"):
+        while not re.match(
+            r"Downloading the object model: 1\d of 156 MB", step := tab.glance()["step"]
+        ):
             assert time.monotonic() < deadline, step
             time.sleep(0.1)
-        assert step.startswith("Downloading the object model: 1") and "of 156 MB" in step
         tab.edit("go_by", guide="colour")
         tab.draw(LEFT)
         assert Tab(server.url).shown["summary"].startswith("1 thing, covering 11.")
