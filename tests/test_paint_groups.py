@@ -56,6 +56,25 @@ def test_picking_keeps_a_photo_s_ids_and_colours(striped, tmp_path):
     assert striped.classes()[2] == "ground"
 
 
+def test_a_pick_changes_no_other_id_or_colour_in_a_folder(folder):
+    def key(tab):
+        return {row["id"]: row["colour"] for row in tab.shown["key"]}
+
+    with serving(folder) as url:
+        a, b, c = (Tab(url, f"{name}.png") for name in "abc")
+        a.draw(LEFT)
+        for tab in (b, c):
+            tab.edit("find", verb="groups")
+            tab.edit("count", k=3)
+        before = key(b)
+        moved = b.edit("pick", id=1)["label"]
+        before[moved] = before.pop(1)
+        assert key(b) == before and a.classes()[1] == "figure"
+        for tab in (b, c):
+            tab.edit("pick", id=3)
+        assert key(b) == before and a.shown["classes"][1]["colour"] not in before.values()
+
+
 def test_strokes_after_a_merge_agree_with_it(striped, tmp_path, cli):
     merge(striped, 0, 2)
     merge(striped, 1, 0)

@@ -14,6 +14,7 @@ import popout as po
 from popout.batch.workers import as_done, workers
 from popout.cli.gathering import Gathered
 from popout.cli.job import Job
+from popout.engine.control import checkpoint
 from popout.errors import InputError
 from popout.files.outputs import remove_drafts, write_all
 from popout.files.sheets import write_rows
@@ -70,6 +71,7 @@ def run_all(
                 # On a line of its own, even after one that a kill cut short.
                 entry = {"job": keys[k], "outputs": _stamps(jobs[k].written), "row": rows[k]}
                 print(f"\n{json.dumps(entry)}", end="", file=record, flush=True)
+    checkpoint("gathering the results")
     gathered.write(jobs, rows)
     for note in gathered.notes(jobs, rows):
         say(f"note: {note}")

@@ -1,5 +1,7 @@
 """Holding on to something that was found: a dot in its middle, and a class for a group."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 
@@ -22,6 +24,12 @@ def class_for(editor: Editor, id: int, added: dict[int, Class]) -> int:
     label = free_label(editor, id, set(added))
     added[label] = Class(f"group {label}", editor.answer.colours(editor.painting)[id])
     return label
+
+
+def anchor(editor: Editor, element: int, id: int, label: int) -> Stroke:
+    """A dot that makes a group a class. An id that it gives up stays taken, as its parent, so
+    that the other groups keep theirs."""
+    return replace(dot(editor, element, Thing(0, label)), parent=id * (id != label))
 
 
 def free_label(editor: Editor, wanted: int, taken: set[int]) -> int:

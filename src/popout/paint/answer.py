@@ -69,6 +69,11 @@ class Answer:
                     own[new] = before[old]
                     taken.add(before[old])
                     heirs.add(old)
+        # Else the colour that its class has or would have, which a folder's other files share.
+        for id in (id for id in free if self.verb == "groups" and id <= len(_MANY)):
+            if id not in own and (usual := class_colour(painting, id)) not in taken:
+                own[id] = usual
+                taken.add(usual)
         unused = [colour for colour in _MANY if colour not in taken] if are_distinct else PALETTE
         others = (id for id in free if id not in own)
         return own | dict(zip(others, itertools.cycle(unused or _MANY), strict=False))

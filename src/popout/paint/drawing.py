@@ -8,8 +8,8 @@ from popout.bias.row_keys import keyed
 from popout.bias.stroke import BRUSHES, LINES, LINKS, Stroke
 from popout.bias.strokes import elements_of, inside_of, standing
 from popout.errors import InputError
-from popout.files.painting import Class, Painting, Thing
-from popout.paint.anchors import class_for, dot, middle
+from popout.files.painting import Class, Painting
+from popout.paint.anchors import anchor, class_for, middle
 from popout.paint.document import Document
 from popout.paint.editor import Editor
 from popout.paint.things import assigned, covered_by
@@ -74,7 +74,7 @@ def _sparing(
             k -= 1
         else:
             label = class_for(editor, id, classes)
-            dots.append(dot(editor, element, Thing(0, label)))
+            dots.append(anchor(editor, element, id, label))
     return dots, max(k, 1)
 
 

@@ -9,7 +9,7 @@ from popout.bias.stroke import LINKS, Stroke
 from popout.bias.strokes import corners_of, elements_of, standing
 from popout.errors import InputError
 from popout.files.painting import Class, Painting, Thing
-from popout.paint.anchors import class_for, dot, free_label, middle
+from popout.paint.anchors import anchor, class_for, dot, free_label, middle
 from popout.paint.classes import unused_colour
 from popout.paint.editor import Editor
 from popout.paint.things import covered_by, first_kind, free_number, own_strokes
@@ -80,9 +80,11 @@ def merge(editor: Editor, elements: list[int]) -> Painting:
         return painting.changed((*strokes, _line(editor, "must-link", elements)))
 
     def rank(id: int) -> tuple[bool, bool]:
-        """A class outlives a group that has none, and a name outlives a number."""
-        is_class = id in answer.classes
-        return not is_class, not is_class or painting.names.get(id) == f"group {id}"
+        """A class outlives a group that has none, a name a number, and an id that is free one
+        that is not."""
+        if id in answer.classes:
+            return False, painting.names.get(id) == f"group {id}"
+        return True, free_label(editor, id, set()) != id
 
     (kept, gone), classes = sorted(ids, key=rank), dict[int, Class]()
     # Middles stay in their groups when borders move.
@@ -115,11 +117,13 @@ def split(editor: Editor, elements: list[int]) -> Painting:
     own = [each for each in strokes if each.tool == "mark" and each.label == whole]
     is_dot = len(own) == 1 and len(own[0].points) + len(own[0].elements) == 1
     strokes = tuple(each for each in strokes if not (is_dot and each in own))
-    dots = (
-        dot(editor, end, Thing(0, label))
-        for end, label in zip(elements, (whole, part), strict=True)
+    first = anchor(editor, elements[0], own[0].parent if is_dot else id, whole)
+    strokes = (
+        *strokes,
+        first,
+        dot(editor, elements[1], Thing(0, part)),
+        Stroke("split", label=part, parent=whole),
     )
-    strokes = (*strokes, *dots, Stroke("split", label=part, parent=whole))
     return painting.changed(strokes, classes, k=len(answer.sizes) + 1)
 
 
@@ -129,8 +133,8 @@ def _as_class(editor: Editor, id: int) -> Painting:
     label = editor.reply["label"] = class_for(editor, id, classes)
     if not classes:
         return painting
-    anchor = dot(editor, middle(editor, id), Thing(0, label))
-    return painting.changed((*painting.strokes, anchor), classes, k=len(editor.answer.sizes))
+    held = anchor(editor, middle(editor, id), id, label)
+    return painting.changed((*painting.strokes, held), classes, k=len(editor.answer.sizes))
 
 
 def _at(editor: Editor, element: int) -> int:

@@ -16,6 +16,7 @@ _STEPS = {
     r"((Downl|L)oading .*)": r"\1",
     r"things: (.*)": r"Finding thing \1",
     r"files: (.*)": r"\1 files",
+    r"gathering": "Putting the results together",
     r"encoding the picture": "The object model is reading the photo",
     r"prompting": "Asking the object model",
     r"computing features": "The network is reading the photo",

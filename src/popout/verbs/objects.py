@@ -97,7 +97,8 @@ def solve_objects(
         patches = searched(kind := kind.after(look), search.split and not look.is_whole)
     note_scales(radius=kind.radius)
     if any(ids.any() for _, ids in patches.ids):
-        unit = image.description.unit
+        # Dots per inch are more often a default than a measure.
+        unit = None if image.description.unit == "inch" else image.description.unit
         radius = f"{kind.radius / (1 if unit else min(image.spacing)):.3g} {unit or 'pixels'}"
         note(f"the objects are {kind.view.name}, with a radius of about {radius}")
     elif not patches.left_out:

@@ -104,14 +104,14 @@ def _with_own_classes(model: Model, painting: Painting) -> Model | None:
 def _off_taken_ids(result: Grouping, painting: Painting, marked: set[int]) -> Array:
     """Groups that nobody marked keep off the ids that they could not keep once they are picked:
     those of named classes, which a folder shares, of hidden paint, and of a picture's ground."""
-    shown = painting.shown
     taken = {id for id, name in painting.names.items() if is_own_name(name)}
     is_grounded = taken or (painting.verb == "groups" and is_ground(painting.classes[GROUND - 1]))
     taken |= {GROUND} if is_grounded and isinstance(result.scene, Image) else set()
     taken |= {stroke.label for stroke in painting.strokes if stroke.tool == "mark"} & {
         id for id in painting.removed if is_own_name(painting.palette[id].name)
     }
-    taken |= marked | {shown[place].parent for place in merges_in(shown)}
+    # Nor do they move into the id of a group that was merged away, or that had to give it up.
+    taken |= marked | {stroke.parent for stroke in painting.shown if stroke.parent}
     others = np.setdiff1d(np.flatnonzero(np.bincount(result.labels.ravel())), [0, *marked])
     if taken.isdisjoint(others.tolist()):
         return result.labels

@@ -5,6 +5,7 @@ import { edit } from "./outbox.js";
 import { GROUND, now, onChange, update } from "./state.js";
 
 let renaming = null;
+let revealed = null; // The chosen class that the list last scrolled to.
 
 export function chooseClass(label) {
   if (now.painting?.classes.some((each) => each.label === label)) update({ label, tool: ["prefer", "box"].includes(now.tool) ? now.tool : "mark" });
@@ -52,6 +53,9 @@ onChange(() => {
   const listed = now.painting.classes.filter((each) => each.is_listed || (isPainting && each.label === now.label));
   fill($("classes"), [listed, renaming], () => listed.map(row));
   for (const button of $("classes").querySelectorAll(".row")) button.ariaPressed = +button.value === now.label;
+  const chosen = $("classes").querySelector("[aria-pressed=true]");
+  if (chosen && chosen.value !== revealed) $("classes").scrollTop += chosen.getBoundingClientRect().top - $("classes").getBoundingClientRect().top - 56;
+  revealed = chosen?.value;
 });
 
 $("new-class").onsubmit = (event) => {
