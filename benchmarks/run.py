@@ -9,6 +9,7 @@ BENCHMARKS = {
     "speed": ("eigenvectors", False),
     "hard": ("eigenvectors", False),
     "limit": ("eigenvectors", False),
+    "device_calls": ("device_calls", False),
     "marks": ("hints", True),
     "walker": ("hints", True),
     "box": ("hints", True),

@@ -1,5 +1,9 @@
 """The GPU's code, run on PyTorch's CPU device against the Numba kernels."""
 
+import gc
+import weakref
+
+import device_calls
 import numpy as np
 import pytest
 import skimage.data
@@ -8,6 +12,9 @@ from hard_graphs import dense_values, excess, hard_graph
 
 import popout as po
 from popout.engine import devices
+from popout.engine.linear import solve
+from popout.engine.system import System
+from popout.engine.torch_memory import memory_of
 
 DEVICES = ["torch:cpu", *["cuda"] * torch.cuda.is_available()]
 
@@ -20,6 +27,11 @@ def device(request):
 @pytest.fixture(scope="module")
 def photo():
     return po.Image(skimage.data.chelsea()[::3, ::3])
+
+
+@pytest.fixture(scope="module")
+def pinned(photo):
+    return device_calls.pinned_system(photo)
 
 
 def assert_ran_on_pytorch(result):
@@ -60,6 +72,70 @@ def test_hard_graphs(device, seed, monkeypatch):
     monkeypatch.setattr(devices, "_FEWEST_NODES", 0)
     graph = hard_graph(seed)[1]
     assert excess(po.embed(po.Graph(graph), device=device).values, dense_values(graph, 6)) <= 1
+
+
+def test_a_linear_solve_takes_as_few_steps_as_the_kernels(pinned, device):
+    own = solve(*pinned)
+    with devices.computing_on(device):
+        found = solve(*pinned)
+    np.testing.assert_allclose(found.x, own.x, atol=2e-4)
+    assert found.iterations <= own.iterations + 2
+
+
+@pytest.mark.parametrize("shift", [1e-13, 1e-4, 2.0])
+def test_the_cycle_is_symmetric_and_positive_definite(device, shift):
+    links = po.Image(skimage.data.chelsea()[::12, ::12]).affinity()
+    grid = System(links, links.sum(axis=1)).multigrid
+    with devices.computing_on(device):
+        chosen = devices.device_for(10**6)
+        unit = chosen.put(np.eye(links.shape[0]))
+        matrix = chosen.get(chosen.cycle(grid, (len(unit),))(unit, shift, chosen.zeros(unit.shape)))
+    np.testing.assert_allclose(matrix, matrix.T, atol=1e-12 * matrix.max())
+    assert np.linalg.eigvalsh(matrix)[0] > 0
+
+
+def test_each_column_has_its_own_shift(pinned, device):
+    system, shifts = pinned[0], np.repeat([0.5, 1e-3, 1e-6, 0.5], 2)
+    with devices.computing_on(device):
+        chosen = devices.device_for(system.size)
+        cycle = chosen.cycle(system.multigrid, (8,))
+        rows = chosen.put(np.random.default_rng(0).random((system.size, 8)))
+        together = chosen.get(cycle(rows, shifts, chosen.zeros(rows.shape)))
+        for column, shift in enumerate(shifts):
+            alone = chosen.get(cycle(rows, shift, chosen.zeros(rows.shape)))
+            np.testing.assert_allclose(together[:, column], alone[:, column], rtol=1e-9)
+
+
+def test_a_cycle_makes_few_calls_and_never_waits(pinned):
+    counts = device_calls.of_a_cycle(pinned[0])
+    assert 0 < counts["calls"] <= 35 and counts["waits"] == counts["bytes"] == 0
+
+
+def test_a_conjugate_gradient_step_waits_once(pinned):
+    counts = device_calls.of_a_step(*pinned)
+    assert counts["waits"] == 1 and counts["bytes"] == 0 and counts["calls"] <= 60
+
+
+def test_a_second_solve_uploads_only_its_right_hand_side(photo):
+    system, b = device_calls.pinned_system(photo)
+    first, second = (device_calls.of_a_solve(system, b)["bytes"] for _ in range(2))
+    assert b.nbytes <= second < b.nbytes + 100 and first > 20 * second
+
+
+def test_a_second_call_of_a_verb_uploads_no_matrix(photo):
+    scene = po.Graph(photo.affinity())
+    first, second = (device_calls.of_embed(scene)["bytes"] for _ in range(2))
+    assert second < 40 * scene.size < first / 5  # The start is 8 float32 vectors.
+
+
+def test_the_device_lets_go_of_a_system_that_is_gone(photo):
+    system, b = device_calls.pinned_system(photo)
+    device_calls.of_a_solve(system, b, 0.1)
+    sent = weakref.ref(memory_of(torch.device("cpu")).level(system.operator))
+    assert sent() is not None
+    del system
+    gc.collect()
+    assert sent() is None
 
 
 @pytest.mark.parametrize("name", ["cuda:99", "toaster", "meta"])

@@ -13,8 +13,13 @@ from popout.engine.laplacian import Laplacian
 from popout.engine.memory import aligned_zeros
 from popout.errors import InputError
 
-Vectors = Any  # A device's own arrays. Whatever is small stays in NumPy.
+Vectors = Any  # A device's own arrays. What the host decides by comes back in NumPy.
 _FEWEST_NODES = 5000  # Fewer are solved sooner than they are sent.
+
+
+def _peaks(*vectors: Vectors) -> list[float]:
+    """The largest magnitude in each."""
+    return [float(max(each.max(), -each.min())) for each in vectors]
 
 
 class Device:
@@ -30,6 +35,10 @@ class Device:
     recombine: Callable[..., None] = staticmethod(blocks.recombine)
     residual: Callable[..., Any] = staticmethod(blocks.residual)
     dots: Callable[..., Any] = staticmethod(blocks.dots)
+    # Dots that stay on the device, for `where` and `add_scaled`: to fetch one is to wait for it.
+    kept_dots: Callable[..., Vectors] = staticmethod(blocks.dots)
+    where: Callable[..., Vectors] = staticmethod(np.where)
+    peaks: Callable[..., Any] = staticmethod(_peaks)
     norms: Callable[..., Any] = staticmethod(blocks.norms)
     add_scaled: Callable[..., None] = staticmethod(blocks.add_scaled)
     cycle: Callable[..., Callable[..., Vectors]] = Cycle

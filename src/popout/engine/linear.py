@@ -1,5 +1,6 @@
 """Linear systems (L_A + diag(ground) + R) x = b, by conjugate gradients on the multigrid."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,11 +38,14 @@ def solve(
         system = system.in_double_precision
     count, device = b.shape[1], device_for(system.size)
     with single_threaded_blas():
-        residuals = _as_rows(system.inward(b) * system.scale)
-        x = np.zeros_like(residuals) if start is None else _as_rows(system.inward(start).copy())
-        x, residuals = device.put(x), device.put(residuals)
+        residuals = device.put(_as_rows(system.inward(b) * system.scale))
+        if start is None:
+            x = device.zeros(residuals.shape)
+        else:
+            x = device.put(_as_rows(system.inward(start).copy()))
+        cycle = device.cycle(system.multigrid, () if count == 1 else (WIDTH,))
         runs = [
-            _conjugate_gradients(system, device, row, residual, tolerance)
+            _conjugate_gradients(system, device, cycle, row, residual, tolerance)
             for row, residual in zip(x, residuals, strict=True)
         ]
         x = device.get(x)
@@ -63,29 +67,34 @@ def _as_rows(columns: Array) -> Array:
 
 
 def _conjugate_gradients(
-    system: System, device: Device, x: Vectors, r: Vectors, tolerance: float
+    system: System,
+    device: Device,
+    cycle: Callable[..., Vectors],
+    x: Vectors,
+    r: Vectors,
+    tolerance: float,
 ) -> tuple[float, int]:
     """Improve `x` in place; `r` comes in as b. The flexible form forgives a float32 cycle."""
-    operator = system.operator
-    cycle = device.cycle(system.multigrid, (WIDTH,) if x.ndim == 2 else ())
+    operator, dots = system.operator, device.kept_dots
     limit = _SINGLE_PRECISION_STEPS if system.precision == np.float32 else _MOST_STEPS
     rounded, z = device.zeros((2, *x.shape), system.precision)
     direction, product = device.zeros((2, *x.shape))
     if x.any():
         r -= device.multiply(operator, x, product)
-    curvature = np.ones(x.shape[1:])
+    curvature = 1.0
     for step in range(limit + 1):
         rounded[:] = r
         cycle(rounded, _SHIFT, z)
         # The preconditioned residual is the cycle's estimate of the error itself.
-        error = float(max(z.max(), -z.min())) / max(float(x.max()), -float(x.min()), 1e-200)
+        change, largest = device.peaks(z, x)  # The one time in a step that the host waits.
+        error = float(change) / max(float(largest), 1e-200)
         if not error > tolerance / 4 or step == limit:
             break
         checkpoint(f"linear solve: step {step + 1}, error {min(error, 1):.0e}")
-        device.add_scaled(direction, -device.dots(product, z) / curvature if step else 0.0, z, 1.0)
-        curvature = device.dots(direction, device.multiply(operator, direction, product))
-        curvature = np.where(curvature > 0, curvature, np.inf)
-        length = device.dots(direction, r) / curvature
+        device.add_scaled(direction, -dots(product, z) / curvature if step else 0.0, z, 1.0)
+        curvature = dots(direction, device.multiply(operator, direction, product))
+        curvature = device.where(curvature > 0, curvature, np.inf)
+        length = dots(direction, r) / curvature
         device.add_scaled(x, 1.0, direction, length)
         device.add_scaled(r, 1.0, product, -length)
     return error, step
