@@ -6,6 +6,7 @@ would have had. Each number that is named is tried higher and lower on whole run
 """
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
@@ -18,14 +19,16 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 import popout as po
-from popout.evidence import changes, proposals, segmented
+from popout.evidence import backdrops, changes, clicks, judges, strikes
 from popout.fitted_object_model import FITTED
 
 THINGS_A_PHOTO = 3
 CLICKS = 6
 DECAY = 3e-5  # Of the squared weights, against the mean IoU.
-# Few proposals in the data go against a stroke or a box, but all must lose.
-GIVEN = ("covers", "strays", "fills", "lines")
+# Few proposals in the data go against a stroke or a box, or are the backdrop, but all must lose.
+GIVEN = ("covers", "strays", "fills", "lines", "surrounds")
+SUBJECT = 0.08  # Of a photo: a smaller thing is not what a box around the whole photo means.
+MARGINS = (0, 0.03)  # Around such a box, as shares of the photo's sides.
 WORTHWHILE = 0.002
 
 
@@ -47,54 +50,67 @@ def score(case):
     scene = case["scene"]
     hint = po.Marks(case["marks"]) if "marks" in case else po.Box(*box_around(case["truth"]))
     at_once = mask_iou(with_model(scene, hint), case["truth"])
-    clicks = clicked(lambda marks: with_model(scene, po.Marks(marks)), case, CLICKS)
-    return (at_once + 2 * clicks.mean() - (np.diff(clicks) < -HARM).mean()) / 3
+    ious = clicked(lambda marks: with_model(scene, po.Marks(marks)), case, CLICKS)
+    return (at_once + 2 * ious.mean() - (np.diff(ious) < -HARM).mean()) / 3
 
 
-def recorded_votes(cases):
-    """For each set of judges, the traits and the IoU of the options in each distinct vote."""
-    votes, now, voted, made = {}, {}, proposals.voted, changes.Change.made
+def in_wide_boxes(case):
+    if "marks" in case or (case["truth"] == 255).mean() > SUBJECT:
+        sides = np.array(case["truth"].shape[::-1])
+        for margin in MARGINS:
+            corners = np.rint([margin * sides, (1 - margin) * sides]).astype(int)
+            with_model(case["scene"], po.Box(*corners.ravel().tolist()))
+
+
+def recorded_votes(cases, run, modules):
+    """The traits and the IoU of the options, in each distinct vote that `modules` hold in `run`."""
+    votes, now, voted, made = {}, {}, judges.voted, changes.Change.made
 
     def signed(change):
         now["sign"] = change.sign
         return made(change)
 
-    def unrecorded(*given):
-        """What a later click lies on is not the figure."""
-        with mock.patch.object(proposals, "voted", voted):
-            return proposals.urgencies(*given)
-
-    def recording(options, traits, judges, *disputed):
+    def recording(options, traits, disputed):
         is_mend, sign = "sign" in now, now.pop("sign", 1)
         truth = Image.fromarray(now["truth"]).resize(options.shape[:0:-1], Image.Resampling.NEAREST)
         ious = np.array([mask_iou(sign * each, np.asarray(truth)) for each in options])
         if is_mend:  # Harm counts twice.
-            before = mask_iou(disputed[0] == (sign < 0), np.asarray(truth))
+            before = mask_iou(disputed == (sign < 0), np.asarray(truth))
             ious -= np.maximum(before - ious, 0)
-        votes.setdefault(judges, {})[traits.tobytes()] = traits, ious
-        return voted(options, traits, judges, *disputed)
+        votes[np.array(list(traits.values())).tobytes()] = traits, ious
+        return voted(options, traits, disputed)
 
-    with (
-        mock.patch.object(proposals, "voted", recording),
-        mock.patch.object(segmented, "urgencies", unrecorded),
-        mock.patch.object(changes, "voted", recording),
-        mock.patch.object(changes.Change, "made", signed),
-    ):
+    def unrecorded(*given):
+        """What a later mark lies on is not the figure."""
+        with mock.patch.object(judges, "voted", voted):
+            return judges.judged(*given)
+
+    patches = [(each, "voted", recording) for each in modules]
+    patches += [(each, "judged", unrecorded) for each in (clicks, strikes)]
+    with ExitStack() as stack:
+        for patch in (*patches, (changes.Change, "made", signed)):
+            stack.enter_context(mock.patch.object(*patch))
         for case in cases:
             now["truth"] = case["truth"]
-            score(case)
-    return votes
+            run(case)
+    return list(votes.values())
 
 
-def fit_weights(judges, votes):
+def fit_weights(votes):
+    names = sorted({name for traits, _ in votes for name in traits})
+    tables = [
+        (np.column_stack([traits.get(name, 0 * ious) for name in names]), ious)
+        for traits, ious in votes
+    ]
+
     def loss(weights):
-        ious = [softmax(traits @ weights) @ ious for traits, ious in votes]
+        ious = [softmax(traits @ weights) @ ious for traits, ious in tables]
         return DECAY * weights @ weights - np.mean(ious)
 
-    start = {name: getattr(FITTED, name) for name in judges}
+    start = {name: getattr(FITTED, name) for name in names}
     bounds = [(value, value) if name in GIVEN else (None, None) for name, value in start.items()]
     best = minimize(loss, list(start.values()), bounds=bounds).x
-    vars(FITTED).update(zip(judges, best.round(1).tolist(), strict=True))
+    vars(FITTED).update(zip(names, best.round(1).tolist(), strict=True))
 
 
 def fit_number(name, cases):
@@ -113,6 +129,8 @@ if __name__ == "__main__":
     for name in sys.argv[2:]:
         fit_number(name, cases)
     if not sys.argv[2:]:
-        for judges, votes in recorded_votes(cases).items():
-            fit_weights(judges, list(votes.values()))
+        votes = recorded_votes(cases, score, [judges, changes])
+        for is_mend in (False, True):
+            fit_weights([each for each in votes if ("doubt" in each[0]) == is_mend])
+        fit_weights(recorded_votes(cases, in_wide_boxes, [backdrops]))
     print(FITTED)

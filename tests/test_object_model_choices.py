@@ -108,6 +108,66 @@ def test_a_click_on_a_second_thing_adds_it_and_loses_nothing(solve, place):
     assert iou(solve(under(first, second), photo, marks).labels, first | second) > 0.97
 
 
+def test_a_second_click_brings_its_own_thing_and_no_neighbour(solve):
+    orange, lemon, lime = disc(64, 36, 32), disc(92, 96, 24), disc(52, 96, 20)
+
+    def answer(prompt):
+        is_both = len(prompt.figure) > 1
+        return [sure(orange | lemon | lime)] if is_both else under(orange, lemon)(prompt)
+
+    marks = clicks((64, 36, 1), (92, 96, 1))
+    labels = solve(answer, photo_of(orange, lime, lemon), marks).labels
+    assert iou(labels, orange | lemon) > 0.97
+
+
+def test_a_click_on_a_small_thing_does_not_give_the_whole_picture(solve):
+    sweet = disc(70, 50, 7)
+    labels = solve(under(sweet, Y >= 0), photo_of(sweet), clicks((70, 50, 1))).labels
+    assert iou(labels, sweet) > 0.9
+
+
+@pytest.mark.parametrize("margin", [0, 3])
+@pytest.mark.parametrize("is_plain", [True, False])
+def test_a_box_around_the_whole_picture_means_its_subject(solve, margin, is_plain):
+    thing = disc(54, 50, 26) if is_plain else disc(64, 64, 26)
+    backdrop = ~thing & (is_plain | (Y > 45))
+
+    def answer(prompt):
+        """The subject is all that is not the backdrop, or else only a smaller box finds it."""
+        if not prompt.box:
+            return [sure(disc(64, 64, 4))]
+        return [sure(thing if prompt.box[0][0] > 20 and not is_plain else backdrop)]
+
+    box = po.Box(margin, margin, SIDE - margin, SIDE - margin)
+    assert iou(solve(echoing(answer), photo_of(thing), box).labels, thing) > 0.97
+
+
+@pytest.mark.parametrize("doubt", [0, 1])
+def test_a_ground_stroke_drops_the_whole_thing_that_it_lies_on(solve, doubt):
+    """The model takes the two together, but may leave out what is right under the stroke."""
+    first, second = disc(64, 36, 30), disc(64, 94, 30)
+    marks = np.zeros((SIDE, SIDE), np.uint8)
+    marks[50:80, 36], marks[42, 82:106] = 1, 2
+
+    def answer(prompt):
+        if len(prompt.figure) > 1 and prompt.figure[0][1] > 70:
+            return [sure(second)]
+        return [np.where(second & (Y > 46), 4 - 2 * doubt, sure(first | second & (not doubt)))]
+
+    assert iou(solve(answer, photo_of(first, second), po.Marks(marks)).labels, first) > 0.97
+
+
+def test_a_ground_stroke_beside_a_sure_figure_takes_nothing_from_it(solve):
+    thing = disc(64, 50, 40)
+    marks = np.zeros((SIDE, SIDE), np.uint8)
+    marks[50:80, 30], marks[20:100, 115] = 1, 2
+
+    def answer(prompt):
+        return [sure(X > 60 if prompt.figure[0][1] > 60 else thing)]
+
+    assert iou(solve(answer, photo_of(thing), po.Marks(marks)).labels, thing) > 0.97
+
+
 def test_a_ground_click_drops_the_part_that_it_lies_on(solve):
     coat, badge = disc(64, 64, 55), (abs(X - 84) < 14) & (abs(Y - 64) < 5)
     marks = clicks((64, 50, 1), (64, 84, 2))

@@ -1,8 +1,8 @@
 """The fitted numbers of an `ObjectModel`, beside their formulas.
 
 `benchmarks/fit_object_model.py` fits them on every other file of the data sets: the scores'
-weights in one run, but for `covers`, `strays`, `fills` and `lines`, which are set; any other number
-when it is named. A proposal's share of the vote is proportional to exp(score).
+weights in one run, but for `covers`, `strays`, `fills`, `lines` and `surrounds`, which are set; any
+other number when it is named. A proposal's share of the vote is proportional to exp(score).
 """
 
 from dataclasses import dataclass
@@ -15,10 +15,12 @@ class FittedObjectModel:
 
     # A proposal's crispness is its area at the logit 1, over that at -1. Without a box, a first
     # one scores expected x (the IoU that the model expects) + crisp x crispness + central x (the
-    # click's depth in it, over its greatest depth) + log(area) x clicked or drawn.
+    # click's depth in it, over its greatest depth) + log(area) x clicked or drawn - surrounds x
+    # (for a click, its share of the frame beyond a half, doubled).
     expected: float = 1.6
     crisp: float = 14.0
     central: float = 2.6
+    surrounds: float = 10.0
     clicked: float = 1.7
     drawn: float = 4.8
     # In a box it scores boxed x crispness + fills x (the IoU of its bounds and the box) - lines x
@@ -27,6 +29,11 @@ class FittedObjectModel:
     fills: float = 5.0
     lines: float = 10.0
     corners: float = 3.6
+    # The subject of a box around nearly the whole picture scores distinct x crispness + large x
+    # log(area) - edges x (its greatest share of a ring near the sides of its prompt).
+    distinct: float = 16.0
+    large: float = 5.3
+    edges: float = 15.3
     # Strokes add covers x (its share of the figure's) - strays x (that of the ground's).
     covers: float = 20.0
     strays: float = 60.0

@@ -5,19 +5,19 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from popout.engine.arrays import Array
+from popout.evidence.judges import centrality, voted
 from popout.evidence.prompts import Hints, cell
-from popout.evidence.proposals import SURE, centrality, voted
+from popout.evidence.proposals import CLEAR, COLLAPSE, SURE
 from popout.fitted_object_model import FITTED
 from popout.levels.sketch import spread_over
 
 _RIM = 2.5  # Cells. A deeper mark does not mean the thin rims by which two proposals differ.
 _WIDEST = 0.35  # Of the figure's radius: the most that a mark turns without the model.
 _WHOLE = 0.3  # Of the figure: a gain this large is another view of it, with its separate parts.
-_COLLAPSE = 0.9  # Of the figure. Asked to drop a part, the model may keep only a speck,
-_THING = 0.5  # so what is left has to be a first proposal, of which it expects this IoU.
-_CLEAR = 2.0  # As a logit.
+# Asked to drop a part, the model may keep only a speck. So what a collapse leaves has to be a first
+# proposal, of which it expects this IoU.
+_THING = 0.5
 _FAINT = 0.15  # A change with a smaller share of clear cells is no thing of its own.
-_STROKE = 20  # The cells of a stroke that count as one click.
 _JUDGES = ("trusted", "aimed", "clear", "doubt")
 
 
@@ -37,7 +37,6 @@ class Change:
     def offer(self, proposals: Array, expected: Array, may_collapse: bool = False) -> None:
         """Add each proposal's part around the mark, unless it turns a mark of the other side."""
         hints, own, place = self.hints, self.own, cell(self.mark)
-        against = np.where(hints.is_click, 1, 1 / _STROKE) * (hints.signs != self.sign)
         for proposal, iou in zip(proposals, expected, strict=True):
             turned = core = (proposal > 0) & (own <= 0)
             if self.depth > _RIM:
@@ -48,11 +47,11 @@ class Change:
             part = parts == parts[place]
             is_whole = self.sign > 0 and np.count_nonzero(part) > _WHOLE * self.area
             turned = turned & (near := spread_over(core if is_whole else part, 2))
-            collapses = self.sign < 0 and np.count_nonzero(turned) > _COLLAPSE * self.area
+            collapses = self.sign < 0 and np.count_nonzero(turned) > COLLAPSE * self.area
             if collapses and not (may_collapse and iou > _THING):
                 continue
-            clear = np.mean(proposal[turned] > _CLEAR)
-            if against @ turned[cell(hints.places)] < 1 and not (self.is_far and clear < _FAINT):
+            clear = np.mean(proposal[turned] > CLEAR)
+            if not hints.held_by(turned, -self.sign) and not (self.is_far and clear < _FAINT):
                 aim = np.log(centrality(turned, self.mark[None]))
                 self.options.append(np.where(near, np.maximum(own, proposal), own))
                 self.traits.append((iou, aim, clear, -1))
@@ -63,7 +62,9 @@ class Change:
         options, traits = self.options, self.traits
         if not (self.is_far and options):
             options, traits = [self._with_disc(self.own), *options], [(0, 0, 0, 0), *traits]
-        changed = voted(np.array(options), np.array(traits), _JUDGES, self.own <= 0)
+        changed = voted(
+            np.array(options), dict(zip(_JUDGES, np.transpose(traits), strict=True)), self.own <= 0
+        )
         if not self.is_far:
             changed = np.maximum(changed, self._with_disc(changed))
         return self.sign * changed

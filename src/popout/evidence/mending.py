@@ -10,13 +10,16 @@ from scipy.spatial.distance import cdist
 
 from popout.engine.arrays import Array
 from popout.evidence.changes import Change
+from popout.evidence.clicks import clicked_thing
+from popout.evidence.judges import areas, crispness
 from popout.evidence.prompts import Hints, cell, listed
-from popout.evidence.proposals import proposed
+from popout.evidence.proposals import CRISP, proposed
 from popout.levels.sketch import spread_over
 from popout.scenes.segmenter import Prompt, Segmenter
 
 _MOST_PROMPTS, _MOST_MENDS = 12, 60
 _SMALL = 0.15  # Of the figure.
+_SHARED = 0.1  # Of a separate thing: the most that lies in the figure.
 
 
 def mended(
@@ -42,7 +45,12 @@ def mended(
         # Clicks whose turn has not come have no say, so a further one leaves the steps before it.
         known = hints.only(is_heard | is_first | ~hints.is_click)
         change, asked = Change(logits, known, place, sign, depth), _with_place(prompt, place, sign)
-        if step < _MOST_PROMPTS:
+        if sign > 0 and change.is_far and hints.is_click[mark]:
+            # Asked for two things at once, the model adds what lies between them or is like them.
+            thing = clicked_thing(segmenter, hints, mark)[None]
+            if _is_separate(thing, shown):
+                change.offer(thing, np.ones(1))
+        if step < _MOST_PROMPTS and not change.options:
             # The things under the mark; the figure asked for again; and its first proposals.
             change.offer(*proposed(segmenter, [Prompt(listed(place[None]))]))
             figures, expected = proposed(segmenter, [asked])
@@ -53,6 +61,11 @@ def mended(
         if np.count_nonzero(shown != (logits > 0)) > _SMALL * shown.sum():
             prompt = replace(asked, earlier=logits.tobytes())
     return logits
+
+
+def _is_separate(thing: Array, shown: Array) -> bool:
+    shared = areas((thing > 0) & shown) / areas(thing > 0)
+    return crispness(thing).item() > CRISP and shared.item() < _SHARED
 
 
 def _to_border(mask: Array, places: Array) -> Array:

@@ -17,6 +17,7 @@ _FIRM = 0.5  # In degrees: a preference as concentrated as this prompts as marks
 _DOT, _BLOB = 0.04, 0.12  # Of the image's side: the widest click of any shape, and of a round one.
 _MOST_PLACES = 2000
 _AT_FRAME = 2  # Cells.
+_STROKE = 20  # The cells of a stroke that count as one click.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Hints:
     places: Array
     signs: Array
     is_click: Array
+    marks: Array  # The number of each place's click or stroke.
     box: Array | None  # Its first and last corner.
     leaning: Array  # Each cell's preference for the figure, in degrees.
 
@@ -67,27 +69,31 @@ class Hints:
         if problem.preference is not None:
             others = np.delete(problem.preference, label - 1, axis=1).max(axis=1)
             leaning = grid.on_cells(problem.preference[:, label - 1] - others)
-        sides = [
+        own, others = (
             _pieces(grid.blocks.scatter(each), grid)
             for each in (marked == label, (marked > 0) & (marked != label))
-        ]
+        )
         box = None
         if problem.fence is not None and inside.any():
             spans = ndimage.find_objects(grid.blocks.scatter(inside).view(np.uint8))[0]
             box = grid.places(np.array([(each.start, each.stop - 1) for each in spans]).T)
-        places, is_click = (np.concatenate(each) for each in zip(*sides, strict=True))
-        signs = np.repeat([1, -1], [len(own) for own, _ in sides])
-        return cls(places, signs, is_click, box, leaning)
+        places, is_click, numbers = map(np.concatenate, zip(own, others, strict=True))
+        signs = np.repeat([1, -1], [len(own[0]), len(others[0])])
+        return cls(places, signs, is_click, signs * numbers, box, leaning)
 
     def only(self, kept: Array) -> "Hints":
-        places, signs, is_click = self.places[kept], self.signs[kept], self.is_click[kept]
-        return replace(self, places=places, signs=signs, is_click=is_click)
+        names = "places", "signs", "is_click", "marks"
+        return replace(self, **{name: getattr(self, name)[kept] for name in names})
 
-    def alone(self, click: int) -> "Hints":
-        """One click, as if it were the figure's and the only hint."""
-        return Hints(
-            self.places[[click]], np.ones(1, int), np.ones(1, bool), None, 0 * self.leaning
-        )
+    def alone(self, mark: int) -> "Hints":
+        """One click or stroke, as if it were the figure's and the only hint."""
+        own = self.only(self.marks == mark)
+        return replace(own, signs=abs(own.signs), box=None, leaning=0 * self.leaning)
+
+    def held_by(self, mask: Array, sign: int) -> bool:
+        """Whether `mask` holds a click of the side `sign`, or as much of a stroke."""
+        weights = np.where(self.is_click, 1, 1 / _STROKE) * (self.signs == sign)
+        return bool(weights @ mask[cell(self.places)] >= 1)
 
     @property
     def drawn_sides(self) -> Array:
@@ -100,10 +106,10 @@ class Hints:
         return self.places[(self.signs == sign) & ~self.is_click]
 
 
-def _pieces(marked: Array, grid: Grid) -> tuple[Array, Array]:
-    """The places of one side's marks, and which of them are clicks."""
+def _pieces(marked: Array, grid: Grid) -> tuple[Array, Array, Array]:
+    """The places of one side's marks, which of them are clicks, and their marks' numbers."""
     pieces, side = connected_parts(marked), max(marked.shape)
-    clicks, strokes = [np.zeros((0, 2))], marked.copy()
+    clicks, strokes = [np.zeros((0, 2), int)], marked.copy()
     for number, spans in enumerate(ndimage.find_objects(pieces), 1):
         own = pieces[spans] == number
         is_round = own.sum() > 0.5 * max(own.shape) ** 2
@@ -111,15 +117,28 @@ def _pieces(marked: Array, grid: Grid) -> tuple[Array, Array]:
             clicks.append(_nearest(blocks := np.argwhere(own), blocks.mean(axis=0, keepdims=True)))
             clicks[-1] += [each.start for each in spans]
             strokes[spans] &= ~own
-    cells = np.zeros(grid.shape, bool)
-    cells[cell(grid.places(np.argwhere(strokes)))] = True
-    places = np.concatenate([grid.places(np.concatenate(clicks)), _some(np.argwhere(cells))])
-    return places, np.arange(len(places)) < len(clicks) - 1
+    cells = np.zeros(grid.shape, int)
+    cells[cell(grid.places(np.argwhere(strokes)))] = pieces[strokes]
+    clicked, drawn = np.concatenate(clicks), _some(np.argwhere(cells))
+    places = np.concatenate([grid.places(clicked), drawn])
+    numbers = np.concatenate([pieces[cell(clicked)], cells[cell(drawn)]])
+    return places, np.arange(len(places)) < len(clicked), numbers
 
 
 def cell(places: Array) -> tuple[Array, ...]:
     """The index of the cells that hold `places`."""
     return tuple(np.rint(places).astype(int).T)
+
+
+def share_under(masks: Array, places: Array) -> Array:
+    """The share of `places` that each mask holds."""
+    rows, columns = cell(places)
+    return masks[:, rows, columns].mean(axis=1)
+
+
+def shrunk(box: Array, shares: Array | float) -> Array:
+    """The box with its sides moved inwards, by shares of its height and width."""
+    return box + shares * np.diff(box, axis=0) * [[1], [-1]]
 
 
 def spread(places: Array, count: int) -> Places:
@@ -134,6 +153,10 @@ def spread(places: Array, count: int) -> Places:
         means = [places[owners == each].mean(axis=0) for each in np.unique(owners)]
         chosen = _nearest(places, np.array(means))
     return listed(chosen)
+
+
+def corners(box: Array) -> Places:
+    return tuple(map(tuple, box.astype(float).tolist()))
 
 
 def listed(places: Array) -> Places:

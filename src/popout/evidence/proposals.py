@@ -1,48 +1,20 @@
-"""The segmenter's first proposals for a figure, and their judgement by the hints."""
+"""How the segmenter is prompted for a figure, and its proposals."""
 
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
 
 from popout.engine.arrays import Array
-from popout.evidence.prompts import Hints, cell, listed, spread
+from popout.evidence.prompts import Hints, corners, shrunk, spread
 from popout.fitted_object_model import FITTED
 from popout.scenes.segmenter import Prompt, Segmenter
 
-SURE = 6.0  # As a logit.
+CLEAR, SURE = 2.0, 6.0  # As logits.
+CRISP = 0.7  # The crispness of a thing whose whole outline can be trusted.
+COLLAPSE = 0.9  # Of the figure: to drop more is to drop the figure, not a part of it.
 _ALONG_STROKES = ((3, 3), (1, 0), (3, 0), (6, 0), (6, 5))  # Places of the figure and of the ground.
-_MOST_CLICKS = 40  # That the model is asked about one by one.
 _SLACK = 0.04  # Of its side: boxes are drawn loosely, and the model was trained on tight ones.
 _RIPPLE = 3.0  # The most that the grid adds to a logit.
-_LIKENESS = 6  # At an IoU of 0.9 with the winner, an option keeps half of its say.
-_CORNER = 1.1  # From the middle of a box, whose sides are at 1.
-_JUDGES = (
-    *("expected", "crisp", "central", "clicked", "drawn"),
-    *("covers", "strays", "boxed", "fills", "lines", "corners"),
-)
-
-
-def urgencies(segmenter: Segmenter, hints: Hints) -> Array:
-    """Marks have no order, but people mend the largest error first, and last click near edges. So
-    each click gets its depth in the thing that it lies on, as far as the other side's marks leave
-    room. Strokes come before them, and so does the figure's deepest and most central click."""
-    urgency, claims = np.where(hints.is_click, 1, np.inf), np.zeros(len(hints.places))
-    clicks = np.flatnonzero(hints.is_click)
-    if len(clicks) < 2:
-        return urgency
-    for click in clicks[:: 1 + len(clicks) // _MOST_CLICKS]:
-        prompt = Prompt(listed((alone := hints.alone(click)).places))
-        within = depths(judged(*proposed(segmenter, [prompt]), prompt, alone) > 0)
-        room = cdist(alone.places, hints.places[hints.signs != hints.signs[click]])
-        depth = room.min(initial=within[cell(hints.places[click])])
-        urgency[click] += depth
-        claims[click] = (hints.signs[click] > 0) * depth**2 / max(within.max(), 1)
-    if claims.any():
-        urgency[claims.argmax()] = np.inf
-    return urgency
 
 
 def first_prompts(hints: Hints, urgency: Array) -> list[Prompt]:
@@ -57,8 +29,8 @@ def first_prompts(hints: Hints, urgency: Array) -> list[Prompt]:
             figure = np.argwhere(hints.leaning > max(hints.leaning.max() / 2, 0))
     prompts = []
     if box is not None:
-        tight = box + _SLACK * np.diff(box, axis=0) * [[1], [-1]] * hints.drawn_sides
-        prompts = [Prompt(box=tuple(map(tuple, each.tolist()))) for each in (tight, box)]
+        tight = shrunk(box, _SLACK * hints.drawn_sides)
+        prompts = [Prompt(box=corners(each)) for each in (tight, box)]
         plain = prompts[0]
     if len(figure):
         prompts[:0] = [
@@ -88,85 +60,9 @@ def _without_grid(logits: Array) -> Array:
     return np.clip(even / 64, logits - _RIPPLE, logits + _RIPPLE)
 
 
-def judged(logits: Array, expected: Array, prompt: Prompt, hints: Hints) -> Array:
-    """The logits that the proposals agree on, each with its share of the vote."""
-    masks, is_click = logits > 0, len(prompt.figure) == 1 and not prompt.box
-    traits = {name: np.zeros(len(logits)) for name in _JUDGES}
-    areas = [np.array([np.count_nonzero(each > at) + 1 for each in logits]) for at in (-1, 0, 1)]
-    if prompt.box:
-        traits["boxed"] = areas[2] / areas[0]
-    else:
-        traits |= {"expected": expected, "crisp": areas[2] / areas[0]}
-        traits["clicked" if is_click else "drawn"] = np.log(areas[1])
-    if is_click:
-        traits["central"] = np.array([centrality(mask, np.array(prompt.figure)) for mask in masks])
-    for name, sign in (("covers", 1), ("strays", -1)):
-        if len(places := hints.strokes(sign)):
-            traits[name] = sign * _under(masks, places).mean(axis=1)
-    if (liked := np.maximum(hints.leaning, 0).sum()) and not (hints.signs > 0).any():
-        traits["covers"] = np.tensordot(masks, hints.leaning) / liked
-    if hints.box is not None:
-        traits |= _in_box(masks, hints)
-    # Strokes leave no doubt which thing is meant, so unlike proposals only err in different places.
-    is_ambiguous = is_click or bool(prompt.box)
-    return voted(logits, np.column_stack(list(traits.values())), _JUDGES, is_ambiguous)
-
-
 def redrawn(segmenter: Segmenter, logits: Array, prompt: Prompt) -> Array:
     """Proposals for a box differ in small parts, which the model settles on seeing the vote."""
     if not prompt.box:
         return logits
     again = replace(prompt, is_ambiguous=False, earlier=logits.tobytes())
     return (logits + 2 * proposed(segmenter, [again])[0][0]) / 3
-
-
-def voted(options: Array, traits: Array, weights: tuple[str, ...], disputed: Array | bool) -> Array:
-    """The mean of the options that are like the one with most support, in the `disputed` cells.
-    A mean of two unlike things would be neither."""
-    shares = softmax(traits @ [getattr(FITTED, name) for name in weights])
-    masks = ((options > 0) & disputed).reshape(len(options), -1).astype(np.float32)
-    shared = masks @ masks.T + 1
-    ious = shared / (shared.diagonal()[:, None] + shared.diagonal() - shared)
-    shares *= ious[(ious @ shares).argmax()] ** _LIKENESS
-    return np.tensordot((shares / shares.sum()).astype(np.float32), options, 1)
-
-
-def depths(mask: Array) -> Array:
-    """Each cell's distance to what lies outside the mask, or outside the picture."""
-    found = np.zeros(mask.shape)
-    for spans in ndimage.find_objects(mask.view(np.uint8)):
-        found[spans] = ndimage.distance_transform_edt(np.pad(mask[spans], 1))[1:-1, 1:-1]
-    return found
-
-
-def centrality(mask: Array, places: Array) -> float:
-    """People aim at the middle of what they mean."""
-    within = depths(mask)
-    return float(within[cell(places)].max() / max(within.max(), 1))
-
-
-def _under(masks: Array, places: Array) -> Array:
-    rows, columns = cell(places)
-    return masks[:, rows, columns]
-
-
-def _in_box(masks: Array, hints: Hints) -> dict[str, Array]:
-    """A thing fills its box. What lies behind it runs along the sides and into the corners."""
-    assert hints.box is not None
-    (top, bottom), (left, right) = cell(hints.box)
-    inside = masks[:, top : bottom + 1, left : right + 1]
-    sides = inside[:, 0], inside[:, :, 0], inside[:, -1], inside[:, :, -1]
-    rows, columns = (np.linspace(-1, 1, count) for count in inside.shape[1:])
-    return {
-        "fills": np.array([_filling(mask, hints.box) for mask in masks]),
-        "lines": -(hints.drawn_sides.ravel() / 4) @ [each.mean(axis=1) for each in sides],
-        "corners": -inside[:, np.hypot(rows[:, None], columns) > _CORNER].mean(axis=1),
-    }
-
-
-def _filling(mask: Array, box: Array) -> float:
-    if not mask.any():
-        return 0.0
-    bounds = np.quantile(np.argwhere(mask), (0.002, 0.998), axis=0)
-    shared = np.maximum(np.minimum(bounds[1], box[1]) - np.maximum(bounds[0], box[0]) + 1, 0).prod()
-    return float(shared / ((np.diff([bounds, box], axis=1) + 1).prod(axis=-1).sum() - shared))

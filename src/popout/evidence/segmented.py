@@ -8,9 +8,13 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.evidence.backdrops import is_wide, subject
+from popout.evidence.clicks import urgencies
+from popout.evidence.judges import judged
 from popout.evidence.mending import mended
 from popout.evidence.prompts import Grid, Hints, cell
-from popout.evidence.proposals import SURE, first_prompts, judged, proposed, redrawn, urgencies
+from popout.evidence.proposals import SURE, first_prompts, proposed, redrawn
+from popout.evidence.strikes import struck_out
 from popout.evidence.term import Term, for_figure
 from popout.levels.blocks import survey
 from popout.levels.sketch import spread_over
@@ -71,10 +75,13 @@ def _logits(segmenter: Segmenter, hints: Hints) -> Array:
     urgency = urgencies(segmenter, hints)
     if not (prompts := first_prompts(hints, urgency)):
         raise InputError(UNTOLD)
-    proposals = proposed(segmenter, prompts)
-    logits = redrawn(segmenter, judged(*proposals, prompts[0], hints), prompts[0])
-    logits = _without_specks(logits, hints)
-    logits = mended(segmenter, logits, prompts[0], proposals, hints, urgency)
+    prompt, proposals = prompts[0], proposed(segmenter, prompts)
+    logits = redrawn(segmenter, judged(*proposals, prompt, hints), prompt)
+    if is_wide(hints):
+        logits, prompt = subject(segmenter, logits, prompt, hints)
+        proposals = proposed(segmenter, [prompt])
+    logits = _without_specks(struck_out(segmenter, logits, hints), hints)
+    logits = mended(segmenter, logits, prompt, proposals, hints, urgency)
     return _without_specks(logits, hints) + _PREFERRED * hints.leaning
 
 
