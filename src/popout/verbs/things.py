@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from popout.files.painting import Painting
 from popout.problem import FIGURE, GROUND
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
+from popout.verbs.clumped_things import objects_like, own_objects
 from popout.verbs.figure import figure
 from popout.verbs.report import Report
 from popout.verbs.results import Grouping
@@ -72,7 +74,7 @@ def figure_of_things(
         return earlier[key]
 
     marked = [np.flatnonzero(layers_of(strokes, scene)[0] == FIGURE) for strokes in things]
-    parts = []
+    parts, likes = [], cache(partial(objects_like, scene, marked))
     for place, strokes in enumerate(things):
         checkpoint(f"things: {place + 1} of {len(things)}")
         part = solved(strokes)
@@ -82,6 +84,10 @@ def figure_of_things(
             for others in marked
             if np.isin(taken := np.setdiff1d(others, marked[place]), part.elements).any()
         ]
+        if rivals and model is None and isinstance(scene, Image) and (found := likes()) is not None:
+            others = np.concatenate([rival.elements for rival in rivals])
+            if (own := own_objects(scene, found, part.elements, marked[place], others)) is not None:
+                part, rivals = part._replace(elements=part.elements[own]), []
         parts.append(solved([*strokes, *rivals]) if rivals else part)
     for stale in set(earlier) - wanted:
         earlier.pop(stale, None)
