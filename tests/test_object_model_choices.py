@@ -113,7 +113,7 @@ def test_a_second_click_brings_its_own_thing_and_no_neighbour(solve):
 
     def answer(prompt):
         is_both = len(prompt.figure) > 1
-        return [sure(orange | lemon | lime)] if is_both else under(orange, lemon)(prompt)
+        return 3 * [sure(orange | lemon | lime)] if is_both else under(orange, lemon)(prompt)
 
     marks = clicks((64, 36, 1), (92, 96, 1))
     labels = solve(answer, photo_of(orange, lime, lemon), marks).labels

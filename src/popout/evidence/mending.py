@@ -48,7 +48,7 @@ def mended(
         if sign > 0 and change.is_far and hints.is_click[mark]:
             # Asked for two things at once, the model adds what lies between them or is like them.
             thing = clicked_thing(segmenter, hints, mark)[None]
-            if _is_separate(thing, shown):
+            if _is_separate(thing, shown) and not hints.held_by(thing[0] > 0, -1):
                 change.offer(thing, np.ones(1))
         if step < _MOST_PROMPTS and not change.options:
             # The things under the mark; the figure asked for again; and its first proposals.
