@@ -34,8 +34,11 @@ def to_panels(columns: Array, precision: Any = np.float64) -> Array:
     return panels
 
 
-def to_columns(panels: Array) -> Array:
-    return panels.transpose(1, 0, 2).reshape(panels.shape[1], -1)
+def to_columns(panels: Array, count: int | None = None, factor: float = 1.0) -> Array:
+    """The first `count` columns times `factor`, in float64."""
+    columns = np.empty((panels.shape[1], len(panels) * WIDTH if count is None else count))
+    each_chunk(_to_columns, len(columns), np.ascontiguousarray(panels), float(factor), columns)
+    return columns
 
 
 def gram(operator: Laplacian, x: Array, p: Array, w: Array) -> tuple[Array, Array, Array]:
@@ -65,6 +68,24 @@ def residual(operator: Laplacian, x: Array, values: Array, out: Array) -> tuple[
     return np.sqrt(squares), excesses
 
 
+def symmetric_product(a: Array, b: Array, mass: Array) -> Array:
+    """A'MB, where that is known to be symmetric."""
+    squares = sum_chunks(_upper_product, len(mass), a, b, mass)
+    whole = squares.transpose(0, 2, 1, 3).reshape(len(a) * WIDTH, -1)
+    return np.triu(whole) + np.triu(whole, 1).T
+
+
+def mix(x: Array, coefficients: Array) -> None:
+    """X = X @ coefficients, in place."""
+    squares = coefficients.reshape(len(coefficients), -1, WIDTH).transpose(1, 0, 2)
+    each_chunk(_mix, x.shape[1], x, np.ascontiguousarray(squares, x.dtype))
+
+
+def column_products(a: Array, b: Array, mass: Array) -> Array:
+    """The diagonals of A'MA and of A'MB."""
+    return np.asarray(sum_chunks(_column_products, len(mass), a, b, mass)).reshape(2, -1)
+
+
 def dots(a: Array, b: Array) -> Array:
     """The dot products of matching columns of two vectors or two (n, 8) panels."""
     return np.asarray(sum_chunks(_dots, len(a), a, b)[0])
@@ -92,6 +113,13 @@ def _new_tiles(count: int, like: Array) -> Array:
     memory = np.empty((count * _TILE + 2) * WIDTH, like.dtype)
     offset = -np.int64(memory.ctypes.data) % 64 // like.itemsize
     return memory[offset : offset + count * _TILE * WIDTH].reshape((count * _TILE, WIDTH))
+
+
+@kernel
+def _to_columns(start: int, stop: int, panels: Array, factor: float, out: Array) -> None:
+    for i in range(start, stop):
+        for k in range(out.shape[1]):
+            out[i, k] = panels[k // WIDTH, i, k % WIDTH] * factor
 
 
 @kernel
@@ -131,6 +159,58 @@ def _gram(
                     index = (group * panels + q) * panels + column
                     _accumulate(rows, q * size + first, count, tiles, squares, index)
     return squares, sums
+
+
+@kernel
+def _upper_product(start: int, stop: int, a: Array, b: Array, mass: Array) -> Array:
+    panels, size = a.shape[:2]
+    squares, tile = np.zeros((panels, panels, WIDTH, WIDTH)), _new_tiles(1, a)
+    for first in range(start, stop, _TILE):
+        count = min(_TILE, stop - first)
+        for column in range(panels):
+            for k in range(count):
+                weight = a.dtype.type(load(mass, first + k))
+                store(tile, k, load(b, column * size + first + k) * weight)
+            for q in range(column + 1):
+                square, index = zero_square(a), q * panels + column
+                for k in range(count):
+                    square += outer(a, q * size + first + k, load(tile, k))
+                store(squares, index, load_square(squares, index) + square)
+    return squares
+
+
+@kernel
+def _mix(start: int, stop: int, x: Array, coefficients: Array) -> None:
+    panels, size = x.shape[:2]
+    tiles = _new_tiles(panels, x)
+    for first in range(start, stop, _TILE):
+        count = min(_TILE, stop - first)
+        for target in range(panels):
+            for k in range(count):
+                store(tiles, target * _TILE + k, zero_row(x))
+            for q in range(panels):
+                square = load_square(coefficients, target * panels + q)
+                for k in range(count):
+                    term = times_square(x, q * size + first + k, square)
+                    store(tiles, target * _TILE + k, load(tiles, target * _TILE + k) + term)
+        for q in range(panels):
+            for k in range(count):
+                store(x, q * size + first + k, load(tiles, q * _TILE + k))
+
+
+@kernel
+def _column_products(start: int, stop: int, a: Array, b: Array, mass: Array) -> Array:
+    panels, size = a.shape[:2]
+    result = np.empty((2 * panels, WIDTH))
+    for q in range(panels):
+        own = mixed = widen(zero_row(a))
+        for i in range(start, stop):
+            weighted = widen(load(a, q * size + i)) * load(mass, i)
+            own += weighted * load(a, q * size + i)
+            mixed += weighted * load(b, q * size + i)
+        store(result, q, own)
+        store(result, panels + q, mixed)
+    return result
 
 
 @kernel

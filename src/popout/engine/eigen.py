@@ -8,13 +8,13 @@ import scipy.sparse
 
 from popout.engine import blocks
 from popout.engine.arrays import Array, Sparse
+from popout.engine.chebyshev import filtered
 from popout.engine.control import record
 from popout.engine.dense import dense_eigenpairs
-from popout.engine.devices import device_for
-from popout.engine.lanczos import largest_pairs
+from popout.engine.devices import PROCESSOR, device_for
 from popout.engine.lanes import WIDTH
 from popout.engine.limits import check_block, check_dense
-from popout.engine.lobpcg import Steering, lobpcg
+from popout.engine.lobpcg import ZERO, Steering, lobpcg
 from popout.engine.starts import coarse_start, put_in_front, random_start
 from popout.engine.steering import GeneralSteering, PlainSteering
 from popout.engine.system import System
@@ -26,6 +26,8 @@ _DENSE_NODES = 300
 _SINGLE_PRECISION_STEPS = 60
 _LEAST_SINGLE = 1e-9  # Smaller eigenvalues drown in the rounding of float32 vectors.
 _MOST_STEPS = 3000
+_CROWDED = 0.97  # The last wanted value over the block's last.
+_SHALLOW = 30  # A depth. Networks have 5 to 15, and a picture its width.
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,10 @@ def eigenpairs(
             found = _by_components(system, count, start, tolerance)
         elif system.size <= max(_DENSE_NODES, 6 * _block_width(count)):
             found = _densely(system, count, constraints)
+        elif constraints is None and _mixes_quickly(system):
+            found = _by_filters(system, count, start, tolerance)
         else:
-            single = count == 1 and constraints is None and _suits_lanczos(system)
-            quick = _by_lanczos(system, tolerance) if single else None
-            found = quick or _iteratively(system, count, constraints, start, tolerance)
+            found = _iteratively(system, count, constraints, start, tolerance)
         return checked(found, system.mass, tolerance)
 
 
@@ -141,48 +143,35 @@ def _densely(system: System, count: int, constraints: Sparse | None) -> Eigenpai
     return _settled(found, system) if constraints is None else found
 
 
-def _suits_lanczos(system: System) -> bool:
-    """Whether the lowest value is far from zero, where a multigrid has little to add.
-
-    Lanczos serves single pairs only: it can miss a repeated eigenvalue, and a block cannot.
-    """
-    if system.repulsion is not None:
-        return bool(system.repulsion.sum() > 0.01 * system.mass.sum())
-    kept = [np.count_nonzero(level.edges[2]) for level in system.multigrid.levels[:2]]
-    lowest = system.multigrid.values[1:2].min(initial=1)
-    return bool(system.is_plain and 2 * kept[-1] > kept[0] and lowest > 0.05)
+def _mixes_quickly(system: System) -> bool:
+    """Whether the lowest values may lie far from zero, where a multigrid has little to add."""
+    is_repelled = system.repulsion is not None and system.repulsion.sum() > 0.01 * system.mass.sum()
+    return bool(is_repelled or system.depth <= _SHALLOW) and device_for(system.size) is PROCESSOR
 
 
-def _by_lanczos(system: System, tolerance: float) -> Eigenpairs | None:
-    """The lowest pair, or nothing if it does not come quickly and with a bound on its error."""
-    operator = system.operator
-    root = np.sqrt(operator.mass)
-    constant = root / np.linalg.norm(root)
-
-    def mirrored(x: Array) -> Array:
-        x = x - constant * (constant @ x)
-        image = 2 * x - operator.multiply(x / root, np.empty_like(x)) / root
-        return np.asarray(image - constant * (constant @ image))
-
-    start = np.random.default_rng(0).normal(size=system.size)
-    try:
-        top, vectors = largest_pairs(mirrored, start, 1, tolerance / 200, restarts=40)
-    except ConvergenceError:
-        return None
-    residuals = np.linalg.norm(mirrored(vectors[:, 0]) - top * vectors[:, 0], axis=0, keepdims=True)
-    if residuals[0] > 5 * tolerance * abs(2 - top[0]):
-        return None
-    vectors = system.outward(vectors / root[:, None] * np.sqrt(system.scale))
-    return _settled(Eigenpairs(2 - top, vectors, residuals, "lanczos"), system)
+def _by_filters(system: System, count: int, start: Array | None, tolerance: float) -> Eigenpairs:
+    state = filtered(system, count, tolerance)
+    vectors = blocks.to_columns(state.vectors, count, np.sqrt(system.scale))
+    if not state.converged:
+        warm = vectors if np.isfinite(vectors).all() else None
+        return _iteratively(system, count, None, warm if start is None else start, tolerance)
+    record("chebyshev", state.iterations, float(state.residuals[:count].max()))
+    parts = state.values[:count], vectors, state.residuals[:count], "chebyshev", state.iterations
+    return _settled(Eigenpairs(*parts), system)
 
 
 def _iteratively(
-    system: System, count: int, constraints: Sparse | None, start: Array | None, tolerance: float
+    system: System,
+    count: int,
+    constraints: Sparse | None,
+    start: Array | None,
+    tolerance: float,
+    width: int | None = None,
 ) -> Eigenpairs:
     plain = system.is_plain and constraints is None
     if not plain or tolerance < 1e-5 or system.multigrid.values[1:2].min(initial=1) < _LEAST_SINGLE:
         system = system.in_double_precision
-    width, level, device = _block_width(count), system.operator, device_for(system.size)
+    width, level, device = width or _block_width(count), system.operator, device_for(system.size)
     steering: Steering
     if plain:
         steering = PlainSteering(system.multigrid, 0, device)
@@ -190,7 +179,11 @@ def _iteratively(
         steering = GeneralSteering(
             system, system.inward(_with_balance(system, constraints)), device
         )
-    panels = coarse_start(system.multigrid, width) if plain else random_start(level, width)
+    panels = (
+        coarse_start(system.multigrid, width)
+        if plain
+        else random_start(level.mass, level.precision, width)
+    )
     if start is not None:
         put_in_front(panels, system.inward(start), level.mass)
     single = system.precision == np.float32
@@ -198,18 +191,20 @@ def _iteratively(
     state = lobpcg(level, steering, device.put(panels), count, tolerance, limit)
     del steering, panels
 
-    vectors = system.outward(blocks.to_columns(device.get(state.vectors))[:, :count]) * np.sqrt(
-        system.scale
-    )
+    vectors = system.outward(blocks.to_columns(device.get(state.vectors), count, system.scale**0.5))
     found = Eigenpairs(
         state.values[:count], vectors, state.residuals[:count], "multigrid", state.iterations
     )
     record(device.route, found.iterations, float(found.residuals.max()))
+    # Within a cluster, a mode that the coarse levels put just past the block would not surface.
+    is_crowded = state.values[count - 1] > max(_CROWDED * state.values[-1], ZERO)
+    if state.converged and plain and is_crowded and width < min(count + 24, system.size // 6):
+        return _iteratively(system, count, None, None, tolerance, width + 2 * WIDTH)
     if state.converged:
         return _settled(found, system) if constraints is None else found
     if single:
         warm = vectors if np.isfinite(vectors).all() else None
-        found = _iteratively(system.in_double_precision, count, constraints, warm, tolerance)
+        found = _iteratively(system.in_double_precision, count, constraints, warm, tolerance, width)
         return replace(found, iterations=found.iterations + state.iterations)
     raise ConvergenceError(
         f"the eigenvectors did not converge in {state.iterations} steps; "

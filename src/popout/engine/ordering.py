@@ -7,8 +7,9 @@ from popout.engine.jit import kernel
 from popout.engine.threads import chunks
 
 
-def breadth_first(graph: Sparse) -> tuple[Array, Array]:
-    """The nodes of a symmetric graph in breadth-first order, and each node's component."""
+def breadth_first(graph: Sparse) -> tuple[Array, Array, int]:
+    """The nodes of a symmetric graph in breadth-first order, each node's component, and the most
+    steps from a component's first node."""
     return _breadth_first(graph.indptr.view(np.uint32), graph.indices.view(np.uint32))
 
 
@@ -24,18 +25,21 @@ def is_scattered(graph: Sparse) -> bool:
 
 
 @kernel
-def _breadth_first(pointers: Array, columns: Array) -> tuple[Array, Array]:
+def _breadth_first(pointers: Array, columns: Array) -> tuple[Array, Array, int]:
     size = len(pointers) - 1
     order = np.empty(size + 1, np.uint32)
     component = np.empty(size, np.int32)
     unseen = np.ones(size, np.uint8)
-    head, tail, count = 0, 0, 0
+    head, tail, count, deepest = 0, 0, 0, 0
     for seed in range(size):
         if not unseen[seed]:
             continue
         order[tail], unseen[seed] = seed, 0
         tail += 1
+        depth, layer_end = 0, tail
         while head < tail:
+            if head == layer_end:
+                depth, layer_end = depth + 1, tail
             i = order[head]
             component[i] = count
             head += 1
@@ -44,5 +48,5 @@ def _breadth_first(pointers: Array, columns: Array) -> tuple[Array, Array]:
                 order[tail] = j
                 tail += unseen[j]
                 unseen[j] = 0
-        count += 1
-    return order[:size], component
+        count, deepest = count + 1, max(deepest, depth)
+    return order[:size], component, deepest

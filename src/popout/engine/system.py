@@ -10,7 +10,7 @@ from popout.engine.arrays import Array, Sparse
 from popout.engine.laplacian import Laplacian
 from popout.engine.multigrid import Multigrid
 from popout.engine.ordering import breadth_first, is_scattered
-from popout.engine.sparse import canonical
+from popout.engine.sparse import canonical, submatrix
 
 # Past this ratio between masses, a float32 cycle would overflow or flush weights that matter.
 _SINGLE_PRECISION_RANGE = 1e14
@@ -51,7 +51,7 @@ class System:
         return System(self.attraction, self.mass, self.ground, self.repulsion, exact=True)
 
     @cached_property
-    def _search(self) -> tuple[Array, Array]:
+    def _search(self) -> tuple[Array, Array, int]:
         return breadth_first(self.attraction)
 
     @property
@@ -59,13 +59,30 @@ class System:
         """Each node's component of the attraction graph, numbered by first node."""
         return self._search[1]
 
+    @property
+    def depth(self) -> int:
+        """From half the attraction graph's diameter, in edges, to all of it."""
+        return self._search[2]
+
+    @cached_property
+    def whole_ground(self) -> Array:
+        """g, where (Lx)_i = g_i x_i + sum_j (A - R)_ij (x_i - x_j)."""
+        return self.ground if self.repulsion is None else self.ground + _sums(self.repulsion)
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        """On the eigenvalues, from Gershgorin's discs."""
+        lowest = (2 * self.ground - self.whole_ground) / self.mass
+        highest = (2 * _sums(self.attraction) + self.whole_ground) / self.mass
+        return float(lowest.min()), float(highest.max())
+
     @cached_property
     def pieces(self) -> list[tuple[Array, "System"]]:
         """The nodes and the system of each component of a plain system."""
-        members = [np.flatnonzero(self.components == c) for c in range(self.components.max() + 1)]
+        members = (self.components == c for c in range(self.components.max() + 1))
         return [
-            (nodes, System(canonical(self.attraction[nodes][:, nodes]), self.mass[nodes]))
-            for nodes in members
+            (np.flatnonzero(own), System(submatrix(self.attraction, own), self.mass[own]))
+            for own in members
         ]
 
     @cached_property
@@ -104,11 +121,14 @@ class System:
     def operator(self) -> Laplacian:
         if self.repulsion is None:
             return self.multigrid.levels[0]
-        signed = canonical(self.attraction - self.repulsion)
-        return self._laplacian(signed, self.ground + self.repulsion.sum(axis=1))
+        return self._laplacian(canonical(self.attraction - self.repulsion), self.whole_ground)
 
     def matrix(self) -> Sparse:
         """The assembled matrix, in the caller's order and units."""
         diagonal = scipy.sparse.diags_array(self.attraction.sum(axis=1) + self.ground)
         matrix = scipy.sparse.csr_array(diagonal - self.attraction)
         return matrix if self.repulsion is None else matrix + self.repulsion
+
+
+def _sums(matrix: Sparse) -> Array:
+    return np.asarray(matrix @ np.ones(matrix.shape[0]))

@@ -4,7 +4,6 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
-from popout.engine.sparse import canonical
 from popout.methods.eigengap import count_by_gap
 from popout.methods.ncut import FlatCuts
 from popout.problem import Affinity, BareNodes, Problem
@@ -23,11 +22,11 @@ def find_cohesive_figures(graph: Affinity) -> tuple[Array, Array, Array]:
     are iterated in turn, and either can make a node salient.
     """
     matrix = graph.attraction if graph.directed is None else graph.directed
-    matrix = canonical(matrix / matrix.data.max(initial=1e-300))
+    top = matrix.data.max(initial=1e-300)
     sends = receives = np.ones(graph.size)
     for step in range(_STEPS):
         checkpoint(f"growth: step {step + 1}")
-        sends, receives = np.sqrt(matrix @ receives), np.sqrt(matrix.T @ sends)
+        sends, receives = np.sqrt(matrix @ receives / top), np.sqrt(matrix.T @ sends / top)
     rates = np.maximum(sends, receives)
     heights = np.log(np.maximum(rates, 0.02 * rates.max() or 1))
     saliency = heights - _threshold(heights)

@@ -90,7 +90,7 @@ def _checked(soft_moves: SoftMoves, best: _Trial, pieces: Array) -> Array:
 def _by_edges_alone(soft_moves: SoftMoves, to_beat: float) -> Array | None:
     """Where a few weights drown the rest, the edges without them may show groups more clearly."""
     network, weights = soft_moves.network, soft_moves.network.edges.data
-    is_varied = np.abs(weights).std() > 0.7 * np.abs(weights).mean() and soft_moves.suits(2)
+    is_varied = soft_moves.suits(2) and np.abs(weights).std() > 0.7 * np.abs(weights).mean()
     if not is_varied or (to_beat > _ODDS and 10 * len(weights) > QUICK):
         return None
     bare = Network.of(Affinity.signed(with_entries(network.edges, np.sign(weights))))

@@ -96,8 +96,16 @@ def _tamed(graph: Affinity) -> Affinity:
     edges = graph.attraction if graph.repulsion is None else graph.attraction - graph.repulsion
     if not edges.nnz or edges.data.min() == edges.data.max() == 1:
         return graph
-    strongest = abs(edges).max(axis=1).data
-    weights = edges.data / np.median(strongest)
-    if heavy := np.count_nonzero(np.abs(weights) > _HEAVIEST) // 2:
+    starts = edges.indptr[:-1][np.diff(edges.indptr) > 0]
+    strongest = np.maximum(*(abs(f.reduceat(edges.data, starts)) for f in (np.maximum, np.minimum)))
+    usual = np.median(strongest)
+    if 1e-6 < usual < 1e6 and strongest.max() <= _HEAVIEST * usual and graph.repulsion is None:
+        return Affinity(edges)  # A dense graph's copy would be large.
+    weights = edges.data / usual
+    if (
+        heavy := (np.count_nonzero(weights > _HEAVIEST) + np.count_nonzero(weights < -_HEAVIEST))
+        // 2
+    ):
         note(f"edges far heavier than most nodes' strongest counted for less: {heavy:,} in all")
-    return Affinity.signed(with_entries(edges, np.clip(weights, -_HEAVIEST, _HEAVIEST)))
+    edges = with_entries(edges, weights.clip(-_HEAVIEST, _HEAVIEST, out=weights))
+    return Affinity(edges) if graph.repulsion is None else Affinity.signed(edges)

@@ -14,7 +14,7 @@ from popout.problem import Affinity, BareNodes, Problem
 from popout.rounding.moves import Network, agreed, common
 
 _ALIKE = 0.1  # Networks of people and papers are under this, and graphs of neighbours near 0.25.
-_PROBES = 20_000
+_PROBES, _STRIP = 20_000, 1 << 17
 _AT_LEAST, _TRIANGLES = 0.1, 1.3
 # The separation that chance leaves in the neighbours of structureless points. It falls with their
 # dimension, which shows in how many more nodes lie within two steps than within one.
@@ -72,11 +72,16 @@ def is_continuum(network: Network, groups: Array) -> bool:
     random = np.random.default_rng(0)
     drawn = random.integers(edges.nnz, size=_PROBES)
     if edges.data.max() > 2 * edges.data.mean():
-        drawn = random.choice(edges.nnz, _PROBES, p=edges.data / network.total)
+        drawn = _by_weight(edges.data, network.total * random.random(_PROBES))
     ends = np.array([np.searchsorted(edges.indptr, drawn, "right") - 1, edges.indices[drawn]])
     ends = ends[:, groups[ends[0]] == groups[ends[1]]]
     own, sums = groups[ends[0]], membership(groups, count).T
-    one, other = (edges[nodes] @ sums / network.volumes[nodes, None] for nodes in ends)
+    # In a small graph the probes repeat, and their rows would outweigh it.
+    known = edges @ sums if network.size < _PROBES else None
+    one, other = (
+        (edges[nodes] @ sums if known is None else known[nodes]) / network.volumes[nodes, None]
+        for nodes in ends
+    )
     inside = membership(own, count).T
     one, other = (each.tocsr() - each.multiply(inside) for each in (one, other))
     means = inside.T @ (one + other) / 2
@@ -84,3 +89,12 @@ def is_continuum(network: Network, groups: Array) -> bool:
     covariance = one.multiply(other).sum() - squared_means
     variance = ((one**2).sum() + (other**2).sum()) / 2 - squared_means
     return bool(covariance > variance * (_ALIKE + 2 / np.sqrt(min(edges.nnz / 2, _PROBES))))
+
+
+def _by_weight(weights: Array, amounts: Array) -> Array:
+    """The entries at which the running sum passes the `amounts`; in strips, to spare a copy."""
+    places, reached = np.zeros(len(amounts), int), 0.0
+    for first in range(0, len(weights), _STRIP):
+        sums = reached + weights[first : first + _STRIP].cumsum()
+        places, reached = places + np.searchsorted(sums, amounts, "right"), sums[-1]
+    return np.minimum(places, len(weights) - 1)

@@ -13,6 +13,7 @@ from popout.engine.ordering import breadth_first
 from popout.engine.sparse import canonical, entry_rows, submatrix
 from popout.errors import ConvergenceError, InputError
 from popout.scenes.checks import counting
+from popout.scenes.dense_affinity import positive_part
 from popout.scenes.graph import is_symmetric, square_matrix
 
 _DENSE_NODES = 200
@@ -39,19 +40,19 @@ def factorize(
 
 def affinity_matrix(given: Any, symmetric: bool = True) -> Sparse:
     matrix = square_matrix(given, "the affinity")
-    matrix.eliminate_zeros()
-    if matrix.data.min(initial=0) < 0:
+    if matrix.min() < 0:
         raise InputError(
             "factorization needs affinities of at least 0; normalized cuts take repulsion"
         )
-    if not symmetric:
-        return matrix
-    if not is_symmetric(matrix):
+    if symmetric and not is_symmetric(matrix):
         raise InputError(
             "the affinity is not symmetric: use factorize_directed, or average it with its "
             "transpose"
         )
-    return canonical((matrix + matrix.T) / 2)
+    if isinstance(matrix, np.ndarray):
+        return positive_part(matrix, is_averaged=symmetric)
+    matrix.eliminate_zeros()
+    return canonical((matrix + matrix.T) / 2) if symmetric else matrix
 
 
 def leading_pair(matrix: Sparse) -> tuple[float, Array]:

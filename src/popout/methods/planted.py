@@ -34,12 +34,11 @@ def likeliest_resolution(groups: Network) -> float:
 
 def edge_unit(network: Network) -> float:
     """The weight that counts as one edge: the variance of the pairs' weights over their mean."""
-    weights, total = network.edges.data / network.total, network.total
-    shares = network.volumes / total
+    total, shares = network.total, network.volumes / network.total
     squares = (shares @ shares) ** 2 - (shares**4).sum()
     products = shares @ (network.edges @ shares) / total
-    variance = weights @ weights - max(products, 0) ** 2 / (squares + 1e-300)
-    return float(total * max(variance, 1e-3 * (weights @ weights)))
+    variance = network.squares - max(products, 0) ** 2 / (squares + 1e-300)
+    return float(total * max(variance, 1e-3 * network.squares))
 
 
 def savings(tree: Agglomeration, unit: float) -> Array:

@@ -32,8 +32,7 @@ class Beliefs:
 
 class SoftMoves:
     def __init__(self, network: Network) -> None:
-        self.network, weights = network, network.edges.data / network.total
-        self.unit = network.total * (weights @ weights or 1.0)
+        self.network, self.unit = network, network.total * (network.squares or 1.0)
 
     def suits(self, count: int) -> bool:
         """Not in a dense network, where a neighbour's belief is not independent of the others'."""

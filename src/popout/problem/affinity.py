@@ -99,11 +99,16 @@ class Affinity:
 
     def part(self, kept: Array) -> "Affinity":
         """The graph among the nodes where `kept` is true."""
-        repulsion = self.whole_repulsion()
-        return Affinity.of(
-            submatrix(self.whole_attraction(), kept),
-            None if repulsion is None else submatrix(repulsion, kept),
+        loops, within = (
+            np.broadcast_to(each, self.size)[kept] for each in (self.loops, self.repulsion_loops)
         )
+        part = Affinity(submatrix(self.attraction, kept), loops)
+        if self.repulsion is None:
+            return part
+        between = submatrix(self.repulsion, kept)
+        if not (between.nnz or within.any()):
+            return part
+        return replace(part, repulsion=between, repulsion_loops=within)
 
     def modulated(self, exponents: Array) -> "Affinity":
         """Each weight, scaled into [0, 1], to the mean of its two ends' exponents."""

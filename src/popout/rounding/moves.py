@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy.linalg
 import scipy.sparse
 
 from popout.engine.arrays import Array, Sparse
@@ -48,6 +49,11 @@ class Network:
     @cached_property
     def total(self) -> float:
         return float(self.volumes.sum()) or 1.0
+
+    @cached_property
+    def squares(self) -> float:
+        """The sum of the squares of the edges' shares of the total."""
+        return float(scipy.linalg.norm(self.edges.data, check_finite=False) / self.total) ** 2
 
     @property
     def arrays(self) -> tuple[Array, Array, Array]:

@@ -15,6 +15,7 @@ from popout.engine.threads import each_chunk
 from popout.errors import InputError
 from popout.problem import Affinity
 from popout.scenes.checks import numeric
+from popout.scenes.dense_affinity import FEWER_EDGES, ROUNDING, dense_affinity, is_skewed
 from popout.scenes.scene import Scene
 
 
@@ -44,7 +45,8 @@ class Graph(Scene):
         self.names = None if names is None else tuple(names)
         if repulsion is not None:
             repulsion = _repulsion(repulsion, self.size, nodes, names)
-        self._affinity = _affinity(matrix, repulsion)
+        own = dense_affinity(matrix) if isinstance(matrix, np.ndarray) else _affinity(matrix)
+        self._affinity = own if repulsion is None else _repelled(own, repulsion)
 
     def _build(self) -> Affinity:
         return self._affinity
@@ -59,8 +61,8 @@ def _with_nodes(given: Any) -> tuple[Any, list[Any] | None]:
     return given, None
 
 
-def square_matrix(given: Any, what: str) -> Sparse:
-    """A private, checked, sparse copy."""
+def square_matrix(given: Any, what: str) -> Array | Sparse:
+    """Checked: the caller's own dense table, or a sparse copy."""
     if hasattr(given, "adj"):
         import networkx
 
@@ -77,8 +79,16 @@ def square_matrix(given: Any, what: str) -> Sparse:
     if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.shape[0]:
         raise InputError(f"{what} must be a square matrix, but its shape is {given.shape}")
     check_elements(given.shape[0])
-    entries = given.nnz if scipy.sparse.issparse(given) else np.count_nonzero(given)
-    check_edges(int(entries), "keep only each node's strongest edges")
+    if not scipy.sparse.issparse(given):
+        if not np.isfinite(given.sum(dtype=float)):
+            row, column = np.unravel_index(
+                np.nan_to_num(abs(given), nan=np.inf).argmax(), given.shape
+            )
+            raise InputError(
+                f"{what} is {given[row, column]} at ({row}, {column}); use 0 for no edge"
+            )
+        return given
+    check_edges(given.nnz, FEWER_EDGES)
     matrix = canonical(scipy.sparse.csr_array(given, dtype=np.float64, copy=True))
     if not np.isfinite(matrix.data.sum()):
         edge = np.argmax(np.where(np.isfinite(matrix.data), np.abs(matrix.data), np.inf))
@@ -88,13 +98,14 @@ def square_matrix(given: Any, what: str) -> Sparse:
     return matrix
 
 
-def _holds_distances(matrix: Sparse) -> bool:
+def _holds_distances(matrix: Array | Sparse) -> bool:
     """Centred, distances have large negative eigenvalues, and affinities large positive ones."""
     size = matrix.shape[0]
-    if size < 6 or matrix.nnz < 0.6 * size * (size - 1):
+    is_dense = isinstance(matrix, np.ndarray)
+    if size < 6 or (np.count_nonzero(matrix) if is_dense else matrix.nnz) < 0.6 * size * (size - 1):
         return False
     some = np.random.default_rng(0).permutation(size)[:200]
-    table = matrix[some][:, some].toarray()
+    table = canonical(matrix[some][:, some]).toarray()
     table /= np.abs(table).max() or 1
     if table.min() < 0 or table.diagonal().max() > 1e-6 or len(np.unique(table)) < 4:
         return False
@@ -106,9 +117,10 @@ def _holds_distances(matrix: Sparse) -> bool:
     )
 
 
-def is_symmetric(matrix: Sparse) -> bool:
-    """Up to rounding, as a kernel computed by matrix products is."""
-    return bool(abs(matrix - matrix.T).max() <= 1e-6 * abs(matrix).max())
+def is_symmetric(matrix: Array | Sparse) -> bool:
+    if isinstance(matrix, np.ndarray):
+        return not is_skewed(matrix)
+    return bool(abs(matrix - matrix.T).max() <= ROUNDING * abs(matrix).max())
 
 
 def _repulsion(
@@ -116,7 +128,7 @@ def _repulsion(
 ) -> Sparse:
     """By name if it names its nodes, and it may then leave some out; else by place."""
     given, own = _with_nodes(given)
-    matrix = square_matrix(given, "the repulsion")
+    matrix = canonical(square_matrix(given, "the repulsion"))
     orders = [order for order in (nodes, names, range(size)) if order is not None]
     order = next((order for order in orders if own and set(own) <= set(order)), None)
     if own and order is not None and len(set(order)) == size:
@@ -136,7 +148,7 @@ def _repulsion(
     return canonical((matrix + matrix.T) / 2)
 
 
-def _affinity(matrix: Sparse, repulsion: Sparse | None) -> Affinity:
+def _affinity(matrix: Sparse) -> Affinity:
     arrays = (
         matrix.indptr.view(np.uint32),
         matrix.indices.view(np.uint32),
@@ -144,17 +156,18 @@ def _affinity(matrix: Sparse, repulsion: Sparse | None) -> Affinity:
     )
     imbalances, oddities = zip(*each_chunk(_survey, matrix.shape[0], *arrays), strict=True)
     balanced = sum(map(int, imbalances)) % 2**64 == 0
-    if balanced and not any(oddities) and repulsion is None:
+    if balanced and not any(oddities):
         return Affinity(matrix)
     affinity = Affinity.signed(matrix if balanced else canonical((matrix + matrix.T) / 2))
-    if repulsion is not None:
-        own = affinity.whole_repulsion()
-        affinity = Affinity.of(
-            affinity.whole_attraction(), repulsion if own is None else own + repulsion
-        )
     if balanced or is_symmetric(matrix):
         return affinity
     return replace(affinity, directed=with_entries(matrix, np.maximum(matrix.data, 0)))
+
+
+def _repelled(affinity: Affinity, repulsion: Sparse) -> Affinity:
+    own = affinity.whole_repulsion()
+    both = Affinity.of(affinity.whole_attraction(), repulsion if own is None else own + repulsion)
+    return replace(both, directed=affinity.directed)
 
 
 @inlined
