@@ -8,6 +8,7 @@ from pathlib import Path
 BENCHMARKS = {
     "speed": ("eigenvectors", False),
     "hard": ("eigenvectors", False),
+    "graph_kinds": ("graph_kinds", True),
     "limit": ("eigenvectors", False),
     "device_calls": ("device_calls", False),
     "marks": ("hints", True),

@@ -102,3 +102,17 @@ def test_a_few_glaring_objects_do_not_hide_many_dim_ones():
     image = photographed(random(), truth, np.r_[np.full(4, 6), np.ones(26)], 0.1, 2)
     image *= 1 + ndimage.gaussian_filter(random().normal(0, 1.2, SHAPE), 1.5)
     assert object_f1(truth, found(image)) > 0.95
+
+
+def test_the_ground_between_chains_of_beads_is_not_the_objects():
+    x = np.arange(22, 240, 13.5)
+    centres = np.concatenate([np.c_[y + 5 * np.sin(x / 25 + y), x] for y in range(30, 240, 40)])
+    truth = balls(SHAPE, centres, 8.0)
+    assert object_f1(truth, found(photographed(random(), truth, noise=0.02))) == 1
+
+
+def test_rods_among_round_objects_are_counted():
+    truth = discs(20, 8)
+    for k in range(5):
+        truth[205:241, 30 + 45 * k : 36 + 45 * k] = 21 + k
+    assert object_f1(truth, found(photographed(random(), truth))) == 1

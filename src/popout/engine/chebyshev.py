@@ -1,8 +1,8 @@
 """Subspace iteration with Chebyshev filters (Zhou and Saad, 2007), for graphs that mix quickly.
 
 Each round damps the spectrum above the block's highest value, and then solves within the block. It
-needs no hierarchy, and hardly any dense algebra. Its steps grow as the values near zero, and there it
-gives way to the multigrid.
+needs no hierarchy, and hardly any dense algebra. Its steps grow as the values near zero, and
+there it gives way to the multigrid.
 """
 
 import numpy as np

@@ -32,7 +32,7 @@ class Recurrence:
         self._shared = rows, float(system.scale), system.whole_ground * system.scale, self.mass
 
     def filter(self, x: Array, spare: Array, low: float, high: float, degrees: Array) -> None:
-        """Each panel times the polynomial of its degree that stays within 1 from `low` to `high`."""
+        """Each panel times the polynomial of its degree that is least from `low` to `high`."""
         centre, gain = np.full(WIDTH, (low + high) / 2), 2 / (high - low)
         jobs = [
             (panel, other, centre, np.array([(-gain, 0), *[(-2 * gain, 1)] * (degree - 1)]))
@@ -79,7 +79,7 @@ def _mean(
 
 @inlined
 def _pull(rows: Rows, scale: float, y: Array, i: int) -> Any:
-    """sum_j w_ij (y_i - y_j). Differences first, so that tiny eigenvalues do not drown in rounding."""
+    """sum_j w_ij (y_i - y_j). Differences first, or tiny eigenvalues would drown in rounding."""
     (pointers, columns, weights), real = rows, y.dtype.type
     own, even, odd = load(y, i), zero_row(y), zero_row(y)
     edge, last = np.int64(load(pointers, i)), np.int64(load(pointers, i + 1))

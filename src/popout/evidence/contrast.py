@@ -173,7 +173,7 @@ def _leaning(heights: Array, size: Array, least: float, share: float) -> Array:
         np.bincount(gaps, heights.ravel()) / np.maximum(sizes, 1) > _PATCH * least
     )
     # Between things that touch, shadows raise the mean, but the ground still shows in the middle.
-    patches[gaps[heights.ravel() < _SHOWN * least]] = False
+    patches &= np.bincount(gaps, heights.ravel() < _SHOWN * least) < sizes / 10
     patches[0] = False
     return np.where(patches[gaps].reshape(heights.shape), 1, leaning)
 

@@ -31,7 +31,8 @@ def second_look(traits: Traits, kept: Array) -> SecondLook | None:
     # A few glaring objects, such as dividing nuclei, can outvote many dim ones.
     is_plain = (traits.rise > _PLAIN * traits.clutter) & ~(traits.is_noise | traits.is_beyond)
     own = _where(traits, (kept | is_plain) & (traits.size > 0.5) & (traits.roundness > _SOLID))
-    if len(own.size) < _MANY or np.quantile(own.rise, 0.75) > _DIM:
+    bright = np.count_nonzero(own.rise > _DIM)
+    if not bright < _MANY <= len(own.size) or 4 * bright > len(own.size):
         return None
     # They were cut too high, and so seem smaller than they are.
     sizes = np.minimum(own.whole, 2.5 * own.size)

@@ -16,6 +16,7 @@ _LIFT = 0.2  # Of the rise. The ground between dark letters rises too, but only 
 _ROUND, _FULL_SIZE = 0.96, 0.7  # An object like this is typical in all but its height.
 _STOUT, _SOLID = 2.0, 0.94  # The length over the width, and the solidity, of a compact kind.
 _COMPACT, _RAGGED = 0.9, 0.79  # A roundness; and a share of the kind's.
+_RODS = 4
 _NETWORK = 20.0  # A clump's size over that of a scrap of it.
 _GLARING = 1.8  # Lettering is drawn in the purest white or black, far bolder than the objects.
 _CUT_OFF = 3.0  # An object on the frame may be this many times as large as it looks.
@@ -88,9 +89,14 @@ def _are_drawn(traits: Traits, kept: Array, is_weak: Array) -> Array:
     is_ragged = (traits.roundness < _RAGGED * roundness) | (traits.aspect > (_STOUT + SLENDER) / 2)
     is_ragged &= is_weak & (roundness > _COMPACT)
     is_scrap = (traits.whole > _NETWORK * traits.size) & (traits.aspect > 1.25 * _STOUT)
-    is_usual = (traits.rise > _BRIGHT) & (traits.rise < _GLARING) & (traits.solidity > _COMPACT)
-    is_letter = (traits.lettering > _GLARING) & ~is_usual
-    return (traits.aspect > SLENDER) | is_ragged | ((solidity > _SOLID) & (is_scrap | is_letter))
+    is_odd = (traits.solidity < _COMPACT) | ((traits.rise > _GLARING) & (traits.size < _FULL_SIZE))
+    is_letter = (traits.lettering > _GLARING) & is_odd
+    is_slender = traits.aspect > SLENDER
+    # Several that lie apart, and are as bold and as large as the rest, are rods and not fibres.
+    is_rod = is_slender & kept & (traits.rise > _BRIGHT) & (traits.whole < 1.1 * traits.size)
+    is_rod &= (traits.size > 0.15) & (traits.size < 3)
+    is_rod &= is_rod.sum() >= max(_RODS, kept.sum() / 20)
+    return (is_slender | is_ragged | ((solidity > _SOLID) & (is_scrap | is_letter))) & ~is_rod
 
 
 def _are_large(sizes: Array, is_bold: Array) -> Array:

@@ -15,7 +15,7 @@ from popout.scenes.patch import Patch, borders, free_borders, patch_of
 
 _AROUND = 5.0  # The side, in typical radii, of the square in which clutter is measured.
 _LONG = 8.0  # Along the frame, in typical radii: no object of the kind is cut off for so long.
-_BESIDE = 6.0  # In typical radii, between a letter and its bar or its word.
+_BESIDE = 6.0  # In typical radii, between a letter and its bar.
 _LONGISH, SLENDER = 3.0, 5.0  # Lengths over widths.
 _STROKES = 0.78  # A less solid thing is drawn in lines.
 _LEAST_CLUTTER = 0.003  # Compression wipes out the noise, and leaves swells of a grey level or two.
@@ -73,7 +73,7 @@ def traits_of(problem: Problem, found: Outcome, frame: Array) -> Traits:
         roundness(sums),
         solidity,
         aspect,
-        _lettering(pieces, patch, rise, 2 * (aspect > SLENDER) + (solidity < _STROKES)),
+        _lettering(pieces, patch, rise, aspect > SLENDER, solidity < _STROKES),
         np.maximum((clutter + 1e-4) / (free + 1e-3), _LEAST_CLUTTER),
         rise < (_OVER_FLOOR + 1 / np.maximum(pieces.sizes, 1)) * patch.noise_floor,
         is_cut,
@@ -107,18 +107,17 @@ def _aspects(pieces: _Pieces, patch: Patch) -> Array:
     return np.where(own > _LONGISH, lengthiest, own)
 
 
-def _lettering(pieces: _Pieces, patch: Patch, rise: Array, strokes: Array) -> Array:
-    """A bar counts as two `strokes`. One alone may be a dividing nucleus."""
-    result = np.zeros(len(rise))
-    if len(drawn := np.flatnonzero(strokes * pieces.sizes)):
-        places = pieces.sums[:, 0, 1:] / np.maximum(pieces.sizes, 1)[:, None] * patch.steps
-        near = KDTree(places).sparse_distance_matrix(
-            KDTree(places[drawn]), _BESIDE, output_type="ndarray"
-        )
+def _lettering(pieces: _Pieces, patch: Patch, rise: Array, bars: Array, strokes: Array) -> Array:
+    """A word has two `strokes` or more: one alone may be a dividing nucleus. A bar is the surer
+    sign, so it counts twice and reaches further."""
+    places = pieces.sums[:, 0, 1:] / np.maximum(pieces.sizes, 1)[:, None] * patch.steps
+    tree, result = KDTree(places), np.zeros(len(rise))
+    for drawn, reach, fewest in ((bars, _BESIDE, 1), (strokes, _BESIDE / 2, 2)):
+        drawn = np.flatnonzero(drawn & (rise > 0.5))
+        near = tree.sparse_distance_matrix(KDTree(places[drawn]), reach, output_type="ndarray")
         own, others = near["i"], drawn[near["j"]]
-        np.maximum.at(result, own, rise[others])
-        bold = np.bincount(own, strokes[others] * (rise[others] > result[own] / 2), len(rise))
-        result[bold < 2] = 0
+        is_enough = np.bincount(own, minlength=len(rise))[own] >= fewest
+        np.maximum.at(result, own, rise[others] * is_enough * 2 / fewest)
     return result
 
 

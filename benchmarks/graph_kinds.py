@@ -1,0 +1,94 @@
+"""Eigenvectors of networks and of many dimensions, beside Lanczos and PRIMME at our accuracy."""
+
+import importlib.util
+
+import numpy as np
+import scipy.sparse as sp
+from common import table, timed
+from hard_graphs import neighbour_graph
+from networks import block_model, factions, power_law
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+import popout as po
+
+TOLERANCE = 1e-4
+
+
+def mnist(data):
+    return neighbour_graph(np.load(data / "vectors" / "mnist.npz")["X"].astype("f4"), 10).sign()
+
+
+GRAPHS = {
+    "MNIST's 10 neighbours": (mnist, (10, 50)),
+    "10 blocks, 200k nodes": (lambda _: block_model(200_000, 10), (9,)),
+    "50 blocks, 100k nodes": (lambda _: block_model(100_000, 50), (49,)),
+    "10 blocks, 20k nodes": (lambda _: block_model(20_000, 10), (20,)),
+    "Power law, 100k nodes": (lambda _: power_law(100_000), (10,)),
+    "5 signed factions, 50k nodes": (lambda _: factions(50_000, 5), (4,)),
+}
+
+
+def normalised(graph):
+    """The operator whose largest eigenvalues are 1 - mu, and how many of them are trivial. With
+    repulsion, the constant vector has to be projected out."""
+    degrees = abs(graph).sum(axis=1)
+    unit, repelled = sp.diags_array(degrees**-0.5), (degrees - graph.sum(axis=1)) / 2
+    if not repelled.any():
+        return sp.csr_array(unit @ graph @ unit), 1
+    matrix = sp.csr_array(unit @ (graph + sp.diags_array(repelled)) @ unit)
+    constant = np.sqrt(degrees / degrees.sum())
+
+    def free(x):
+        return x - np.multiply.outer(constant, constant @ x)
+
+    def product(x):
+        return free(matrix @ free(x))
+
+    return LinearOperator(graph.shape, product, matmat=product, dtype=float), 0
+
+
+def by_lanczos(graph, count, tolerance=TOLERANCE):
+    operator, trivial = normalised(graph)
+    start = np.random.default_rng(0).normal(size=graph.shape[0])
+    values = eigsh(operator, count + trivial, which="LA", tol=tolerance, v0=start)[0]
+    return np.sort(1 - values)[trivial:]
+
+
+def by_primme(graph, count):
+    import primme
+
+    operator, trivial = normalised(graph)
+    return np.sort(1 - primme.eigsh(operator, count + trivial, which="LA", tol=TOLERANCE)[0])[
+        trivial:
+    ]
+
+
+def by_popout(graph, count):
+    return po.embed(po.Graph(graph), n=count).values
+
+
+def median_run(solver, graph, count):
+    """Of up to five."""
+    runs = [timed(solver, graph, count)]
+    while len(runs) < 5 and sum(seconds for _, seconds in runs) < 6:
+        runs.append(timed(solver, graph, count))
+    return runs[0][0], float(np.median([seconds for _, seconds in runs]))
+
+
+def graph_kinds(data):
+    solvers, rows = {"popout": by_popout, "Lanczos": by_lanczos}, []
+    if importlib.util.find_spec("primme"):
+        solvers["PRIMME"] = by_primme
+    for name, (build, counts) in GRAPHS.items():
+        graph = sp.csr_array(build(data))
+        for count in counts:
+            by_popout(graph, count)  # It compiles.
+            truth = by_lanczos(graph, count, 1e-8)
+            runs = [median_run(solver, graph, count) for solver in solvers.values()]
+            cells = [
+                f"{seconds:.3g} s, {seconds / runs[0][1]:.1f} times, "
+                f"{np.abs(values / truth - 1).max():.0e}"
+                for values, seconds in runs
+            ]
+            rows.append([name, count, *cells])
+    table("Seconds, times popout's, and the worst value's error", ["Graph", "n", *solvers], rows)
