@@ -21,7 +21,7 @@ from popout.engine.laplacian import Edges, Laplacian, row_product
 from popout.engine.memory import aligned_zeros
 from popout.engine.threads import each_chunk, sum_chunks
 
-_TILE = 64  # Rows handled at once, so that every pass over them stays in the first-level cache.
+TILE = 64  # Rows handled at once, so that every pass over them stays in the first-level cache.
 
 
 def to_panels(columns: Array, precision: Any = np.float64) -> Array:
@@ -36,13 +36,13 @@ def to_panels(columns: Array, precision: Any = np.float64) -> Array:
 
 def to_columns(panels: Array, count: int | None = None, factor: float = 1.0) -> Array:
     """The first `count` columns times `factor`, in float64."""
-    columns = np.empty((panels.shape[1], len(panels) * WIDTH if count is None else count))
+    columns = np.empty((panels.shape[1], panels[:, 0].size if count is None else count))
     each_chunk(_to_columns, len(columns), np.ascontiguousarray(panels), float(factor), columns)
     return columns
 
 
 def gram(operator: Laplacian, x: Array, p: Array, w: Array) -> tuple[Array, Array, Array]:
-    """S'LW, S'MW and S'M1 for S = [X, P, W], in one pass."""
+    """S'LW, S'MW and S'M1 for S = [X, P, W], in one pass. Each may have any number of panels."""
     shared = operator.edges, operator.ground, operator.mass, x, p, w
     squares, sums = map(sum, zip(*each_chunk(_gram, operator.size, *shared), strict=True))
     energy, overlap = np.transpose(squares, (2, 0, 3, 1, 4)).reshape(2, -1, len(w) * WIDTH)
@@ -53,7 +53,8 @@ def recombine(x: Array, p: Array, w: Array, coefficients: Array, offsets: Array)
     """[X, P] = [X, P, W] @ coefficients + offsets, in place."""
     squares = coefficients.reshape(len(coefficients), -1, WIDTH).transpose(1, 0, 2)
     small = (np.ascontiguousarray(each, x.dtype) for each in (squares, offsets.reshape(-1, WIDTH)))
-    each_chunk(_recombine, x.shape[1], x, p, w, *small)
+    is_used = squares.reshape(len(squares), -1, WIDTH**2).any(axis=2)
+    each_chunk(_recombine, x.shape[1], x, p, w, *small, is_used)
 
 
 def residual(operator: Laplacian, x: Array, values: Array, out: Array) -> tuple[Array, Array]:
@@ -66,24 +67,6 @@ def residual(operator: Laplacian, x: Array, values: Array, out: Array) -> tuple[
     ]
     squares, excesses = np.hstack(sums)
     return np.sqrt(squares), excesses
-
-
-def symmetric_product(a: Array, b: Array, mass: Array) -> Array:
-    """A'MB, where that is known to be symmetric."""
-    squares = sum_chunks(_upper_product, len(mass), a, b, mass)
-    whole = squares.transpose(0, 2, 1, 3).reshape(len(a) * WIDTH, -1)
-    return np.triu(whole) + np.triu(whole, 1).T
-
-
-def mix(x: Array, coefficients: Array) -> None:
-    """X = X @ coefficients, in place."""
-    squares = coefficients.reshape(len(coefficients), -1, WIDTH).transpose(1, 0, 2)
-    each_chunk(_mix, x.shape[1], x, np.ascontiguousarray(squares, x.dtype))
-
-
-def column_products(a: Array, b: Array, mass: Array) -> Array:
-    """The diagonals of A'MA and of A'MB."""
-    return np.asarray(sum_chunks(_column_products, len(mass), a, b, mass)).reshape(2, -1)
 
 
 def dots(a: Array, b: Array) -> Array:
@@ -109,17 +92,20 @@ def fill_noise(panel: Array, mass: Array, seed: int) -> None:
 
 
 @inlined
-def _new_tiles(count: int, like: Array) -> Array:
-    memory = np.empty((count * _TILE + 2) * WIDTH, like.dtype)
+def new_tiles(count: int, like: Array) -> Array:
+    memory = np.empty((count * TILE + 2) * WIDTH, like.dtype)
     offset = -np.int64(memory.ctypes.data) % 64 // like.itemsize
-    return memory[offset : offset + count * _TILE * WIDTH].reshape((count * _TILE, WIDTH))
+    return memory[offset : offset + count * TILE * WIDTH].reshape((count * TILE, WIDTH))
 
 
 @kernel
 def _to_columns(start: int, stop: int, panels: Array, factor: float, out: Array) -> None:
+    width, count = panels.shape[2], out.shape[1]
     for i in range(start, stop):
-        for k in range(out.shape[1]):
-            out[i, k] = panels[k // WIDTH, i, k % WIDTH] * factor
+        for first in range(0, count, width):
+            panel = first // width
+            for k in range(min(width, count - first)):
+                out[i, first + k] = panels[panel, i, k] * factor
 
 
 @kernel
@@ -128,7 +114,7 @@ def _accumulate(rows: Array, first: int, count: int, tiles: Array, sums: Array, 
     for kind in range(2):
         square = zero_square(rows)
         for k in range(count):
-            square += outer(rows, first + k, load(tiles, kind * _TILE + k))
+            square += outer(rows, first + k, load(tiles, kind * TILE + k))
         store(sums, 2 * index + kind, load_square(sums, 2 * index + kind) + square)
 
 
@@ -137,80 +123,28 @@ def _gram(
     start: int, stop: int, edges: Edges, ground: Array, mass: Array, x: Array, p: Array, w: Array
 ) -> tuple[Array, Array]:
     parts, columns, weights = edges
-    panels, size = x.shape[:2]
-    squares, sums = np.zeros((3 * panels, panels, 2, WIDTH, WIDTH)), np.zeros((3 * panels, WIDTH))
-    tiles = _new_tiles(2, x)  # LW and MW for one panel.
-    for first in range(start, stop, _TILE):
-        count = min(_TILE, stop - first)
+    (panels, size), everything = w.shape[:2], len(x) + len(p) + len(w)
+    squares, sums = np.zeros((everything, panels, 2, WIDTH, WIDTH)), np.zeros((everything, WIDTH))
+    tiles = new_tiles(2, w)  # LW and MW for one panel.
+    for first in range(start, stop, TILE):
+        count = min(TILE, stop - first)
         for column in range(panels):
-            panel, row = w[column], column * size + first
-            of_x, of_p, of_w = zero_row(x), zero_row(x), zero_row(x)
+            panel, place = w[column], 0
             for k in range(count):
-                weight = x.dtype.type(load(mass, first + k))
                 store(tiles, k, row_product(parts, columns, weights, ground, panel, first + k))
-                store(tiles, _TILE + k, load(w, row + k) * weight)
-                of_x += load(x, row + k) * weight
-                of_p += load(p, row + k) * weight
-                of_w += load(w, row + k) * weight
-            for group, total in enumerate((of_x, of_p, of_w)):
-                store(sums, group * panels + column, load(sums, group * panels + column) + total)
-            for q in range(panels):
-                for group, rows in enumerate((x, p, w)):
-                    index = (group * panels + q) * panels + column
-                    _accumulate(rows, q * size + first, count, tiles, squares, index)
+                store(tiles, TILE + k, load(panel, first + k) * w.dtype.type(load(mass, first + k)))
+            for rows in (x, p, w):
+                for q in range(len(rows)):
+                    _accumulate(
+                        rows, q * size + first, count, tiles, squares, place * panels + column
+                    )
+                    if column == 0:
+                        total = zero_row(w)
+                        for i in range(first, first + count):
+                            total += load(rows, q * size + i) * w.dtype.type(load(mass, i))
+                        store(sums, place, load(sums, place) + total)
+                    place += 1
     return squares, sums
-
-
-@kernel
-def _upper_product(start: int, stop: int, a: Array, b: Array, mass: Array) -> Array:
-    panels, size = a.shape[:2]
-    squares, tile = np.zeros((panels, panels, WIDTH, WIDTH)), _new_tiles(1, a)
-    for first in range(start, stop, _TILE):
-        count = min(_TILE, stop - first)
-        for column in range(panels):
-            for k in range(count):
-                weight = a.dtype.type(load(mass, first + k))
-                store(tile, k, load(b, column * size + first + k) * weight)
-            for q in range(column + 1):
-                square, index = zero_square(a), q * panels + column
-                for k in range(count):
-                    square += outer(a, q * size + first + k, load(tile, k))
-                store(squares, index, load_square(squares, index) + square)
-    return squares
-
-
-@kernel
-def _mix(start: int, stop: int, x: Array, coefficients: Array) -> None:
-    panels, size = x.shape[:2]
-    tiles = _new_tiles(panels, x)
-    for first in range(start, stop, _TILE):
-        count = min(_TILE, stop - first)
-        for target in range(panels):
-            for k in range(count):
-                store(tiles, target * _TILE + k, zero_row(x))
-            for q in range(panels):
-                square = load_square(coefficients, target * panels + q)
-                for k in range(count):
-                    term = times_square(x, q * size + first + k, square)
-                    store(tiles, target * _TILE + k, load(tiles, target * _TILE + k) + term)
-        for q in range(panels):
-            for k in range(count):
-                store(x, q * size + first + k, load(tiles, q * _TILE + k))
-
-
-@kernel
-def _column_products(start: int, stop: int, a: Array, b: Array, mass: Array) -> Array:
-    panels, size = a.shape[:2]
-    result = np.empty((2 * panels, WIDTH))
-    for q in range(panels):
-        own = mixed = widen(zero_row(a))
-        for i in range(start, stop):
-            weighted = widen(load(a, q * size + i)) * load(mass, i)
-            own += weighted * load(a, q * size + i)
-            mixed += weighted * load(b, q * size + i)
-        store(result, q, own)
-        store(result, panels + q, mixed)
-    return result
 
 
 @kernel
@@ -229,25 +163,34 @@ def _fill_noise(start: int, stop: int, mass: Array, seed: int, out: Array) -> No
 
 @kernel
 def _recombine(
-    start: int, stop: int, x: Array, p: Array, w: Array, coefficients: Array, offsets: Array
+    start: int,
+    stop: int,
+    x: Array,
+    p: Array,
+    w: Array,
+    coefficients: Array,
+    offsets: Array,
+    is_used: Array,
 ) -> None:
     panels, size = x.shape[:2]
-    tiles = _new_tiles(2 * panels, x)  # The new X and P.
-    for first in range(start, stop, _TILE):
-        count = min(_TILE, stop - first)
+    tiles = new_tiles(2 * panels, x)  # The new X and P.
+    for first in range(start, stop, TILE):
+        count = min(TILE, stop - first)
         for target in range(2 * panels):
             for k in range(count):
-                store(tiles, target * _TILE + k, load(offsets, target))
+                store(tiles, target * TILE + k, load(offsets, target))
             for group, rows in enumerate((x, p, w)):
                 for q in range(panels):
+                    if not is_used[target, group * panels + q]:
+                        continue
                     square = load_square(coefficients, (3 * target + group) * panels + q)
                     for k in range(count):
                         term = times_square(rows, q * size + first + k, square)
-                        store(tiles, target * _TILE + k, load(tiles, target * _TILE + k) + term)
+                        store(tiles, target * TILE + k, load(tiles, target * TILE + k) + term)
         for q in range(panels):
             for k in range(count):
-                store(x, q * size + first + k, load(tiles, q * _TILE + k))
-                store(p, q * size + first + k, load(tiles, (panels + q) * _TILE + k))
+                store(x, q * size + first + k, load(tiles, q * TILE + k))
+                store(p, q * size + first + k, load(tiles, (panels + q) * TILE + k))
 
 
 @kernel
@@ -263,9 +206,9 @@ def _residual(
 ) -> Array:
     parts, columns, weights = edges
     sums = np.zeros((2, WIDTH))
-    for first in range(start, stop, _TILE):
+    for first in range(start, stop, TILE):
         squares, excesses = zero_row(x), zero_row(x)
-        for i in range(first, min(first + _TILE, stop)):
+        for i in range(first, min(first + TILE, stop)):
             weight = x.dtype.type(load(mass, i))
             row = row_product(parts, columns, weights, ground, x, i)
             row -= load(x, i) * load(values, 0) * weight

@@ -179,11 +179,7 @@ def _iteratively(
         steering = GeneralSteering(
             system, system.inward(_with_balance(system, constraints)), device
         )
-    panels = (
-        coarse_start(system.multigrid, width)
-        if plain
-        else random_start(level.mass, level.precision, width)
-    )
+    panels = coarse_start(system.multigrid, width) if plain else random_start(level, width)
     if start is not None:
         put_in_front(panels, system.inward(start), level.mass)
     single = system.precision == np.float32

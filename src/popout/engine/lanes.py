@@ -90,6 +90,21 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for row `index` of `array` to be brought into the cache."""
+    row = _row_type(array)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, row)
+        address = builder.bitcast(address, ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # Read, keep, data.
+
+    return types.void(array, index), emit
+
+
+@intrinsic
 def widen(_: Any, value: Any) -> Any:
     """`value` in float64."""
     wide = Lanes(types.float64) if isinstance(value, Lanes) else types.float64

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from popout.engine.arrays import Array
+from popout.engine.threads import in_parallel
 
 _LINE, _HUGE_PAGE = 64, 2 << 20
 
@@ -24,6 +25,20 @@ def aligned_empty(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
-    array = aligned_empty(shape, dtype)
-    array.fill(0)
+    return _filled(aligned_empty(shape, dtype), None)
+
+
+def copied(array: Array, dtype: Any) -> Array:
+    """Of a flat array."""
+    return _filled(np.empty(len(array), dtype), array)
+
+
+def _filled(array: Array, source: Array | None) -> Array:
+    """The first touch of a page costs more than writing it, so the threads share large arrays."""
+    flat, step = array.reshape(-1), 2 * _HUGE_PAGE // array.itemsize
+
+    def fill(span: slice) -> None:
+        flat[span] = 0 if source is None else source[span]
+
+    in_parallel(fill, [(slice(first, first + step),) for first in range(0, max(len(flat), 1), step)])
     return array

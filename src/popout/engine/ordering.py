@@ -4,6 +4,7 @@ import numpy as np
 
 from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import kernel
+from popout.engine.lanes import prefetch
 from popout.engine.threads import chunks
 
 
@@ -43,6 +44,9 @@ def _breadth_first(pointers: Array, columns: Array) -> tuple[Array, Array, int]:
             i = order[head]
             component[i] = count
             head += 1
+            if head + 8 < tail:  # In a network, each row lies far from the last.
+                prefetch(pointers, order[head + 8])
+                prefetch(columns, pointers[order[head + 4]])
             for edge in range(pointers[i], pointers[i + 1]):
                 j = columns[edge]
                 order[tail] = j

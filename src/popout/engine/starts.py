@@ -1,13 +1,12 @@
 """Starting vectors for LOBPCG: the coarser level's answer, an earlier answer, or noise."""
 
-from typing import Any
-
 import numpy as np
 
 from popout.engine import blocks, smoother
 from popout.engine.arrays import Array
 from popout.engine.cycle import Cycle
 from popout.engine.lanes import WIDTH
+from popout.engine.laplacian import Laplacian
 from popout.engine.lobpcg import ZERO, lobpcg
 from popout.engine.memory import aligned_empty, aligned_zeros
 from popout.engine.multigrid import Multigrid
@@ -18,12 +17,11 @@ _STEPS_PER_LEVEL = 2
 _NOISE = 0.1
 
 
-def random_start(mass: Array, precision: Any, width: int) -> Array:
-    panels = aligned_empty((width // WIDTH, len(mass), WIDTH), precision)
-    # The noise is a byte less its mean, whose deviation is 74.
-    squares = 1 / (mass * len(mass) * 74**2)
+def random_start(level: Laplacian, width: int) -> Array:
+    panels = aligned_zeros((width // WIDTH, level.size, WIDTH), level.precision)
     for seed, panel in enumerate(panels):
-        blocks.fill_noise(panel, squares, seed)
+        blocks.fill_noise(panel, 1 / level.mass, seed)
+        panel /= blocks.norms(panel, level.mass)
     return panels
 
 
@@ -40,12 +38,12 @@ def coarse_start(multigrid: Multigrid, width: int) -> Array:
     levels = multigrid.levels
     first = max(depth for depth, level in enumerate(levels) if depth == 0 or level.size > 3 * width)
     if first == 0:
-        return random_start(levels[0].mass, levels[0].precision, width)
+        return random_start(levels[0], width)
     if levels[first] is levels[-1]:
         values = multigrid.values[1 : width + 1]
         vectors = blocks.to_panels(multigrid.modes[:, 1 : width + 1], levels[0].precision)
     else:
-        start = random_start(levels[first].mass, levels[0].precision, width)
+        start = random_start(levels[first], width)
         found = lobpcg(levels[first], PlainSteering(multigrid, first), start, width, None, 8)
         values, vectors = found.values, found.vectors
     for depth in range(first - 1, 0, -1):

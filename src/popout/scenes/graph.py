@@ -10,6 +10,7 @@ import scipy.sparse
 from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import inlined, kernel
 from popout.engine.limits import check_edges, check_elements
+from popout.engine.memory import copied
 from popout.engine.sparse import canonical, entry_rows, from_entries, with_entries
 from popout.engine.threads import each_chunk
 from popout.errors import InputError
@@ -89,7 +90,9 @@ def square_matrix(given: Any, what: str) -> Array | Sparse:
             )
         return given
     check_edges(given.nnz, FEWER_EDGES)
-    matrix = canonical(scipy.sparse.csr_array(given, dtype=np.float64, copy=True))
+    rows = scipy.sparse.csr_array(given)
+    parts = map(copied, (rows.data, rows.indices, rows.indptr), (float, np.int32, np.int32))
+    matrix = scipy.sparse.csr_array(tuple(parts), rows.shape)
     if not np.isfinite(matrix.data.sum()):
         edge = np.argmax(np.where(np.isfinite(matrix.data), np.abs(matrix.data), np.inf))
         place = int(entry_rows(matrix)[edge]), int(matrix.indices[edge])
