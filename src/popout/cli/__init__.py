@@ -1,6 +1,7 @@
 """The command line."""
 
 import functools
+import gc
 import inspect
 import io
 import logging
@@ -74,8 +75,12 @@ def _command(*only: str) -> Callable[[Callable[..., None]], None]:
 
 
 def _run(*arguments: Any, **settings: Any) -> None:
+    # The collector would go over the libraries' objects again and again, as they load and at exit.
+    gc.disable()
     from popout.cli.run import run
 
+    gc.freeze()
+    gc.enable()
     run(*arguments, **settings)
 
 

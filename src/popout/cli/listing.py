@@ -6,12 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from popout.errors import InputError
-from popout.files.h5ad import H5AD
 from popout.files.hints import PICTURES
-from popout.files.networks import NETWORKS
 from popout.files.rasters import NIFTI, NRRD, suffix_of
 from popout.files.read import ARRAYS
-from popout.files.table import TABLES
+from popout.files.suffixes import H5AD, NETWORKS, TABLES
 from popout.files.zarrs import ZARR, is_zarr
 
 _RASTERS = (*PICTURES, *NIFTI, *NRRD, ZARR)

@@ -11,7 +11,7 @@ from popout.errors import InputError
 from popout.files.annotations import has_annotations
 from popout.files.datasets import COCO
 from popout.files.rasters import reading, stem_of, suffix_of
-from popout.files.table import TABLES, read_table
+from popout.files.suffixes import TABLES
 
 
 class Matcher:
@@ -91,6 +91,8 @@ class Matcher:
 
 def _boxes(path: Path, decimal: str | None) -> dict[str, list[str]]:
     with reading(path):
+        from popout.files.table import read_table
+
         table = read_table(path, None, decimal)
         columns = list(map(table.pick, ("name", "x0", "y0", "x1", "y1")))
         boxes: dict[str, list[str]] = {}

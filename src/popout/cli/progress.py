@@ -5,9 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.text import Text
-
 from popout.engine.control import watching
 
 _LOG_EVERY = 3.0  # Seconds between lines, where there is no terminal to redraw.
@@ -20,6 +17,9 @@ def showing_progress(quiet: bool) -> Iterator[Callable[[str], None]]:
     if quiet:
         yield lambda line: None
     elif sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
         console = Console(stderr=True)
         with console.status("reading") as status, watching(lambda step: status.update(Text(step))):
             yield print

@@ -24,7 +24,7 @@ def aggregate(level: Laplacian) -> tuple[Array, int, float]:
     linked = np.flatnonzero(level.strongest)
     if not len(linked):
         return np.zeros(level.size, np.uint32), 0, 0.0
-    sample = linked[:: max(1, len(linked) // 2000)]
+    sample = linked[:: max(1, len(linked) // 2000)].copy()
     veto = _VETO * float(np.median(_best_modes(sample, level.edges, level.mass)))
     while True:
         seeds = np.full(level.size, _FREE, np.int32)

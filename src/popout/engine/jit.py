@@ -19,7 +19,7 @@ _IMPORT = re.compile(r"^from popout([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile `function` for calls from Python."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     # With nowhere to write, the kernel still works; each process compiles it again.
     with contextlib.suppress(RuntimeError, OSError):
         # Numba watches only the kernel's own file, though it compiles in code and numbers from

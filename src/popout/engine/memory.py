@@ -40,5 +40,7 @@ def _filled(array: Array, source: Array | None) -> Array:
     def fill(span: slice) -> None:
         flat[span] = 0 if source is None else source[span]
 
-    in_parallel(fill, [(slice(first, first + step),) for first in range(0, max(len(flat), 1), step)])
+    in_parallel(
+        fill, [(slice(first, first + step),) for first in range(0, max(len(flat), 1), step)]
+    )
     return array

@@ -51,7 +51,7 @@ class Recurrence:
         self._each([(*part, [(1.0, 0.0)]) for part in parts])
 
     def _each(self, jobs: list[Any]) -> None:
-        """The threads share a large slab, which then stays in the cache, or take a small one each."""
+        """The threads share a large slab, to keep it in the cache, or take a small one each."""
         size, spans = len(self.mass), chunks(len(self.mass))
         if len(spans) <= 2:
             is_shared = len(jobs) == 1 and len(self._rows[1]) > _SHARED

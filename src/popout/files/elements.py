@@ -1,15 +1,20 @@
 """Which of a scene's elements the rows of a table of hints mean."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.files.table import Table
 from popout.scenes.scene import Scene
+
+if TYPE_CHECKING:
+    from popout.files.table import Table
 
 _POSITIONS = ("index", "row")
 _KEYS = ("node", "id", "name", *_POSITIONS)

@@ -6,13 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.scenes.scene import Scene
-
-H5AD = ".h5ad"
 
 
 def _opened(path: Path, mode: str) -> tuple[Any, Any]:
@@ -44,6 +40,8 @@ def read_h5ad(path: Path, picked: Sequence[str | int] | None) -> tuple[Any, list
 
 
 def write_h5ad_labels(scene: Scene, names: Array, confidence: Array, path: Path) -> None:
+    import pandas as pd
+
     file, io = _copied(scene, path)
     with file:
         cells = io.read_elem(file["obs"])

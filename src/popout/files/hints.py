@@ -1,8 +1,11 @@
 """Hints other than marks from files: values by element, pairs of elements, and silhouettes."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,11 +16,14 @@ from popout.files.placement import Placed
 from popout.files.rasters import open_raster, reading, suffix_of
 from popout.files.read import ARRAYS, open_image, read_array
 from popout.files.stored import ChannelAxis
-from popout.files.table import TABLES, Table, read_table
+from popout.files.suffixes import TABLES
 from popout.files.table_layout import is_number
 from popout.scenes.description import Description
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
+
+if TYPE_CHECKING:
+    from popout.files.table import Table
 
 PICTURES = (
     ".png",
@@ -54,6 +60,8 @@ def read_background(path: Path, scene: Scene, channel_axis: ChannelAxis, mask_na
 def _hint_table(path: Path, scene: Scene) -> Table:
     """Read with the decimal mark that was given for the scene."""
     own = scene.source and scene.source.table
+    from popout.files.table import read_table
+
     return read_table(path, decimal=own.decimal if own else None)
 
 
@@ -136,6 +144,8 @@ def read_pairs(given: str, scene: Scene) -> Array:
     """
     path = Path(given)
     if suffix_of(path) not in TABLES + ARRAYS and "," in given:
+        from popout.files.table import Table
+
         return _pairs(Table.of_row(given.split(",")), scene, typed=True)
     with reading(path):
         return (

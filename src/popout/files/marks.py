@@ -19,7 +19,7 @@ from popout.files.rasters import reading, suffix_of
 from popout.files.read import ARRAYS
 from popout.files.stored import StoredImage
 from popout.files.strokes import coloured_strokes, is_copy, trimap
-from popout.files.table import TABLES
+from popout.files.suffixes import TABLES
 from popout.files.zarrs import is_zarr
 from popout.plot import shown
 from popout.scenes.image import Image

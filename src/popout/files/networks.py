@@ -14,7 +14,6 @@ from popout.files.table_layout import ASK_HEADER, is_number, usual_names
 from popout.files.table_rows import WEIGHTS, read_text
 from popout.scenes.graph import Graph
 
-NETWORKS = (".gml", ".graphml")
 _ENDS = ("source,target", "from,to", "src,dst", "src,dest", "fromnodeid,tonodeid")
 ASK_KIND = "its rows could be edges or points; give --as graph or --as points"
 

@@ -17,7 +17,6 @@ from popout.files.table_rows import read_text, sheet_rows, text_rows
 from popout.scenes.columns import GAPS, is_quantity
 
 Picked = Sequence[str | int] | None  # The columns that the user named.
-TABLES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".edges", ".edgelist")
 SPACED_NAMES = "has too many cells; if names hold spaces, save it with commas or tabs between cells"
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|average):?")
 _PARTNERS = ("yes", "no2", "nox", "col", "column")

@@ -1,13 +1,18 @@
 """Where a table's header and data lie among its titles, units and damaged rows."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.scenes.columns import GAPS, UNITS, is_quantity
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MISSING = GAPS | {"inf", "-inf"}
 SAMPLE = 200
@@ -99,7 +104,9 @@ def _is_header(first: list[str], below: Array) -> bool:
 def numbers_are_names(cells: pd.DataFrame) -> bool:
     """Whether the numbers of the first row name the columns, as years or 0, 1, ... do."""
     top = cells.iloc[:SAMPLE].loc[:, cells.iloc[0].map(is_number)].replace(",", ".", regex=True)
-    values = top.apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    from pandas import to_numeric
+
+    values = top.apply(to_numeric, errors="coerce").to_numpy(float)
     first, below, steps, written = values[0], values[1:], np.diff(values), list(top.iloc[0])
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     years = ((abs(values - 1950) <= 150) & (values % 1 == 0)).all(axis=1)

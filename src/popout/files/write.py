@@ -14,11 +14,12 @@ from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.cutout import JPEG, backdrop_colour, write_picture_cutout
 from popout.files.datasets import DATASETS
-from popout.files.h5ad import H5AD, write_h5ad_labels, write_h5ad_vectors
+from popout.files.h5ad import write_h5ad_labels, write_h5ad_vectors
 from popout.files.pictures import save_picture
 from popout.files.rasters import NIFTI, TIFF, suffix_of
 from popout.files.scans import scan_module, write_nifti, write_nrrd
 from popout.files.sheets import SHEETS, write_sheet
+from popout.files.suffixes import H5AD
 from popout.files.zarrs import ZARR, new_labels, zarr_module
 from popout.rounding.groups import named
 from popout.scenes.description import Description

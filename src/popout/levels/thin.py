@@ -69,16 +69,24 @@ def follow_thin(
     )
     along = (*[np.zeros(1, np.int64)] * len(lift), *sketch[2])
     blocks = np.ascontiguousarray(sketch[0][lift]), np.ascontiguousarray(sketch[1][lift]), along
-    sources = seeds, classes.astype(np.int32), expected
-    paths, paints = _walk(
+    # The seeds come first, as paths that have yet to take their own pixel.
+    paths = np.empty((len(seeds) + labels.size, 5), np.int32)
+    paints = np.empty((len(paths), expected.shape[1]), np.float32)
+    paths[: len(seeds)] = np.c_[
+        *np.unravel_index(seeds, labels[lift].shape), classes, -1 + 0 * seeds
+    ]
+    paints[: len(seeds)] = expected
+    end = _walk(
         colours[lift],
         labels[lift],
         np.ascontiguousarray(free)[lift],
         blocks,
-        sources,
+        (paths, paints, np.zeros(labels.shape, bool)[lift]),
+        len(seeds),
         steps,
         least_contrast(colours) ** 2,
     )
+    paths, paints = paths[len(seeds) : end], paints[len(seeds) : end]
     places, classes, lengths = paths[:, 3 - ndim : 3], paths[:, 3], paths[:, 4]
     outside = ((places < corner(inner)) | (places >= [span.stop for span in inner])).any(axis=1)
     moves = labels[tuple(places.T)] != classes
@@ -111,21 +119,20 @@ def _walk(
     labels: Array,
     free: Array,
     blocks: tuple[Array, Array, tuple[Array, ...]],
-    sources: tuple[Array, Array, Array],
+    trail: tuple[Array, Array, Array],
+    tail: int,
     steps: Array,
     least: float,
-) -> tuple[Array, Array]:
-    """Breadth first. For each pixel on a path: z, y, x, class and steps taken; and its colour."""
+) -> int:
+    """Breadth first, from the `tail` rows that the trail has. Returns its length. It holds z, y, x,
+    class and steps taken for each pixel on a path; its colour; and which pixels were seen."""
     block_labels, block_colours, along = blocks
-    seeds, classes, expected = sources
+    paths, paints, seen = trail
     depth, height, width = labels.shape
-    seen = np.zeros(labels.shape, np.bool_)
-    paths = np.empty((labels.size, 5), np.int32)
-    paints = np.empty((labels.size, expected.shape[1]), np.float32)
 
-    def is_ridge(z: int, y: int, x: int, label: int, source: Array, k: int) -> bool:
+    def is_ridge(z: int, y: int, x: int, label: int, k: int) -> bool:
         # The contrast has to be at least twice the pixel's own distance from the path's colour.
-        needed = max(4 * _square(colours, z, y, x, source, k), least)
+        needed = max(4 * _square(colours, z, y, x, paints, k), least)
         for way in range(len(steps) // 2):
             unlike = 0
             for distance in (2, -2, 3, -3):
@@ -133,52 +140,41 @@ def _walk(
                 b = min(max(along[1][y] + distance * steps[way, 1], 0), block_labels.shape[1] - 1)
                 c = min(max(along[2][x] + distance * steps[way, 2], 0), block_labels.shape[2] - 1)
                 if block_labels[a, b, c] != label:  # A thin part starts beside its own class.
-                    unlike += 1 if _square(block_colours, a, b, c, source, k) > needed else -4
+                    unlike += 1 if _square(block_colours, a, b, c, paints, k) > needed else -4
                 if unlike < 0:
                     break
             if unlike >= 2:
                 return True
         return False
 
-    def visit(
-        z: int, y: int, x: int, label: int, length: int, source: Array, k: int, tail: int
-    ) -> int:
-        if (
-            seen[z, y, x]
-            or not (free[z, y, x] or labels[z, y, x] == label)
-            or not is_ridge(z, y, x, label, source, k)
-        ):
-            return tail
-        seen[z, y, x] = True
-        paths[tail, 0], paths[tail, 1], paths[tail, 2] = z, y, x
-        paths[tail, 3], paths[tail, 4] = label, length
-        # Blocks dilute a thin part's colour, so a path learns it over its first steps.
-        rate = 1 / (length + 6) if length < _LEARNING else 0.0
-        for c in range(paints.shape[1]):
-            paints[tail, c] = source[k, c] + rate * (colours[z, y, x, c] - source[k, c])
-        return tail + 1
-
-    def is_inside(z: int, y: int, x: int) -> bool:
-        return (z >= 0) & (z < depth) & (y >= 0) & (y < height) & (x >= 0) & (x < width)
-
-    head = tail = 0
-    for k, seed in enumerate(seeds):
-        z, y, x = seed // (height * width), seed // width % height, seed % width
-        for way in range(len(steps)):
-            a, b, c = z + steps[way, 0], y + steps[way, 1], x + steps[way, 2]
-            if is_inside(a, b, c) and labels[a, b, c] != classes[k]:
-                tail = visit(z, y, x, classes[k], 0, expected, k, tail)
-                break
+    head = 0
     while head < tail:
-        label = paths[head, 3]
+        label, length = paths[head, 3], paths[head, 4] + 1
         for way in range(len(steps)):
             z, y = paths[head, 0] + steps[way, 0], paths[head, 1] + steps[way, 1]
             x = paths[head, 2] + steps[way, 2]
-            if not is_inside(z, y, x) or seen[z, y, x]:
+            if not ((z >= 0) & (z < depth) & (y >= 0) & (y < height) & (x >= 0) & (x < width)):
                 continue
-            # A block that shows the class's colour is no thin part, and needs no path.
-            a, b, c = along[0][z], along[1][y], along[2][x]
-            if labels[z, y, x] != label or _square(block_colours, a, b, c, paints, head) > least:
-                tail = visit(z, y, x, label, paths[head, 4] + 1, paints, head, tail)
+            if labels[z, y, x] == label:
+                # A block that shows the class's colour is no thin part, and needs no path.
+                a, b, c = along[0][z], along[1][y], along[2][x]
+                if not length or _square(block_colours, a, b, c, paints, head) <= least:
+                    continue
+            if not length:
+                z, y, x = z - steps[way, 0], y - steps[way, 1], x - steps[way, 2]
+            is_open = ~seen[z, y, x] & (free[z, y, x] | (labels[z, y, x] == label))
+            if is_open and is_ridge(z, y, x, label, head):
+                seen[z, y, x] = True
+                paths[tail, 0], paths[tail, 1], paths[tail, 2] = z, y, x
+                paths[tail, 3], paths[tail, 4] = label, length
+                # Blocks dilute a thin part's colour, so a path learns it over its first steps.
+                rate = 1 / (length + 6) if length < _LEARNING else 0.0
+                for k in range(paints.shape[1]):
+                    paints[tail, k] = paints[head, k] + rate * (
+                        colours[z, y, x, k] - paints[head, k]
+                    )
+                tail += 1
+            if not length:
+                break
         head += 1
-    return paths[:tail], paints[:tail]
+    return tail

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
@@ -93,7 +93,7 @@ class Judge:
         np.add.at(fits, (classes - 1, labels[nodes] - 1), firmness)
         if self._has_unnamed_regions:
             fits[classes - 1, labels[nodes] - 1] += _AT_HOME
-        order = linear_sum_assignment(fits, maximize=True)[1]
+        order = scipy.optimize.linear_sum_assignment(fits, maximize=True)[1]
         return np.argsort(order)[labels - 1] + 1, shares[:, order]
 
     @cached_property

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from popout.engine.arrays import Array
 from popout.errors import InputError
@@ -101,6 +101,6 @@ def rounded(problem: Problem, vectors: Array, k: int) -> Outcome:
         )
         scores = np.pad(scores, ((0, 0), (0, k - scores.shape[1])), constant_values=-1)
     if len(vectors) > size:
-        named = linear_sum_assignment(scores[size:], maximize=True)[1]
+        named = scipy.optimize.linear_sum_assignment(scores[size:], maximize=True)[1]
         scores = scores[:size, np.r_[named, np.setdiff1d(np.arange(k), named)]]
     return Outcome.of_scores(scores)

@@ -44,7 +44,9 @@ def differences(values: Array, kept: Array | None, offsets: Array) -> tuple[Spar
     size = len(pixels)
     steps = np.zeros((len(offsets), 3), np.int64)
     steps[:, -len(shape) :] = offsets
-    grid = (1, *shape)[-3:], steps, pixels, numbers, values.reshape(-1), values.shape[-1]
+    whole, reach = (1, *shape)[-3:], np.abs(steps).max(axis=0, initial=0)
+    jumps = steps @ [whole[1] * whole[2], whole[2], 1]
+    grid = whole, steps, jumps, reach, pixels, numbers, values.reshape(-1), values.shape[-1]
     pointers = np.zeros(size + 1, np.int32)
 
     def arrays(count: int) -> tuple[Array, Array, Array]:
@@ -66,6 +68,8 @@ def _visit(
     stop: int,
     shape: tuple[int, int, int],
     steps: Array,
+    jumps: Array,
+    reach: Array,
     pixels: Array,
     numbers: Array,
     values: Array,
@@ -78,10 +82,6 @@ def _visit(
 ) -> None:
     """Count each row's neighbours into `pointers` or, with `fill`, write them."""
     depth, height, width = shape
-    jumps = (steps[:, 0] * height + steps[:, 1]) * width + steps[:, 2]
-    reach = np.zeros(3, np.int64)
-    for step in steps:
-        reach = np.maximum(reach, np.abs(step))
     for i in range(start, stop):
         pixel = np.uint32(pixels[i])
         row, x = pixel // np.uint32(width), pixel % np.uint32(width)

@@ -7,7 +7,7 @@ from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.limits import check_dense, check_edges
 from popout.engine.threads import in_parallel, single_threaded_blas, thread_count
-from popout.scenes.descent import approximate_neighbours
+from popout.scenes.buckets import approximate_neighbours
 
 _TREE_DIMENSIONS = 8
 _EXHAUSTIVE_POINTS = 15_000

@@ -28,7 +28,8 @@ def merge_adjacent(features: Array, first: Array, second: Array, target: int) ->
     while count > target and len(first):
         checkpoint(f"cells: {count:,}")
         costs, partners = _cheapest_partners(means, sizes[:count], first, second)
-        numbers, count = _merge(means, sizes[:count], costs, partners, _limit(costs, target))
+        numbers = np.arange(count, dtype=np.uint32)
+        count = _merge(means, sizes[:count], costs, partners, _limit(costs, target), numbers)
         kept = _renumber_edges(numbers, first, second)
         first, second = first[:kept], second[:kept]
         renumberings.append(numbers)
@@ -63,32 +64,33 @@ def _absorb(means: Array, sizes: Array, host: Any, guest: Any) -> None:
     sizes[host] = total
 
 
-@kernel
 def _cheapest_partners(
     means: Array, sizes: Array, first: Array, second: Array
 ) -> tuple[Array, Array]:
     # A positive float orders as its bits do, so one integer minimum keeps cost and partner. Ties
     # go by the two numbers' exclusive or, on which both ends agree and which forms no long chains.
-    best = np.full(len(sizes), np.uint64(0x7F800000) << np.uint64(32))
+    best = np.full(len(sizes), 0x7F800000 << 32, np.uint64)
+    _offer_edges(means, sizes, first, second, best)
+    costs = (best >> np.uint64(32)).astype(np.uint32).view(np.float32)
+    return costs, best.astype(np.uint32) ^ np.arange(len(best), dtype=np.uint32)
+
+
+@kernel
+def _offer_edges(means: Array, sizes: Array, first: Array, second: Array, best: Array) -> None:
     for edge in range(len(first)):
         a, b = first[edge], second[edge]
         bits = np.uint64(np.float32(_cost(means, sizes, a, b)).view(np.uint32)) << np.uint64(32)
         bits |= np.uint64(a ^ b)
         best[a], best[b] = min(best[a], bits), min(best[b], bits)
-    costs, partners = np.empty(len(sizes), np.uint32), np.empty(len(sizes), np.uint32)
-    for cell in range(len(sizes)):
-        costs[cell], partners[cell] = best[cell] >> np.uint64(32), np.uint32(best[cell]) ^ cell
-    return costs.view(np.float32), partners
 
 
 @kernel
 def _merge(
-    means: Array, sizes: Array, costs: Array, partners: Array, limit: float
-) -> tuple[Array, int]:
+    means: Array, sizes: Array, costs: Array, partners: Array, limit: float, hosts: Array
+) -> int:
     """Merge the pairs that chose each other, then those that chose a pair. The survivors move to
-    the front. Returns each cell's new number."""
+    the front. `hosts` go from each cell's number to its new one. Returns how many are left."""
     count = len(sizes)
-    hosts = np.arange(count).astype(np.uint32)
     others, waiting, joining = np.empty(count, np.uint32), 0, 0
     for cell in range(count):
         partner = partners[cell]
@@ -113,14 +115,15 @@ def _merge(
         kept += hosts[cell] == cell
     for cell in range(count):
         hosts[cell] = numbers[hosts[cell]]
-    return hosts, kept
+    return kept
 
 
 @kernel
 def _renumber_edges(numbers: Array, first: Array, second: Array) -> int:
     """Renumber in place, dropping inner edges and most repeats. Returns how many are left."""
-    latest = np.full(len(numbers), len(numbers), np.uint32)
-    kept = 0
+    latest, kept = np.empty(len(numbers), np.uint32), 0
+    for cell in range(len(numbers)):
+        latest[cell] = len(numbers)
     for edge in range(len(first)):
         a, b = numbers[first[edge]], numbers[second[edge]]
         low, high = min(a, b), max(a, b)
