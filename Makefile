@@ -33,6 +33,7 @@ lowest:
 bench: .venv/dev browser
 	$(BIN)/pip install -q -e ".[bench]"
 	-$(BIN)/pip install -q "scikit-sparse<0.5"
+	-$(BIN)/pip install -q primme
 	$(BIN)/python benchmarks/run.py $(if $(DATA),--data $(DATA)) $(ONLY)
 
 # The paint page is tested in Chromium: the system's, which root installs, or else Playwright's own.

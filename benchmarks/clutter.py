@@ -50,7 +50,11 @@ def contours(data):
         compare(
             f"Contours with jitter {jitter}",
             cases,
-            {"popout": by(None), "normalized cuts": by("ncut")},
+            {
+                "popout": by(None),
+                "factorization": by("factorization"),
+                "normalized cuts": by("ncut"),
+            },
             lambda labels, case: examples.iou(labels, case.truth),
         )
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import scipy.sparse as sp
 import skimage
 from common import isolated, table, timed
 from hard_graphs import dense_values, excess, hard_graph, neighbour_graph, photo_graph
+from threadpoolctl import threadpool_limits
 
 import popout as po
 from popout.engine.lanes import WIDTH
@@ -17,7 +19,7 @@ from popout.engine.memory import aligned_zeros
 from popout.engine.threads import each_chunk
 
 COUNT = 6
-HARD_GRAPHS = 450
+HARD_GRAPHS, HARD_COUNTS = 450, (6, 14)
 
 
 def photo(side):
@@ -30,87 +32,77 @@ def photo(side):
     )
 
 
+# Each graph, and how many vectors.
 GRAPHS = {
-    "100k-pixel photo": lambda: photo(316),
-    "150k-pixel photo": lambda: photo(388),
-    "200k points": lambda: neighbour_graph(np.random.default_rng(0).random((200_000, 2)), 10),
-    "1M-pixel photo": lambda: photo(1000),
+    "150k-pixel photo": (lambda: photo(388), 6),
+    "200k points": (lambda: neighbour_graph(np.random.default_rng(0).random((200_000, 2)), 10), 6),
+    "1M-pixel photo": (lambda: photo(1000), 6),
+    "150k pixels, 50 vectors": (lambda: photo(388), 50),
 }
 
 
-def by_popout(graph):
-    return po.embed(po.Graph(graph), n=COUNT).vectors
+def by_popout(graph, count=COUNT):
+    return po.embed(po.Graph(graph), n=count).vectors
 
 
-def by_sklearn(graph, solver):
+def by_sklearn(graph, count, **options):
     from sklearn.manifold import spectral_embedding
 
-    return spectral_embedding(graph, n_components=COUNT, eigen_solver=solver, random_state=0)
+    return spectral_embedding(graph, n_components=count, random_state=0, **options)
 
 
-def by_cholmod(graph):
+def by_cholmod(graph, count):
     from scipy.sparse.linalg import LinearOperator, eigsh
     from sksparse.cholmod import cholesky
 
     unit = sp.diags_array(graph.sum(axis=1) ** -0.5)
     laplacian = sp.csc_matrix(sp.eye_array(graph.shape[0]) - unit @ graph @ unit)
-    inverse = LinearOperator(graph.shape, cholesky(laplacian, beta=1e-9), dtype=float)
-    return unit @ eigsh(laplacian, COUNT + 1, sigma=-1e-9, OPinv=inverse, tol=1e-3)[1][:, 1:]
+    with threadpool_limits(1):  # With more, its BLAS and SciPy's fight, and it takes twice as long.
+        inverse = LinearOperator(graph.shape, cholesky(laplacian, beta=1e-9), dtype=float)
+        return unit @ eigsh(laplacian, count + 1, sigma=-1e-9, OPinv=inverse, tol=1e-3)[1][:, 1:]
 
 
 SOLVERS = {
-    "scikit-learn arpack": lambda graph: by_sklearn(graph, "arpack"),
-    "scikit-learn amg": lambda graph: by_sklearn(graph, "amg"),
-    "eigsh over CHOLMOD": by_cholmod,
     "popout": by_popout,
+    "eigsh over CHOLMOD": by_cholmod,
+    "scikit-learn arpack": by_sklearn,
+    "scikit-learn arpack, 1e-4": partial(by_sklearn, eigen_tol=1e-4),
+    "scikit-learn amg": partial(by_sklearn, eigen_solver="amg"),
 }
 
 
-def measure(solver, path, small):
-    """The median time of up to five runs, after a small one that loads the code."""
-    timed(SOLVERS[solver], small)
+def measure(solver, path, count, small):
+    """The values, the first time and the median of up to five, after a small run loads the code."""
+    timed(SOLVERS[solver], small, COUNT)
     graph = sp.csr_array(sp.load_npz(path))
     times = []
-    while len(times) < 5 and sum(times) < 8:
+    while len(times) < 5 and sum(times) < 5:
         vectors = None  # Freed first, so that the peak is one run's.
-        vectors, seconds = timed(SOLVERS[solver], graph)
+        vectors, seconds = timed(SOLVERS[solver], graph, count)
         times.append(seconds)
     degrees = graph.sum(axis=1)
-    return np.sort([1 - y @ (graph @ y) / (y @ (degrees * y)) for y in vectors.T]), float(
-        np.median(times)
-    )
+    values = np.sort([1 - y @ (graph @ y) / (y @ (degrees * y)) for y in vectors.T])
+    return values, times[0], float(np.median(times))
 
 
 def speed(data):
     solvers = [
         name for name in SOLVERS if "CHOLMOD" not in name or importlib.util.find_spec("sksparse")
     ]
-    rows, own = [], {}
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for name, build in GRAPHS.items():
+        for name, (build, count) in GRAPHS.items():
             sp.save_npz(path := Path(folder) / "graph.npz", build(), compressed=False)
-            runs = {solver: isolated(measure, solver, path, photo(140)) for solver in solvers}
-            truth, own[name] = runs["scikit-learn arpack"][0][0], runs["popout"][0][1]
-            for solver, ((values, seconds), peak) in runs.items():
+            own = [each for each in solvers if count == COUNT or "amg" not in each]
+            runs = {solver: isolated(measure, solver, path, count, photo(140)) for solver in own}
+            truth, ours = runs["scikit-learn arpack"][0][0], runs["popout"][0][2]
+            for solver, ((values, first, seconds), peak) in runs.items():
+                error = f"{np.abs(values / truth - 1).max():.0e}"
                 rows.append(
-                    [
-                        name,
-                        solver,
-                        seconds,
-                        f"{seconds / own[name]:.1f}",
-                        f"{peak:.0f}",
-                        f"{np.abs(values / truth - 1).max():.0e}",
-                    ]
+                    [name, solver, seconds, first, f"{seconds / ours:.1f}", f"{peak:.0f}", error]
                 )
-    table(
-        "Six eigenvectors",
-        ["Graph", "Solver", "Seconds", "Times popout's", "Peak MB", "Eigenvalue error"],
-        rows,
-    )
-    print(
-        f"\nTen times the pixels take {own['1M-pixel photo'] / own['100k-pixel photo']:.1f} times "
-        "as long."
-    )
+    header = ["Graph", "Solver", "Seconds", "First call", "Times popout's", "Peak MB", "Error"]
+    table("Eigenvectors of pictures and of points in a plane", header, rows)
     if len(solvers) < len(SOLVERS):
         print("CHOLMOD was left out: it needs SuiteSparse and scikit-sparse below 0.5.")
 
@@ -119,8 +111,9 @@ def hard(data):
     found = {}
     for seed in range(HARD_GRAPHS):
         kind, graph = hard_graph(seed)
-        found.setdefault(kind, []).append(
-            excess(po.embed(po.Graph(graph), n=COUNT).values, dense_values(graph, COUNT))
+        truth = dense_values(graph, max(HARD_COUNTS))
+        found.setdefault(kind, []).extend(
+            excess(po.embed(po.Graph(graph), n=n).values, truth[:n]) for n in HARD_COUNTS
         )
     rows = [
         [kind, len(errors), sum(error > 1 for error in errors), max(errors)]
@@ -128,7 +121,7 @@ def hard(data):
     ]
     table(
         "Hard graphs, against a dense solve",
-        ["Kind", "Graphs", "Missed", "Worst error over the allowance"],
+        ["Kind", "Solves", "Missed", "Worst error over the allowance"],
         rows,
     )
 
@@ -146,7 +139,7 @@ def limit(data):
 
     bandwidth, rows = 24 * size / best(each_chunk, add, size), []
     for name in ("150k-pixel photo", "1M-pixel photo"):
-        level = po.Graph(graph := GRAPHS[name]()).graph.system.operator
+        level = po.Graph(graph := GRAPHS[name][0]()).graph.system.operator
         x, out = aligned_zeros((2, level.size, WIDTH), level.precision)
         x += 1
         product, solve = best(level.multiply, x, out), best(by_popout, graph)

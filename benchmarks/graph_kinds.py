@@ -1,13 +1,16 @@
-"""Eigenvectors of networks and of many dimensions, beside Lanczos and PRIMME at our accuracy."""
+"""Networks and graphs of many dimensions beside Lanczos and PRIMME; and dense graphs' memory."""
 
 import importlib.util
 
 import numpy as np
 import scipy.sparse as sp
-from common import table, timed
+from common import isolated, table, timed
 from hard_graphs import neighbour_graph
 from networks import block_model, factions, power_law
 from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_blobs
+from threadpoolctl import threadpool_limits
 
 import popout as po
 
@@ -67,12 +70,19 @@ def by_popout(graph, count):
     return po.embed(po.Graph(graph), n=count).values
 
 
-def median_run(solver, graph, count):
+def median_run(solver, graph, count, threads=None):
     """Of up to five."""
-    runs = [timed(solver, graph, count)]
-    while len(runs) < 5 and sum(seconds for _, seconds in runs) < 6:
-        runs.append(timed(solver, graph, count))
+    with threadpool_limits(threads):
+        runs = [timed(solver, graph, count)]
+        while len(runs) < 5 and sum(seconds for _, seconds in runs) < 3:
+            runs.append(timed(solver, graph, count))
     return runs[0][0], float(np.median([seconds for _, seconds in runs]))
+
+
+def best_run(solver, graph, count):
+    """A peer may be quicker with one thread of BLAS than with all."""
+    choices = [None] if solver is by_popout else [None, 1]
+    return min((median_run(solver, graph, count, each) for each in choices), key=lambda run: run[1])
 
 
 def graph_kinds(data):
@@ -84,7 +94,7 @@ def graph_kinds(data):
         for count in counts:
             by_popout(graph, count)  # It compiles.
             truth = by_lanczos(graph, count, 1e-8)
-            runs = [median_run(solver, graph, count) for solver in solvers.values()]
+            runs = [best_run(solver, graph, count) for solver in solvers.values()]
             cells = [
                 f"{seconds:.3g} s, {seconds / runs[0][1]:.1f} times, "
                 f"{np.abs(values / truth - 1).max():.0e}"
@@ -92,3 +102,33 @@ def graph_kinds(data):
             ]
             rows.append([name, count, *cells])
     table("Seconds, times popout's, and the worst value's error", ["Graph", "n", *solvers], rows)
+
+
+DENSE_CALLS = {
+    "embed": lambda S: po.embed(po.Graph(S)),
+    "groups": lambda S: po.groups(po.Graph(S)),
+    "figure": lambda S: po.figure(po.Graph(S)),
+    "factorize": lambda S: po.factorize(S),
+}
+
+
+def kernel_matrix(size):
+    points = make_blobs(size, 8, centers=4, cluster_std=2, random_state=0)[0]
+    squares = cdist(points, points, "sqeuclidean")
+    squares *= -0.02
+    return np.exp(squares, out=squares)
+
+
+def dense_call(name, size, is_run):
+    DENSE_CALLS[name](kernel_matrix(600))
+    matrix = kernel_matrix(size)
+    return timed(DENSE_CALLS[name], matrix)[1] if is_run else 0.0
+
+
+def dense(data, size=6000):
+    rows = []
+    for name in DENSE_CALLS:
+        before = min(isolated(dense_call, name, size, False)[1] for _ in range(2))
+        seconds, peak = isolated(dense_call, name, size, True)
+        rows.append([name, seconds, f"{(peak - before) / (8e-6 * size**2):.2f}"])
+    table(f"A dense affinity of {size:,} nodes", ["Call", "Seconds", "Further copies"], rows)

@@ -9,6 +9,7 @@ BENCHMARKS = {
     "speed": ("eigenvectors", False),
     "hard": ("eigenvectors", False),
     "graph_kinds": ("graph_kinds", True),
+    "dense": ("graph_kinds", False),
     "limit": ("eigenvectors", False),
     "device_calls": ("device_calls", False),
     "marks": ("hints", True),
@@ -40,7 +41,8 @@ BENCHMARKS = {
     "size_and_quality": ("scale", True),
     "on_disk": ("scale", False),
     "paint": ("painting", True),
-    "start_up": ("start_up", False),
+    "start_up": ("start_up", True),
+    "libraries": ("libraries", False),
 }
 
 if __name__ == "__main__":

@@ -2,8 +2,10 @@
 
 import importlib.util
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 import PIL.Image
 from cases import scribbled
@@ -96,14 +98,33 @@ def enlarged(case, times):
     }
 
 
+def grabcut_reduced(case):
+    """On the blocks that popout works on. A block keeps its marks, and the mask is enlarged."""
+    shape = case["marks"].shape
+    size = po.Image(case["image"]).coarse.shape[::-1]
+
+    def run(image, marks):
+        shares = [
+            cv2.resize(np.float32(marks == k), size, interpolation=cv2.INTER_AREA) for k in (1, 2)
+        ]
+        small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        mask = grabcut({"image": small, "marks": np.argmax([0 * shares[0], *shares], axis=0)})
+        return cv2.resize(255 * mask, shape[::-1]) > 127
+
+    return timed(run, case["image"], case["marks"])
+
+
+PHOTO_CUTTERS = {
+    "popout": partial(timed, with_marks),
+    "OpenCV grabCut": partial(timed, grabcut),
+    "grabCut on the reduced photo": grabcut_reduced,
+}
+
+
 def cut_photo(method, data):
-    small, run = (
-        scribbled(data, "dense")[0],
-        {"popout": with_marks, "OpenCV grabCut": grabcut}[method],
-    )
+    small, run = scribbled(data, "dense")[0], PHOTO_CUTTERS[method]
     run(enlarged(small, 2))
-    case = enlarged(small, (24e6 / small["truth"].size) ** 0.5)
-    labels, seconds = timed(run, case)
+    labels, seconds = run(case := enlarged(small, (24e6 / small["truth"].size) ** 0.5))
     return seconds, score(labels, case)
 
 
@@ -120,9 +141,7 @@ def cut_volume(method, side):
 
 
 def large_images(data):
-    runs = [
-        ("24-megapixel photo", cut_photo, method, data) for method in ("popout", "OpenCV grabCut")
-    ]
+    runs = [("24-megapixel photo", cut_photo, method, data) for method in PHOTO_CUTTERS]
     walkers = [f"random_walker {mode}" for mode in ("cg", "cg_j", "cg_mg")]
     runs += [("96^3 volume", cut_volume, method, 96) for method in ("popout", *walkers)]
     rows = []

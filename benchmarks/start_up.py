@@ -7,9 +7,16 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import skimage.data
-import skimage.io
 from common import table, timed
+
+PHOTOS = 8
+GRABCUT = """
+import sys, cv2, numpy, PIL.Image
+photo, marks = cv2.imread(sys.argv[1]), numpy.array(PIL.Image.open(sys.argv[2]))
+mask = numpy.uint8([cv2.GC_PR_BGD, cv2.GC_FGD, cv2.GC_BGD])[marks]
+cv2.grabCut(photo, mask, None, None, None, 5, cv2.GC_INIT_WITH_MASK)
+cv2.imwrite(sys.argv[3], 255 * (mask & 1))
+"""
 
 
 def python(*arguments, **variables):
@@ -23,26 +30,33 @@ def python(*arguments, **variables):
 
 
 def start_up(data):
-    pairs = [
-        (python("-m", "popout", "--help"), python("-c", "import sklearn.cluster")) for _ in range(7)
-    ]
-    rows = list(
-        zip(["popout --help", "import sklearn.cluster"], np.median(pairs, axis=0), strict=True)
-    )
+    """Whole processes. Python's bytecode is cached, as installing leaves it."""
     with tempfile.TemporaryDirectory() as folder:
-        skimage.io.imsave(photo := str(Path(folder) / "photo.png"), skimage.data.coffee())
-        for verb in (["figure"], ["embed", "-o", str(Path(folder) / "vectors.npy")]):
-            for run in ("first run, which compiles", "later runs"):
-                rows.append(
-                    (
-                        f"popout {verb[0]}, {run}",
-                        python(
-                            "-m",
-                            "popout",
-                            *verb,
-                            photo,
-                            NUMBA_CACHE_DIR=str(Path(folder) / verb[0]),
-                        ),
-                    )
-                )
-    table("Start-up", ["Command", "Seconds"], rows)
+        caches = {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
+        mask = str(Path(folder) / "mask.png")
+
+        def both(photo, kernels):
+            marks = data / "scribbles" / "sparse" / f"{photo.stem}.png"
+            command = "-m", "popout", "figure", photo, "--marks", marks, "-o", mask
+            return (
+                python(*command, NUMBA_CACHE_DIR=str(Path(folder) / kernels), **caches),
+                python("-c", GRABCUT, photo, marks, mask, **caches),
+            )
+
+        photos = sorted((data / "scribbles" / "images").iterdir())[:PHOTOS]
+        for photo in photos:
+            both(photo, "kept")
+        later, peer = np.mean([both(photo, "kept") for photo in photos], axis=0)
+        first = np.mean([both(photo, photo.stem)[0] for photo in photos[:3]])
+        helped = np.median([python("-m", "popout", "--help", **caches) for _ in range(5)])
+    rows = {
+        "A grabCut script": peer,
+        "popout figure with marks": later,
+        "The same as a first run, which compiles": first,
+        "popout --help": helped,
+    }
+    table(
+        "Start-up",
+        ["Command", "Seconds", "Times grabCut's"],
+        [[name, seconds, f"{seconds / peer:.1f}"] for name, seconds in rows.items()],
+    )

@@ -84,11 +84,16 @@ def test_a_weightless_node_follows_its_neighbour():
     np.testing.assert_allclose(found.vectors[500] * (1 - found.values), found.vectors[0], rtol=1e-6)
 
 
-def test_lanczos_takes_a_single_pair_of_an_expander():
-    graph = neighbour_graph(np.random.default_rng(0).normal(size=(1500, 60)), 12)
-    found = po.embed(po.Graph(graph), n=1)
-    assert found.report.routes == ("lanczos",)
-    assert excess(found.values, dense_values(graph, 1)) <= 1
+def test_a_repeated_value_does_not_hide_behind_a_cluster():
+    graph = hard_graph(203)[1]
+    assert excess(po.embed(po.Graph(graph), n=14).values, dense_values(graph, 14)) <= 0.1
+
+
+def test_many_vectors_of_a_photo_match_a_dense_solve():
+    graph = photo_graph(skimage.data.astronaut()[::12, ::12])
+    found = po.embed(po.Graph(graph), n=40)
+    assert found.report.routes == ("multigrid",)
+    assert excess(found.values, dense_values(graph, 40)) <= 0.2
 
 
 def test_a_warm_start_saves_steps():

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy import fft, ndimage
 
 from popout.bias.shape import CANVAS, Shape
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.fitted import FITTED
+from popout.scenes.axes import principal_axes
 from popout.scenes.cells import Cells
 from popout.scenes.reduction import Reduction
 
@@ -138,21 +140,13 @@ def _templates(shape: Shape) -> list[Array]:
 def _words(cells: Cells) -> Array:
     """Each cell's share in a few colours."""
     looks = np.column_stack([cells.colours, 20 * cells.roughness])
-    words = _k_means(
-        looks[np.searchsorted(np.cumsum(cells.areas), (np.arange(2000) + 0.5) / 2000)], _WORDS
-    )
+    sample = looks[np.searchsorted(np.cumsum(cells.areas), (np.arange(2000) + 0.5) / 2000)]
+    # Started evenly along the main axis of variation, so that no seed is needed.
+    order = np.argsort(sample @ principal_axes(sample, 1)[:, 0])
+    starts = sample[order[np.linspace(0, len(sample) - 1, _WORDS).astype(int)]]
+    words = scipy.cluster.vq.kmeans(sample, starts, thresh=1e-2)[0]
     closeness = (((looks[:, None] - words) ** 2).sum(axis=-1) + 1e-3) ** -2
     return closeness / closeness.sum(axis=1, keepdims=True)
-
-
-def _k_means(sample: Array, count: int) -> Array:
-    """Started evenly along the main axis of variation, so that no seed is needed."""
-    axis = np.linalg.eigh(np.atleast_2d(np.cov(sample.T, bias=True)))[1][:, -1]
-    words = sample[np.argsort(sample @ axis)[np.linspace(0, len(sample) - 1, count).astype(int)]]
-    for _ in range(10):
-        chosen = np.eye(count)[(sample @ words.T - (words**2).sum(axis=1) / 2).argmax(axis=1)]
-        words = (chosen.T @ sample + 1e-3 * words) / (chosen.sum(axis=0)[:, None] + 1e-3)
-    return words
 
 
 def _directions(dy: Array, dx: Array) -> Array:

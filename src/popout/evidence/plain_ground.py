@@ -10,6 +10,7 @@ from skimage.filters import threshold_otsu
 from popout.engine.arrays import Array
 from popout.evidence.shading import Shading
 from popout.levels.sketch import spread_over
+from popout.scenes.axes import principal_axes
 from popout.scenes.blur import blurred
 from popout.scenes.image import Image
 
@@ -80,9 +81,7 @@ class Ground:
 
     @classmethod
     def of(cls, sample: Array, picture: Array, kept: Array) -> "Ground":
-        axis = np.linalg.eigh(np.atleast_2d(np.cov(sample.T, bias=True)))[1][:, -1].astype(
-            np.float32
-        )
+        axis = principal_axes(sample, 1)[:, 0].astype(np.float32)
         axis *= np.sign(axis[np.abs(axis).argmax()])
         middle = threshold_otsu(sample @ axis)
         bright = sample @ axis > middle

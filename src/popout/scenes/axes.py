@@ -4,6 +4,14 @@ import numpy as np
 
 from popout.engine.arrays import Array
 
+_SAMPLE = 20_000
+
+
+def principal_axes(rows: Array, count: int) -> Array:
+    """At most `count` columns, the widest first, from a sample of the rows."""
+    sample = rows[:: 1 + len(rows) // _SAMPLE]
+    return np.linalg.eigh(np.atleast_2d(np.cov(sample.T, bias=True)))[1][:, ::-1][:, :count]
+
 
 def principal_components(rows: Array, count: int) -> Array:
     """The centred rows on at most `count` principal axes, the widest first."""

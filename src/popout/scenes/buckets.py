@@ -5,6 +5,7 @@ buckets, by matrix products. A few exact searches tell how many buckets that tak
 """
 
 import numpy as np
+import scipy
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
@@ -12,7 +13,7 @@ from popout.engine.jit import kernel
 from popout.engine.sparse import membership
 from popout.engine.threads import in_parallel, thread_count
 
-_LEAST_SIZE, _ROUNDS, _DRAWN = 200, 4, 40  # Of a bucket; of k-means; and its points for each mean.
+_LEAST_SIZE, _DRAWN = 200, 40  # Of a bucket; and the points that place each mean.
 _PROBES, _RECALL = 256, 0.99
 # Candidates for each point. The fewest are for the points that no probe stands for.
 _FEWEST, _MOST = 1500, 12_000
@@ -72,12 +73,7 @@ def _nearest_means(points: Array, means: Array, count: int) -> Array:
 
 def _means(points: Array, count: int) -> Array:
     some = points[np.random.default_rng(0).permutation(len(points))[: _DRAWN * max(count, 1)]]
-    means = some[: max(count, 1)]
-    for _ in range(_ROUNDS):
-        homes = np.unique(_nearest_means(some, means, 1), return_inverse=True)[1].ravel()
-        sums = membership(homes, homes.max() + 1) @ some
-        means = (sums / np.bincount(homes)[:, None]).astype(np.float32)
-    return means
+    return scipy.cluster.vq.kmeans(some, some[: max(count, 1)], thresh=0.02 * some.std())[0]
 
 
 def _reach(points: Array, means: Array, homes: Array, count: int) -> int:

@@ -14,6 +14,7 @@ from scipy import ndimage
 from popout.engine.arrays import Array, Sparse
 from popout.engine.sparse import from_entries
 from popout.engine.threads import in_parallel
+from popout.scenes.axes import principal_axes
 from popout.scenes.colour import noise_of
 from popout.scenes.ward import merge_adjacent
 
@@ -215,7 +216,4 @@ def _adjacent(numbers: Array, axis: int) -> tuple[Array, Array, Array]:
 
 def _principal_axes(pixels: Array) -> Array | None:
     """A projection onto four channels, the main one first, where there are more."""
-    if pixels.shape[1] <= 4:
-        return None
-    sample = pixels[:: 1 + len(pixels) // 20_000]
-    return np.linalg.eigh(np.cov(sample.T, bias=True))[1][:, :-5:-1].astype(np.float32)
+    return principal_axes(pixels, 4).astype(np.float32) if pixels.shape[1] > 4 else None

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
+from popout.scenes.axes import principal_axes
 
 _BINS = 32
 _UNSEEN = 1e-6
@@ -14,9 +15,7 @@ class Palette:
 
     def __init__(self, colours: Array, examples: list[Array]) -> None:
         sample = colours[:: 1 + len(colours) // 20_000]
-        self._axes = np.linalg.eigh(np.atleast_2d(np.cov(sample.T, bias=True)))[1][:, -3:].astype(
-            np.float32
-        )
+        self._axes = principal_axes(sample, 3).astype(np.float32)
         places = sample @ self._axes
         self._shape = (_BINS * 4 if places.shape[1] == 1 else _BINS,) * places.shape[1]
         self._low = places.min(axis=0)

@@ -12,6 +12,7 @@ from popout.engine.sparse import canonical, entry_rows, with_entries
 from popout.errors import InputError
 from popout.problem import Affinity
 from popout.scenes import grid
+from popout.scenes.axes import principal_axes
 from popout.scenes.falloff import REACH, REPULSION_RATIO, mexican_hat
 
 FLOOR = 1e-3
@@ -112,10 +113,7 @@ def with_features(
     graph: Affinity, features: Array, shape: tuple[int, ...], kept: Array | None
 ) -> Affinity:
     """Attraction that also weakens where the features change."""
-    rows = features.reshape(-1, features.shape[-1])
-    axes = np.linalg.eigh(np.cov(rows[:: 1 + len(rows) // 20_000].T, bias=True))[1][
-        :, -_FEATURE_AXES:
-    ]
+    axes = principal_axes(features.reshape(-1, features.shape[-1]), _FEATURE_AXES)
     planes = (features @ axes).astype(np.float32)
     zoom = (*np.divide(shape, features.shape[:-1]), 1)
     values = ndimage.zoom(planes, zoom, order=1, mode="nearest", grid_mode=True).reshape(

@@ -17,6 +17,7 @@ from popout.levels.tiled import InMemory
 from popout.methods.classifier import Classifier
 from popout.problem import Problem
 from popout.rounding.moves import numbered
+from popout.scenes.axes import principal_axes
 from popout.scenes.features import unit_features
 from popout.scenes.filters import kinds_of_responses
 from popout.scenes.image import Image
@@ -139,12 +140,9 @@ def _outline(image: InMemory, ids: tuple[int, ...], names: dict[int, str]) -> Le
     """All but the classifier, from one image."""
     scene, said, projection = image.scene, image.description, None
     if scene.features is not None:
-        from sklearn.decomposition import PCA
-
         features = unit_features(scene.features)
         rows = features.reshape(-1, features.shape[-1])
-        axes = PCA(min(_NETWORK_AXES, *rows.shape), random_state=0).fit(rows).components_
-        projection = axes.T.astype(np.float32)
+        projection = principal_axes(rows, min(_NETWORK_AXES, len(rows))).astype(np.float32)
     unfitted = Classifier(*[np.zeros(0)] * 5)
     tones, channels = tones_of(image), said.channel_names
     return Lesson(
