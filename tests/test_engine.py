@@ -8,7 +8,7 @@ import scipy.sparse.linalg
 import skimage.data
 import threadpoolctl
 from answers import cliques, dense_spectrum, rough_grid
-from hard_graphs import dense_values, excess, hard_graph, neighbour_graph, photo_graph
+from hard_graphs import dense_values, excess, hard_graph, photo_graph
 
 import popout as po
 from popout.engine import blocks, eigen, linear

@@ -51,6 +51,11 @@ def test_help_imports_nothing_heavy():
     assert "typer" in imported and not {"numpy", "scipy", "numba", "pandas"} & set(imported)
 
 
+def test_a_picture_does_not_wait_for_the_libraries_of_tables():
+    imported = passing("-X", "importtime", "-c", "import popout.cli.run").stderr.split()
+    assert "numba" in imported and not {"pandas", "sklearn", "matplotlib"} & set(imported)
+
+
 def test_an_install_from_git_or_a_wheel_runs_the_main_job_with_nowhere_to_write(tmp_path):
     copy, site = tmp_path / "copy", tmp_path / "site"
     copy_source(copy / "src")

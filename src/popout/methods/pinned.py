@@ -9,6 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from popout.engine.arrays import Array
+from popout.engine.banded import solved_if_narrow
+from popout.engine.devices import PROCESSOR, device_for
 from popout.engine.limits import check_block
 from popout.engine.linear import TOLERANCE, solve
 from popout.engine.sparse import membership, submatrix
@@ -55,6 +57,11 @@ def settle(
         ground += repulsion.sum(axis=1) + 2 * graph.repulsion_loops
         repulsion = submatrix(repulsion, free)
     attraction = graph.attraction if free.all() else submatrix(graph.attraction, free)
+    # A photo's band takes no longer by a direct solve, which spares a first run many kernels.
+    is_held = repulsion is None and pull[free].any() and device_for(len(b)) is PROCESSOR
+    if is_held and (direct := solved_if_narrow(attraction, ground[free], b[free])) is not None:
+        x[free] = direct
+        return x
     system = System(attraction, (graph.degrees + pull)[free], ground[free], repulsion)
     fits = start is not None and start.shape == x.shape
     x[free] = solve(

@@ -112,7 +112,7 @@ class CellGraph(Scene):
 
     @cached_property
     def solver(self) -> Banded:
-        return Banded(self.size, *self.ends)
+        return Banded(from_pairs(self.size, *self.ends, 1.0), *self.ends)
 
     def _build(self) -> Affinity:
         return Affinity(from_pairs(self.size, *self.ends, self.bonds))

@@ -104,8 +104,8 @@ def square_matrix(given: Any, what: str) -> Array | Sparse:
 def _holds_distances(matrix: Array | Sparse) -> bool:
     """Centred, distances have large negative eigenvalues, and affinities large positive ones."""
     size = matrix.shape[0]
-    is_dense = isinstance(matrix, np.ndarray)
-    if size < 6 or (np.count_nonzero(matrix) if is_dense else matrix.nnz) < 0.6 * size * (size - 1):
+    entries = np.count_nonzero(matrix) if isinstance(matrix, np.ndarray) else matrix.nnz
+    if size < 6 or entries < 0.6 * size * (size - 1):
         return False
     some = np.random.default_rng(0).permutation(size)[:200]
     table = canonical(matrix[some][:, some]).toarray()
