@@ -87,3 +87,10 @@ def test_a_dense_table_gives_the_graph_that_a_sparse_one_does(dtype):
     dense, sparse = (po.Graph(each).graph for each in (table, sp.csr_array(table)))
     for part in (type(dense).whole_attraction, type(dense).whole_repulsion, lambda g: g.directed):
         assert part(dense) is part(sparse) or not (part(dense) != part(sparse)).nnz
+
+
+def test_faint_repulsion_keeps_its_small_values():
+    ends = sp.triu(power_law(700, 3)).nonzero()
+    signs = np.where(np.random.default_rng(0).random(len(ends[0])) < 0.2, -1e-5, 1)
+    graph = from_edges(700, *ends, signs)
+    assert excess(po.embed(po.Graph(graph)).values, dense_spectrum(graph)[0][:6]) <= 0.2

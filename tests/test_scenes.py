@@ -120,6 +120,13 @@ def test_an_asymmetric_graph_is_averaged_and_says_so():
     assert "averaged" in found.report.notes[0]
 
 
+def test_near_copies_keep_their_own_neighbours():
+    random = np.random.default_rng(0)
+    points = random.normal(size=(200, 13)).repeat(80, 0) + random.normal(0, 1e-4, (16_000, 13))
+    truth = np.sort(np.linalg.norm(points[:80, None] - points[:80], axis=2))[:, 1:11]
+    np.testing.assert_allclose(nearest(points, 10)[0][:80], truth, rtol=0.01)
+
+
 @pytest.mark.parametrize(
     ("size", "dimensions", "recall"), [(500, 2, 1), (500, 40, 1), (16_000, 12, 0.95)]
 )

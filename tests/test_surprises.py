@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import skimage.data
-from answers import agreement, cliques, marks_at
+from answers import agreement, cliques, marks_at, rough_grid
 
 import popout as po
 from popout import examples
@@ -282,3 +282,13 @@ def test_more_nearly_separate_groups_than_the_first_vectors_show():
     weights = np.where(np.arange(999) % 40 == 39, 1e-13, 1.0)
     labels = po.groups(po.Graph(np.diag(weights, 1) + np.diag(weights, -1))).labels
     assert np.array_equal(np.diff(labels) != 0, weights < 1)
+
+
+def test_a_preference_acts_alike_in_any_unit_of_weight():
+    graph, leaning, marks = rough_grid(20, 30), np.zeros(600), np.zeros(600, int)
+    leaning[:30], leaning[-30:], marks[[0, -1]] = 1, -1, (1, 2)
+    usual, faint = (
+        po.figure(po.Graph(graph * unit), po.Marks(marks), po.Preference(leaning), method="pinned")
+        for unit in (1, 1e-50)
+    )
+    np.testing.assert_array_equal(faint.labels, usual.labels)

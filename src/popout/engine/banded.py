@@ -39,7 +39,8 @@ class Banded:
         bands[high - low, low] = -weights
         degrees = np.bincount(low, weights, size) + np.bincount(high, weights, size)
         # A part that nothing holds settles at 0.
-        bands[0] = degrees * (1 + 1e-12) + ground[self._order] + 1e-30
+        bands[0] = degrees * (1 + 1e-12) + ground[self._order]
+        bands[0] += 1e-30 * (bands[0].max() or 1)
         record("banded", 0, 0.0)
         if size == 1:
             return b / bands[0]

@@ -22,6 +22,7 @@ _LEAST_HIGHEST = 0.002  # Of the spectrum's top. Below this the multigrid is qui
 _LEAST_GAP = 0.001  # The same. A cut within a repeated eigenvalue would damp nothing beside it.
 _SWAMPED = 20.0  # How far the lowest modes may outgrow a column that they have leaked into.
 _SAFETY = 1.4  # On the residuals, so that the last round is seldom just short.
+_FINEST = 1e-6  # The least residual that float32 is trusted with.
 # By the bytes of a number: what leaks by rounding, and the least square of a direction.
 _ROUNDING = {4: (1e-7, 1e-6), 8: (1e-13, 1e-12)}
 
@@ -39,7 +40,10 @@ def filtered(system: System, wanted: int, tolerance: float) -> Iterate:
         is_sound = _solve_within(recurrence, state, spare)
         values, allowed = state.values, _allowed(state.values, wanted, tolerance, top)
         excess = state.residuals[:wanted] / allowed
-        state.converged = is_sound and bool(excess.max() <= 1)
+        # Repulsion cancels against attraction, and leaves its rounding in the values.
+        finest = allowed if system.repulsion is None else tolerance * np.abs(values[:wanted])
+        is_too_coarse = spare.itemsize == 4 and min(allowed.min(), finest.min() * 10) < _FINEST
+        state.converged = is_sound and bool(excess.max() <= 1) and not is_too_coarse
         if state.converged or not np.isfinite(excess).all():
             return state
         checkpoint(f"eigenvectors: step {state.iterations}, error {excess.max() * tolerance:.0e}")
@@ -52,7 +56,7 @@ def filtered(system: System, wanted: int, tolerance: float) -> Iterate:
         is_low = system.repulsion is None and values[-1] < _LEAST_HIGHEST * top
         if is_low or state.iterations + needs.max() * is_foreseen > _MOST_STEPS:
             return state
-        if spare.itemsize == 4 and allowed.min() < 10 * _ROUNDING[4][0]:
+        if is_too_coarse:
             state.vectors, spare = state.vectors.astype(float), aligned_zeros(spare.shape)
         most = min(needs.max(), _GROWTH * state.iterations, _safe_degree(state, floor, cut, top))
         # The guards keep pace with the slowest, and slabs that are done rest.

@@ -22,7 +22,7 @@ from popout.engine.threads import single_threaded_blas
 from popout.errors import ConvergenceError
 
 TOLERANCE = 1e-4
-_DENSE_NODES = 300
+_DENSE_NODES, _DENSE_AT_NEED = 300, 1500
 _SINGLE_PRECISION_STEPS = 60
 _LEAST_SINGLE = 1e-9  # Smaller eigenvalues drown in the rounding of float32 vectors.
 _MOST_STEPS = 3000
@@ -202,6 +202,8 @@ def _iteratively(
         warm = vectors if np.isfinite(vectors).all() else None
         found = _iteratively(system.in_double_precision, count, constraints, warm, tolerance, width)
         return replace(found, iterations=found.iterations + state.iterations)
+    if system.size <= _DENSE_AT_NEED:
+        return _densely(system, count, constraints)
     raise ConvergenceError(
         f"the eigenvectors did not converge in {state.iterations} steps; "
         "ask for fewer of them or for a looser tolerance",

@@ -46,8 +46,10 @@ def looks_like_objects(scene: Image) -> bool:
 
 
 def _bodies(above: Array) -> int:
-    """How many round things of one size a clump holds: parted at their necks, they make up most
-    of it. The thick places along a branch or a line do not."""
+    """How many round things of one size the largest clump holds: parted at their necks, they make
+    up most of it. The thick places along a branch or a line do not."""
+    parts = ndimage.label(above)[0]
+    above = parts == np.bincount(parts.ravel(), minlength=2)[1:].argmax() + 1
     depths = ndimage.distance_transform_edt(np.pad(above, 1))
     cores, count = ndimage.label(depths > _NECK * depths.max())
     radii = ndimage.maximum(depths, cores, range(1, count + 1))

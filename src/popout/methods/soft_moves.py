@@ -57,9 +57,9 @@ class SoftMoves:
         chances = 0.9 * (groups[:, None] == np.arange(count)) + 0.1 / count
         messages = chances.astype(np.float32)[edges.indices]
         inner, weights = network.contracted(groups).modularity(0), edges.data / self.unit
-        if signs is None and not np.ptp(weights):
+        if signs is None and (weights == weights[:1]).all():
             weights = weights[:1]  # One coupling serves every edge.
-        copies, evidence = edges.nnz / len(weights), -np.inf
+        copies, evidence = edges.nnz / max(len(weights), 1), -np.inf
         for sweep in range(_MOST_SWEEPS):
             checkpoint("soft moves")
             totals = volumes @ chances

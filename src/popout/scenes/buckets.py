@@ -9,7 +9,8 @@ import scipy
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
-from popout.engine.jit import kernel
+from popout.engine.jit import inlined, kernel
+from popout.engine.lanes import WIDTH, lane_sum, load, zero_row
 from popout.engine.sparse import membership
 from popout.engine.threads import in_parallel, thread_count
 
@@ -17,12 +18,14 @@ _LEAST_SIZE, _DRAWN = 200, 40  # Of a bucket; and the points that place each mea
 _PROBES, _RECALL = 256, 0.99
 # Candidates for each point. The fewest are for the points that no probe stands for.
 _FEWEST, _MOST = 1500, 12_000
+_ROUNDING = 1e-5  # Of a product.
 _BATCH, _SCORES = 2048, 1 << 17  # Points that one thread takes; and pairs in one product.
 
 
 def approximate_neighbours(points: Array, count: int) -> Array:
     """Each point's `count` nearest others, as far as they were found. The points are centred."""
-    points, size = points.astype(np.float32), len(points)
+    points = np.pad(points.astype(np.float32, order="C"), ((0, 0), (0, -points.shape[1] % WIDTH)))
+    size = len(points)
     means = _means(points, size // int(max(_LEAST_SIZE, size**0.5 / 2, count + 1)))
     homes = _nearest_means(points, means, 1)[:, 0]
     used, homes = np.unique(homes, return_inverse=True)
@@ -41,7 +44,14 @@ def approximate_neighbours(points: Array, count: int) -> Array:
             for some in np.split(guests, range(step, len(guests), step)):
                 moved = points[some] - means[bucket]
                 _offer(
-                    moved, moved @ offsets[own].T, lengths[own], own.start, some, indices, squares
+                    moved,
+                    moved @ offsets[own].T,
+                    offsets[own],
+                    lengths[own],
+                    own.start,
+                    some,
+                    indices,
+                    squares,
                 )
 
     pending, reach = np.arange(size), _reach(points, means, homes, count)
@@ -91,10 +101,20 @@ def _reach(points: Array, means: Array, homes: Array, count: int) -> int:
     return min(int(np.clip(np.quantile(ranks, _RECALL), fewest, most)) + 1, len(means))
 
 
+@inlined
+def _square(rows: Array, i: int, others: Array, j: int) -> float:
+    count, total = rows.shape[1] // WIDTH, zero_row(rows)
+    for k in range(count):
+        step = load(rows, i * count + k) - load(others, j * count + k)
+        total += step * step
+    return lane_sum(total)
+
+
 @kernel
 def _offer(
     moved: Array,
     products: Array,
+    offsets: Array,
     lengths: Array,
     first: int,
     rows: Array,
@@ -102,23 +122,22 @@ def _offer(
     squares: Array,
 ) -> None:
     """Puts a bucket's points, which count from `first`, into the sorted lists of these `rows`."""
-    last, two = indices.shape[1] - 1, np.float32(2)
+    last, two, origin = indices.shape[1] - 1, np.float32(2), np.zeros_like(moved[:1])
     for k, i in enumerate(rows):
-        own = np.float32(0)
-        for axis in range(moved.shape[1]):
-            own += moved[k, axis] * moved[k, axis]
-        bar, nearer = squares[i, last] - own, 0
+        own = _square(moved, k, origin, 0)
+        # The products only screen the candidates: near copies would lose their digits in them.
+        slack = np.float32(_ROUNDING - 1) * own
+        bar, nearer = squares[i, last] + slack, 0
         for j in range(len(lengths)):  # Most buckets have none, and this loop has no branch.
-            nearer += lengths[j] - two * products[k, j] < bar
+            nearer += lengths[j] - two * products[k, j] <= bar
         for j in range(len(lengths) if nearer else 0):
-            score = lengths[j] - two * products[k, j]
-            if score < bar and first + j != i:
-                place = last
-                while place and squares[i, place - 1] > score + own:
-                    indices[i, place], squares[i, place] = (
-                        indices[i, place - 1],
-                        squares[i, place - 1],
-                    )
+            if lengths[j] - two * products[k, j] > bar or first + j == i:
+                continue
+            square, place = _square(moved, k, offsets, j), last
+            if square < squares[i, last]:
+                while place and squares[i, place - 1] > square:
+                    indices[i, place] = indices[i, place - 1]
+                    squares[i, place] = squares[i, place - 1]
                     place -= 1
-                indices[i, place], squares[i, place] = first + j, score + own
-                bar = squares[i, last] - own
+                indices[i, place], squares[i, place] = first + j, square
+                bar = squares[i, last] + slack

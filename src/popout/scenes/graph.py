@@ -81,7 +81,7 @@ def square_matrix(given: Any, what: str) -> Array | Sparse:
         raise InputError(f"{what} must be a square matrix, but its shape is {given.shape}")
     check_elements(given.shape[0])
     if not scipy.sparse.issparse(given):
-        if not np.isfinite(given.sum(dtype=float)):
+        if not np.isfinite(max(float(given.max()), -float(given.min())) * given.size):
             row, column = np.unravel_index(
                 np.nan_to_num(abs(given), nan=np.inf).argmax(), given.shape
             )
