@@ -30,7 +30,7 @@ def colour(data):
             case["image"], scale, 0.8, 500
         )
     compare("Regions by colour", cases, methods, region_scores, REGION_SCORES)
-    seconds = [timed(by_sklearn, photo_graph(case["image"]), "arpack")[1] for case in cases[:3]]
+    seconds = [timed(by_sklearn, photo_graph(case["image"]), 6)[1] for case in cases[:3]]
     print(f"\nARPACK needs {np.mean(seconds):.2f} s for six eigenvectors of such a photo.")
 
 
