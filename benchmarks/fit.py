@@ -1,4 +1,4 @@
-"""Fit `popout.fitted` on every other file: python benchmarks/fit.py DATA GROUP [--minutes M]
+"""Fit `popout.fitted.images` on every other file: python benchmarks/fit.py DATA GROUP [--minutes M]
 
 It starts from the table as it stands. Each step scores a few cases with the group's numbers moved
 one way and the opposite way, and follows the difference (Spall's simultaneous perturbation). The
@@ -19,8 +19,8 @@ from common import mask_iou, region_scores
 from planted import plain_scene
 
 import popout as po
-from popout import fitted
-from popout.fitted import FITTED
+from popout.fitted import images as fitted
+from popout.fitted.images import FITTED
 
 SPREAD = 0.15  # Of a perturbation, in the logarithm.
 PAIRS = 16  # A step.

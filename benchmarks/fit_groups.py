@@ -1,4 +1,4 @@
-"""Choose the numbers of src/popout/fitted_groups.py: python benchmarks/fit_groups.py FOLDER
+"""Choose the numbers of src/popout/fitted/groups.py: python benchmarks/fit_groups.py FOLDER
 
 One number at a time is tried at a few values, on every other file of each set and on the generated
 scenes of seeds 0 and 1. The benchmarks use other seeds.
@@ -13,9 +13,9 @@ import numpy as np
 import sets
 
 import popout as po
-from popout import fitted_groups
 from popout.engine.threads import single_threaded_blas
-from popout.methods import modes, point_cutter
+from popout.fitted import groups as fitted_groups
+from popout.methods.points import modes, point_cutter
 from popout.problem import Problem
 
 CHOICES = {

@@ -1,4 +1,4 @@
-"""Fit the numbers of src/popout/methods/fitted_matte.py: python benchmarks/fit_mattes.py FOLDER
+"""Fit the numbers of src/popout/fitted/mattes.py: python benchmarks/fit_mattes.py FOLDER
 
 One number at a time is scaled up or down, on every other file of `mattes/`; and those of the band
 on every fourth of `scribbles/`, whose edges are hard, and on blurred figures too. Each error counts
@@ -13,7 +13,7 @@ import numpy as np
 from cases import scribbled
 from mattes import alpha_error, blurred, figure_of, mask_error, matted
 
-from popout.methods import fitted_matte
+from popout.fitted import mattes as fitted_matte
 
 WORTHWHILE = 0.004
 

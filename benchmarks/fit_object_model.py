@@ -1,4 +1,4 @@
-"""Fit src/popout/fitted_object_model.py: python benchmarks/fit_object_model.py FOLDER [NAME ...]
+"""Fit src/popout/fitted/object_model.py: python benchmarks/fit_object_model.py FOLDER [NAME ...]
 
 It runs on every other file of `hard-scribbles/` and `objects/`, and prints the numbers. Without
 names, it records each vote between proposals, and fits the judges' weights to the IoU that they
@@ -19,8 +19,8 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 import popout as po
-from popout.evidence import backdrops, changes, clicks, judges, strikes
-from popout.fitted_object_model import FITTED
+from popout.evidence.object_model import backdrops, changes, clicks, judges, strikes
+from popout.fitted.object_model import FITTED
 
 THINGS_A_PHOTO = 3
 CLICKS = 6

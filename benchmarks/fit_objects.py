@@ -1,4 +1,4 @@
-"""Fit src/popout/fitted_objects.py: python benchmarks/fit_objects.py FOLDER [NAME ...]
+"""Fit src/popout/fitted/objects.py: python benchmarks/fit_objects.py FOLDER [NAME ...]
 
 One number at a time is scaled up or down, on every other file of `nuclei/` and `tissue/` and on the
 generated scenes of seeds 0 and 1. The benchmarks use other seeds. Names ask for fine steps in those
@@ -16,7 +16,7 @@ import things
 from counting import instances
 
 import popout as po
-from popout import fitted_objects
+from popout.fitted import objects as fitted_objects
 from popout.levels.patches import Patches
 
 SHARES = {"nuclei": 0.65, "tissue": 0.15, "generated": 0.2}

@@ -10,7 +10,7 @@ from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.image import grid_to_graph
 
-from popout.files import run_lengths
+from popout.files.datasets import run_lengths
 from popout.scenes import colour
 from popout.scenes.axes import principal_axes
 from popout.scenes.neighbours import nearest

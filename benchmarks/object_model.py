@@ -9,8 +9,8 @@ from hints import grabcut
 from scipy import ndimage
 
 import popout as po
-from popout.evidence.prompts import Grid, listed, spread
-from popout.evidence.segmented import segmenter_of
+from popout.evidence.object_model.prompts import Grid, listed, spread
+from popout.evidence.object_model.segmented import segmenter_of
 from popout.scenes.segmenter import Prompt
 
 MODEL = po.ObjectModel("sam2")

@@ -6,8 +6,8 @@ import numpy as np
 import PIL.Image
 from pycocotools.coco import COCO
 
-from popout.files.datasets import dataset_writers
-from popout.files.instances import Meaning, annotated
+from popout.files.datasets.formats import dataset_writers
+from popout.files.datasets.instances import Meaning, annotated
 from popout.files.outputs import write_all
 
 Y, X = np.mgrid[:48, :64]

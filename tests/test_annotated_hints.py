@@ -9,9 +9,9 @@ from discs import by_class, scene, write_pictures, written
 from pycocotools.coco import COCO
 
 import popout as po
-from popout.files.annotated_hints import read_boxes
-from popout.files.datasets import dataset_writers
-from popout.files.instances import Meaning, annotated
+from popout.files.datasets.formats import dataset_writers
+from popout.files.datasets.instances import Meaning, annotated
+from popout.files.hints.annotated import read_boxes
 from popout.files.outputs import write_all
 from popout.verbs.saving import save_dataset
 

@@ -15,7 +15,7 @@ from skimage.measure import points_in_poly
 
 import popout as po
 from popout.bias.stroke import Stroke
-from popout.files.painting import Painting
+from popout.files.hints.painting import Painting
 from popout.verbs.saving import save_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning")

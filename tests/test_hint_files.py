@@ -3,7 +3,7 @@
 import pytest
 
 import popout as po
-from popout.files.hints import read_pairs, read_preference
+from popout.files.hints.values import read_pairs, read_preference
 
 
 def test_hints_name_nodes_and_rows(file):

@@ -72,7 +72,7 @@ def test_three_classes_in_a_volume_keep_their_ids():
 
 
 def test_the_graph_cleans_the_answer(model, monkeypatch):
-    from popout.evidence.taught import Taught
+    from popout.evidence.teaching.taught import Taught
 
     def specks():
         labels = po.groups(po.Image(things.vessels(0)[0]), own).labels

@@ -11,8 +11,8 @@ import popout as po
 from popout.engine.linear import solve
 from popout.engine.sparse import from_pairs
 from popout.engine.system import System
+from popout.fitted.mattes import FITTED
 from popout.methods import matting
-from popout.methods.fitted_matte import FITTED
 from popout.verbs import matte
 
 Y, X = np.mgrid[:120, :160]

@@ -13,9 +13,9 @@ from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.neighbors import kneighbors_graph
 
 import popout as po
-from popout.fitted_groups import THRESHOLDS
-from popout.methods.agglomeration import agglomerated
-from popout.methods.soft_moves import SoftMoves
+from popout.fitted.groups import THRESHOLDS
+from popout.methods.groups.agglomeration import agglomerated
+from popout.methods.networks.soft_moves import SoftMoves
 from popout.rounding.moves import Network, communities
 
 

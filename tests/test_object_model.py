@@ -11,7 +11,7 @@ import zarr
 
 import popout as po
 from popout.demo.bias import photo_and_marks
-from popout.evidence import segmented
+from popout.evidence.object_model import segmented
 from popout.examples import iou
 from popout.scenes import segmenter
 from popout.scenes.image import connected_parts

@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage
 
 import popout as po
-from popout.evidence import segmented
+from popout.evidence.object_model import segmented
 from popout.examples import iou
 from popout.scenes.image import connected_parts
 

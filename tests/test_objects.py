@@ -14,7 +14,7 @@ from skimage.segmentation import expand_labels
 from things import balls, object_f1, photographed
 
 import popout as po
-from popout.methods.clear_objects import clear_objects
+from popout.methods.objects.clear_objects import clear_objects
 from popout.scenes import tiling
 
 SCENES = things.generated(7)

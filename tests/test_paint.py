@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from test_object_model import PHOTO, TRUTH, StandIn
 
 import popout as po
-from popout.evidence import segmented
+from popout.evidence.object_model import segmented
 from popout.examples import iou
 from popout.paint import networks
 

@@ -9,7 +9,7 @@ from PIL import ImageColor
 from sklearn.metrics import adjusted_rand_score
 
 import popout as po
-from popout.verbs.replay import painted_marks
+from popout.verbs.painted.replay import painted_marks
 
 # Five stripes, widest first. The last two are the most alike, and the first has a faint step.
 WIDTHS = (44, 34, 28, 22, 16)

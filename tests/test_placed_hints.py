@@ -13,7 +13,7 @@ from ome_files import ome_zarr, written_ome
 
 import popout as po
 from popout.examples import iou
-from popout.files.hints import read_background, read_preference
+from popout.files.hints.values import read_background, read_preference
 from popout.files.write import palette_picture
 
 SHAPE = (20, 24, 28)

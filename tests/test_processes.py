@@ -108,7 +108,7 @@ def test_an_install_from_git_or_a_wheel_runs_the_main_job_with_nowhere_to_write(
     assert "compiling" in done.stderr and not list(site.rglob("*.nbi"))
 
 
-@pytest.mark.parametrize("changed", ["engine/lanes.py", "fitted.py"])
+@pytest.mark.parametrize("changed", ["engine/lanes.py", "fitted/images.py"])
 def test_an_upgrade_of_code_or_numbers_that_a_kernel_uses_compiles_it_again(tmp_path, changed):
     package = tmp_path / "src" / "popout"
     copy_source(package.parent)
@@ -122,10 +122,10 @@ def test_an_upgrade_of_code_or_numbers_that_a_kernel_uses_compiles_it_again(tmp_
         done = passing("-c", "from popout.probe import probe; print(probe())", env=variables)
         return int(done.stdout), "compiling" in done.stderr
 
-    append("fitted.py", "STEP = 1\n")
+    append("fitted/images.py", "STEP = 1\n")
     append(
         "engine/lanes.py",
-        "from popout.fitted import STEP\nimport numba\nstep = numba.njit(lambda: STEP)\n",
+        "from popout.fitted.images import STEP\nimport numba\nstep = numba.njit(lambda: STEP)\n",
     )
     append(
         "probe.py",

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import popout as po
-from popout.files.sheets import write_table
+from popout.files.tables.sheets import write_table
 
 
 def test_a_written_table_has_one_decimal_mark(file, tmp_path):

@@ -17,8 +17,8 @@ from popout.bias.bias import pose
 from popout.demo.bias import photo_and_marks
 from popout.evidence import shape
 from popout.examples import iou
-from popout.fitted import FITTED
-from popout.methods.judge import Judge
+from popout.fitted.images import FITTED
+from popout.methods.groups.judge import Judge
 
 TWINS = examples.discs(0, ((30, 32, 15, 1.0), (72, 32, 15, 1.0)), (64, 104), 0.05)
 

@@ -21,16 +21,17 @@ from .bias.stroke import Stroke as Stroke
 from .errors import Cancelled as Cancelled
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
-from .files.marks import read_marks as read_marks
-from .files.painting import Painting as Painting
+from .files.hints.annotated import read_boxes as read_boxes
+from .files.hints.marks import read_marks as read_marks
+from .files.hints.painting import Painting as Painting
 from .files.read import read as read
-from .methods.directed import factorize_directed as factorize_directed
-from .methods.factorization import factorize as factorize
-from .methods.foreground_cut import foreground_cut as foreground_cut
-from .methods.hyperedges import factorize_hyperedges as factorize_hyperedges
-from .methods.l1_fit import factorize_l1 as factorize_l1
+from .methods.factorizations.directed import factorize_directed as factorize_directed
+from .methods.factorizations.factorization import factorize as factorize
+from .methods.factorizations.foreground_cut import foreground_cut as foreground_cut
+from .methods.factorizations.hyperedges import factorize_hyperedges as factorize_hyperedges
+from .methods.factorizations.l1_fit import factorize_l1 as factorize_l1
+from .methods.factorizations.top_down import factorize_around as factorize_around
 from .methods.ncut import normalized_cut as normalized_cut
-from .methods.top_down import factorize_around as factorize_around
 from .scenes.edgels import Edgels as Edgels
 from .scenes.graph import Graph as Graph
 from .scenes.image import Image as Image
@@ -39,14 +40,13 @@ from .skimage import random_walker as random_walker
 from .verbs.embed import embed as embed
 from .verbs.figure import figure as figure
 from .verbs.groups import groups as groups
-from .verbs.replay import replay as replay
-from .verbs.report import Report as Report
-from .verbs.results import Embedding as Embedding
-from .verbs.results import Grouping as Grouping
-
-__version__: str
-from .files.annotated_hints import read_boxes as read_boxes
 from .verbs.learn import learn as learn
 from .verbs.model import Model as Model
 from .verbs.objects import objects as objects
+from .verbs.painted.replay import replay as replay
+from .verbs.report import Report as Report
+from .verbs.results import Embedding as Embedding
+from .verbs.results import Grouping as Grouping
 from .verbs.saving import save_dataset as save_dataset
+
+__version__: str

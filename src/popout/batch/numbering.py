@@ -12,11 +12,11 @@ from popout.batch.on_disk import OnDisk
 from popout.batch.parts import OnBlocks, joined_parts, write_ids
 from popout.engine.arrays import Array
 from popout.engine.control import note
-from popout.files.stored import StoredImage
-from popout.files.zarrs import new_labels
+from popout.files.images.stored import StoredImage
+from popout.files.images.zarrs import new_labels
 from popout.levels.blocks import on_blocks
 from popout.levels.linked import LinkEnds
-from popout.methods.regions import RegionCutter
+from popout.methods.groups.regions import RegionCutter
 from popout.problem import FIGURE, Outcome
 from popout.rounding.figures import obeyed, part_ids
 from popout.rounding.groups import group_ids

@@ -11,7 +11,7 @@ from popout.bias.preference import Preference
 from popout.engine.arrays import Array
 from popout.engine.control import note_scales
 from popout.errors import InputError
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.problem import Problem
 from popout.scenes import colour
 from popout.scenes.alignment import aligned

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from popout.files.instances import Annotated
+from popout.files.datasets.instances import Annotated
 from popout.verbs.report import Report
 
 

@@ -17,7 +17,7 @@ from popout.cli.job import Job
 from popout.engine.control import checkpoint
 from popout.errors import InputError
 from popout.files.outputs import remove_drafts, write_all
-from popout.files.sheets import write_rows
+from popout.files.tables.sheets import write_rows
 
 _RECORD = ".popout-done.jsonl"
 _COLUMNS = ("input", "status", "groups", "labelled", "elements", "method", "seconds", "message")

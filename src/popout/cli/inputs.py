@@ -13,16 +13,16 @@ from popout.bias.bias import Bias
 from popout.bias.marks import Marks, is_ground
 from popout.cli.options import Options
 from popout.errors import InputError
-from popout.files.annotated_hints import AnnotatedMarks, boxes_or_ground, read_boxes
-from popout.files.datasets import COCO
-from popout.files.hints import (
+from popout.files.datasets.formats import COCO
+from popout.files.hints.annotated import AnnotatedMarks, boxes_or_ground, read_boxes
+from popout.files.hints.values import (
     picture_files,
     read_background,
     read_pairs,
     read_preference,
     read_silhouette,
 )
-from popout.files.rasters import reading, suffix_of
+from popout.files.images.rasters import reading, suffix_of
 from popout.files.read import ARRAYS, read_array
 from popout.scenes.scene import Scene
 

@@ -24,17 +24,17 @@ from popout.cli.options import Options
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files import write
-from popout.files.annotated_hints import NamedBox
-from popout.files.datasets import DATASETS
+from popout.files.datasets.formats import DATASETS
+from popout.files.hints.annotated import NamedBox
+from popout.files.hints.painting import Painting
+from popout.files.hints.painting_file import file_to_replay, painting_to_replay
+from popout.files.images.rasters import reading, suffix_of
+from popout.files.images.zarrs import ZARR, is_zarr, open_zarr
 from popout.files.outputs import check_outputs, write_all
-from popout.files.painting import Painting
-from popout.files.painting_file import file_to_replay, painting_to_replay
-from popout.files.rasters import reading, suffix_of
-from popout.files.sheets import write_table
-from popout.files.zarrs import ZARR, is_zarr, open_zarr
+from popout.files.tables.sheets import write_table
 from popout.scenes.outline import Outline
 from popout.scenes.scene import Scene
-from popout.verbs.first_painting import first_painting
+from popout.verbs.painted.first_painting import first_painting
 from popout.verbs.saving import Style, instances_of, writers
 
 _IN_CHUNKS = (

@@ -15,13 +15,13 @@ from popout.cli.meanings import names_for
 from popout.cli.options import Options
 from popout.cli.progress import showing_progress
 from popout.errors import InputError
-from popout.files.annotated_hints import AnnotatedMarks
+from popout.files.hints.annotated import AnnotatedMarks
+from popout.files.hints.painting import Painting
+from popout.files.hints.painting_file import hints_file
+from popout.files.images.rasters import reading
 from popout.files.outputs import check_outputs
-from popout.files.painting import Painting
-from popout.files.painting_file import hints_file
-from popout.files.rasters import reading
 from popout.scenes.scene import Scene
-from popout.verbs.replay import painted_marks
+from popout.verbs.painted.replay import painted_marks
 
 
 def teach(given: list[Path], output: Path, names: str | None, options: Options) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from popout.errors import InputError
-from popout.files.hints import PICTURES
-from popout.files.rasters import NIFTI, NRRD, suffix_of
+from popout.files.hints.values import PICTURES
+from popout.files.images.rasters import NIFTI, NRRD, suffix_of
+from popout.files.images.zarrs import ZARR, is_zarr
 from popout.files.read import ARRAYS
 from popout.files.suffixes import H5AD, NETWORKS, TABLES
-from popout.files.zarrs import ZARR, is_zarr
 
 _RASTERS = (*PICTURES, *NIFTI, *NRRD, ZARR)
 

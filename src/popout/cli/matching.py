@@ -8,9 +8,9 @@ from popout.cli.inputs import is_annotations
 from popout.cli.listing import is_folder, listed
 from popout.cli.options import Options
 from popout.errors import InputError
-from popout.files.annotations import has_annotations
-from popout.files.datasets import COCO
-from popout.files.rasters import reading, stem_of, suffix_of
+from popout.files.datasets.formats import COCO
+from popout.files.hints.annotations import has_annotations
+from popout.files.images.rasters import reading, stem_of, suffix_of
 from popout.files.suffixes import TABLES
 
 
@@ -91,7 +91,7 @@ class Matcher:
 
 def _boxes(path: Path, decimal: str | None) -> dict[str, list[str]]:
     with reading(path):
-        from popout.files.table import read_table
+        from popout.files.tables.table import read_table
 
         table = read_table(path, None, decimal)
         columns = list(map(table.pick, ("name", "x0", "y0", "x1", "y1")))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from popout.bias.bias import Bias
 from popout.bias.marks import class_names
 from popout.errors import InputError
-from popout.files.annotated_hints import AnnotatedMarks, with_classes
-from popout.files.instances import Meaning
-from popout.files.painting import Painting
+from popout.files.datasets.instances import Meaning
+from popout.files.hints.annotated import AnnotatedMarks, with_classes
+from popout.files.hints.painting import Painting
 
 
 def names_for(ids: Sequence[int], given: str) -> dict[int, str]:

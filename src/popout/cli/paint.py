@@ -15,8 +15,8 @@ from popout.cli.listing import is_folder, scene_files
 from popout.cli.options import Options, Outputs
 from popout.cli.run import run
 from popout.errors import InputError
+from popout.files.hints.painting_file import hints_file
 from popout.files.outputs import check_outputs
-from popout.files.painting_file import hints_file
 
 
 def serve(source: Path, port: int, browser: bool, options: Options) -> None:

@@ -12,9 +12,9 @@ from popout.cli.options import Options, Outputs
 from popout.cli.planning import SUMMARY, plan, summary_file
 from popout.cli.progress import showing_progress
 from popout.errors import InputError
-from popout.files.cutout import backdrop_colour
-from popout.files.datasets import COCO, DATASETS, YOLO
-from popout.files.rasters import suffix_of
+from popout.files.datasets.formats import COCO, DATASETS, YOLO
+from popout.files.images.cutout import backdrop_colour
+from popout.files.images.rasters import suffix_of
 from popout.verbs.saving import Style
 
 

@@ -11,7 +11,7 @@ from popout.engine.control import note_scales
 from popout.evidence.plain_ground import Ground, shading_of
 from popout.evidence.shading import Shading
 from popout.evidence.term import Term, for_figure
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.levels.tiled import InMemory, Tiled
 from popout.problem import FIGURE, Outcome, Problem
 from popout.scenes.blur import blurred

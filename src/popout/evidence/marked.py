@@ -11,7 +11,7 @@ from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.evidence.subject import ground_examples
 from popout.evidence.term import Term, cells_of, for_figure, seeds_of
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.problem import FIGURE, Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 
@@ -70,7 +70,7 @@ class Marked(Term):
 
 
 def _drawn(graph: CellGraph, seeds: Array, to_figure: Array, to_ground: Array) -> Array:
-    """The evidence of the marks alone; `fitted.py` has the formula."""
+    """The evidence of the marks alone; `fitted/images.py` has the formula."""
     figure = seeds[:, 0]
     centres = graph.cells.centres
     is_wide = np.array(graph.cells.grid.shape) > 1

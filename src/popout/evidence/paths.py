@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from popout.evidence.term import Term, cells_of, seeds_of
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.problem import Outcome, Problem
 from popout.scenes.cell_graph import leads
 

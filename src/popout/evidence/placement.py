@@ -9,7 +9,7 @@ from scipy import fft, ndimage
 from popout.bias.shape import CANVAS, Shape
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.scenes.axes import principal_axes
 from popout.scenes.cells import Cells
 from popout.scenes.reduction import Reduction

@@ -10,7 +10,7 @@ from popout.engine.control import note_scales
 from popout.engine.sparse import membership
 from popout.evidence.placement import SIZE_POWER, Placement, best_placements
 from popout.evidence.term import Term, cells_of, for_figure
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 

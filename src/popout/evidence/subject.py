@@ -7,7 +7,7 @@ from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.evidence.appearance import surroundings
 from popout.evidence.term import Term, cells_of, for_figure
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.problem import Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 

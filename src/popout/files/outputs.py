@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from popout.errors import InputError
-from popout.files.zarrs import ZARR, is_own, is_zarr
+from popout.files.images.zarrs import ZARR, is_own, is_zarr
 
 Writer = Callable[[Path], object]
 

@@ -13,11 +13,11 @@ import scipy.sparse
 
 from popout.engine.limits import check_elements
 from popout.errors import InputError
-from popout.files.h5ad import read_h5ad
-from popout.files.placement import Placed
-from popout.files.rasters import NIFTI, NRRD, open_raster, reading, suffix_of
-from popout.files.stored import ChannelAxis, StoredImage
+from popout.files.hints.placement import Placed
+from popout.files.images.rasters import NIFTI, NRRD, open_raster, reading, suffix_of
+from popout.files.images.stored import ChannelAxis, StoredImage
 from popout.files.suffixes import H5AD, NETWORKS, TABLES
+from popout.files.tables.h5ad import read_h5ad
 from popout.scenes.checks import finite, numeric
 from popout.scenes.edgels import Edgels
 from popout.scenes.graph import Graph
@@ -65,8 +65,8 @@ def read(
         if header is not None and suffix not in TABLES:
             raise InputError("header is for tables")
         if suffix in TABLES:
-            from popout.files.table import read_table
-            from popout.files.table_scenes import as_kind, kind_of, table_scene
+            from popout.files.tables.scenes import as_kind, kind_of, table_scene
+            from popout.files.tables.table import read_table
 
             table = read_table(file, page, decimal, header)
             is_edge_file = suffix.startswith(".edge")
@@ -76,7 +76,7 @@ def read(
             own_table = None if kind == "graph" else table
             source = replace(source, table=own_table, notes=(said, *table.notes))
         elif suffix in NETWORKS:
-            from popout.files.networks import read_network
+            from popout.files.tables.networks import read_network
 
             if (kind := kind or "graph") != "graph":
                 raise InputError(f"a graph file cannot be read as {kind}")
@@ -97,7 +97,7 @@ def read(
                 scene = _from_stored(stored, kind, mask_nan, options)
                 source = Source(file, notes=stored.notes, **vars(stored.description))
             elif kind == "edgels":
-                from popout.files.table_scenes import edgels_from
+                from popout.files.tables.scenes import edgels_from
 
                 scene = edgels_from(array, _checked(options, kind))
             else:

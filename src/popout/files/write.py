@@ -12,15 +12,15 @@ import PIL.Image
 from popout import plot
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.files.cutout import JPEG, backdrop_colour, write_picture_cutout
-from popout.files.datasets import DATASETS
-from popout.files.h5ad import write_h5ad_labels, write_h5ad_vectors
-from popout.files.pictures import save_picture
-from popout.files.rasters import NIFTI, TIFF, suffix_of
-from popout.files.scans import scan_module, write_nifti, write_nrrd
-from popout.files.sheets import SHEETS, write_sheet
+from popout.files.datasets.formats import DATASETS
+from popout.files.images.cutout import JPEG, backdrop_colour, write_picture_cutout
+from popout.files.images.pictures import save_picture
+from popout.files.images.rasters import NIFTI, TIFF, suffix_of
+from popout.files.images.scans import scan_module, write_nifti, write_nrrd
+from popout.files.images.zarrs import ZARR, new_labels, zarr_module
 from popout.files.suffixes import H5AD
-from popout.files.zarrs import ZARR, new_labels, zarr_module
+from popout.files.tables.h5ad import write_h5ad_labels, write_h5ad_vectors
+from popout.files.tables.sheets import SHEETS, write_sheet
 from popout.rounding.groups import named
 from popout.scenes.description import Description
 from popout.scenes.image import Image
@@ -158,7 +158,7 @@ def _write_raster(
     wider = {"?": np.uint8, "e": np.float32}.get(array.dtype.char, array.dtype)
     array = array.astype(wider, copy=False)
     if suffix_of(path) in TIFF:
-        from popout.files.tiff_output import write_tiff
+        from popout.files.images.tiff_output import write_tiff
 
         write_tiff(array, description, path, is_labels)
     else:

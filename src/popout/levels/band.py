@@ -8,7 +8,7 @@ import numpy as np
 from skimage import measure
 
 from popout.engine.arrays import Array
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.levels.nodes import Solve
 from popout.levels.sketch import Sketch, spread_over
 from popout.levels.thin import Front, follow_thin

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.levels.boxes import by_box
 from popout.levels.nodes import Solve, without_unreached
 from popout.methods.pinned import unreached

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from popout.engine.arrays import Array
 from popout.engine.sparse import from_entries
-from popout.fitted_object_model import FITTED
+from popout.fitted.object_model import FITTED
 from popout.levels.band import refine
 from popout.levels.nodes import Solve
 from popout.levels.sketch import Sketch, spread_over

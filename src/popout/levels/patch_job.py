@@ -10,7 +10,7 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.levels.nodes import Solve
 from popout.levels.tiled import Tiled
-from popout.methods.traits import Traits, traits_of
+from popout.methods.objects.traits import Traits, traits_of
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.patch import Patch, patch_of
 from popout.scenes.reduction import Reduction, expanded, interpolated

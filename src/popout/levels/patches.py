@@ -14,9 +14,9 @@ from popout.engine.arrays import Array
 from popout.levels.nodes import Solve
 from popout.levels.patch_job import PatchJob, Pieces
 from popout.levels.tiled import Tiled
-from popout.methods.second_look import SecondLook, second_look
-from popout.methods.specks import Candidates
-from popout.methods.traits import Traits
+from popout.methods.objects.second_look import SecondLook, second_look
+from popout.methods.objects.specks import Candidates
+from popout.methods.objects.traits import Traits
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.rounding.figures import joined
 from popout.rounding.moves import by_group

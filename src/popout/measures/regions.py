@@ -13,7 +13,7 @@ from skimage.measure import regionprops
 
 from popout.engine.arrays import Array
 from popout.levels.tiled import Tiled
-from popout.methods.roundness import BALL
+from popout.methods.objects.roundness import BALL
 from popout.scenes.tiling import Tile, corner, tile_shape, tiles
 
 _LARGEST_BOX = 30_000_000  # Pixels. The shape of a group that spans more is left out.

@@ -7,7 +7,7 @@ from popout.engine.arrays import Array
 from popout.engine.jit import kernel
 from popout.engine.linear import solve
 from popout.engine.system import System
-from popout.methods.fitted_matte import FITTED
+from popout.fitted.mattes import FITTED
 
 _TOLERANCE = 0.025
 _LEAST_PULL = 1e-5  # Settles a pixel that no window ties to a known one.

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.methods.pinned import class_codes, to_scores
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.cell_graph import CellGraph

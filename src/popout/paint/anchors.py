@@ -8,11 +8,11 @@ from scipy import ndimage
 from popout.bias.row_keys import keyed
 from popout.bias.stroke import MOST_CLASSES, Stroke
 from popout.errors import InputError
-from popout.files.painting import Class, Thing
+from popout.files.hints.painting import Class, Thing
 from popout.paint.editor import Editor
 from popout.problem import GROUND
 from popout.scenes.image import Image
-from popout.verbs.painted_names import is_own_name
+from popout.verbs.painted.names import is_own_name
 
 _DOT = 0.008  # A dot's radius, as a share of the picture's side.
 

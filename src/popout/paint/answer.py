@@ -7,7 +7,7 @@ import numpy as np
 
 from popout import plot
 from popout.engine.arrays import Array
-from popout.files.painting import Painting
+from popout.files.hints.painting import Painting
 from popout.problem import FIGURE
 from popout.verbs.results import Grouping
 

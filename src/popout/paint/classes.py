@@ -4,7 +4,7 @@ import unicodedata
 
 from popout.bias.stroke import MOST_CLASSES
 from popout.errors import InputError
-from popout.files.painting import Class, Painting
+from popout.files.hints.painting import Class, Painting
 from popout.paint.answer import PALETTE, class_colour
 from popout.paint.editor import Editor
 from popout.problem import GROUND

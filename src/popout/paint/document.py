@@ -13,7 +13,7 @@ from pathlib import Path
 import popout as po
 from popout.engine.control import checkpoint, watching
 from popout.errors import Cancelled, InputError
-from popout.files.painting import Painting, Thing
+from popout.files.hints.painting import Painting, Thing
 from popout.paint import networks
 from popout.paint.answer import Answer
 from popout.paint.charts import Chart

@@ -8,7 +8,7 @@ from popout.bias.row_keys import keyed
 from popout.bias.stroke import BRUSHES, LINES, LINKS, Stroke
 from popout.bias.strokes import elements_of, inside_of, standing
 from popout.errors import InputError
-from popout.files.painting import Class, Painting
+from popout.files.hints.painting import Class, Painting
 from popout.paint.anchors import anchor, class_for, middle
 from popout.paint.document import Document
 from popout.paint.editor import Editor

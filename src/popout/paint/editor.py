@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any
 
 from popout.errors import InputError
-from popout.files.painting import Painting
+from popout.files.hints.painting import Painting
 from popout.paint.answer import Answer
 from popout.paint.document import Document, Tab
 from popout.paint.paintings import Paintings
 from popout.paint.palettes import labels_in
-from popout.verbs.first_painting import verbs_for
+from popout.verbs.painted.first_painting import verbs_for
 
 
 @dataclass

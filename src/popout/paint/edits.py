@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from popout.errors import InputError
-from popout.files.painting import Painting
+from popout.files.hints.painting import Painting
 from popout.paint import classes, drawing, editor, gestures, history
 from popout.paint.editor import Editor
 from popout.paint.library import Library

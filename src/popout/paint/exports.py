@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from popout.bias.marks import is_ground
 from popout.errors import InputError
-from popout.files.rasters import stem_of
-from popout.files.sheets import write_rows
+from popout.files.images.rasters import stem_of
+from popout.files.tables.sheets import write_rows
 from popout.paint.document import Document
 from popout.paint.library import Library
 from popout.paint.paintings import NotNow

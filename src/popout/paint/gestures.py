@@ -8,7 +8,7 @@ from popout.bias.row_keys import keyed
 from popout.bias.stroke import LINKS, Stroke
 from popout.bias.strokes import corners_of, elements_of, standing
 from popout.errors import InputError
-from popout.files.painting import Class, Painting, Thing
+from popout.files.hints.painting import Class, Painting, Thing
 from popout.paint.anchors import anchor, class_for, dot, free_label, middle
 from popout.paint.classes import unused_colour
 from popout.paint.editor import Editor

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from popout.files.painting import Change, Painting
+from popout.files.hints.painting import Change, Painting
 from popout.paint.editor import Editor
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from popout.engine.control import checkpoint
 from popout.errors import InputError
-from popout.evidence.segmented import segmenter_of
-from popout.files.painting import Painting
+from popout.evidence.object_model.segmented import segmenter_of
+from popout.files.hints.painting import Painting
 from popout.levels.tiled import InMemory
 from popout.paint.paintings import stamp_of
 from popout.problem import Problem

@@ -9,11 +9,11 @@ from typing import Any
 from popout.bias.row_keys import keyed
 from popout.bias.stroke import Stroke
 from popout.errors import InputError
-from popout.files.painting import Class, Painting
-from popout.files.painting_file import hints_file, shared_file, write_paintings
+from popout.files.hints.painting import Class, Painting
+from popout.files.hints.painting_file import hints_file, shared_file, write_paintings
 from popout.paint.palettes import following, is_part, join, labels_in, renumbered
 from popout.scenes.scene import Scene
-from popout.verbs.first_painting import first_painting
+from popout.verbs.painted.first_painting import first_painting
 
 _BLANK = Painting((), verb="auto")
 _CARRIED_ON = ("verb", "features", "object_model")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from popout.bias.stroke import Stroke
-from popout.files.painting import FIRST_CLASSES, Change, Class, Painting
+from popout.files.hints.painting import FIRST_CLASSES, Change, Class, Painting
 from popout.problem import FIGURE, GROUND
 
 

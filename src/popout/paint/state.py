@@ -7,7 +7,7 @@ import numpy as np
 
 from popout.bias.stroke import BRUSHES, LINES
 from popout.bias.strokes import elements_of, layers_of, standing
-from popout.files.painting import FIRST_CLASSES, Painting
+from popout.files.hints.painting import FIRST_CLASSES, Painting
 from popout.paint import words
 from popout.paint.answer import Answer, class_colour
 from popout.paint.charts import planes_of
@@ -15,8 +15,8 @@ from popout.paint.document import Document
 from popout.paint.library import Library
 from popout.paint.things import chosen_thing, first_kind, own_strokes
 from popout.scenes.image import Image
-from popout.verbs.first_painting import verbs_for
-from popout.verbs.painted_merges import as_painted
+from popout.verbs.painted.first_painting import verbs_for
+from popout.verbs.painted.merges import as_painted
 
 _MOST_LISTED = 60
 

@@ -13,7 +13,7 @@ from popout.paint.document import Document
 from popout.paint.library import Library
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
-from popout.verbs.replay import channels_of, painted_marks
+from popout.verbs.painted.replay import channels_of, painted_marks
 
 
 def learnt(library: Library, document: Document) -> tuple[bytes, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from popout.bias.stroke import BRUSHES, Stroke
 from popout.bias.strokes import footprint, inside_of, layers_of, standing
 from popout.engine.arrays import Array
-from popout.files.painting import Painting, Thing
+from popout.files.hints.painting import Painting, Thing
 from popout.paint.document import Document, Tab
 from popout.problem import FIGURE
 

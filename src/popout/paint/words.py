@@ -5,7 +5,7 @@ import re
 from popout.bias.stroke import LINKS
 from popout.bias.strokes import elements_of, nodes_at
 from popout.errors import Cancelled, ConvergenceError, InputError
-from popout.files.painting import Painting
+from popout.files.hints.painting import Painting
 from popout.paint.answer import Answer
 from popout.paint.paintings import NotNow
 from popout.scenes.scene import Scene

@@ -11,7 +11,7 @@ from popout.engine.banded import Banded
 from popout.engine.jit import kernel
 from popout.engine.sparse import from_entries, from_pairs
 from popout.engine.threads import in_parallel
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.problem import Affinity, Outcome
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene

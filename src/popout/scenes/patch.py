@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
-from popout.fitted_objects import FITTED
+from popout.fitted.objects import FITTED
 from popout.problem import Places, Problem
 from popout.scenes.blur import blurred
 

@@ -7,9 +7,9 @@ from popout.bias.object_model import object_model_of
 from popout.bias.shape import shape_of
 from popout.engine.control import note
 from popout.errors import InputError
-from popout.evidence.segmented import UNTOLD
-from popout.evidence.taught import lesson_of
-from popout.methods.around import with_both_sides
+from popout.evidence.object_model.segmented import UNTOLD
+from popout.evidence.teaching.taught import lesson_of
+from popout.methods.figures.around import with_both_sides
 from popout.methods.mrf import is_cuttable
 from popout.problem import FIGURE, Problem
 from popout.scenes.edgels import Edgels

@@ -17,7 +17,7 @@ import numpy as np
 from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.evidence.term import cells_of
-from popout.fitted import FITTED
+from popout.fitted.images import FITTED
 from popout.levels.nodes import Solve
 from popout.methods.contradictions import contradicted, is_deep, regions_of
 from popout.methods.link_ends import link_ends

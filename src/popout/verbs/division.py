@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from popout.engine.arrays import Array
-from popout.methods.cutters import Cutter
-from popout.methods.regions import RegionCutter
-from popout.methods.regroup import regrouped
+from popout.methods.groups.cutters import Cutter
+from popout.methods.groups.regions import RegionCutter
+from popout.methods.groups.regroup import regrouped
 from popout.problem import Outcome, Problem
 
 _NEAR = 1.4

@@ -9,14 +9,14 @@ from popout.bias.marks import class_names
 from popout.bias.object_model import object_model_of
 from popout.engine.arrays import Array
 from popout.errors import InputError
-from popout.evidence.taught import lesson_of
+from popout.evidence.teaching.taught import lesson_of
 from popout.levels.blocks import on_blocks
 from popout.levels.tiled import InMemory
-from popout.methods.community_cutter import CommunityCutter
-from popout.methods.cutters import Cutter, GraphCutter
+from popout.methods.groups.cutters import Cutter, GraphCutter
+from popout.methods.groups.regions import RegionCutter
 from popout.methods.mrf import energy
-from popout.methods.point_cutter import PointCutter
-from popout.methods.regions import RegionCutter
+from popout.methods.networks.community_cutter import CommunityCutter
+from popout.methods.points.point_cutter import PointCutter
 from popout.problem import Outcome, Problem
 from popout.rounding.groups import group_ids, grow_small_groups, sizes_and_firsts
 from popout.rounding.hard_hints import enforce, with_room

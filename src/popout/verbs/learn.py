@@ -11,8 +11,8 @@ from popout.bias.marks import Marks
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.errors import InputError
-from popout.evidence.exposure import exposed
-from popout.evidence.lesson import Lesson, Reading, reading_of, tones_of
+from popout.evidence.teaching.exposure import exposed
+from popout.evidence.teaching.lesson import Lesson, Reading, reading_of, tones_of
 from popout.levels.tiled import InMemory
 from popout.methods.classifier import Classifier
 from popout.problem import Problem

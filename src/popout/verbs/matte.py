@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
-from popout.evidence.soft_edges import around_figure, beyond_noise, in_trimap
+from popout.evidence.mattes.soft_edges import around_figure, beyond_noise, in_trimap
 from popout.levels.tiled import InMemory
 from popout.methods.matting import solve_alpha
 from popout.methods.unmixing import Layers

@@ -10,10 +10,10 @@ import numpy as np
 from popout.bias.bias import TaughtBias, Verb
 from popout.bias.preference import Preference
 from popout.errors import InputError
-from popout.evidence.lesson import Lesson
-from popout.evidence.taught import Taught
-from popout.files.models import read_model, write_model
-from popout.files.rasters import reading
+from popout.evidence.teaching.lesson import Lesson
+from popout.evidence.teaching.taught import Taught
+from popout.files.hints.models import read_model, write_model
+from popout.files.images.rasters import reading
 from popout.levels.tiled import InMemory
 from popout.methods.classifier import Classifier
 from popout.problem import Problem

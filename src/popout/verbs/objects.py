@@ -11,10 +11,10 @@ from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.engine.control import note, note_scales
 from popout.errors import InputError
-from popout.evidence.kind import Kind
-from popout.evidence.lesson import Lesson
-from popout.evidence.survey import kind_of
-from popout.evidence.taught import Taught, lesson_of
+from popout.evidence.objects.kind import Kind
+from popout.evidence.objects.survey import kind_of
+from popout.evidence.teaching.lesson import Lesson
+from popout.evidence.teaching.taught import Taught, lesson_of
 from popout.levels.blocks import on_blocks
 from popout.levels.patches import Patches
 from popout.levels.tiled import InMemory, Tiled

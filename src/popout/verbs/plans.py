@@ -14,12 +14,12 @@ from popout.evidence.colours import Colours, MarkedColours
 from popout.evidence.contrast import Contrast, where_unchanged
 from popout.evidence.found import Found
 from popout.evidence.marked import Marked
+from popout.evidence.object_model.segmented import Segmented, segmenter_of
+from popout.evidence.objects.prominence import Prominence
 from popout.evidence.paths import Paths
-from popout.evidence.prominence import Prominence
-from popout.evidence.segmented import Segmented, segmenter_of
 from popout.evidence.shape import Silhouette
 from popout.evidence.subject import Subject
-from popout.evidence.taught import Taught, lesson_of
+from popout.evidence.teaching.taught import Taught, lesson_of
 from popout.levels.boxes import by_box
 from popout.levels.cells import on_cells
 from popout.levels.nodes import Solve, in_memory_order, on_nodes, without_strays
@@ -27,19 +27,19 @@ from popout.levels.outlined import along_outlines
 from popout.levels.patches import Patches
 from popout.levels.pixels import on_every_pixel, on_pixels
 from popout.levels.tiled import Tiled
-from popout.methods.around import hinted_figure, regrown
-from popout.methods.clumps import clumps, parted_by_hints, split_clumps
+from popout.methods.factorizations.rank_one import rank_one
+from popout.methods.figures.around import hinted_figure, regrown
+from popout.methods.figures.necks import without_neighbours
+from popout.methods.figures.review import reviewed
+from popout.methods.figures.saliency import standing_out
 from popout.methods.gibbs import anneal
-from popout.methods.holes import filled
 from popout.methods.mrf import minimum_cut
 from popout.methods.ncut import two_way
-from popout.methods.necks import without_neighbours
+from popout.methods.objects.clumps import clumps, parted_by_hints, split_clumps
+from popout.methods.objects.holes import filled
+from popout.methods.objects.specks import without_specks
 from popout.methods.pinned import pinned, settled
-from popout.methods.rank_one import rank_one
-from popout.methods.review import reviewed
-from popout.methods.saliency import standing_out
 from popout.methods.sharpened import hinted_parts, main_parts, sharpened
-from popout.methods.specks import without_specks
 from popout.problem import GROUND, Outcome, Problem
 from popout.scenes.image import Image
 from popout.verbs.corrections import (

@@ -105,7 +105,7 @@ class Grouping:
 
         Its alpha is the `matte`, and the ground's colour is taken out of the fringe.
         """
-        from popout.files.cutout import cutout_pixels
+        from popout.files.images.cutout import cutout_pixels
         from popout.verbs.saving import alpha_of
 
         return cutout_pixels(self._picture("a cut-out"), alpha_of(self, hard_edges), backdrop)

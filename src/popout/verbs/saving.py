@@ -12,13 +12,13 @@ from popout.bias.marks import is_ground
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files import write
-from popout.files.annotated_hints import with_classes
-from popout.files.datasets import DATASETS, dataset_writers
-from popout.files.instances import Annotated, Meaning, annotated
+from popout.files.datasets.formats import DATASETS, dataset_writers
+from popout.files.datasets.instances import Annotated, Meaning, annotated
+from popout.files.hints.annotated import with_classes
+from popout.files.images.rasters import NIFTI, NRRD, TIFF, suffix_of
+from popout.files.images.zarrs import is_zarr
 from popout.files.outputs import Writer, write_all
-from popout.files.rasters import NIFTI, NRRD, TIFF, suffix_of
-from popout.files.sheets import write_table
-from popout.files.zarrs import is_zarr
+from popout.files.tables.sheets import write_table
 from popout.scenes.image import Image
 from popout.verbs.results import Grouping
 

@@ -1,0 +1,1 @@
+"""What colour says of alpha."""

@@ -1,0 +1,1 @@
+"""A pretrained segmenter's proposals, prompted, judged and mended by the hints."""

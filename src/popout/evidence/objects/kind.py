@@ -1,0 +1,55 @@
+"""The kind of object that an image holds: how it shows, how large and how high it is."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.evidence.objects.views import View
+from popout.evidence.objects.votes import (
+    EVEN,
+    smoothed,
+)
+from popout.evidence.shading import Shading
+from popout.evidence.teaching.taught import Taught
+from popout.levels.samples import Sample, unit_pixels
+from popout.levels.tiled import Tiled
+from popout.methods.objects.second_look import SecondLook
+from popout.scenes.tiling import Tile
+
+
+@dataclass(frozen=True)
+class Kind:
+    view: View | Taught
+    radius: float  # In the units of the spacing.
+    contrast: float = 1.0
+    level: float = 0.5  # Of a typical border.
+    faintest: float = 1.0  # The contrast of the faintest example, over the typical one.
+    shading: Shading = EVEN
+    ceiling: float = np.inf  # What is higher lies within an object, as a nucleus does in a cell.
+
+    def after(self, look: SecondLook) -> "Kind":
+        """A model's chances keep their scale."""
+        kind = replace(self, radius=self.radius * look.radius)
+        if isinstance(self.view, Taught):
+            return kind
+        return replace(
+            kind,
+            contrast=self.contrast * look.contrast,
+            level=self.level + self.contrast * look.level,
+            faintest=min(self.faintest / look.contrast, 1),
+        )
+
+    def read(self, image: Tiled, box: Tile) -> tuple[Array, Array]:
+        """Heights in contrasts over the level; and the channels, or a model's chances."""
+        if isinstance(self.view, Taught):
+            classes = self.view.own_chances(image, box)
+            return classes[..., self.view.columns == 0].sum(axis=-1) - self.level, classes
+        unit = unit_pixels(image, image.read(box).pixels)
+        heights = self.shading.removed(self.view.heights(unit)[..., None], image.shape, box)
+        return np.minimum((heights[..., 0] - self.level) / self.contrast, self.ceiling), unit
+
+    def heights(self, sample: Sample) -> Array:
+        """Of a sample of the image, a little blurred."""
+        assert isinstance(self.view, View)
+        return (smoothed(self.view, sample, self.shading)[0] - self.level) / self.contrast

@@ -1,0 +1,196 @@
+"""The survey that finds an image's kind of object.
+
+The clear objects vote, in each view and at each scale. Figure marks choose another kind if they lie
+on clear objects of that kind, and either not on those that won, or within them.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from popout.bias.bias import fenced
+from popout.engine.arrays import Array
+from popout.evidence.objects.kind import Kind
+from popout.evidence.objects.misreadings import (
+    are_holes,
+    by_silhouette,
+    has_shadows,
+    is_ground,
+    wider_things,
+)
+from popout.evidence.objects.views import View, finer_views, first_views, tinted_view
+from popout.evidence.objects.votes import (
+    EVEN,
+    GROUND_MARK,
+    OCTAVE,
+    OUTSIDE,
+    elected,
+    nearness,
+    smoothed,
+    typical,
+    votes_in,
+)
+from popout.evidence.plain_ground import shading_of
+from popout.evidence.teaching.taught import Taught
+from popout.levels.samples import Sample, busiest, pyramid, unit_pixels
+from popout.levels.tiled import Tiled
+from popout.problem import FIGURE, GROUND, Problem
+from popout.scenes.image import Image
+from popout.scenes.tiling import Tile, whole_of
+
+_HANDICAP = 0.6  # Of the views after bright and dark.
+_SAME_KIND, _INNER = 2.5, 3.5  # Ratios of radii. Anything larger may be an object's own core.
+_FAINT_STAIN = 0.25  # Of the contrast before unmixing.
+_WINDOW, _WINDOWS = {2: 384, 3: 56}, 3
+_DENSEST = 2.5  # In contrasts. Optical density magnifies the noise in what is black.
+
+
+def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
+    """`problem` is on the image's blocks."""
+    coarse = problem.nodes
+    assert isinstance(coarse, Image)
+    pins = np.zeros(coarse.shape, int) if problem.pins is None else coarse.scatter(problem.pins)
+    boxes, share = busiest(image, coarse, _WINDOW[len(image.shape)], _WINDOWS, pins == FIGURE)
+    fallback = 5 * min(image.spacing)
+    if taught is not None:
+        windows = image.map("surveying", _window, [(box, share, taught) for box in boxes])
+        votes = votes_in(View("taught", (1.0,)), [each for one in windows for each in pyramid(one)])
+        votes = votes[votes["contrast"] > 0.6]
+        return Kind(taught, elected(votes)[0] if len(votes) else fallback)
+    fence = fenced(replace(problem, pins=None), coarse).pinned_to(GROUND)
+    fence = coarse.scatter(~fence) == 0
+    whole = _sample(image, coarse.pixels, pins, fence, whole_of(image.shape))
+    samples = list(pyramid(whole := replace(whole, sides=image.blocks.factors)))
+    jobs = [] if coarse.shape == image.shape else [(box, share, None) for box in boxes]
+    for window in image.map("surveying", _window, jobs):
+        samples += [each for each in pyramid(window) if each.step < 0.9 * whole.step]
+    rows = coarse.gather(whole.pixels, "pixels")
+    views = first_views(some := rows[:: 1 + len(rows) // 20_000], image.is_colour)
+    if (choice := _chosen(views, samples)) is None:
+        # Nothing is round, so whatever differs from the ground has to do.
+        view = View("unlike the ground", (), tuple(np.median(rows, axis=0)))
+        return Kind(view, fallback, top := float(view.heights(rows).max()) or 1.0, top / 2)
+    view, radius, by_marks = choice
+    is_free = not (fence | (pins == FIGURE)).any()
+    if is_free and all(_is_noise(view, each) for each in _showing(radius, samples)):
+        return Kind(view, radius, contrast=np.inf)
+
+    def measured(view: View) -> Kind:
+        finer, favours = zip(*finer_views(view, some, image.is_colour), strict=True)
+        weights, kinds = zip(
+            *(_measured(each, radius, by_marks, samples, whole, ~fence) for each in finer),
+            strict=True,
+        )
+        # Unmixing a stain that is not there leaves noise, whose blobs are round too.
+        is_there = [
+            not k.view.is_stain or k.contrast > _FAINT_STAIN * kinds[0].contrast for k in kinds
+        ]
+        best = kinds[np.prod([favours, weights, is_there], axis=0).argmax()]
+        if best.view.name == "dark" and image.is_colour and (tinted := tinted_view(some)):
+            own = _measured(tinted, radius, by_marks, samples, whole, ~fence)[1]
+            return own if has_shadows(best, own, whole) else best
+        return best
+
+    def opposite(kind: Kind) -> View:
+        return views[getattr(kind.view, "name", "") != "dark"]
+
+    if are_holes(kind := measured(view), whole):
+        kind = measured(opposite(kind))
+    if is_ground(kind, whole):
+        return by_silhouette(opposite(kind), whole)
+    return wider_things(kind, whole) or kind
+
+
+def _showing(radius: float, samples: list[Sample]) -> list[Sample]:
+    return [s for s in samples if OCTAVE / 2 < radius / s.step < 4 * OCTAVE] or samples[-1:]
+
+
+def _window(image: Tiled, box: Tile, share: float, taught: Taught | None) -> Sample:
+    sample = replace(
+        _sample(image, image.read(box).pixels, image.marks(box), image.fence(box), box), share=share
+    )
+    if taught is None:
+        return sample
+    return replace(sample, pixels=taught.chances(image, box)[..., :1], marks=0 * sample.marks)
+
+
+def _sample(image: Tiled, pixels: Array, pins: Any, fence: Array | None, box: Tile) -> Sample:
+    marks = np.zeros(pixels.shape[:-1]) + (pins == FIGURE) + GROUND_MARK * (pins == GROUND)
+    marks += 0 if fence is None else OUTSIDE * fence
+    return Sample(unit_pixels(image, pixels), marks, image.shape, image.spacing, box)
+
+
+def _is_noise(view: View, sample: Sample) -> bool:
+    """Blurred or compressed noise has round blobs too, but its heights are Gaussian."""
+    heights = smoothed(view, sample, EVEN)[0].astype(float)
+    z = (heights - heights.mean()) / (heights.std() + 1e-30)
+    return bool(abs((z**3).mean()) < 0.3 and abs((z**4).mean() - 3) < 0.6 and z.max() < 6)
+
+
+def _like(votes: Array, radius: float, least_contrast: float) -> Array:
+    is_near = np.abs(np.log(votes["radius"] / radius)) < np.log(_SAME_KIND)
+    return votes[is_near & (votes["contrast"] > least_contrast)]
+
+
+def _best(polls: list[Array]) -> tuple[int, float]:
+    radii, weights = np.transpose([elected(votes, polls[:2]) for votes in polls])
+    weights[2:] *= _HANDICAP
+    return int(weights.argmax()), float(radii[weights.argmax()])
+
+
+def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool] | None:
+    """The view, the radius, and whether marks chose them."""
+    polls = [votes_in(view, samples) for view in views]
+    if not any(map(len, polls)):
+        return None
+    won, radius = _best(polls)
+    contrast = typical(polls[won], "contrast", radius)
+    marked = [votes_in(view, samples, is_marked=True) for view in views]
+    alike = _like(marked[won], radius, contrast / 200)
+    held = int(np.count_nonzero((alike["contrast"] > contrast / 7) | (alike["roundness"] > 0.97)))
+    clear = [
+        votes[(votes["roundness"] > 0.85) & (votes["contrast"] > contrast / 7)] for votes in marked
+    ]
+    strokes = ndimage.label(samples[0].marks > 0, np.ones((3,) * samples[0].marks.ndim))[1]
+    # Marks lie on small things within the winners by chance, but not all of them.
+    inner = [
+        votes[(votes["radius"] < radius / _INNER) & (votes["contrast"] > contrast / 3)]
+        for votes in clear
+    ]
+    # Small things beside the winners are of their kind; those on them lie higher.
+    over = typical(polls[won], "level", radius) + contrast / 2
+    inner[won] = inner[won][inner[won]["level"] > over]
+    other, own = _best(inner)
+    # A long stroke runs through many small things, and means none of them.
+    if held and max(held, 3, 0.75 * strokes) <= len(_like(inner[other], own, 0)) <= 1.5 * strokes:
+        return views[other], own, True
+    # Marks on bright things and on dark ones mean both.
+    counts = [len(_like(votes, radius, 0)) for votes in clear[:3]]
+    if won < 2 and counts[1 - won] and counts[2] > counts[won]:
+        return views[2], radius, False
+    other, own = _best(clear)
+    shown = max(held, len(_like(clear[won], own, 0)))
+    if max(2 * shown, 1) < len(_like(clear[other], own, 0)) <= 1.5 * strokes:
+        return views[other], own, True
+    return views[won], radius, False
+
+
+def _measured(
+    view: View, radius: float, by_marks: bool, samples: list[Sample], whole: Sample, kept: Array
+) -> tuple[float, Kind]:
+    """The weight of the votes in this view, beside its variance; and its kind."""
+    if view.is_stain and not by_marks:
+        # The other stains may have set the radius so far.
+        radius = elected(votes_in(view, samples))[0]
+    smooth, samples = smoothed(view, whole, EVEN)[0], _showing(radius, samples)
+    shading = EVEN if by_marks else shading_of(smooth[..., None], kept)
+    examples = votes_in(view, samples, shading, is_marked=True)
+    if not len(votes := examples if by_marks else votes_in(view, samples, shading)):
+        return 0.0, Kind(view, radius, float(np.ptp(smooth)) or 1.0, float(smooth.mean()))
+    contrast, level = (typical(votes, name, radius) for name in ("contrast", "level"))
+    ceiling = _DENSEST if view.is_density else np.inf
+    faintest = _like(examples, radius, contrast / 200)["contrast"].min(initial=contrast) / contrast
+    kind = Kind(view, radius, contrast, level, float(faintest), shading, ceiling)
+    return float(votes["weight"] @ nearness(votes, radius) / smooth[kept].var()), kind

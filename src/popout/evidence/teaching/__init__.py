@@ -1,0 +1,1 @@
+"""What a taught model says of an image."""

@@ -1,0 +1,1 @@
+"""Results as data sets for training and for other annotation tools."""

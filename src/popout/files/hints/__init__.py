@@ -1,0 +1,1 @@
+"""Hints from files, painted ones and models included."""

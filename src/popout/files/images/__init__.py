@@ -1,0 +1,1 @@
+"""Pictures, volumes and scans in each format."""

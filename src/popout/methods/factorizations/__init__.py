@@ -1,0 +1,1 @@
+"""Perona and Freeman's factorization, and its variants."""

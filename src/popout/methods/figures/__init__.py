@@ -1,0 +1,1 @@
+"""The figures that a scene shows, or that its hints mark out."""

@@ -1,0 +1,63 @@
+"""Every tightly knit figure in a graph."""
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.control import checkpoint
+from popout.methods.groups.eigengap import count_by_gap
+from popout.methods.ncut import FlatCuts
+from popout.problem import Affinity, BareNodes, Problem
+
+_STEPS = 8
+_LEAST_CONTRAST = np.log(1.5)
+_LEAST_SEPARATION = 1.8  # Between the two sides' means, in the sum of their deviations.
+_MOST_TO_SPLIT = 20
+
+
+def find_cohesive_figures(graph: Affinity) -> tuple[Array, Array, Array]:
+    """Each node's saliency and its figure, or -1; and each figure's mass above the threshold.
+
+    Eq. 11 with a square root at each step settles on each group's own rate of growth, where the
+    plain iteration would keep only the fastest group. In a directed graph, sending and receiving
+    are iterated in turn, and either can make a node salient.
+    """
+    matrix = graph.attraction if graph.directed is None else graph.directed
+    top = matrix.data.max(initial=1e-300)
+    sends = receives = np.ones(graph.size)
+    for step in range(_STEPS):
+        checkpoint(f"growth: step {step + 1}")
+        sends, receives = np.sqrt(matrix @ receives / top), np.sqrt(matrix.T @ sends / top)
+    rates = np.maximum(sends, receives)
+    heights = np.log(np.maximum(rates, 0.02 * rates.max() or 1))
+    saliency = heights - _threshold(heights)
+    chosen, figures = saliency > 0, np.full(graph.size, -1)
+    if chosen.any():
+        figures[chosen] = _split(graph.part(chosen))
+    return saliency, figures, np.bincount(figures[chosen], saliency[chosen])
+
+
+def _threshold(heights: Array) -> float:
+    """The level that best parts two clear modes; above everything if there is only one."""
+    best, best_level = _LEAST_SEPARATION, heights.max() + 0.01
+    top = np.sort(heights)[-3:].mean()
+    for level in (heights.mean(), (np.median(heights) + top) / 2):
+        for _ in range(30):
+            low, high = heights[heights <= level], heights[heights > level]
+            if not len(low) or not len(high):
+                break
+            level = (low.mean() + high.mean()) / 2
+        else:
+            contrast = high.mean() - low.mean()
+            separation = contrast / (low.std() + high.std() + 1e-9)
+            # A tail cut off one mode also looks separated, but the cut then runs through a crowd.
+            crowd = int(np.count_nonzero(np.abs(heights - level) < contrast / 8))
+            if contrast > _LEAST_CONTRAST and separation > best and len(high) > max(2, 2 * crowd):
+                best, best_level = separation, level
+    return float(best_level)
+
+
+def _split(graph: Affinity) -> Array:
+    if graph.components.max() >= _MOST_TO_SPLIT:
+        return graph.components
+    cuts = FlatCuts(Problem(BareNodes(graph)))
+    return cuts.cut(count_by_gap(cuts, _MOST_TO_SPLIT + 2)).labels - 1

@@ -1,0 +1,175 @@
+"""How well a division into groups explains the hints, beside the one that the scene shows."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from popout.engine.arrays import Array
+from popout.engine.control import checkpoint
+from popout.engine.sparse import membership
+from popout.methods.groups.cutters import Cutter
+from popout.methods.groups.spread import vectors_for
+from popout.problem import Problem
+from popout.rounding.sweep import conductances
+
+_MIXING = 0.3  # Membership diffuses for this share of the time in which a group mixes.
+_UNLIKELIEST = 3e-4
+# The log odds against a change. They grow with the share of nodes that change, and with the root of
+# the number of broken hints: a division that was fitted to those explains them a little by chance.
+_DOUBT = 2.0
+_AT_HOME = 1e6
+_TIE = 0.5  # In log odds.
+
+
+class Judge:
+    """Labels count from 1."""
+
+    def __init__(self, problem: Problem, cutter: Cutter, shown: Array, min_size: int) -> None:
+        self.problem, self.cutter, self.shown, self.min_size = problem, cutter, shown, min_size
+        self.sizes = problem.nodes.element_counts
+        self.count, self.votes = int(shown.max()), problem.votes()
+
+    @property
+    def _has_unnamed_regions(self) -> bool:
+        """A class with little paint could then lose its region to a longer stroke, and get one far
+        from all its paint. So each class that lies in its own group counts above all else."""
+        return self.cutter.learns_classes and len(self.problem.class_ids) < self.count
+
+    def spectrum(self) -> tuple[Array, Array]:
+        cuts = self.cutter.cuts
+        assert cuts is not None
+        values = cuts.solve(vectors_for(self.count))
+        assert cuts.vectors is not None
+        return values, cuts.vectors[: self.problem.size]
+
+    @cached_property
+    def mixing_rate(self) -> float:
+        """The first eigenvalue within the groups, passing over any that nearly vanish."""
+        values = self.spectrum()[0]
+        return (
+            float(max(values[min(self.count, len(values)) - 1], values[-1] / 8, 1e-12))
+            if len(values)
+            else 1.0
+        )
+
+    def shares(self, labels: Array) -> Array:
+        """(nodes, groups): how far each node belongs to each group, by what lies around it."""
+        graph = self.problem.graph
+        own = membership(labels - 1, max(int(labels.max()), len(self.problem.class_ids))).T
+        around = (graph.attraction @ own).toarray() + 1e-9 * graph.degrees[:, None] * own
+        shares = around / around.sum(axis=1, keepdims=True)
+        if (chances := self.cutter.chances(own)) is not None:
+            shares = chances
+        elif self.cutter.cuts is None or self.problem.has_model:
+            shares = (shares + own) / 2
+        elif len((spectrum := self.spectrum())[0]) >= self.count:
+            values, vectors = spectrum
+            rates = np.maximum(values, 0) / self.mixing_rate
+            masses = own.T @ (
+                graph.degrees[:, None] * np.column_stack([np.ones(len(labels)), vectors])
+            )
+            diffused = vectors @ (masses[:, 1:] * np.exp(-_MIXING * rates)).T
+            shares = (
+                np.clip(diffused + masses[:, 0] / graph.degrees.sum(), 0, 1) * 0.7 + 0.3 * shares
+            )
+        shares = np.asarray(shares) + _UNLIKELIEST
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def named(self, labels: Array) -> tuple[Array, Array]:
+        """The labels and their shares, renumbered so that each hinted class has its own number."""
+        return self._shown_named if labels is self.shown else self._renumbered(labels)
+
+    @cached_property
+    def _shown_named(self) -> tuple[Array, Array]:
+        return self._renumbered(self.shown)
+
+    def _renumbered(self, labels: Array) -> tuple[Array, Array]:
+        shares, (nodes, classes, firmness) = self.shares(labels), self.votes
+        fits = np.zeros((shares.shape[1],) * 2)
+        np.add.at(fits, classes - 1, firmness[:, None] * np.log(shares[nodes]))
+        # A group that holds a class's hints comes before one that merely lies near them.
+        np.add.at(fits, (classes - 1, labels[nodes] - 1), firmness)
+        if self._has_unnamed_regions:
+            fits[classes - 1, labels[nodes] - 1] += _AT_HOME
+        order = scipy.optimize.linear_sum_assignment(fits, maximize=True)[1]
+        return np.argsort(order)[labels - 1] + 1, shares[:, order]
+
+    @cached_property
+    def broken(self) -> float:
+        """How many hints the scene's own groups go against, and how many of those are too small."""
+        labels, (nodes, classes, firmness) = self.named(self.shown)[0], self.votes
+        hints = firmness @ (labels[nodes] != classes) + len(self.problem.broken_links(labels))
+        return float(hints + self._small_groups(labels))
+
+    @property
+    def misses_a_class(self) -> bool:
+        """Whether every class has votes, and those of one lie mostly outside its group."""
+        labels, (nodes, classes, firmness) = self.named(self.shown)[0], self.votes
+        count = len(self.problem.class_ids) + 1
+        held, given = (
+            np.bincount(classes, each, count)[1:]
+            for each in (firmness * (labels[nodes] == classes), firmness)
+        )
+        return bool(given.all() and (held < given / 2).any())
+
+    def _localised(self, labels: Array) -> Array:
+        """A group that holds no hint may be merged or divided, but its borders do not shift."""
+        problem, shown = self.problem, self.shown
+        hinted = shown[np.r_[self.votes[0], problem.together.ravel(), problem.apart.ravel()]]
+        overlaps = self._overlaps(labels)
+        has_strayed = (overlaps.argmax(axis=0)[labels] != shown) & ~np.isin(shown, hinted)
+        return np.where(has_strayed, overlaps.argmax(axis=1)[shown], labels)
+
+    def _overlaps(self, labels: Array) -> Array:
+        """(shown, labels): the nodes that they share."""
+        shown, own = (membership(each, each.max() + 1) for each in (self.shown, labels))
+        return np.asarray((shown @ own.T).toarray())
+
+    def _kept(self, labels: Array) -> float:
+        overlaps = self._overlaps(labels)
+        return float(min(overlaps.max(axis=0).sum(), overlaps.max(axis=1).sum()) / len(labels))
+
+    def best(self, divisions: Iterator[Array]) -> Array:
+        """Of those that beat the shown one and are about as good as any, the least changed."""
+        scored = [(self.score(each), each) for each in map(self._localised, divisions)]
+        bar = max([self.score(self.shown), *(score - _TIE for score, _ in scored)])
+        return max(
+            (each for score, each in scored if score > bar), key=self._kept, default=self.shown
+        )
+
+    def _small_groups(self, labels: Array) -> int:
+        return int(np.count_nonzero(np.bincount(labels, self.sizes)[1:] < self.min_size))
+
+    def _unnaturalness(self, labels: Array) -> float:
+        """1 for a new border through the middle of a group, or around a sliver."""
+        new, old = (
+            conductances(self.problem.graph, each - 1).sum() for each in (labels, self.shown)
+        )
+        if self.cutter.cuts is None:
+            # With no spectrum, the borders that were found set the scale.
+            growth = (max(new - old + abs(old), 0) + 1e-3) / (abs(old) + 1e-3)
+            return float(np.interp(np.log(growth), np.log(self.cutter.cut_growth), (0, 1)))
+        return float((new - old) / self.mixing_rate)
+
+    def score(self, labels: Array) -> float:
+        checkpoint("weighing the hints")
+        (named, shares), (nodes, classes, firmness) = self.named(labels), self.votes
+        total = firmness @ np.log(shares[nodes, classes - 1])
+        if self._has_unnamed_regions:
+            total += _AT_HOME * len(set(classes[named[nodes] == classes].tolist()))
+        # Each link beside its chance between any two nodes, or one group would explain all.
+        chances = [
+            (np.bincount(each) ** 2.0).sum() / len(each) ** 2 for each in (labels, self.shown)
+        ]
+        together, apart = (
+            (shares[pairs[:, 0]] * shares[pairs[:, 1]]).sum(axis=1)
+            for pairs in (self.problem.together, self.problem.apart)
+        )
+        total += np.log(together / max(chances)).sum()
+        total += np.log((1 - apart + _UNLIKELIEST**2) / (1 - min(chances) + _UNLIKELIEST)).sum()
+        if labels is not self.shown:
+            total -= _DOUBT * (0.5 + (4 - 3 * self._kept(labels)) * np.sqrt(self.broken))
+            total -= _DOUBT * np.clip(self._unnaturalness(labels), 0, 1)
+        return float(total - 1e9 * self._small_groups(labels))

@@ -1,0 +1,90 @@
+"""The regions of an image: a hierarchy from local colour and texture and from the eigenvectors'
+boundaries, in the manner of gPb (Arbelaez, Maire, Fowlkes and Malik, 2011)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.engine.control import checkpoint
+from popout.engine.eigen import eigenpairs
+from popout.engine.sparse import from_pairs
+from popout.engine.system import System
+from popout.errors import InputError
+from popout.fitted.images import FITTED
+from popout.methods.groups.cutters import Cutter
+from popout.methods.groups.hierarchy import Hierarchy, build_hierarchy
+from popout.problem import Outcome, Problem
+from popout.scenes.axes import principal_components
+from popout.scenes.cell_graph import CellGraph
+
+_EIGENVECTORS = 14
+_SPECK = 8  # Pixels.
+
+
+class RegionCutter(Cutter):
+    """Levels are scaled so that 1 is the default."""
+
+    cut_growth = (3.0, 30.0)
+    learns_classes = True
+
+    def __init__(self, problem: Problem, start: Array | None = None) -> None:
+        assert isinstance(problem.nodes, CellGraph)
+        self._hierarchy, self.most = _hierarchy(problem.nodes), problem.size
+
+    def count(self, level: float = 1.0) -> int:
+        return self._hierarchy.count(level)
+
+    def cut(self, k: int, is_told: bool = True) -> Outcome:
+        if k > self.most:
+            raise InputError(
+                f"the hierarchy has {self.most} regions at most; method='ncut' can make more"
+            )
+        levels = self._hierarchy.levels
+        level = float(levels[-k]) if k <= len(levels) else 0.0
+        return Outcome(self._hierarchy.regions(k) + 1, np.ones(self.most), level=level)
+
+
+def _hierarchy(graph: CellGraph) -> Hierarchy:
+    cells, features, (a, b) = graph.cells, graph.image.cell_features, graph.ends
+    borders, relative = cells.borders, cells.borders.relative
+    if not len(a):
+        merges = np.column_stack([np.zeros(cells.count - 1, int), np.arange(1, cells.count)])
+        return Hierarchy(merges, np.full(cells.count - 1, np.inf))
+    checkpoint("colour and texture")
+    cues = graph.image.cues
+    edges = relative(borders.contrasts) ** 0.75 + FITTED.region_blur * cues.blurred_steps**0.75
+    edges += FITTED.region_chroma * cues.chroma_steps**0.75
+    vectors = np.zeros((cells.count, 0))
+    if features is not None:
+        vectors = principal_components(features, 40)
+        edges += FITTED.region_feature_step * relative(
+            np.linalg.norm(vectors[a] - vectors[b], axis=1)
+        )
+    # Attended differences count for more, and attended regions as larger.
+    interest = graph.interest / (cells.areas @ graph.interest)
+    edges = relative(edges * (interest[a] + interest[b]) * graph.image.border_gains**-0.25)
+
+    words = np.hstack([FITTED.region_colour * cues.colours, FITTED.region_texture * cues.textures])
+    unlike = ((words[a] - words[b]) ** 2 / (words[a] + words[b] + 1e-12)).sum(axis=1)
+    bonds = borders.lengths * (np.exp(-FITTED.region_cut * (edges + relative(unlike)) / 2) + 1e-5)
+    links = from_pairs(cells.count, a, b, bonds)
+    found = eigenpairs(System(links, 4 * links.sum() * cells.areas), _EIGENVECTORS, tolerance=1e-3)
+    # Each vector fades out as its value nears the last, so that none comes or goes at once.
+    rates = found.values / (found.values[-1] + 1e-12)
+    embedding = found.vectors * np.sqrt(np.maximum(1.001 - rates, 0) / (rates + 0.03))
+    spectral = relative(np.linalg.norm(embedding[a] - embedding[b], axis=1))
+
+    checkpoint("merging regions")
+    built = build_hierarchy(
+        np.column_stack([a, b]),
+        borders.lengths,
+        edges + FITTED.region_spectral * spectral**0.75,
+        cells.areas * interest,
+        words,
+        FITTED.region_features * vectors,
+        FITTED.region_size,
+        min(_SPECK / graph.element_counts.sum(), 0.002),
+    )
+    unit = FITTED.region_unit if features is None else FITTED.region_feature_unit
+    return replace(built, levels=built.levels / unit)

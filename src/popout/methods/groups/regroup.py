@@ -1,0 +1,119 @@
+"""The groups that explain the hints best, where those that the scene shows go against them.
+
+A broken hint is either an exception, as where clusters overlap, or a sign that a whole part is
+wrong. Several divisions are drawn up, and each is scored by how likely it makes the hints.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.methods.groups.cutters import Cutter
+from popout.methods.groups.judge import Judge
+from popout.methods.groups.merging import merged
+from popout.methods.groups.spread import spread
+from popout.methods.ncut import FlatCuts, rounded
+from popout.methods.pinned import pinned
+from popout.methods.poisson import spread_from_marks
+from popout.problem import Outcome, Problem
+
+_EXTRA_PIECES = (0, 1, 2, 4, 8)
+_STRENGTHS = (0.5, 2)  # Of a link, in degrees.
+
+
+def regrouped(
+    problem: Problem, found: Outcome, cutter: Cutter, k: int | None, min_size: int
+) -> Outcome:
+    """With no `k`, the number of groups may change too."""
+    if not (problem.is_labelled or len(problem.together) or len(problem.apart) or min_size > 1):
+        return found
+    judge = Judge(problem, cutter, found.labels, min_size)
+    best = found.labels
+    # An image's groups, if all are named, are learnt from their hints at the next stage.
+    is_fixed = problem.has_model or (cutter.learns_classes and 1 < len(problem.class_ids) == k)
+    if not is_fixed and k == len(problem.class_ids) and min_size == 1 and judge.misses_a_class:
+        best = _from_marks(judge)
+    elif not is_fixed and judge.broken:
+        best = judge.best(_divisions(judge, k))
+        if best is not found.labels:
+            best = cutter.steered(problem, judge.named(best)[0])
+    labels, shares = judge.named(best)
+    changed = labels != judge.named(found.labels)[0] if best is not found.labels else labels < 0
+    outcome = replace(found, labels=labels, scores=shares, corrected=changed)
+    outcome = replace(
+        outcome,
+        confidence=np.where(changed, Outcome.of_scores(shares).confidence, found.confidence),
+    )
+    return outcome
+
+
+def _divisions(judge: Judge, k: int | None) -> Iterator[Array]:
+    """Pieces merged as the hints say; the constrained eigenproblem; and the pinned solve."""
+    problem, cutter, count = judge.problem, judge.cutter, judge.count
+    together, apart = _as_links(problem, *judge.votes)
+    sureness = np.maximum(
+        2 * judge.shares(judge.shown)[np.arange(problem.size), judge.shown - 1] - 1, 0
+    )
+    most = int(problem.owners.max()) + 1
+    for extra in (extra for extra in (*_EXTRA_PIECES, count + 8) if count + extra <= most):
+        pieces = cutter.pieces(count + extra) if extra else judge.shown
+        counts = [k] if k else range(max(count - 8, len(problem.class_ids), 1), count + extra + 1)
+        yield from merged(
+            problem.graph,
+            judge.shown,
+            pieces,
+            together,
+            apart,
+            sureness,
+            judge.sizes / judge.min_size,
+            counts,
+        )
+    if cutter.learns_classes or count == 1:
+        return
+    if 1 < len(problem.class_ids) < count and problem.pins is not None:
+        # The marked groups are shared out among the classes, and the others make room.
+        pieces = pinned(problem).labels * np.isin(judge.shown, judge.shown[problem.pins > 0])
+        fullness, sure = judge.sizes / judge.min_size, np.ones(problem.size)
+        yield from merged(
+            problem.graph, judge.shown, pieces, together, apart, sure, fullness, [count]
+        )
+    yield cutter.steered(problem, judge.named(judge.shown)[0])
+    if count == len(problem.class_ids):
+        yield np.maximum(pinned(problem).labels, 1)
+        if problem.is_labelled:
+            yield _from_marks(judge)
+    if cutter.cuts is None:
+        return
+    if cutter.cuts.problem is not problem and (problem.is_labelled or len(problem.together)):
+        yield FlatCuts(problem).cut(count).labels
+    for strength in _STRENGTHS if len(together) + len(apart) else ():
+        vectors = spread(
+            *judge.spectrum(), together, apart, strength * problem.graph.degrees.mean()
+        )[1]
+        yield rounded(problem, vectors, count).labels
+
+
+def _from_marks(judge: Judge) -> Array:
+    problem = judge.problem
+    if problem.graph.repulsion is None:
+        return judge.cutter.steered(problem, spread_from_marks(problem, judge.shown))
+    return judge.cutter.steered(problem, np.maximum(pinned(problem).labels, 1))
+
+
+def _as_links(
+    problem: Problem, nodes: Array, classes: Array, firmness: Array
+) -> tuple[Array, Array]:
+    """The links, with the firmer votes as must-links within a class and cannot-links across."""
+    firm = firmness >= firmness.max(initial=0) / 2
+    nodes, classes = nodes[firm], classes[firm]
+    random = np.random.default_rng(0)
+    order = np.lexsort((random.random(len(nodes)), classes))
+    others = random.integers(max(len(nodes), 1), size=(max(len(nodes), 200 * (len(nodes) > 0)), 2))
+    pairs = np.r_[np.column_stack([order[:-1], order[1:]]), np.unique(others, axis=0)]
+    is_same = classes[pairs[:, 0]] == classes[pairs[:, 1]]
+    is_chain = np.arange(len(pairs)) < len(nodes) - 1
+    return np.r_[problem.together, nodes[pairs[is_same & is_chain]]], np.r_[
+        problem.apart, nodes[pairs[~is_same]]
+    ]

@@ -1,0 +1,111 @@
+"""A network's communities, cut into any number, and as hints move them."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.special import softmax
+
+from popout.engine.arrays import Array, Sparse
+from popout.engine.control import note
+from popout.engine.sparse import from_pairs, with_entries
+from popout.methods.groups.cutters import Cutter
+from popout.methods.groups.recuts import Recuts
+from popout.methods.networks.communities import QUICK, is_small, shown_groups, softened
+from popout.methods.networks.planted import coupling, likeliest_resolution
+from popout.methods.networks.soft_moves import SoftMoves
+from popout.problem import Affinity, Outcome, Problem
+from popout.rounding.moves import Network, by_group, common, numbered
+
+_SMALL_SHARE, _SMALL_SIZE = 0.05, 200  # A component under both is one group.
+_HEAVIEST = 5.0
+_FIRM = 30.0  # A mark's log odds.
+
+
+class CommunityCutter(Cutter):
+    def __init__(self, problem: Problem, start: Array | None = None) -> None:
+        self._graph = _tamed(problem.graph)
+        self.network = Network.of(self._graph)
+        self.soft_moves = SoftMoves(self.network)
+
+    @cached_property
+    def _recuts(self) -> Recuts:
+        graph, components = self._graph, self._graph.components
+        if not components.any():
+            return Recuts(self.network, shown_groups(graph, self.soft_moves))
+        groups, sizes = components.astype(np.int64), np.bincount(components)
+        for component in np.flatnonzero(sizes >= min(_SMALL_SHARE * graph.size, _SMALL_SIZE)):
+            part = graph.part(inside := components == component)
+            groups[inside] = groups.max() + 1 + shown_groups(part, SoftMoves(Network.of(part)))
+        return Recuts(self.network, numbered(groups))
+
+    def count(self) -> int:
+        return self._recuts.count
+
+    def other_counts(self) -> list[int]:
+        finer = self._recuts.finer_counts() if is_small(self.network) else []
+        return self._recuts.coarser_counts() + finer
+
+    def scaled_count(self, resolution: float) -> float:
+        return self._recuts.scaled_count(resolution)
+
+    def cut(self, k: int, is_told: bool = True) -> Outcome:
+        groups = self._recuts.groups(k, not is_told)
+        if k not in (1, self.count()):
+            soft = softened(self.soft_moves, groups)
+            groups = soft if soft.max() == groups.max() else groups
+        return Outcome(groups + 1, self.network.margins(groups) * ~self._are_adrift(groups))
+
+    def _are_adrift(self, groups: Array) -> Array:
+        """The nodes that no path joins to the bulk of their group."""
+        if not self._graph.components.any():
+            return np.zeros(len(groups), bool)
+        parts = common(groups, self._graph.components)
+        sizes, hosts = np.bincount(parts), by_group(groups, parts)
+        order = np.argsort(sizes, kind="stable")
+        adrift = by_group(order, hosts[order])[groups] != parts
+        if adrift.any():
+            note("there are more components than groups; those left over have confidence 0")
+        return adrift
+
+    def chances(self, own: Sparse) -> Array:
+        network, volumes = self.network, self.network.volumes
+        groups = network.contracted(own.argmax(axis=1))
+        strength = min(float(coupling(groups.modularity(0), groups.chance, groups.balance)), 3)
+        repulsion = likeliest_resolution(groups) * np.outer(volumes, volumes @ own) / network.total
+        pulls = (network.edges @ own).toarray() - repulsion
+        return softmax(strength * pulls / self.soft_moves.unit, axis=1)
+
+    def steered(self, problem: Problem, labels: Array) -> Array:
+        """Soft moves, with marks and preferences as priors, and links as strong edges."""
+        count, network = max(int(labels.max()), len(problem.class_ids)), self.network
+        is_large = network.edges.nnz * count > 10 * QUICK
+        if is_large or count == 1 or not self.soft_moves.suits(count):
+            return labels
+        priors, (nodes, classes, firmness) = np.zeros((network.size, count)), problem.votes()
+        priors[nodes, classes - 1] = _FIRM * firmness
+        pairs = np.r_[problem.together, problem.apart]
+        signs = np.where(np.arange(len(pairs)) < len(problem.together), 1.0, -1.0)
+        links = from_pairs(network.size, pairs[:, 0], pairs[:, 1], signs)
+        beliefs = self.soft_moves(labels - 1, priors, links)
+        return beliefs.groups + 1 if len(np.unique(beliefs.groups)) == count else labels
+
+
+def _tamed(graph: Affinity) -> Affinity:
+    """With weights near 1, and none far above the usual strongest of a node, since one such edge
+    would hold most of the volume."""
+    edges = graph.attraction if graph.repulsion is None else graph.attraction - graph.repulsion
+    if not edges.nnz or edges.data.min() == edges.data.max() == 1:
+        return graph
+    starts = edges.indptr[:-1][np.diff(edges.indptr) > 0]
+    strongest = np.maximum(*(abs(f.reduceat(edges.data, starts)) for f in (np.maximum, np.minimum)))
+    usual = np.median(strongest)
+    if 1e-6 < usual < 1e6 and strongest.max() <= _HEAVIEST * usual and graph.repulsion is None:
+        return Affinity(edges)  # A dense graph's copy would be large.
+    weights = edges.data / usual
+    if (
+        heavy := (np.count_nonzero(weights > _HEAVIEST) + np.count_nonzero(weights < -_HEAVIEST))
+        // 2
+    ):
+        note(f"edges far heavier than most nodes' strongest counted for less: {heavy:,} in all")
+    edges = with_entries(edges, weights.clip(-_HEAVIEST, _HEAVIEST, out=weights))
+    return Affinity(edges) if graph.repulsion is None else Affinity.signed(edges)

@@ -1,0 +1,1 @@
+"""From what stands out in a patch to its objects."""

@@ -1,0 +1,67 @@
+"""Which gaps in what stands out belong to its objects."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+from popout.fitted.objects import FITTED
+from popout.methods.objects.roundness import moments, roundness, typical_size
+from popout.problem import GROUND, Outcome, Problem
+from popout.rounding.moves import by_group
+from popout.scenes.patch import borders, on_frame, patch_of
+
+_WIDEST, _CONVEX = 4.0, 0.78  # An outline's inside: its size in typical objects, and its roundness.
+_CENTRE, _ROUND = 0.06, 0.95  # The same for the pale centre of a thick ring.
+_HOLLOW = 0.3
+
+
+def with_holes(problem: Problem, chosen: Array) -> Array:
+    """The `chosen` pixels with their pale patches, and with the insides of outlines."""
+    gaps = ndimage.label(~chosen)[0]
+    # A gap between objects that touch goes down to the ground; a pale patch in one does not.
+    is_pale = _may_fill(problem, gaps, 0.5)
+    is_pale[gaps.ravel()[problem.leaning < -FITTED.hollow]] = False
+    return chosen | (is_pale | _are_insides(problem, chosen, gaps))[gaps]
+
+
+def _are_insides(problem: Problem, chosen: Array, gaps: Array) -> Array:
+    """The numbered gaps that an outline surrounds, as in bubbles. Those between objects that touch
+    are smaller beside their clump, and have sharp corners."""
+    sums = moments(gaps)
+    rounds, sizes = roundness(sums), sums[:, 0, 0] / typical_size(patch_of(problem))
+    is_inside = _may_fill(problem, gaps, _WIDEST) & (rounds > _CONVEX)
+    is_inside[on_frame(gaps)] = False
+    is_centre = is_inside & (rounds > _ROUND) & (sizes > _CENTRE)
+    is_hollow = np.zeros(len(sums), bool)
+    is_hollow[gaps[of_hollow_parts(chosen, is_inside[gaps])]] = True
+    return is_hollow | is_centre
+
+
+def of_hollow_parts(chosen: Array, holes: Array) -> Array:
+    """Those `holes` that are large beside the part of the `chosen` around them."""
+    parts = ndimage.label(chosen | holes)[0]
+    empty, full = (np.bincount(parts.ravel(), each.ravel()) for each in (holes, chosen))
+    return holes & (empty > _HOLLOW * full)[parts]
+
+
+def _may_fill(problem: Problem, gaps: Array, most: float) -> Array:
+    """The numbered gaps that hold no ground mark, and are smaller than `most` typical objects."""
+    may_fill = np.bincount(gaps.ravel()) < most * typical_size(patch_of(problem))
+    may_fill[gaps.ravel()[problem.pinned_to(GROUND) | ~patch_of(problem).kept.ravel()]] = False
+    return may_fill
+
+
+def filled(problem: Problem, found: Outcome | None) -> Outcome:
+    """A gap within one object is part of it, as in a bubble."""
+    assert found is not None
+    labels = found.labels.reshape(patch_of(problem).shape)
+    gaps, count = ndimage.label(labels == 0)
+    ends = np.array(borders(gaps))
+    sides, around = gaps.flat[ends].max(axis=0), labels.flat[ends].max(axis=0)
+    hosts = by_group(np.r_[around, 0], np.r_[sides, count + 1])[:-1] * _may_fill(
+        problem, gaps, np.inf
+    )
+    hosts[np.r_[0, sides[around != hosts[sides]], on_frame(gaps)]] = 0
+    return replace(found, labels=(labels + hosts[gaps]).ravel())

@@ -1,0 +1,1 @@
+"""The groups among points."""

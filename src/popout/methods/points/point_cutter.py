@@ -1,0 +1,190 @@
+"""The groups that points show, and their best division into any number."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from popout.engine.arrays import Array
+from popout.fitted.groups import THRESHOLDS
+from popout.methods.groups.agglomeration import raised_cut
+from popout.methods.groups.cutters import Cutter
+from popout.methods.groups.eigengap import is_tight
+from popout.methods.groups.recuts import Recuts
+from popout.methods.ncut import FlatCuts
+from popout.methods.networks.planted import likeliest_resolution
+from popout.methods.points.gaussians import gaussian_groups, tail_weight
+from popout.methods.points.modes import merged_modes, with_halves
+from popout.methods.points.separation import Separation
+from popout.methods.points.valleys import hollowness
+from popout.methods.points.view import HEAP, View
+from popout.problem import Outcome, Problem
+from popout.rounding.moves import Network, agreed, by_group, moved, numbered
+from popout.scenes.axes import principal_components
+from popout.scenes.rounded import unrounded
+
+_MOST_BY_VECTORS = 40  # Eigenvectors cost the square of their number.
+_AXES = 40
+_ALIKE, _AKIN = 0.9, 0.7  # Intersection over union.
+_LEAST_VOLUME = 1.5  # In mean degrees: a lighter group is a few outliers.
+_STRAY = 0.05  # Of the mean group.
+_GAP = 0.003  # In mean degrees: a cut that no edge of any weight crosses.
+_MOST_OUTLIERS = 8
+_GAUSSIAN_WORK = 50_000_000
+
+
+class PointCutter(Cutter):
+    """All but its outcomes are on the points of its `View`."""
+
+    cuts: FlatCuts
+
+    def __init__(self, problem: Problem, start: Array | None = None) -> None:
+        self.cuts, self._view = FlatCuts(problem, start), (view := View(problem))
+        self._flat = self.cuts if view.problem is problem else FlatCuts(view.problem)
+        self._network = view.network
+
+    @cached_property
+    def _places(self) -> Array:
+        return principal_components(unrounded(self._view.points.positions, 2), _AXES)
+
+    @cached_property
+    def _separation(self) -> Separation:
+        near = self._view.points.neighbourhoods
+        return Separation(self._flat, np.median(near.spacing) / near.spacing, near.curves[0])
+
+    @cached_property
+    def _bodies(self) -> Array:
+        return self._separation.bodies()
+
+    @cached_property
+    def _recuts(self) -> Recuts:
+        pieces = agreed(self._network, 1.0, self._bodies)
+        groups = merged_modes(self._places, self._separation.borders(pieces), pieces, self._bodies)
+        groups = with_halves(self._places, groups)
+        faint = _GAP * self._network.volumes.mean()
+        return Recuts(self._network, groups, faint * _nearness(self._places, groups))
+
+    def count(self) -> int:
+        copies = self._view.copies
+        is_heaped = len(copies) < HEAP <= copies.min() and len(copies) == self._network.size
+        return len(copies) if is_heaped else self._recuts.count
+
+    def other_counts(self) -> list[int]:
+        # Bodies that no valley parts were merged, and are not offered.
+        bodies = np.unique(by_group(self._recuts.shown, self._bodies)).size
+        return [bodies, *self._recuts.coarser_counts()]
+
+    def scaled_count(self, resolution: float) -> float:
+        return self._recuts.scaled_count(resolution)
+
+    def cut(self, k: int, is_told: bool = True) -> Outcome:
+        if k == 1 or k >= self._network.size:
+            return self.cuts.cut(k)
+        flat, is_plain = self._by_vectors(k)
+        if flat is not None and self._has_more_gaps(k):
+            flat = None
+        is_asked = is_told or k != self.count()
+        is_clear = flat is not None and is_plain and is_asked and self._is_tight(k)
+        groups = flat if is_clear and flat is not None else self._best(k, flat, is_told)
+        if groups is flat and is_plain and self._flat is self.cuts:
+            return self.cuts.cut(k)
+        return self._view.on_all(groups)
+
+    def _best(self, k: int, flat: Array | None, is_told: bool) -> Array:
+        """Of the `flat` cut, the groups that were shown, and Gaussians fitted to either."""
+        # A slight neck counts once k bears it out. Ncut would rather halve a long group.
+        necks = self._separation.at_necks(k) if k > self._recuts.count else None
+        rivals = [self._recuts.groups(k, not is_told) if necks is None else necks]
+        if flat is not None:
+            # Eigenvectors give the smoother borders where both find the same groups.
+            if (likeness := _likeness(rivals[0], flat)) > _ALIKE:
+                return flat
+            # Where k is the count that the points show, only the borders are in question.
+            is_open = likeness > _AKIN or (k != self._recuts.count and necks is None)
+            rivals.insert(0 if is_open and self._cuts_less(flat, rivals[0]) else 1, flat)
+        if rivals[0] is necks or (first := self._by_gaussians(rivals[0])) is None:
+            return rivals[0]
+        fits = filter(None, [first, *map(self._by_gaussians, rivals[1:])])
+        return max(fits, key=lambda fit: fit[1])[0]
+
+    def _by_vectors(self, k: int) -> tuple[Array | None, bool]:
+        """The normalized cut, and whether it stood as it was. Where outliers take groups of their
+        own, it is made again with as many more, and they are merged into the others."""
+        volumes, count = self._network.volumes, k
+        while count <= min(_MOST_BY_VECTORS, k + _MOST_OUTLIERS, len(volumes) - 1):
+            groups = self._flat.cut(count).labels - 1
+            sound = int((np.bincount(groups, volumes) > _LEAST_VOLUME * volumes.mean()).sum())
+            strays = int((np.bincount(groups) < _STRAY * len(groups) / k).sum())
+            # A few far points may be a group, but not while larger ones are clearly apart.
+            if sound >= k > count - strays and self._is_tight(k + strays):
+                sound = count - strays
+            if sound >= k:
+                return Recuts(self._network, numbered(groups)).groups(k), count == k
+            count += k - sound
+        return None, False
+
+    def _has_more_gaps(self, k: int) -> bool:
+        """Across gaps, weights follow the spacing more than the distance, and cannot rank them."""
+        values = self._flat.solve(k)
+        if len(values) < k or values[k - 1] > _GAP * (k + 1) / self._network.size:
+            return False
+        cut = self._network.contracted(numbered(self._flat.cut(k + 1).labels - 1)).edges.sum()
+        return bool(cut < _GAP * self._network.volumes.mean() and self._recuts.count > k)
+
+    def _is_tight(self, k: int) -> bool:
+        values = self._flat.solve(k)
+        return len(values) >= k and is_tight(
+            self._flat, self._flat.cut(k).labels - 1, values[k - 1]
+        )
+
+    def _settled(self, groups: Array) -> Network:
+        """The groups after moves, which find a smaller cut beside any smooth border."""
+        resolution = likeliest_resolution(self._network.contracted(groups))
+        return self._network.contracted(moved(self._network, groups, resolution, keeps_count=True))
+
+    def _cuts_less(self, flat: Array, merged: Array) -> bool:
+        rivals = [self._settled(each) for each in (flat, merged)]
+        typical = max(each.edges.sum() for each in rivals) / rivals[0].size
+        by_vectors, by_merges = (raised_cut(each, typical) for each in rivals)
+        return by_vectors < 1.05 * by_merges
+
+    def _by_gaussians(self, groups: Array) -> tuple[Array, float] | None:
+        """Where blobs overlap, the graph has no neck to place their border. None for others."""
+        count = int(groups.max()) + 1
+        places = self._places[:, : count + 1]
+        if places.size * places.shape[1] * count > _GAUSSIAN_WORK or not self._are_blobs(groups):
+            return None
+        tails = [tail_weight(places[groups == group]) for group in range(count)]
+        if np.average(tails, weights=np.bincount(groups)) > THRESHOLDS.tails:
+            return None
+        fitted, likelihood = gaussian_groups(places, groups)
+        if not np.bincount(fitted, minlength=count).all():
+            return None
+        before, after = (self._settled(each).edges.sum() for each in (groups, fitted))
+        is_sound = after <= THRESHOLDS.leak * before
+        return (fitted, likelihood) if is_sound and self._are_blobs(fitted) else None
+
+    def _are_blobs(self, groups: Array) -> bool:
+        return all(
+            hollowness(self._places[groups == group]) <= THRESHOLDS.blob
+            for group in range(groups.max() + 1)
+        )
+
+
+def _nearness(places: Array, groups: Array) -> Array:
+    """From 1 for the nearest two groups, by the closest of a sample of their points."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.searchsorted(groups[order], np.arange(groups.max() + 1))
+    sample = np.union1d(starts, np.arange(0, len(order), 1 + len(order) // 2000))
+    starts, distances = np.searchsorted(sample, starts), cdist(*[places[order[sample]]] * 2)
+    gaps = np.minimum.reduceat(np.minimum.reduceat(distances, starts, 0), starts, 1) + 1e-100
+    np.fill_diagonal(gaps, np.inf)
+    return (gaps.min() / gaps) ** 4 if len(gaps) > 1 else np.zeros((1, 1))
+
+
+def _likeness(one: Array, other: Array) -> float:
+    """The least of the groups' best intersections over unions."""
+    k = max(one.max(), other.max()) + 1
+    overlaps = np.bincount(one * k + other, minlength=k * k).reshape(k, k)
+    unions = overlaps.sum(axis=0) + overlaps.sum(axis=1)[:, None] - overlaps
+    return float((overlaps / np.maximum(unions, 1)).max(axis=1).min())

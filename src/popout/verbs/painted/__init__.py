@@ -1,0 +1,1 @@
+"""From a saved painting to its result."""

@@ -1,0 +1,130 @@
+"""`groups` for a painting, with its merges and splits, and ids that stay from edit to edit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from popout.bias.bias import Bias
+from popout.bias.marks import Marks, is_ground
+from popout.bias.object_model import ObjectModel
+from popout.bias.stroke import LINKS, Stroke
+from popout.bias.strokes import biases_of, elements_of, layers_of, nodes_at
+from popout.engine.arrays import Array
+from popout.errors import InputError
+from popout.files.hints.painting import Painting
+from popout.problem import GROUND
+from popout.scenes.image import Image
+from popout.scenes.scene import Scene
+from popout.verbs.groups import groups
+from popout.verbs.model import Model
+from popout.verbs.painted.merges import Pieces, as_merged, merges_in
+from popout.verbs.painted.names import is_own_name
+from popout.verbs.painted.splits import wholes_of, with_splits
+from popout.verbs.painted.things import heard
+from popout.verbs.results import Grouping
+
+
+def painted_groups(
+    scene: Scene,
+    painting: Painting,
+    biases: tuple[Bias, ...],
+    model: Bias | None,
+    options: dict[str, Any],
+) -> Grouping:
+    shown = painting.shown
+    if isinstance(model, Model):
+        model = _with_own_classes(model, painting)
+    # A model's classes have as many looks as they need, so there a merge leaves no pieces.
+    pieces = Pieces({}, merged := as_merged(shown), merged)
+    if not isinstance(model, Model):
+        pieces = Pieces.of(shown, scene, _marked(biases))
+    wholes = wholes_of(pieces.strokes, scene)
+    lines = elements_of([s for s in shown if s.tool == "merge" and not s.parent], scene)
+    k = painting.k if painting.verb == "groups" else None
+    is_set = options.get("k") or options.get("resolution", 1) != 1
+
+    def solved(strokes: list[Stroke], corrections: Array | None = None) -> Grouping:
+        hints = [*biases, *_posed(scene, strokes, corrections, wholes)]
+        count = len(painted := _marked(hints))
+        hints = heard(hints, model if count > 1 or isinstance(model, Model) else None)
+        hidden, own = len(pieces.joins.keys() & {*painted, *wholes}), dict(options)
+        if not (is_set or any(isinstance(hint, Model | ObjectModel) for hint in hints)):
+            if k:
+                own["k"] = max(k - len(wholes) + hidden + len(lines), count, 1)
+            elif hidden and count + len(wholes) - hidden < 2:
+                # Two classes would be all the groups, but the pieces of one are not.
+                own["k"] = max(int(groups(scene, *biases, **options).labels.max()), count)
+        result = replace(groups(scene, *hints, **own), _hints=tuple(hints))
+        labels = _off_taken_ids(result, painting, _marked(hints) | set(wholes))
+        result = result if labels is result.labels else replace(result, labels=labels, _recut=None)
+        return with_splits(result, strokes, corrections, wholes) if wholes else result
+
+    result = solved(pieces.early)
+    if (corrections := pieces.corrections(scene, result.labels)) is not None:
+        result = solved(pieces.strokes, corrections)
+    if not (wholes or pieces.joins or lines):
+        return result
+    labels, marks = map(pieces.classes_of, (result.labels, layers_of(pieces.strokes, scene)[0]))
+    hints = [hint for hint in result._hints if pieces.joins.keys().isdisjoint(hint.marked_ids())]
+    marked = _marked(hints := hints + ([Marks(marks)] if marks.any() else []))
+    for ends in lines:
+        # A merge that names no classes joins what its ends lie in, and a class outlives a group.
+        if ids := sorted(filter(None, labels.flat[ends].tolist()), key=lambda id: id not in marked):
+            labels[np.isin(labels, ids)] = ids[0]
+    _check_links(scene, shown, labels)
+    return replace(result, labels=labels, _hints=tuple(hints), _recut=None)
+
+
+def _posed(
+    scene: Scene, strokes: list[Stroke], corrections: Array | None, wholes: dict[int, int]
+) -> list[Bias]:
+    """For the whole scene's solve, in which the parts of a split group are one class."""
+    strokes = [replace(s, label=wholes[s.label]) if s.label in wholes else s for s in strokes]
+    for part, whole in wholes.items():
+        corrections = (
+            None if corrections is None else np.where(corrections == part, whole, corrections)
+        )
+    return biases_of(strokes, scene, "groups", corrections)
+
+
+def _marked(hints: Sequence[Bias]) -> set[int]:
+    return {id for hint in hints for id in hint.marked_ids()}
+
+
+def _with_own_classes(model: Model, painting: Painting) -> Model | None:
+    """Less those that were removed or merged away since it was taught; None if one is left."""
+    ids, shown = [id * (id not in painting.removed) for id in model.lesson.ids], painting.shown
+    for merge in (shown[place] for place in merges_in(shown)):
+        ids = [merge.label if id == merge.parent else id for id in ids]
+    return Model(replace(model.lesson, ids=tuple(ids))) if len(set(ids) - {0}) > 1 else None
+
+
+def _off_taken_ids(result: Grouping, painting: Painting, marked: set[int]) -> Array:
+    """Groups that nobody marked keep off the ids that they could not keep once they are picked:
+    those of named classes, which a folder shares, of hidden paint, and of a picture's ground."""
+    taken = {id for id, name in painting.names.items() if is_own_name(name)}
+    is_grounded = taken or (painting.verb == "groups" and is_ground(painting.classes[GROUND - 1]))
+    taken |= {GROUND} if is_grounded and isinstance(result.scene, Image) else set()
+    taken |= {stroke.label for stroke in painting.strokes if stroke.tool == "mark"} & {
+        id for id in painting.removed if is_own_name(painting.palette[id].name)
+    }
+    # Nor do they move into the id of a group that was merged away, or that had to give it up.
+    taken |= marked | {stroke.parent for stroke in painting.shown if stroke.parent}
+    others = np.setdiff1d(np.flatnonzero(np.bincount(result.labels.ravel())), [0, *marked])
+    if taken.isdisjoint(others.tolist()):
+        return result.labels
+    ids = np.arange(result.labels.max() + 1, dtype=result.labels.dtype)
+    ids[others] = np.setdiff1d(range(1, len(others) + len(taken) + 1), [*taken])[: len(others)]
+    return ids[result.labels]
+
+
+def _check_links(scene: Scene, strokes: list[Stroke], labels: Array) -> None:
+    links = [stroke for stroke in strokes if stroke.tool in LINKS]
+    for link, ends in zip(links, elements_of(links, scene), strict=True):
+        if len(ends) > 1 and (np.ptp(labels.flat[ends]) == 0) != (link.tool == "must-link"):
+            raise InputError(
+                f"contradictory hints: a merge or a split breaks the {link.tool} between "
+                f"{' and '.join(map(scene.name, nodes_at(ends, scene)))}"
+            )
