@@ -15,7 +15,7 @@ _LINEAR, _PLAIN = 0.1, 5.0
 _LOOSENESS = 1500.0  # All the examples together, against the weights' squares.
 _FLAWLESS = 0.01
 _ABSENT = 1.15
-_BATCH = 2048
+_BATCH = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Classifier:
                 wanted = min(max(_LANDMARKS // len(counts), _LANDMARKS_A_CLASS), count)
                 some = z[classes == own][:: 1 + count // 3000]
                 found.append(KMeans(wanted, n_init=1, random_state=0).fit(some).cluster_centers_)
-            squares = _squares(z, landmarks := np.concatenate(found))
+            squares = -_closeness(z, landmarks := np.concatenate(found))
             says = _LINEAR + 1 / widths + _PLAIN * plain / widths**2
             inputs = np.c_[says * z, np.exp(-squares)]
             for used in (np.pad(plain, (0, inputs.shape[1] - len(plain))), True):
@@ -71,21 +71,22 @@ class Classifier:
 
     def odds(self, features: Array) -> Array:
         """(rows, classes), as logarithms."""
-        result, count = np.empty((len(features), len(self.usual)), np.float32), len(self.centre)
+        result, count = np.empty((len(self.usual), len(features)), np.float32), len(self.centre)
+        linear, by_likeness = self.weights[:count].T, self.weights[count:-1].T
 
         def fill(first: int) -> None:
-            z = self._standard(features[first : first + _BATCH])
-            likeness = np.exp(-_squares(z, self.landmarks))
-            result[first : first + _BATCH] = (
-                z @ self.weights[:count] + likeness @ self.weights[count:-1]
-            )
+            z, own = self._standard(features[first : first + _BATCH]), result[:, first:][:, :_BATCH]
+            np.matmul(linear, z.T, out=own)
+            if by_likeness.any():
+                closeness = _closeness(z, self.landmarks).T
+                own += by_likeness @ np.exp(closeness, out=closeness)
 
         in_parallel(fill, [(first,) for first in range(0, len(features), _BATCH)])
-        return result + self.weights[-1]
+        return (result + self.weights[-1, :, None]).T
 
     def strangeness(self, features: Array, classes: Array) -> float:
         """About 1 for rows like the examples. An absent class is stranger than the others."""
-        least = _squares(self._standard(features), self.landmarks).min(axis=1)
+        least = -_closeness(self._standard(features), self.landmarks).max(axis=1)
         ratios = [
             max(np.median(least[classes == own]) / usual, 1)
             for own, usual in enumerate(self.usual)
@@ -94,8 +95,10 @@ class Classifier:
         return float(np.mean(ratios + [_ABSENT * max(ratios)] * (len(self.usual) - len(ratios))))
 
 
-def _squares(z: Array, landmarks: Array) -> Array:
-    squares = z @ (landmarks.T * (-2 / z.shape[1]))
-    squares += (landmarks**2).mean(axis=1)
-    squares += np.einsum("ij,ij->i", z, z)[:, None] / z.shape[1]
-    return squares
+def _closeness(z: Array, landmarks: Array) -> Array:
+    """-mean((z - landmark)^2) as (rows, landmarks). Two further columns make it one product."""
+    count = z.shape[1]
+    rows, marks = (np.ones((count + 2, len(each)), z.dtype) for each in (z, landmarks))
+    rows[:count], rows[count] = z.T, np.einsum("ij,ij->i", z, z)
+    marks[:count], marks[-1] = -2 * landmarks.T, np.einsum("ij,ij->i", landmarks, landmarks)
+    return ((marks.T / -count) @ rows).T

@@ -1,5 +1,6 @@
 """A Gaussian blur in single precision. It is several times as fast as SciPy's, which it follows."""
 
+import functools
 import math
 
 import numpy as np
@@ -14,15 +15,25 @@ def blurred(values: Array, widths: Array, truncate: float = 3) -> Array:
     for axis, width in enumerate(widths):
         if not (radius := int(truncate * width + 0.5)):
             continue
-        taps = np.exp(-((np.arange(radius + 1) / width) ** 2) / 2)
-        taps = (taps / (2 * taps.sum() - 1)).astype(np.float32)
-        sources = np.pad(np.arange(values.shape[axis]), radius, "symmetric")
+        taps, sources = _taps(float(width), radius), _mirrored(values.shape[axis], radius)
         lines = values.reshape(math.prod(values.shape[:axis]), values.shape[axis], -1)
         if lines.shape[2] == 1:
             values = _along_rows(lines.reshape(len(lines), -1), taps, sources).reshape(values.shape)
         else:
             values = _across_rows(lines, taps, sources).reshape(values.shape)
     return values
+
+
+@functools.lru_cache(maxsize=256)
+def _taps(width: float, radius: int) -> Array:
+    """From the middle outwards."""
+    taps = np.exp(-((np.arange(radius + 1) / width) ** 2) / 2)
+    return (taps / (2 * taps.sum() - 1)).astype(np.float32)
+
+
+@functools.lru_cache(maxsize=256)
+def _mirrored(length: int, radius: int) -> Array:
+    return np.pad(np.arange(length), radius, "symmetric")
 
 
 @kernel

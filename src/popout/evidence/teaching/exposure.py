@@ -22,11 +22,12 @@ _WINDOWS = 3
 _SAMPLE = 1000
 # Of the four ways. The last costs more, since by it a dim image would pass for an empty one.
 _HANDICAPS = (1.0, 1.0, 1.0, 2.0)
-_AS_TAUGHT, _LIKELY = 2, 0.6  # The way that changes nothing, and its cost where it is likely.
-_BY_RANGE, _STRETCHES = 1, (1.0, 1.06, 1.12)
+_BY_RANGE, _AS_TAUGHT = 1, 2  # Two of the ways, by their places in `_exposures`.
+_STRETCHES = (1.0, 1.06, 1.12)  # Of the range.
+_SAME_INSTRUMENT = 0.6  # A factor on the cost of changing nothing.
 _SAME_RANGE = (0.03, 0.15)  # The low value and the span, as shares of the span.
 _FAMILIAR = 1.2  # A strangeness.
-_UNEXPLAINED = 0.05
+_UNEXPLAINED = 0.05  # Added to that share, so that strangeness still counts where it is 0.
 
 
 def exposed(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
@@ -52,7 +53,7 @@ def exposed(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:
     # looks just like its ground.
     shifts = np.abs(own[2:4] - lesson.tones[2:4]) / lesson.tones[3]
     if (shifts.max(axis=1) < _SAME_RANGE).all() or strangeness[_AS_TAUGHT] < _FAMILIAR:
-        costs[_AS_TAUGHT] *= _LIKELY
+        costs[_AS_TAUGHT] *= _SAME_INSTRUMENT
     return replace(reading, exposure=choices[costs.argmin()])
 
 
@@ -77,11 +78,11 @@ def _some_rows(image: Tiled, reading: Reading, box: Tile) -> Array:
 def _exposed_again(lesson: Lesson, rows: Array, before: Array, after: Array) -> Array:
     """The filters scale with the pixels, so they need not be run again."""
     gains, offsets = before[1] / after[1], (before[0] - after[0]) / after[1]
-    gains, offsets = (
-        for_each_response(*each, len(lesson.steps), lesson.is_colour)
-        for each in ((gains, gains), (offsets, 0 * offsets))
-    )
-    return np.c_[rows[:, : len(gains)] * gains + offsets, rows[:, len(gains) :]]
+    gains = for_each_response(gains, gains, len(lesson.steps), lesson.is_colour)
+    offsets = for_each_response(offsets, 0 * offsets, len(lesson.steps), lesson.is_colour)
+    rows = rows.copy("F")
+    rows[:, : len(gains)] = rows[:, : len(gains)] * gains + offsets
+    return rows
 
 
 def _gap(lesson: Lesson, rows: Array) -> float:
