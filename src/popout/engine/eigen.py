@@ -22,7 +22,8 @@ from popout.engine.threads import single_threaded_blas
 from popout.errors import ConvergenceError
 
 TOLERANCE = 1e-4
-_DENSE_NODES, _DENSE_AT_NEED = 300, 1500
+_DENSE_NODES = 300  # Up to here, a dense solve is the quickest.
+_DENSE_AT_NEED = 1500  # Up to here, it takes over from an iteration that stalls.
 _SINGLE_PRECISION_STEPS = 60
 _LEAST_SINGLE = 1e-9  # Smaller eigenvalues drown in the rounding of float32 vectors.
 _MOST_STEPS = 3000
@@ -87,6 +88,7 @@ def checked(found: Eigenpairs, mass: Array, tolerance: float) -> Eigenpairs:
 
 
 def _block_width(count: int) -> int:
+    """The wanted vectors and some guards, in whole panels."""
     return -(-(count + max(2, count // 6)) // WIDTH) * WIDTH
 
 
@@ -154,7 +156,8 @@ def _by_filters(system: System, count: int, start: Array | None, tolerance: floa
     vectors = blocks.to_columns(state.vectors, count, np.sqrt(system.scale))
     if not state.converged:
         warm = vectors if np.isfinite(vectors).all() else None
-        return _iteratively(system, count, None, warm if start is None else start, tolerance)
+        found = _iteratively(system, count, None, warm if start is None else start, tolerance)
+        return replace(found, iterations=found.iterations + state.iterations)
     record("chebyshev", state.iterations, float(state.residuals[:count].max()))
     parts = state.values[:count], vectors, state.residuals[:count], "chebyshev", state.iterations
     return _settled(Eigenpairs(*parts), system)

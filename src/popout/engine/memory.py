@@ -12,7 +12,7 @@ _LINE, _HUGE_PAGE = 64, 2 << 20
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
-    """It starts on a cache line, so that no row straddles two.
+    """An array that starts on a cache line, so that no row straddles two.
 
     One of a few megabytes lies in whole huge pages, which NumPy asks for from 4 MB on. Faults on
     small pages would take a quarter of the solve of a small photo.
@@ -29,7 +29,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
 
 
 def copied(array: Array, dtype: Any) -> Array:
-    """Of a flat array."""
+    """A flat array in another type."""
     return _filled(np.empty(len(array), dtype), array)
 
 

@@ -23,8 +23,10 @@ from popout.scenes.tiling import Tile, corner, tiles, whole_of, widened
 _SAMPLE = 1_000_000
 _FURTHEST = {2: 96, 3: 10}  # Pixels within which an object's peak is looked for.
 _BLUR = 3.0  # In pixels, where the noise is as large as the threshold.
+# Shares of the lowest height at which an object ends: the mean height of a dark patch on an
+# object, and the height below which the ground shows.
 _PATCH, _SHOWN = 0.6, 0.25
-_THICK = 30  # Cells.
+_THICK = 30  # A thing that covers this many cells is shown well by them.
 
 
 class Contrast(Term):
@@ -64,11 +66,8 @@ def where_unchanged(
     if found.corrected is not None and found.corrected.any():
         changed = np.bincount(owners, found.corrected) > 0
         beside = np.zeros_like(changed)
-        for one, other in (
-            (cells.borders.first, cells.borders.second),
-            (cells.borders.second, cells.borders.first),
-        ):
-            beside[one[changed[other]]] = True
+        first, second = cells.borders.first, cells.borders.second
+        beside[first[changed[second]]] = beside[second[changed[first]]] = True
         closed |= found.corrected | (beside[owners] & ~chosen)
     heights = (
         coarse.remembered(_surveyed)[0]
@@ -129,9 +128,8 @@ class Heights:
         heights = self.ground.heights(blurred(colours, self.blurs))
         # Blurring shrinks a round object, by as much as this lowers the height at which it ends.
         shrinking = 0.15 * (len(box) - 1) * min(self.blurs.max(), 1.2) / max(self.radius, 4)
-        return _leaning(heights, 2 * self.reach + 1, self.least, FITTED.object_height - shrinking)[
-            inner
-        ]
+        share = FITTED.object_height - shrinking
+        return _leaning(heights, 2 * self.reach + 1, self.least, share)[inner]
 
 
 def _sample(image: Tiled, tile: Tile, shading: Shading, blurs: Array) -> tuple[Array, float]:
@@ -162,9 +160,7 @@ def _leaning(heights: Array, size: Array, least: float, share: float) -> Array:
     # Haze and uneven light move the ground; inside a large object, though, there is none to see.
     troughs = np.minimum(ndimage.uniform_filter(ndimage.minimum_filter(heights, size), size), 0)
     leaning = np.clip(
-        3 * (heights - troughs) / np.maximum(share * (peaks - troughs), least) - 3,
-        -1,
-        1,
+        3 * (heights - troughs) / np.maximum(share * (peaks - troughs), least) - 3, -1, 1
     )
     # A small hole through which the ground does not show is only a dark patch on its object.
     gaps = ndimage.label(leaning <= 0)[0].ravel()

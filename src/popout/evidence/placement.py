@@ -1,6 +1,6 @@
 """Where a shape fits an image: every position at once by FFT, for each scale and mirror image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -17,8 +17,9 @@ from popout.scenes.reduction import Reduction
 _SEARCH_PIXELS = 9000
 _SCALE_STEP = 1.14
 _SMALLEST = 0.15  # Of the largest size that fits.
-_WORDS = 10
-SIZE_POWER = 0.3
+_LEAST_PIXELS = 12  # Of a silhouette in the reduced image.
+_WORDS = 10  # Colours.
+SIZE_POWER = 0.3  # Favours large placements, since small ones fit by chance.
 _TEMPLATES = 3
 
 
@@ -43,76 +44,64 @@ class Placement:
 def best_placements(cells: Cells, shape: Shape, leaning: Array, count: int) -> list[Placement]:
     """By how cheap a cut around the shape is: its inside unlike its surroundings, and its outline
     on edges. `leaning` is what other hints say of each cell, from -1 to 1."""
-    reduction = Reduction.to_fit(cells.grid.shape, tuple(cells.steps), _SEARCH_PIXELS)
-    steps, kept = cells.steps * reduction.factors, cells.grid >= 0
-    words = np.vstack([_words(cells), np.zeros(_WORDS)])
-    maps = np.dstack([words[cells.grid], np.append(leaning, 0)[cells.grid]]).astype(np.float32)
-    maps = np.moveaxis(reduction.masked_means(maps, kept)[0], -1, 0)
-    size = np.array(maps.shape[1:])
-    padded = [fft.next_fast_len(int(1.7 * n), real=True) for n in size]
-    spectra = fft.rfft2(maps, padded)
-    edge_spectra = fft.rfft2(
-        _edge_directions(reduction.masked_means(cells.working, kept)[0]), padded
-    )
-    offsets = np.array(
-        np.meshgrid(
-            *(fft.fftfreq(n, 1 / n) * s for n, s in zip(padded, steps, strict=True)), indexing="ij"
-        )
-    )
-
-    def correlated(spectrum: Array, pattern: Array) -> Array:
-        return fft.irfft2(spectrum * fft.rfft2(pattern.astype(np.float32)).conj(), padded)[
-            ..., : size[0], : size[1]
-        ]
-
-    found: list[Placement] = []
+    search, found = _Search(cells, leaning), list[Placement]()
     for template in _templates(shape):
         spans = np.ptp(np.argwhere(template > 0.5 * template.max()), axis=0) + 1
         widest = 1.1 * (cells.extent / spans).min() * CANVAS
         for width in widest / _SCALE_STEP ** np.arange(np.log(1 / _SMALLEST) / np.log(_SCALE_STEP)):
             checkpoint(f"placing the shape: {len(found)} tried")
             for mirrored in (False, True)[: 1 + shape.mirror]:
-                inside = Placement(np.zeros(2), width, mirrored, template).sample(template, offsets)
-                if (area := inside.sum()) < 12 and found:
+                at_origin = Placement(np.zeros(2), width, mirrored, template)
+                inside = at_origin.sample(template, search.offsets)
+                if inside.sum() < _LEAST_PIXELS and found:
                     continue
-                around = (
-                    np.minimum(
-                        4
-                        * ndimage.uniform_filter(inside, int(0.6 * np.sqrt(area)) | 1, mode="wrap"),
-                        1,
-                    )
-                    * (1 - inside) ** 2
-                )
-                within, without = (
-                    np.maximum(correlated(spectra[:-1], part), 0) for part in (inside**2, around)
-                )
-                seen = within.sum(axis=0) / ((inside**2).sum() + 1e-9)
-                within, without = (
-                    words / (words.sum(axis=0) + 1e-6) for words in (within, without)
-                )
-                unlike = ((within - without) ** 2 / (within + without + 0.02)).sum(axis=0) / 2
-                outline = _directions(*np.gradient(fft.fftshift(inside)))
-                on_edges = correlated(edge_spectra, fft.ifftshift(outline, (1, 2))).sum(axis=0) / (
-                    np.hypot(*outline).sum() + 1e-9
-                )
-                scores = (
-                    (unlike + FITTED.outline * on_edges)
-                    * seen**3
-                    * (area / size.prod()) ** SIZE_POWER
-                )
-                if leaning.any():
-                    scores = scores + correlated(spectra[-1], inside) / (area + 1e-9)
-                place = np.unravel_index(scores.argmax(), scores.shape)
-                found.append(
-                    Placement(
-                        (np.array(place) + 0.5) * steps,
-                        width,
-                        mirrored,
-                        template,
-                        float(scores[place]),
-                    )
-                )
+                scores = search.scores(inside)
+                place = np.array(np.unravel_index(scores.argmax(), scores.shape))
+                centre = (place + 0.5) * search.steps
+                found.append(replace(at_origin, centre=centre, score=float(scores.max())))
     return _distinct(sorted(found, key=lambda placement: -placement.score), count)
+
+
+class _Search:
+    """A reduced image's colours, edges and hints as spectra, to score all positions at once."""
+
+    def __init__(self, cells: Cells, leaning: Array) -> None:
+        reduction = Reduction.to_fit(cells.grid.shape, tuple(cells.steps), _SEARCH_PIXELS)
+        self.steps, kept = cells.steps * reduction.factors, cells.grid >= 0
+        words = np.vstack([_words(cells), np.zeros(_WORDS)])
+        maps = np.dstack([words[cells.grid], np.append(leaning, 0)[cells.grid]]).astype(np.float32)
+        maps = np.moveaxis(reduction.masked_means(maps, kept)[0], -1, 0)
+        self.size = np.array(maps.shape[1:])
+        self.padded = [fft.next_fast_len(int(1.7 * n), real=True) for n in self.size]
+        spectra = fft.rfft2(maps, self.padded)
+        self.words, self.leaning = spectra[:-1], spectra[-1] if leaning.any() else None
+        edges = _edge_directions(reduction.masked_means(cells.working, kept)[0])
+        self.edges = fft.rfft2(edges, self.padded)
+        along = [fft.fftfreq(n, 1 / n) * s for n, s in zip(self.padded, self.steps, strict=True)]
+        self.offsets = np.array(np.meshgrid(*along, indexing="ij"))
+
+    def _correlated(self, spectrum: Array, pattern: Array) -> Array:
+        product = spectrum * fft.rfft2(pattern.astype(np.float32)).conj()
+        return fft.irfft2(product, self.padded)[..., : self.size[0], : self.size[1]]
+
+    def scores(self, inside: Array) -> Array:
+        """At each position, for a silhouette that is drawn at `offsets`."""
+        area = inside.sum()
+        near = ndimage.uniform_filter(inside, int(0.6 * np.sqrt(area)) | 1, mode="wrap")
+        around = np.minimum(4 * near, 1) * (1 - inside) ** 2
+        within, without = (
+            np.maximum(self._correlated(self.words, part), 0) for part in (inside**2, around)
+        )
+        seen = within.sum(axis=0) / ((inside**2).sum() + 1e-9)
+        within, without = (words / (words.sum(axis=0) + 1e-6) for words in (within, without))
+        unlike = ((within - without) ** 2 / (within + without + 0.02)).sum(axis=0) / 2
+        outline = _directions(*np.gradient(fft.fftshift(inside)))
+        on_edges = self._correlated(self.edges, fft.ifftshift(outline, (1, 2))).sum(axis=0)
+        cut = unlike + FITTED.outline * on_edges / (np.hypot(*outline).sum() + 1e-9)
+        scores = cut * seen**3 * (area / self.size.prod()) ** SIZE_POWER
+        if self.leaning is None:
+            return scores
+        return scores + self._correlated(self.leaning, inside) / (area + 1e-9)
 
 
 def _distinct(ranked: list[Placement], count: int) -> list[Placement]:

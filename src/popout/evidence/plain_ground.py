@@ -14,8 +14,8 @@ from popout.scenes.axes import principal_axes
 from popout.scenes.blur import blurred
 from popout.scenes.image import Image
 
-_MANY = 6
-_PLAIN = 0.12
+_MANY = 6  # Things.
+_PLAIN = 0.12  # The ground's spread, over the things' height.
 _LARGEST = 0.35  # Of all that stands out.
 _GLANCE = 3000  # Pixels.
 _NECK = 0.65  # Of the thickest thing's radius.

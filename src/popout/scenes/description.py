@@ -45,6 +45,11 @@ def unit_in_full(unit: str) -> str:
     return _UNITS[unit][1] if unit in _UNITS else unit
 
 
+def measured_unit(unit: str | None) -> str | None:
+    """Dots per inch are more often a default than a measure."""
+    return None if unit == "inch" else unit
+
+
 def converted(value: float, unit: str | None, wanted: str | None) -> float:
     """Unchanged, unless both units are known."""
     if unit == wanted or unit not in _UNITS or wanted not in _UNITS:

@@ -20,6 +20,7 @@ from popout.levels.patches import Patches
 from popout.levels.tiled import InMemory, Tiled
 from popout.rounding.figures import obeyed
 from popout.scenes.checks import counting
+from popout.scenes.description import measured_unit
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.scenes.tiling import Tile
@@ -98,8 +99,7 @@ def solve_objects(
         patches = searched(kind := kind.after(look), search.split and not look.is_whole)
     note_scales(radius=kind.radius)
     if any(ids.any() for _, ids in patches.ids):
-        # Dots per inch are more often a default than a measure.
-        unit = None if image.description.unit == "inch" else image.description.unit
+        unit = measured_unit(image.description.unit)
         radius = f"{kind.radius / (1 if unit else min(image.spacing)):.3g} {unit or 'pixels'}"
         note(f"the objects are {kind.view.name}, with a radius of about {radius}")
     elif not patches.left_out:

@@ -6,10 +6,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.evidence.objects.views import View
-from popout.evidence.objects.votes import (
-    EVEN,
-    smoothed,
-)
+from popout.evidence.objects.votes import EVEN, smoothed
 from popout.evidence.shading import Shading
 from popout.evidence.teaching.taught import Taught
 from popout.levels.samples import Sample, unit_pixels

@@ -9,10 +9,7 @@ from skimage.filters import threshold_otsu
 
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.views import View
-from popout.evidence.objects.votes import (
-    EVEN,
-    smoothed,
-)
+from popout.evidence.objects.votes import EVEN, smoothed
 from popout.levels.samples import Sample
 from popout.methods.objects.roundness import moments, roundness
 from popout.scenes.patch import on_frame

@@ -11,7 +11,7 @@ from popout.errors import InputError
 from popout.levels.tiled import Tiled
 from popout.methods.classifier import Classifier
 from popout.problem import GROUND
-from popout.scenes.description import converted
+from popout.scenes.description import converted, measured_unit
 from popout.scenes.features import unit_features
 from popout.scenes.filters import reach_of, responses
 from popout.scenes.image import Image
@@ -113,8 +113,7 @@ class Reading:
 
 
 def _is_stated(spacing: tuple[float, ...], unit: str | None) -> bool:
-    """Dots per inch are more often a default than a measure."""
-    return unit != "inch" and (unit is not None or set(spacing) != {1})
+    return set(spacing) != {1} if unit is None else measured_unit(unit) is not None
 
 
 def reading_of(lesson: Lesson, image: Tiled, coarse: Image) -> Reading:

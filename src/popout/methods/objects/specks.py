@@ -11,24 +11,25 @@ from popout.methods.objects.traits import SLENDER, Traits
 from popout.problem import FIGURE, GROUND, Outcome, Places, Problem
 
 _SHARP = 0.5  # Steepness over rise, in typical radii. A swell in the light has far less.
-_PLAIN = 8.0
+_PLAIN = 8.0  # The rise, over the clutter around, that neither helps nor harms the score.
 _LIFT = 0.2  # Of the rise. The ground between dark letters rises too, but only to its own level.
 _ROUND, _FULL_SIZE = 0.96, 0.7  # An object like this is typical in all but its height.
 _STOUT, _SOLID = 2.0, 0.94  # The length over the width, and the solidity, of a compact kind.
 _COMPACT, _RAGGED = 0.9, 0.79  # A roundness; and a share of the kind's.
-_RODS = 4
+_RODS = 4  # Fewer slender things than this are fibres.
 _NETWORK = 20.0  # A clump's size over that of a scrap of it.
 _GLARING = 1.8  # Lettering is drawn in the purest white or black, far bolder than the objects.
 _CUT_OFF = 3.0  # An object on the frame may be this many times as large as it looks.
 # A mean preference; a dense one at weight 1 has 0.1. It rejects, or else adds to the score.
 _DISLIKED, _LIKING = -0.03, 15.0
 _BRIGHT = 0.5  # A clear object with this rise is bold.
-_LEEWAY, _GAP = 4, 2.2  # Ratios of sizes.
+_LEEWAY = 4  # How many times smaller than a speck a bold thing may always be.
+_GAP = 2.2  # A ratio of sizes that parts two kinds.
 # Two looks are 1 apart if they differ by so much in log size, log rise, roundness or a channel's
 # share of the colour.
 _UNLIKE = (1.4, 1.1, 0.25, 0.2)
-_ALIKE = 0.5
-_SORTED = 0.85
+_ALIKE = 0.5  # A figure mark brings back the dropped candidates within this distance.
+_SORTED = 0.85  # Of the kept candidates: "nearly all".
 
 
 @dataclass(eq=False)
