@@ -86,6 +86,14 @@ def test_planted_groups_are_counted_and_found(name):
     assert min(ari(truth, chosen.labels), ari(truth, po.groups(scene, k=k).labels)) > 0.95
 
 
+@pytest.mark.parametrize("outliers", [3, 6])
+def test_outliers_that_repel_all_do_not_hide_the_groups_of_a_dense_matrix(outliers):
+    points, truth = datasets.make_blobs(600, 8, centers=4, cluster_std=2, random_state=0)
+    points = np.r_[points, 40 * np.eye(8)[:outliers]]
+    kernel = np.exp(-0.02 * cdist(points, points, "sqeuclidean"))
+    assert ari(truth, po.groups(po.Graph(kernel - kernel.mean())).labels[:600]) > 0.99
+
+
 def test_the_karate_club_splits_as_it_did():
     club = nx.karate_club_graph()
     sides = [club.nodes[node]["club"] for node in club]
