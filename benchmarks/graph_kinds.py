@@ -119,16 +119,29 @@ def kernel_matrix(size):
     return np.exp(squares, out=squares)
 
 
-def dense_call(name, size, is_run):
-    DENSE_CALLS[name](kernel_matrix(600))
+def dense_matrix(kind, size):
     matrix = kernel_matrix(size)
+    if kind == "directed":
+        matrix *= np.random.default_rng(0).uniform(0.8, 1.2, size)
+    elif kind == "outlying":
+        matrix[0, 1] = matrix[1, 0] = 1e6
+    elif kind == "signed":
+        matrix -= matrix.mean()
+    return matrix
+
+
+def dense_call(name, kind, size, is_run):
+    DENSE_CALLS[name](dense_matrix(kind, 600))
+    matrix = dense_matrix(kind, size)
     return timed(DENSE_CALLS[name], matrix)[1] if is_run else 0.0
 
 
 def dense(data, size=6000):
     rows = []
-    for name in DENSE_CALLS:
-        before = min(isolated(dense_call, name, size, False)[1] for _ in range(2))
-        seconds, peak = isolated(dense_call, name, size, True)
-        rows.append([name, seconds, f"{(peak - before) / (8e-6 * size**2):.2f}"])
-    table(f"A dense affinity of {size:,} nodes", ["Call", "Seconds", "Further copies"], rows)
+    calls = [(name, "plain") for name in DENSE_CALLS]
+    for name, kind in calls + [("groups", kind) for kind in ("directed", "outlying", "signed")]:
+        before = min(isolated(dense_call, name, kind, size, False)[1] for _ in range(2))
+        seconds, peak = isolated(dense_call, name, kind, size, True)
+        rows.append([name, kind, seconds, f"{(peak - before) / (8e-6 * size**2):.2f}"])
+    columns = ["Call", "Matrix", "Seconds", "Further copies"]
+    table(f"A dense affinity of {size:,} nodes", columns, rows)

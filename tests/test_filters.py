@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from answers import dense_spectrum, rough_grid
-from graph_kinds import by_lanczos, kernel_matrix
+from graph_kinds import by_lanczos, dense_matrix
 from hard_graphs import dense_values, excess, from_edges
 from networks import block_model, factions, power_law
 
@@ -69,16 +69,32 @@ def test_a_picture_with_a_faint_hub_goes_on_to_the_multigrid():
     assert excess(found.values, dense_values(graph, 6)) <= 1
 
 
-@pytest.mark.parametrize("verb", [po.embed, po.groups, po.figure])
-def test_a_dense_affinity_is_copied_once(verb):
-    verb(po.Graph(kernel_matrix(400)))
-    matrix = kernel_matrix(2000)
+def copies_taken(verb, kind):
+    verb(po.Graph(dense_matrix(kind, 400)))
+    matrix = dense_matrix(kind, 2000)
     tracemalloc.start()
     try:
         verb(po.Graph(matrix))
-        assert tracemalloc.get_traced_memory()[1] < 2 * matrix.nbytes
+        return tracemalloc.get_traced_memory()[1] / matrix.nbytes
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("verb", [po.embed, po.groups, po.figure])
+def test_a_dense_affinity_is_copied_once(verb):
+    assert copies_taken(verb, "plain") < 2
+
+
+@pytest.mark.parametrize(("kind", "most"), [("directed", 2.9), ("outlying", 2.9), ("signed", 3.5)])
+def test_other_dense_affinities_are_held_in_one_more_form_at_most(kind, most):
+    assert copies_taken(po.groups, kind) < most
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, sp.csr_array])
+def test_a_directed_affinity_is_given_back_exactly(form):
+    full = np.random.default_rng(0).random((400, 400))
+    for table in (full, np.triu(full), full - np.eye(400) / 2):
+        assert (po.Graph(form(table)).affinity().toarray() == table).all()
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int8, bool])

@@ -94,6 +94,14 @@ def test_outliers_that_repel_all_do_not_hide_the_groups_of_a_dense_matrix(outlie
     assert ari(truth, po.groups(po.Graph(kernel - kernel.mean())).labels[:600]) > 0.99
 
 
+@pytest.mark.parametrize("skew", [0, 0.01])
+def test_loops_make_no_figure_whether_or_not_the_graph_is_directed(skew):
+    random, truth = np.random.default_rng(0), np.arange(200) < 20
+    flows = (0.01 + np.outer(truth, truth)) * (1 + skew * random.random((200, 200)))
+    flows[100:, 100:] += 1000 * np.eye(100)
+    assert ((po.figure(po.Graph(flows)).labels > 0) == truth).all()
+
+
 def test_the_karate_club_splits_as_it_did():
     club = nx.karate_club_graph()
     sides = [club.nodes[node]["club"] for node in club]

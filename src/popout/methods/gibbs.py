@@ -16,12 +16,10 @@ _HOT, _COLD = 0.5, 0.005  # Temperatures, in mean degrees.
 def anneal(problem: Problem) -> Outcome:
     graph = problem.tied_graph
     costs, pins = tied_terms(problem)
-    signed = graph.attraction if graph.repulsion is None else graph.attraction - graph.repulsion
     first, second = problem.owners[problem.apart].T
     stakes = graph.degrees + np.ptp(costs, axis=1)
-    signed = canonical(
-        signed - from_pairs(graph.size, first, second, stakes[first] + stakes[second])
-    )
+    cannot_links = from_pairs(graph.size, first, second, stakes[first] + stakes[second])
+    signed = canonical(graph.signed_edges() - cannot_links)
     labels = np.where(pins > 0, pins - 1, costs.argmin(axis=1))
     random = np.random.default_rng(0)
     # A small problem can afford to cool more slowly.

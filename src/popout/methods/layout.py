@@ -21,7 +21,7 @@ _PUSHES = 5  # For each pull.
 def layout(graph: Affinity) -> Array:
     """(nodes, 2). It knows nothing of the groups, so the picture is a check on them."""
     random = np.random.default_rng(0)
-    network, pieces = Network.of(Affinity(graph.attraction)), np.arange(graph.size)
+    network, pieces = Network.with_edges(graph.attraction), np.arange(graph.size)
     resolution = _MOST_NODES / 4
     while network.size > _MOST_NODES and resolution > 1:
         groups = moved(network, np.arange(network.size), resolution)

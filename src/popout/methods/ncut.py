@@ -9,7 +9,7 @@ import scipy
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.methods.spectrum import spectrum
-from popout.problem import FIGURE, Outcome, Problem
+from popout.problem import FIGURE, Affinity, BareNodes, Outcome, Problem
 from popout.rounding.rotation import group_scores
 from popout.rounding.sweep import best_threshold
 from popout.scenes.graph import Graph
@@ -67,6 +67,11 @@ class FlatCuts:
         self.problem = problem
         self.values, self.vectors = np.zeros(0), start
         self._asked = 0
+
+    @classmethod
+    def of_graph(cls, graph: Affinity) -> "FlatCuts":
+        """With no hints."""
+        return cls(Problem(BareNodes(graph)))
 
     def solve(self, count: int) -> Array:
         """At least the `count` lowest eigenvalues, if there are as many."""

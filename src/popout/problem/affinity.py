@@ -23,7 +23,7 @@ from popout.engine.system import System
 class Affinity:
     """Symmetric, positive matrices A and R, with their diagonals kept apart.
 
-    `directed` is the matrix as given, where that was not symmetric.
+    Where the matrix as given was not symmetric, `directed` is its A before that was averaged.
     """
 
     attraction: Sparse
@@ -56,10 +56,19 @@ class Affinity:
     def whole_attraction(self) -> Sparse:
         return _with_diagonal(self.attraction, self.loops)
 
+    def whole_directed(self) -> Sparse | None:
+        return None if self.directed is None else _with_diagonal(self.directed, self.loops)
+
     def whole_repulsion(self) -> Sparse | None:
         return (
             None if self.repulsion is None else _with_diagonal(self.repulsion, self.repulsion_loops)
         )
+
+    def signed_edges(self) -> Sparse:
+        """A - R without loops. It is `attraction` itself if nothing repels."""
+        if self.repulsion is None:
+            return self.attraction
+        return canonical(self.attraction - self.repulsion)
 
     @cached_property
     def degrees(self) -> Array:
@@ -81,9 +90,11 @@ class Affinity:
     @cached_property
     def components(self) -> Array:
         """Each node's connected component, by edges of either sign."""
-        if self.repulsion is None:
-            return self.system.components
-        return breadth_first(canonical(self.attraction + self.repulsion))[1]
+        parts = self.system.components  # By attraction alone.
+        if self.repulsion is None or not parts.any():
+            return parts
+        sums = membership(parts, int(parts.max()) + 1)
+        return breadth_first(canonical(sums @ self.repulsion @ sums.T))[1][parts]
 
     def contracted(self, owners: Array) -> "Affinity":
         """The graph of the sets of nodes that share an owner; every volume is kept."""

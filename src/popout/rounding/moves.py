@@ -14,7 +14,6 @@ import scipy.sparse
 from popout.engine.arrays import Array, Sparse
 from popout.engine.control import checkpoint
 from popout.engine.jit import kernel
-from popout.engine.sparse import canonical
 from popout.engine.threads import each_chunk
 from popout.problem import Affinity
 
@@ -35,12 +34,15 @@ class Network:
 
     @classmethod
     def of(cls, graph: Affinity) -> "Network":
-        edges, ones = graph.attraction, np.ones(graph.size)
-        if graph.repulsion is None:
+        return cls.with_edges(graph.signed_edges())
+
+    @classmethod
+    def with_edges(cls, edges: Sparse) -> "Network":
+        ones = np.ones(edges.shape[0])
+        if edges.data.min(initial=0) >= 0:
             return cls(edges, edges @ ones, 0 * ones, ones, 1.0)
-        edges = canonical(edges - graph.repulsion)
-        volumes = abs(edges) @ ones
-        return cls(edges, volumes, 0 * ones, ones, float(edges.sum() / (volumes.sum() or 1)))
+        volumes = _absolute_sums(edges.indptr, edges.data)
+        return cls(edges, volumes, 0 * ones, ones, float(edges.sum() / volumes.sum()))
 
     @property
     def size(self) -> int:
@@ -165,6 +167,16 @@ def by_group(values: Array, groups: Array) -> Array:
     result = np.zeros(groups.max() + 1, values.dtype)
     result[groups] = values
     return result
+
+
+@kernel
+def _absolute_sums(pointers: Array, weights: Array) -> Array:
+    """Of each row, with no copy of the weights."""
+    sums = np.zeros(len(pointers) - 1)
+    for i in range(len(sums)):
+        for edge in range(pointers[i], pointers[i + 1]):
+            sums[i] += abs(weights[edge])
+    return sums
 
 
 @kernel

@@ -5,6 +5,7 @@ import scipy.sparse
 
 from popout.engine.arrays import Array, Sparse
 from popout.engine.limits import MOST_EDGES, check_edges
+from popout.engine.sparse import with_entries
 from popout.problem import Affinity
 
 FEWER_EDGES = "keep only each node's strongest edges"
@@ -14,13 +15,25 @@ _ENTRIES = 100_000  # In a strip.
 
 def dense_affinity(table: Array) -> Affinity:
     """Averaged with its transpose."""
-    directed = positive_part(table, is_averaged=False) if is_skewed(table) else None
     attraction, diagonal = positive_part(table, has_loops=False), table.diagonal().astype(float)
+    directed = _directed(table, attraction) if is_skewed(table) else None
     if table.min() < 0:
         repulsion, within = positive_part(table, -1, has_loops=False), np.maximum(-diagonal, 0)
         if repulsion.nnz or within.any():
             return Affinity(attraction, np.maximum(diagonal, 0), repulsion, within, directed)
     return Affinity(attraction, diagonal, directed=directed)
+
+
+def _directed(table: Array, attraction: Sparse) -> Sparse:
+    """If every pair attracts both ways, it shares the attraction's columns."""
+    size = len(table)
+    positives = sum(np.count_nonzero(table[own] > 0) for own in _strips(size))
+    if not positives - np.count_nonzero(table.diagonal() > 0) == attraction.nnz == size**2 - size:
+        return positive_part(table, is_averaged=False, has_loops=False)
+    entries, every = np.empty((size, size - 1)), np.arange(size)
+    for own in _strips(size):
+        entries[own] = table[own][every != every[own, None]].reshape(-1, size - 1)
+    return with_entries(attraction, entries.ravel())
 
 
 def _strips(size: int) -> list[slice]:

@@ -71,7 +71,8 @@ class Scene(Nodes):
     def affinity(self) -> Sparse:
         """A copy of the matrix, attraction minus repulsion, with a row for each node."""
         graph = self.graph
-        matrix = graph.whole_attraction() if graph.directed is None else graph.directed
+        if (matrix := graph.whole_directed()) is None:
+            matrix = graph.whole_attraction()
         return matrix.copy() if graph.repulsion is None else matrix - graph.whole_repulsion()
 
     def gather(self, values: Array, what: str) -> Array:

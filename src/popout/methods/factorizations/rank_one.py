@@ -28,7 +28,7 @@ def rank_one(problem: Problem, method: str) -> Outcome:
     marked, grounded = (
         np.bincount(owners, problem.pinned_to(side)) > 0 for side in (FIGURE, GROUND)
     )
-    kept, p, directed = ~grounded, np.zeros(graph.size), problem.graph.directed
+    kept, p, directed = ~grounded, np.zeros(graph.size), problem.graph.whole_directed()
     if marked.any():
         p[kept] = resonance(submatrix(graph.whole_attraction(), kept), marked[kept] * 1.0)
     elif kept.any() and directed is not None:

@@ -6,7 +6,7 @@ from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.methods.groups.eigengap import count_by_gap
 from popout.methods.ncut import FlatCuts
-from popout.problem import Affinity, BareNodes, Problem
+from popout.problem import Affinity
 
 _STEPS = 8
 _LEAST_CONTRAST = np.log(1.5)
@@ -59,5 +59,5 @@ def _threshold(heights: Array) -> float:
 def _split(graph: Affinity) -> Array:
     if graph.components.max() >= _MOST_TO_SPLIT:
         return graph.components
-    cuts = FlatCuts(Problem(BareNodes(graph)))
+    cuts = FlatCuts.of_graph(graph)
     return cuts.cut(count_by_gap(cuts, _MOST_TO_SPLIT + 2)).labels - 1

@@ -38,7 +38,7 @@ def is_tight(cuts: FlatCuts, groups: Array, next_value: float) -> bool:
 def _count_by_agreement(cuts: FlatCuts, most: int) -> int:
     """With repulsion, the k that keeps most attraction and least repulsion inside the groups."""
     graph = cuts.problem.graph
-    signed = graph.attraction - graph.repulsion
+    signed = graph.signed_edges()
     candidates = range(1, len(cuts.solve(min(most, 14))) + 2)
     kept = [np.trace(between_groups(signed, cuts.cut(k).labels - 1)) for k in candidates]
     return int(np.argmax(kept >= np.max(kept) - 1e-9 * graph.degrees.sum())) + 1

@@ -23,7 +23,7 @@ from popout.methods.networks.circles import cliques_of, with_close_circles
 from popout.methods.networks.continuum import has_valleys, is_continuum, is_of_neighbours, parts_of
 from popout.methods.networks.planted import edge_unit, likeliest_resolution, savings
 from popout.methods.networks.soft_moves import SoftMoves
-from popout.problem import Affinity, BareNodes, Problem
+from popout.problem import Affinity
 from popout.rounding.moves import Network, agreed, moved, numbered
 
 QUICK = 3_000_000  # Edges times groups or runs: further work on so few is hardly felt.
@@ -48,27 +48,28 @@ def is_small(network: Network) -> bool:
     return 10 * network.edges.nnz < QUICK
 
 
-def shown_groups(graph: Affinity, soft_moves: SoftMoves) -> Array:
-    """Of a connected graph, from 0."""
+def shown_groups(soft_moves: SoftMoves) -> Array:
+    """The communities of a connected network, numbered from 0."""
     network, weights = soft_moves.network, soft_moves.network.edges.data
     if not network.edges.nnz:
         return np.zeros(network.size, int)
-    if len(weights) < 2.1 * network.size and graph.repulsion is None and np.ptp(weights):
-        return parts_of(graph, network)  # With no cycles, only weights can show a border.
+    repels = weights.min() < 0
+    if len(weights) < 2.1 * network.size and not repels and np.ptp(weights):
+        return parts_of(network)  # With no cycles, only weights can show a border.
     trials = _trials(network)
     best = max(trials, key=lambda trial: trial.saving)
-    if graph.repulsion is None and _is_mesh(network, trials[0].pieces, best.saving):
+    if not repels and _is_mesh(network, trials[0].pieces, best.saving):
         if best.saving > _ODDS or _faint(soft_moves, trials[0].pieces).any():
-            return parts_of(graph, network)
+            return parts_of(network)
         groups = 0 * best.groups
     else:
         bare = _by_edges_alone(soft_moves, best.saving)
         groups = _checked(soft_moves, best, trials[0].pieces) if bare is None else bare
-    if not groups.any() and graph.repulsion is None and is_small(network):
+    if not groups.any() and not repels and is_small(network):
         groups = cliques_of(network)
     if not groups.any():
-        return _plain_to_see(graph, network, trials[0].pieces) if network.size <= _FEW else groups
-    if graph.repulsion is not None:
+        return _plain_to_see(network, trials[0].pieces) if network.size <= _FEW else groups
+    if repels:
         return groups * (soft_moves.suits(1) or has_valleys(network, groups))
     return groups
 
@@ -93,7 +94,7 @@ def _by_edges_alone(soft_moves: SoftMoves, to_beat: float) -> Array | None:
     is_varied = soft_moves.suits(2) and np.abs(weights).std() > 0.7 * np.abs(weights).mean()
     if not is_varied or (to_beat > _ODDS and 10 * len(weights) > QUICK):
         return None
-    bare = Network.of(Affinity.signed(with_entries(network.edges, np.sign(weights))))
+    bare = Network.with_edges(with_entries(network.edges, np.sign(weights)))
     best = max(_trials(bare), key=lambda trial: trial.saving)
     if best.saving <= max(to_beat, _ODDS):
         return None
@@ -101,12 +102,12 @@ def _by_edges_alone(soft_moves: SoftMoves, to_beat: float) -> Array | None:
     return _checked(SoftMoves(bare), best, best.pieces)
 
 
-def _plain_to_see(graph: Affinity, network: Network, pieces: Array) -> Array:
+def _plain_to_see(network: Network, pieces: Array) -> Array:
     """Two triangles on a bridge are too few nodes for any odds. Such groups count if they leak more
     slowly than they mix; or with repulsion, if hardly an edge goes against them."""
-    if graph.repulsion is None:
-        cuts = FlatCuts(Problem(BareNodes(graph)))
-        return cuts.cut(count_by_gap(cuts, graph.size // 3, 3, _CLEAR_GAP)).labels - 1
+    if network.edges.data.min() > 0:
+        cuts = FlatCuts.of_graph(Affinity(network.edges))
+        return cuts.cut(count_by_gap(cuts, network.size // 3, 3, _CLEAR_GAP)).labels - 1
     against = (1 + network.balance) / 2 - network.contracted(pieces).modularity(0)
     return pieces * (against < _HARDLY)
 

@@ -7,7 +7,8 @@ from scipy.special import softmax
 
 from popout.engine.arrays import Array, Sparse
 from popout.engine.control import note
-from popout.engine.sparse import from_pairs, with_entries
+from popout.engine.ordering import breadth_first
+from popout.engine.sparse import from_pairs, submatrix, with_entries
 from popout.methods.groups.cutters import Cutter
 from popout.methods.groups.recuts import Recuts
 from popout.methods.networks.communities import QUICK, is_small, shown_groups, softened
@@ -17,26 +18,27 @@ from popout.problem import Affinity, Outcome, Problem
 from popout.rounding.moves import Network, by_group, common, numbered
 
 _SMALL_SHARE, _SMALL_SIZE = 0.05, 200  # A component under both is one group.
-_HEAVIEST = 5.0
+_HEAVIEST = 5.0  # The most that an edge counts for, beside the median node's strongest.
 _FIRM = 30.0  # A mark's log odds.
 
 
 class CommunityCutter(Cutter):
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
-        self._graph = _tamed(problem.graph)
-        self.network = Network.of(self._graph)
+        self.network = Network.with_edges(_tamed_edges(problem.graph))
+        self._components = breadth_first(self.network.edges)[1]
         self.soft_moves = SoftMoves(self.network)
 
     @cached_property
     def _recuts(self) -> Recuts:
-        graph, components = self._graph, self._graph.components
+        network, components = self.network, self._components
         if not components.any():
-            return Recuts(self.network, shown_groups(graph, self.soft_moves))
+            return Recuts(network, shown_groups(self.soft_moves))
         groups, sizes = components.astype(np.int64), np.bincount(components)
-        for component in np.flatnonzero(sizes >= min(_SMALL_SHARE * graph.size, _SMALL_SIZE)):
-            part = graph.part(inside := components == component)
-            groups[inside] = groups.max() + 1 + shown_groups(part, SoftMoves(Network.of(part)))
-        return Recuts(self.network, numbered(groups))
+        for component in np.flatnonzero(sizes >= min(_SMALL_SHARE * network.size, _SMALL_SIZE)):
+            inside = components == component
+            part = Network.with_edges(submatrix(network.edges, inside))
+            groups[inside] = groups.max() + 1 + shown_groups(SoftMoves(part))
+        return Recuts(network, numbered(groups))
 
     def count(self) -> int:
         return self._recuts.count
@@ -57,9 +59,9 @@ class CommunityCutter(Cutter):
 
     def _are_adrift(self, groups: Array) -> Array:
         """The nodes that no path joins to the bulk of their group."""
-        if not self._graph.components.any():
+        if not self._components.any():
             return np.zeros(len(groups), bool)
-        parts = common(groups, self._graph.components)
+        parts = common(groups, self._components)
         sizes, hosts = np.bincount(parts), by_group(groups, parts)
         order = np.argsort(sizes, kind="stable")
         adrift = by_group(order, hosts[order])[groups] != parts
@@ -90,22 +92,19 @@ class CommunityCutter(Cutter):
         return beliefs.groups + 1 if len(np.unique(beliefs.groups)) == count else labels
 
 
-def _tamed(graph: Affinity) -> Affinity:
+def _tamed_edges(graph: Affinity) -> Sparse:
     """With weights near 1, and none far above the usual strongest of a node, since one such edge
-    would hold most of the volume."""
-    edges = graph.attraction if graph.repulsion is None else graph.attraction - graph.repulsion
-    if not edges.nnz or edges.data.min() == edges.data.max() == 1:
-        return graph
+    would hold most of the volume. A dense graph is large, so weights are copied only at need."""
+    edges = graph.signed_edges()
+    if not edges.nnz:
+        return edges
     starts = edges.indptr[:-1][np.diff(edges.indptr) > 0]
     strongest = np.maximum(*(abs(f.reduceat(edges.data, starts)) for f in (np.maximum, np.minimum)))
-    usual = np.median(strongest)
-    if 1e-6 < usual < 1e6 and strongest.max() <= _HEAVIEST * usual and graph.repulsion is None:
-        return Affinity(edges)  # A dense graph's copy would be large.
-    weights = edges.data / usual
-    if (
-        heavy := (np.count_nonzero(weights > _HEAVIEST) + np.count_nonzero(weights < -_HEAVIEST))
-        // 2
-    ):
+    usual, is_shared = np.median(strongest), edges is graph.attraction
+    if is_shared and 1e-6 < usual < 1e6 and strongest.max() <= _HEAVIEST * usual:
+        return edges
+    weights = np.divide(edges.data, usual, out=None if is_shared else edges.data)
+    heavy = (np.count_nonzero(weights > _HEAVIEST) + np.count_nonzero(weights < -_HEAVIEST)) // 2
+    if heavy:
         note(f"edges far heavier than most nodes' strongest counted for less: {heavy:,} in all")
-    edges = with_entries(edges, weights.clip(-_HEAVIEST, _HEAVIEST, out=weights))
-    return Affinity(edges) if graph.repulsion is None else Affinity.signed(edges)
+    return with_entries(edges, weights.clip(-_HEAVIEST, _HEAVIEST, out=weights))

@@ -10,7 +10,7 @@ from popout.engine.sparse import membership, with_entries
 from popout.methods.ncut import FlatCuts
 from popout.methods.points.separation import Separation
 from popout.methods.points.valleys import valley
-from popout.problem import Affinity, BareNodes, Problem
+from popout.problem import Affinity
 from popout.rounding.moves import Network, agreed, common
 
 _ALIKE = 0.1  # Networks of people and papers are under this, and graphs of neighbours near 0.25.
@@ -23,12 +23,12 @@ _DIP = 1.1  # In standard errors, over the fourth root of a group's size.
 _STRAY = 0.02  # Of the size of a typical node's group.
 
 
-def parts_of(graph: Affinity, network: Network) -> Array:
+def parts_of(network: Network) -> Array:
     """The bodies, divided wherever a border is weaker than chance would leave one."""
-    separation = Separation(FlatCuts(Problem(BareNodes(graph))))
+    separation = Separation(FlatCuts.of_graph(Affinity(network.edges)))
     pieces = agreed(network, 1.0, bodies := separation.bodies(may_grow=True))
-    probes = np.linspace(0, graph.size - 1, 60).astype(int)
-    steps = dijkstra(graph.attraction, True, probes, unweighted=True, limit=2)
+    probes = np.linspace(0, network.size - 1, 60).astype(int)
+    steps = dijkstra(network.edges, True, probes, unweighted=True, limit=2)
     growth = np.count_nonzero(steps <= 2) / np.count_nonzero(steps <= 1)
     least = float(np.interp(growth, _GROWTHS, _BY_CHANCE))
     return common(bodies, separation.apart_by(pieces, least))
