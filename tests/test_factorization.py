@@ -28,6 +28,16 @@ def test_p_is_the_best_rank_one_fit(clutter):
     )
 
 
+@pytest.mark.parametrize("unit", [1e-250, 1e-30, 1e250])
+def test_the_unit_of_the_affinity_only_scales_p(unit):
+    A = blob(clutter=1100)[0].affinity()
+    values, vectors = np.linalg.eigh(A.toarray())
+    first = np.abs(vectors[:, -1])
+    assert np.allclose(po.factorize(unit * A) / unit**0.5, values[-1] ** 0.5 * first, atol=1e-9)
+    assert np.allclose(po.foreground_cut(unit * A), po.foreground_cut(A), atol=1e-8)
+    assert np.isfinite(po.factorize(unit * A, iterations=3)).all()
+
+
 def test_equation_11_settles_only_when_damped():
     matrix = blob()[0].affinity()
     np.testing.assert_allclose(

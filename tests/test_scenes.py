@@ -4,6 +4,7 @@ import networkx
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 import skimage.color
 import skimage.data
 from answers import cliques
@@ -152,6 +153,9 @@ def test_neighbours_match_brute_force(size, dimensions, recall):
         (lambda: po.Edgels([[0, 0], [1, 1]], [10, 170]), "degrees"),
         (lambda: po.Graph(np.ones((2, 3))), "square"),
         (lambda: po.Graph([[0, np.inf], [1, 0]]), r"inf at \(0, 1\)"),
+        (lambda: po.Graph(sp.csr_array([[0, 1], [np.nan, 0]])), r"nan at \(1, 0\)"),
+        (lambda: po.Graph(np.full((9, 9), 1e307)), "too large to add up; divide"),
+        (lambda: po.Graph(sp.csr_array(np.full((9, 9), -1e307))), "too large to add up; divide"),
         (lambda: po.groups(np.zeros((4, 4))), "takes a scene"),
         (lambda: po.groups(po.Graph(cliques(4)), k=5), "cannot make 5"),
         (lambda: po.groups(po.Graph(cliques(4)), k=1.5), "whole number"),

@@ -81,24 +81,34 @@ def square_matrix(given: Any, what: str) -> Array | Sparse:
         raise InputError(f"{what} must be a square matrix, but its shape is {given.shape}")
     check_elements(given.shape[0])
     if not scipy.sparse.issparse(given):
-        if not np.isfinite(max(float(given.max()), -float(given.min())) * given.size):
-            row, column = np.unravel_index(
-                np.nan_to_num(abs(given), nan=np.inf).argmax(), given.shape
-            )
-            raise InputError(
-                f"{what} is {given[row, column]} at ({row}, {column}); use 0 for no edge"
-            )
+        _check_weights(given, what)
         return given
     check_edges(given.nnz, FEWER_EDGES)
     rows = scipy.sparse.csr_array(given)
     parts = map(copied, (rows.data, rows.indices, rows.indptr), (float, np.int32, np.int32))
     matrix = scipy.sparse.csr_array(tuple(parts), rows.shape)
-    if not np.isfinite(matrix.data.sum()):
-        edge = np.argmax(np.where(np.isfinite(matrix.data), np.abs(matrix.data), np.inf))
-        place = int(entry_rows(matrix)[edge]), int(matrix.indices[edge])
-        raise InputError(f"{what} is {matrix.data[edge]} at {place}; use 0 for no edge")
     matrix.sum_duplicates()
+    _check_weights(matrix, what)
     return matrix
+
+
+def _check_weights(matrix: Array | Sparse, what: str) -> None:
+    """They have to be finite, and so does their sum."""
+    weights = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    largest = max(float(weights.max(initial=0)), -float(weights.min(initial=0)))
+    if np.isfinite(largest * weights.size):
+        return
+    if np.isfinite(largest):
+        raise InputError(
+            f"{what} reaches {largest:.3g}, which is too large to add up; "
+            "divide it by its largest entry"
+        )
+    first = int(np.isfinite(weights).argmin())
+    if isinstance(matrix, np.ndarray):
+        place = divmod(first, len(matrix))
+    else:
+        place = int(entry_rows(matrix)[first]), int(matrix.indices[first])
+    raise InputError(f"{what} is {weights.flat[first]} at {place}; use 0 for no edge")
 
 
 def _holds_distances(matrix: Array | Sparse) -> bool:

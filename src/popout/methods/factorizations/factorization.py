@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 import scipy.sparse
 from scipy.sparse.linalg import splu
 
@@ -64,11 +65,18 @@ def leading_pair(matrix: Sparse) -> tuple[float, Array]:
     else:
         # Not quite constant: on a regular graph that is the answer, and Lanczos would break down.
         start = 1 + 0.01 * np.random.default_rng(0).random(matrix.shape[0])
-        values, vectors = largest_pairs(matrix.dot, start, tolerance=1e-13)
+        values, vectors = lanczos_pairs(matrix, start, tolerance=1e-13)
     components = breadth_first(matrix)[1]
     vector = np.abs(vectors[:, 0])
     vector[components != components[vector.argmax()]] = 0
     return float(values[0]), vector / np.linalg.norm(vector)
+
+
+def lanczos_pairs(matrix: Sparse, start: Array, **settings: Any) -> tuple[Array, Array]:
+    """`largest_pairs`, in a unit in which no square overflows. A power of two changes no digit."""
+    unit = 2.0 ** np.floor(np.log2(matrix.data.max()))
+    values, vectors = largest_pairs(lambda x: matrix @ x / unit, start, **settings)
+    return values * unit, vectors
 
 
 def _iterate(matrix: Sparse, steps: int, damping: float) -> Array:
@@ -77,7 +85,8 @@ def _iterate(matrix: Sparse, steps: int, damping: float) -> Array:
     p = np.ones(matrix.shape[0])
     for step in range(steps):
         checkpoint(f"factorization: step {step + 1}")
-        p = (1 - damping) * p + damping * (matrix @ p) / (p @ p or 1)
+        length = scipy.linalg.norm(p) or 1  # Its square could overflow.
+        p = (1 - damping) * p + damping * (matrix @ (p / length)) / length
     return p
 
 

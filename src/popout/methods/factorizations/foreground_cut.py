@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.engine.lanczos import largest_pairs
 from popout.engine.limits import check_dense
-from popout.methods.factorizations.factorization import affinity_matrix
+from popout.methods.factorizations.factorization import affinity_matrix, lanczos_pairs
 
 _DENSE_NODES = 1000
 
@@ -21,7 +20,7 @@ def foreground_cut(A: Any) -> Array:
     size = matrix.shape[0]
     for count in (8, 48) if size > _DENSE_NODES and matrix.nnz else ():
         start = np.random.default_rng(0).random(size)
-        values, vectors = largest_pairs(matrix.dot, start, count, by_magnitude=True)
+        values, vectors = lanczos_pairs(matrix, start, count=count, by_magnitude=True)
         vector, square = _best(values, vectors)
         # All the other vectors together have only what is left of |1|^2 to offer.
         if square >= abs(values[-1]) * (size - (vectors.sum(axis=0) ** 2).sum()):
