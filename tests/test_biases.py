@@ -258,3 +258,22 @@ def test_cannot_links_fail_exactly_when_brute_force_does(seed):
         assert not possible and "contradictory" in str(error)
     else:
         assert possible and (labels[pairs[:, 0]] != labels[pairs[:, 1]]).all()
+
+
+def test_what_a_masked_array_hides_is_no_hint():
+    hidden = [False, True, False]
+    assert po.Marks(np.ma.array([1, 255, 2], mask=hidden)).labels.tolist() == [1, 0, 2]
+    assert po.Marks(np.ma.array(["oak", "?", "ash"], mask=hidden)).labels.tolist() == [2, 0, 1]
+    for bias in (po.Preference, po.Attention):
+        assert bias(np.ma.array([1, 0.25, 0.5], mask=hidden)).values.tolist() == [1, 0, 0.5]
+
+
+def test_a_row_with_a_gap_does_not_disturb_a_spot_or_a_box():
+    points = np.random.default_rng(0).random((50, 2))
+    points[0] = np.nan
+    scene = po.Points(points)
+    spot = po.Attention.spot(scene, 0, 0, 1)
+    assert np.allclose(spot.values[1:], np.exp(-(points[1:] ** 2).sum(axis=1) / 2))
+    assert po.groups(scene, spot).labels[0] == 0
+    with pytest.raises(po.InputError, match=r"x runs from 0\.0"):
+        po.figure(scene, po.Box(5, 5, 6, 6))

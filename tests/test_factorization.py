@@ -171,3 +171,10 @@ def test_top_down_attention_finds_the_weaker_group():
     )
     assert iou(po.figure(scene, method="factorization").labels, truth == 2) == 0
     assert iou(po.figure(scene, po.Marks(marks), method="factorization").labels, truth == 2) > 0.85
+
+
+def test_an_images_mask_names_the_elements_to_attend():
+    A, mask = cliques(6, 6), np.arange(12).reshape(3, 4) == 9
+    assert (po.factorize_around(A, mask) == po.factorize_around(A, [9])).all()
+    with pytest.raises(po.InputError, match="4 entries"):
+        po.factorize_around(A, mask[2])

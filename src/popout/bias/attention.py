@@ -9,10 +9,11 @@ from popout.bias.bias import Bias, Verb
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import Problem
-from popout.scenes.checks import finite, frozen, positive
+from popout.scenes.checks import finite, frozen, positive, zero_where_masked
 from popout.scenes.scene import Scene
 
 _LEAST, _MOST = 0.05, 8.0  # Exponents: neither blind away from a small spot, nor dazzled on it.
+_SPOT_REACH = 3  # In radii: a spot that is further from every element misses the scene.
 
 
 class Attention(Bias):
@@ -25,7 +26,7 @@ class Attention(Bias):
     is_model = True
 
     def __init__(self, values: Any) -> None:
-        self.values = frozen(finite(values, "the attention"), np.float64)
+        self.values = frozen(finite(zero_where_masked(values), "the attention"), np.float64)
         if self.values.min(initial=0) < 0 or not self.values.any():
             raise InputError("attention must be at least 0 everywhere, and above 0 somewhere")
 
@@ -65,10 +66,17 @@ class Spot(Bias):
         return Attention(_spot(scene, *centres, self)).apply(problem, scene, verb)
 
 
-def _spot(scene: Scene, xs: Array, ys: Array, spot: Spot) -> Array:
-    squares = ((xs - spot.x) ** 2 + (ys - spot.y) ** 2) / positive(
-        spot.radius, "the spot's radius"
-    ) ** 2
-    if not squares.min() < 9:
-        raise InputError(f"the attention spot at x={spot.x:g}, y={spot.y:g} lies outside the scene")
+def spot_values(scene: Scene, dx: Array, dy: Array, radius: float) -> Array | None:
+    """A Gaussian of the elements' offsets from a spot; None if it misses them all."""
+    # A point with a gap has no place, and gets no attention.
+    squares = np.nan_to_num((dx**2 + dy**2) / radius**2, nan=np.inf)
+    if squares.min() >= _SPOT_REACH**2:
+        return None
     return np.broadcast_to(np.exp(-squares / 2), scene.shape)
+
+
+def _spot(scene: Scene, xs: Array, ys: Array, spot: Spot) -> Array:
+    radius = positive(spot.radius, "the spot's radius")
+    if (values := spot_values(scene, xs - spot.x, ys - spot.y, radius)) is None:
+        raise InputError(f"the attention spot at x={spot.x:g}, y={spot.y:g} lies outside the scene")
+    return values

@@ -37,16 +37,14 @@ class Box(Bias):
         x, y = scene.plane("a box")
         if scene.mask is None and len(scene.shape) > 1:
             # A grid is checked axis by axis, since it may not fit in memory.
-            is_filled = ((self.x0 <= x) & (x < self.x1)).any() and (
-                (self.y0 <= y) & (y < self.y1)
-            ).any()
+            columns, rows = (self.x0 <= x) & (x < self.x1), (self.y0 <= y) & (y < self.y1)
+            is_filled = columns.any() and rows.any()
         else:
-            is_filled = scene.gather(
-                np.broadcast_to(covers(self.corners, x, y), scene.shape), "the box"
-            ).any()
+            inside = np.broadcast_to(covers(self.corners, x, y), scene.shape)
+            is_filled = scene.gather(inside, "the box").any()
         if not is_filled:
             raise InputError(
-                f"{self} holds nothing: x runs from {x.min():g} to {x.max():g}, "
-                f"and y from {y.min():g} to {y.max():g}"
+                f"{self} holds nothing: x runs from {np.nanmin(x):g} to {np.nanmax(x):g}, "
+                f"and y from {np.nanmin(y):g} to {np.nanmax(y):g}"
             )
         return replace(problem, boxes=(*problem.boxes, self.corners))

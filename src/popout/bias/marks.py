@@ -11,7 +11,7 @@ from popout.bias.bias import Bias, TaughtBias, Verb
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import FIGURE, GROUND, Problem
-from popout.scenes.checks import frozen, whole
+from popout.scenes.checks import frozen, whole, zero_where_masked
 from popout.scenes.scene import Scene
 
 _SIDES = {1: "figure", 2: "ground"}
@@ -24,7 +24,7 @@ def is_ground(name: str) -> bool:
 
 
 class Marks(Bias):
-    """Integers shaped like the scene; 0 or NaN is unmarked. They always hold in the result.
+    """Integers shaped like the scene; 0, NaN or masked is unmarked. They hold in the result.
 
     For `figure`, 1 is figure and 2 is ground, and either may be absent. For `groups`, any positive
     ids, which the result keeps. For `embed`, each id is a must-link set.
@@ -39,7 +39,8 @@ class Marks(Bias):
 
     def __init__(self, labels: Any) -> None:
         self._keys = list(labels) if isinstance(labels, Mapping) else None
-        labels, self.names = _numbered(labels if self._keys is None else list(labels.values()))
+        given = zero_where_masked(labels) if self._keys is None else list(labels.values())
+        labels, self.names = _numbered(given)
         self.labels = frozen(whole(labels, "the marks"))
         if self.labels.min(initial=0) < 0:
             raise InputError(

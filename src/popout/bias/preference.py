@@ -8,7 +8,7 @@ from popout.bias.bias import Bias, Verb
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import Problem
-from popout.scenes.checks import finite, frozen, positive
+from popout.scenes.checks import finite, frozen, positive, zero_where_masked
 from popout.scenes.scene import Scene
 
 _SHARE = 0.1  # gamma / (1 - gamma) = _SHARE sum(A) / sum(B).
@@ -32,7 +32,8 @@ class Preference(Bias):
         weight: float = 1.0,
         by: Literal["attraction", "repulsion"] = "attraction",
     ) -> None:
-        self.values = frozen(finite(values, "the preference", "; use 0 for no opinion"), np.float32)
+        values = finite(zero_where_masked(values), "the preference", "; use 0 for no opinion")
+        self.values = frozen(values, np.float32)
         if np.abs(self.values).max(initial=0) > 1 + 1e-6:
             raise InputError(
                 f"a preference runs from -1 to 1, but this one from {self.values.min():g} "

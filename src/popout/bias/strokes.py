@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from popout.bias import footprints
-from popout.bias.attention import Attention
+from popout.bias.attention import Attention, spot_values
 from popout.bias.bias import Bias, covers
 from popout.bias.box import Box
 from popout.bias.links import CannotLink, MustLink
@@ -43,10 +43,9 @@ def biases_of(
         biases.append(_preference(soft, marks, verb))
     for spot in standing(strokes, "attend"):
         (x, y), (xs, ys) = _placed(spot, scene)[0], _plane(spot, scene)
-        squares = ((xs - x) ** 2 + (ys - y) ** 2) / (spot.radius / _shrink(spot, scene)[0]) ** 2
-        if np.nanmin(squares) < 9:
-            values = np.nan_to_num(np.exp(-squares / 2))
-            biases.append(Attention(np.broadcast_to(values, scene.shape)))
+        radius = spot.radius / _shrink(spot, scene)[0]
+        if (values := spot_values(scene, xs - x, ys - y, radius)) is not None:
+            biases.append(Attention(values))
     links = list(zip(strokes, elements_of(strokes, scene), strict=True))
     for tool, link in zip(LINKS, (MustLink, CannotLink), strict=True):
         if pairs := [ends for stroke, ends in links if stroke.tool == tool and len(ends) == 2]:

@@ -25,7 +25,7 @@ def by_box(problem: Problem, solve: Callable[[Problem], Outcome]) -> Outcome:
         return solve(problem)
     scene = problem.nodes
     assert isinstance(scene, Scene)
-    x, y = (scene.gather(np.broadcast_to(each, scene.shape), "x") for each in scene.plane("a box"))
+    x, y = scene.node_plane("a box")
     inside = np.array([covers(box, x, y) for box in problem.boxes])
     if len(inside) == 1:
         return solve(replace(problem, fence=~inside[0]).with_pins(~inside[0] * np.uint8(GROUND)))

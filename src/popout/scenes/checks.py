@@ -41,6 +41,13 @@ def whole(values: Any, what: str) -> Array:
     return array if array.dtype.kind in "iu" else array.astype(np.int64)
 
 
+def zero_where_masked(values: Any) -> Any:
+    """A masked array's hidden entries as 0, or as "" among names. Anything else as it is."""
+    if not np.ma.isMaskedArray(values):
+        return values
+    return np.where(np.ma.getmaskarray(values), np.zeros((), values.dtype), values.data)
+
+
 def frozen(array: Array, dtype: Any = None) -> Array:
     """A read-only copy."""
     copy = np.array(array, dtype or array.dtype.newbyteorder("="), order="C")

@@ -90,7 +90,7 @@ class Image(Scene):
         self.pixels = frozen(pixels)
         self.spacing = checked_spacing(spacing, len(self.shape))
         if value_range is not None and not (
-            np.shape(value_range) == (2,) and np.diff(finite(value_range, "value_range")) > 0
+            np.shape(value_range) == (2,) and np.less(*finite(value_range, "value_range"))
         ):
             raise InputError(f"value_range must be (black, white), rising, not {value_range}")
         self.value_range = value_range

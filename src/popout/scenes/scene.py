@@ -106,6 +106,11 @@ class Scene(Nodes):
         """The elements' x and y, in shapes that broadcast to the scene's."""
         raise InputError(f"{what} needs a scene with x and y: an image, points or edgels")
 
+    def node_plane(self, what: str) -> tuple[Array, Array]:
+        """Each node's x and y."""
+        x, y = (self.gather(np.broadcast_to(each, self.shape), what) for each in self.plane(what))
+        return x, y
+
     def name(self, node: int) -> str:
         flat = node if self.mask is None else np.flatnonzero(self.mask)[node]
         if self.names is not None:

@@ -170,10 +170,7 @@ class _Rounding:
         ids = np.zeros(problem.size, np.int32)
         ids[nodes] = np.minimum(numbers, 1)[own] if self.is_binary else numbers[own]
         if outcome.claims is not None:
-            x, y = (
-                self.scene.gather(np.broadcast_to(each, self.scene.shape), "x")[nodes]
-                for each in self.scene.plane("a box")
-            )
+            x, y = (each[nodes] for each in self.scene.node_plane("a box"))
             ids[nodes] *= box_ids(problem.boxes, outcome.claims[self._solved_nodes(nodes)], x, y)
         return ids, strengths
 

@@ -50,6 +50,8 @@ def reporting(
         raise InputError(
             "cancel must be a threading.Event, or a function that returns True to stop"
         )
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function that takes each step's name, such as print")
 
     def watch(step: str) -> bool:
         if progress is not None:

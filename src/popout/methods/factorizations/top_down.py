@@ -22,11 +22,11 @@ def factorize_around(A: Any, elements: Any) -> Array:
     matrix = affinity_matrix(A)
     chosen = np.asarray(elements)
     size = matrix.shape[0]
-    indices = (
-        np.flatnonzero(chosen)
-        if chosen.dtype == bool and chosen.shape == (size,)
-        else whole(chosen, "elements").ravel()
-    )
+    if chosen.dtype == bool and chosen.size != size:
+        raise InputError(
+            f"the mask of elements has {chosen.size} entries, the affinity {size} rows"
+        )
+    indices = np.flatnonzero(chosen) if chosen.dtype == bool else whole(chosen, "elements").ravel()
     if not len(indices) or indices.min() < 0 or indices.max() >= size:
         raise InputError(f"elements must name at least one index from 0 to {size - 1}")
     return resonance(matrix, np.isin(np.arange(size), indices).astype(float))
