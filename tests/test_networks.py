@@ -94,6 +94,14 @@ def test_outliers_that_repel_all_do_not_hide_the_groups_of_a_dense_matrix(outlie
     assert ari(truth, po.groups(po.Graph(kernel - kernel.mean())).labels[:600]) > 0.99
 
 
+@pytest.mark.parametrize(("modules", "members"), [(10, 30), (20, 10), (5, 100)])
+def test_unrelated_series_do_not_hide_the_modules_of_a_correlation_matrix(modules, members):
+    random, truth = np.random.default_rng(0), np.repeat(range(modules), members)
+    series = random.normal(size=(len(truth) * 6 // 5, 400))
+    series[: len(truth)] += random.normal(size=(modules, 400))[truth]
+    assert ari(truth, po.groups(po.Graph(np.corrcoef(series))).labels[: len(truth)]) > 0.99
+
+
 @pytest.mark.parametrize("skew", [0, 0.01])
 def test_loops_make_no_figure_whether_or_not_the_graph_is_directed(skew):
     random, truth = np.random.default_rng(0), np.arange(200) < 20

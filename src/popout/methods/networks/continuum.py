@@ -20,7 +20,7 @@ _AT_LEAST, _TRIANGLES = 0.1, 1.3
 # dimension, which shows in how many more nodes lie within two steps than within one.
 _GROWTHS, _BY_CHANCE = (2.6, 3.0, 3.6, 6.5), (3.0, 1.0, 0.0, -0.5)
 _DIP = 1.1  # In standard errors, over the fourth root of a group's size.
-_STRAY = 0.02  # Of the size of a typical node's group.
+_STRAY = 0.05  # Of the weight within a typical group.
 
 
 def parts_of(network: Network) -> Array:
@@ -39,9 +39,10 @@ def has_valleys(network: Network, groups: Array) -> bool:
     vectors have some blocks, but on their leading axes those run into each other."""
     from sklearn.utils.extmath import randomized_svd
 
-    # A few outliers are too few to show a valley, and would hide those between the real groups.
-    sizes = np.bincount(groups)
-    judged = np.flatnonzero(sizes >= min(_STRAY * np.median(sizes[groups]), np.sort(sizes)[-2]))
+    # Outliers and noise make slight groups, which would hide the valleys between the real ones.
+    inner = np.maximum(network.contracted(groups).inner, 0) / network.total
+    typical = np.average(inner, weights=inner + 1e-300)
+    judged = np.flatnonzero(inner >= min(_STRAY * typical, np.sort(inner)[-2]))
     count = len(judged)
     axes, strengths, _ = randomized_svd(network.edges, count + 1, random_state=0)
     sets = [(axes * strengths)[groups == group] for group in judged]
