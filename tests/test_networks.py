@@ -102,6 +102,28 @@ def test_unrelated_series_do_not_hide_the_modules_of_a_correlation_matrix(module
     assert ari(truth, po.groups(po.Graph(np.corrcoef(series))).labels[: len(truth)]) > 0.99
 
 
+@pytest.mark.parametrize("weight", [-1, 1e4])
+def test_one_odd_edge_does_not_hide_a_planted_clique(weight):
+    matrix = nx.to_numpy_array(nx.gnp_random_graph(500, 0.02, seed=1))
+    matrix[:25, :25], matrix[100, 101], matrix[101, 100] = 1, weight, weight
+    assert np.flatnonzero(po.figure(po.Graph(matrix)).labels).tolist() == list(range(25))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_module_of_a_correlation_matrix_is_its_figure(seed):
+    series = np.random.default_rng(seed).normal(size=(301, 200))
+    series[:30] += series[300]
+    found = po.figure(po.Graph(np.corrcoef(series[:300])))
+    assert np.flatnonzero(found.labels).tolist() == list(range(30))
+
+
+def test_the_smaller_faction_is_the_figure_even_beside_a_tight_core():
+    sides = np.where(np.arange(100) < 30, 1.0, -1.0)
+    matrix = np.outer(sides, sides)
+    matrix[90:, 90:] = 20
+    assert np.flatnonzero(po.figure(po.Graph(matrix)).labels).tolist() == list(range(30))
+
+
 @pytest.mark.parametrize("skew", [0, 0.01])
 def test_loops_make_no_figure_whether_or_not_the_graph_is_directed(skew):
     random, truth = np.random.default_rng(0), np.arange(200) < 20

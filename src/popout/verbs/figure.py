@@ -68,7 +68,8 @@ def figure(
             raise InputError("prior is for an image, by the default method")
         problem, report.method = for_method(scene, problem, report.method)
         outcome = _on_elements(scene, problem, method, warm, report)
-        among = Choice() if report.method == "saliency" else None
+        is_salient = report.method == "saliency" or outcome.figures is not None
+        among = Choice() if is_salient else None
         result = _Rounding(scene, problem, problem, outcome, report, is_binary).finish(among)
         if report.method in ("mrf", "gibbs"):
             report.energy = energy(

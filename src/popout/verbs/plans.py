@@ -32,6 +32,7 @@ from popout.methods.figures.around import hinted_figure, regrown
 from popout.methods.figures.necks import without_neighbours
 from popout.methods.figures.review import reviewed
 from popout.methods.figures.saliency import standing_out
+from popout.methods.figures.signed import cut_or_salient
 from popout.methods.gibbs import anneal
 from popout.methods.mrf import minimum_cut
 from popout.methods.ncut import two_way
@@ -160,7 +161,7 @@ def salient_figures() -> Plan:
 
 def signed_figure(start: Array | None) -> Plan:
     stages = (
-        Stage("normalized cut", partial(_once, partial(two_way, start=start)), unsteered),
+        Stage("normalized cut", partial(_once, partial(cut_or_salient, start=start)), unsteered),
         Stage("correct", partial(_once, pinned), by_marks),
         _NEAR_HINTS,
     )

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from popout.engine.arrays import Array
+from popout.engine.arrays import Array, Sparse
 from popout.engine.control import checkpoint
+from popout.engine.sparse import with_entries
 from popout.methods.groups.eigengap import count_by_gap
 from popout.methods.ncut import FlatCuts
 from popout.problem import Affinity
@@ -12,6 +13,7 @@ _STEPS = 8
 _LEAST_CONTRAST = np.log(1.5)
 _LEAST_SEPARATION = 1.8  # Between the two sides' means, in the sum of their deviations.
 _MOST_TO_SPLIT = 20
+_HEAVIEST = 5.0  # The most that an edge counts for, beside the strongest of any third node.
 
 
 def find_cohesive_figures(graph: Affinity) -> tuple[Array, Array, Array]:
@@ -21,7 +23,7 @@ def find_cohesive_figures(graph: Affinity) -> tuple[Array, Array, Array]:
     plain iteration would keep only the fastest group. In a directed graph, sending and receiving
     are iterated in turn, and either can make a node salient.
     """
-    matrix = graph.attraction if graph.directed is None else graph.directed
+    matrix = _capped_edges(graph)
     top = matrix.data.max(initial=1e-300)
     sends = receives = np.ones(graph.size)
     for step in range(_STEPS):
@@ -34,6 +36,18 @@ def find_cohesive_figures(graph: Affinity) -> tuple[Array, Array, Array]:
     if chosen.any():
         figures[chosen] = _split(graph.part(chosen))
     return saliency, figures, np.bincount(figures[chosen], saliency[chosen])
+
+
+def _capped_edges(graph: Affinity) -> Sparse:
+    """One edge of outlying weight is no figure, but it would make all the others look alike."""
+    both_ways = graph.attraction
+    edges = both_ways if graph.directed is None else graph.directed
+    starts = both_ways.indptr[:-1][np.diff(both_ways.indptr) > 0]
+    if len(starts) < 3:
+        return edges
+    third, _, first = np.sort(np.maximum.reduceat(both_ways.data, starts))[-3:]
+    cap = _HEAVIEST * third
+    return edges if first <= cap else with_entries(edges, np.minimum(edges.data, cap))
 
 
 def _threshold(heights: Array) -> float:
