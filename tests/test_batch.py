@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -156,37 +157,37 @@ def test_a_model_counts_objects_in_chunks_on_a_cluster(tmp_path, cluster):
     assert examples.iou(found.labels[:], np.tile(truth, (1, 11))) > 0.85
 
 
-def test_a_volume_larger_than_the_workers_with_one_of_them_killed(tmp_path, cluster):
-    """A mark in one corner labels a bar through every chunk, and not its unmarked twin."""
-    shape = (600, 600, 640)
-    volume = zarr.create_array(
-        tmp_path / "big.zarr", shape=shape, chunks=(60, 100, 128), dtype="f8", fill_value=0
-    )
-    marks = zarr.create_array(
-        tmp_path / "marks.zarr", shape=shape, chunks=(100,) * 3, dtype="u1", fill_value=0
-    )
-    assert volume.nbytes > 3 * WORKER_BYTES
-    bar = np.s_[101:217, 90:195, 33:601]
-    volume[bar] = volume[400:500, 400:500, 33:601] = 1
-    marks[150, 150, 50:60], marks[550, 20, 20:60] = 1, 2
-    killed = []
+def test_workers_hold_little_of_a_volume_and_one_may_be_killed(tmp_path, cluster):
+    """A mark at one end labels a bar through every chunk, and not its unmarked twin."""
+    paths = [tmp_path / f"{name}.zarr" for name in ("volume", "labels", "marks")]
+    shape, bar = (240, 240, 640), np.s_[51:97, 60:105, 33:601]
+    volume = zarr.create_array(paths[0], shape=shape, chunks=(60, 100, 128), dtype="f8")
+    marks = zarr.create_array(paths[2], shape=shape, chunks=(100,) * 3, dtype="u1")
+    volume[bar] = volume[170:210, 170:210, 33:601] = 1
+    marks[70, 80, 50:60], marks[230, 20, 20:60] = 1, 2
+    start = np.s_[40:120, 40:120, :80]
+    pixels, seeds, killed = volume[start], marks[start], []
+    seeds[-1] = 2
+
+    def trace_memory():
+        po.figure(po.Image(pixels, None), po.Marks(seeds))  # Loading kernels is not measured.
+        import popout.batch.chunks  # noqa: F401
+
+        tracemalloc.start()
 
     def kill_one(step):
         if step.startswith("following pixel edges:") and int(step.split()[-3]) > 20 and not killed:
             killed.append(min(cluster.run(os.getpid).values()))
             os.kill(killed[0], signal.SIGKILL)
 
-    found = po.in_chunks(
-        "figure",
-        tmp_path / "big.zarr",
-        tmp_path / "labels.zarr",
-        marks=tmp_path / "marks.zarr",
-        scheduler=cluster,
-        progress=kill_one,
-    )
+    cluster.run(trace_memory)
+    found = po.in_chunks("figure", *paths[:2], marks=paths[2], scheduler=cluster, progress=kill_one)
     inside = found.labels[bar]
     assert killed and inside.mean() > 0.999 and found.sizes[1] < 1.001 * inside.size
     cluster.wait_for_workers(2)
+    peaks = cluster.run(lambda: tracemalloc.get_traced_memory()[1])
+    cluster.run(tracemalloc.stop)
+    assert 0 < max(peaks.values()) < volume.nbytes / 3
 
 
 def assert_like_memory(cli, verb, *options):
