@@ -3,7 +3,8 @@
 import pytest
 
 import popout as po
-from popout.files.hints.values import read_pairs, read_preference
+from popout.files.hints.pairs import read_pairs
+from popout.files.hints.values import read_preference
 
 
 def test_hints_name_nodes_and_rows(file):

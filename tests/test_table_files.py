@@ -9,7 +9,7 @@ from answers import cliques
 from clean_table import CLEAN
 
 import popout as po
-from popout.files.hints.values import read_pairs
+from popout.files.hints.pairs import read_pairs
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,11 @@ from popout.engine.control import note
 from popout.errors import InputError
 from popout.files.hints.placement import Placed
 from popout.files.hints.values import grey_preference
-from popout.files.images.rasters import reading
 from popout.files.images.stored import ChannelAxis
-from popout.files.images.zarrs import ZARR, open_zarr
+from popout.files.images.zarrs import open_zarr
 from popout.files.outputs import draft_of, remove, write_all
+from popout.files.reading import reading
+from popout.files.suffixes import ZARR
 from popout.levels.blocks import survey
 from popout.levels.linked import LinkEnds
 from popout.problem import FIGURE, GROUND, Problem

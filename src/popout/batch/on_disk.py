@@ -13,9 +13,9 @@ from popout.batch.workers import Submit, as_done
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.hints.placement import Placed, check_reached
-from popout.files.images.rasters import reading
 from popout.files.images.stored import ChannelAxis
 from popout.files.images.zarrs import open_zarr
+from popout.files.reading import reading
 from popout.levels.tiled import Result, Tiled, Window
 from popout.problem import FIGURE
 from popout.scenes.checks import whole

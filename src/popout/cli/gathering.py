@@ -11,8 +11,8 @@ from popout.errors import InputError
 from popout.files.datasets.formats import FOR_MANY, YOLO, dataset_writers
 from popout.files.datasets.yolo import label_files
 from popout.files.datasets.yolo_record import Record
-from popout.files.images.rasters import suffix_of
 from popout.files.outputs import Writer, check_outputs, write_all
+from popout.files.suffixes import suffix_of
 from popout.files.tables.sheets import SHEETS, write_table
 
 

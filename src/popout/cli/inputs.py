@@ -15,15 +15,12 @@ from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files.datasets.formats import COCO
 from popout.files.hints.annotated import AnnotatedMarks, boxes_or_ground, read_boxes
-from popout.files.hints.values import (
-    picture_files,
-    read_background,
-    read_pairs,
-    read_preference,
-    read_silhouette,
-)
-from popout.files.images.rasters import reading, suffix_of
-from popout.files.read import ARRAYS, read_array
+from popout.files.hints.pairs import read_pairs
+from popout.files.hints.silhouettes import picture_files, read_silhouette
+from popout.files.hints.values import read_background, read_preference
+from popout.files.read import read_array
+from popout.files.reading import reading
+from popout.files.suffixes import ARRAYS, suffix_of
 from popout.scenes.scene import Scene
 
 

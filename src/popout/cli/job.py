@@ -28,9 +28,10 @@ from popout.files.datasets.formats import DATASETS
 from popout.files.hints.annotated import NamedBox
 from popout.files.hints.painting import Painting
 from popout.files.hints.painting_file import file_to_replay, painting_to_replay
-from popout.files.images.rasters import reading, suffix_of
-from popout.files.images.zarrs import ZARR, is_zarr, open_zarr
+from popout.files.images.zarrs import is_zarr, open_zarr
 from popout.files.outputs import check_outputs, write_all
+from popout.files.reading import reading
+from popout.files.suffixes import ZARR, suffix_of
 from popout.files.tables.sheets import write_table
 from popout.scenes.outline import Outline
 from popout.scenes.scene import Scene

@@ -18,8 +18,8 @@ from popout.errors import InputError
 from popout.files.hints.annotated import AnnotatedMarks
 from popout.files.hints.painting import Painting
 from popout.files.hints.painting_file import hints_file
-from popout.files.images.rasters import reading
 from popout.files.outputs import check_outputs
+from popout.files.reading import reading
 from popout.scenes.scene import Scene
 from popout.verbs.painted.replay import painted_marks
 

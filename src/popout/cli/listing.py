@@ -6,11 +6,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from popout.errors import InputError
-from popout.files.hints.values import PICTURES
-from popout.files.images.rasters import NIFTI, NRRD, suffix_of
-from popout.files.images.zarrs import ZARR, is_zarr
-from popout.files.read import ARRAYS
-from popout.files.suffixes import H5AD, NETWORKS, TABLES
+from popout.files.images.zarrs import is_zarr
+from popout.files.suffixes import (
+    ARRAYS,
+    H5AD,
+    NETWORKS,
+    NIFTI,
+    NRRD,
+    PICTURES,
+    TABLES,
+    ZARR,
+    suffix_of,
+)
 
 _RASTERS = (*PICTURES, *NIFTI, *NRRD, ZARR)
 

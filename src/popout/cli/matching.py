@@ -10,8 +10,8 @@ from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files.datasets.formats import COCO
 from popout.files.hints.annotations import has_annotations
-from popout.files.images.rasters import reading, stem_of, suffix_of
-from popout.files.suffixes import TABLES
+from popout.files.reading import reading
+from popout.files.suffixes import TABLES, stem_of, suffix_of
 
 
 class Matcher:

@@ -13,11 +13,20 @@ from popout.cli.listing import is_folder, scene_files
 from popout.cli.matching import Matcher
 from popout.cli.options import Options
 from popout.errors import InputError
-from popout.files.images.rasters import NIFTI, NRRD, TIFF, stem_of, suffix_of
-from popout.files.images.zarrs import ZARR, is_zarr
+from popout.files.images.zarrs import is_zarr
 from popout.files.outputs import check_outputs
-from popout.files.read import ARRAYS
-from popout.files.suffixes import H5AD, NETWORKS, TABLES
+from popout.files.suffixes import (
+    ARRAYS,
+    H5AD,
+    NETWORKS,
+    NIFTI,
+    NRRD,
+    TABLES,
+    TIFF,
+    ZARR,
+    stem_of,
+    suffix_of,
+)
 
 SUMMARY = "summary.csv"
 

@@ -14,7 +14,7 @@ from popout.cli.progress import showing_progress
 from popout.errors import InputError
 from popout.files.datasets.formats import COCO, DATASETS, YOLO
 from popout.files.images.cutout import backdrop_colour
-from popout.files.images.rasters import suffix_of
+from popout.files.suffixes import suffix_of
 from popout.verbs.saving import Style
 
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from popout.errors import InputError
-from popout.files.images.zarrs import ZARR, is_own, is_zarr
+from popout.files.images.zarrs import is_own, is_zarr
+from popout.files.suffixes import ZARR
 
 Writer = Callable[[Path], object]
 

@@ -14,9 +14,10 @@ import scipy.sparse
 from popout.engine.limits import check_elements
 from popout.errors import InputError
 from popout.files.hints.placement import Placed
-from popout.files.images.rasters import NIFTI, NRRD, open_raster, reading, suffix_of
+from popout.files.images.rasters import open_raster
 from popout.files.images.stored import ChannelAxis, StoredImage
-from popout.files.suffixes import H5AD, NETWORKS, TABLES
+from popout.files.reading import reading
+from popout.files.suffixes import ARRAYS, H5AD, NETWORKS, NIFTI, NRRD, TABLES, suffix_of
 from popout.files.tables.h5ad import read_h5ad
 from popout.scenes.checks import finite, numeric
 from popout.scenes.edgels import Edgels
@@ -25,7 +26,6 @@ from popout.scenes.image import Image
 from popout.scenes.points import Points
 from popout.scenes.scene import Scene, Source
 
-ARRAYS = (".npy", ".npz", ".mtx", ".mtx.gz")
 _KINDS = {"image": Image, "points": Points, "edgels": Edgels, "graph": Graph}
 
 

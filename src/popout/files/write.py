@@ -13,12 +13,11 @@ from popout import plot
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.datasets.formats import DATASETS
-from popout.files.images.cutout import JPEG, backdrop_colour, write_picture_cutout
+from popout.files.images.cutout import backdrop_colour, write_picture_cutout
 from popout.files.images.pictures import save_picture
-from popout.files.images.rasters import NIFTI, TIFF, suffix_of
 from popout.files.images.scans import scan_module, write_nifti, write_nrrd
-from popout.files.images.zarrs import ZARR, new_labels, zarr_module
-from popout.files.suffixes import H5AD
+from popout.files.images.zarrs import new_labels, zarr_module
+from popout.files.suffixes import H5AD, JPEG, NIFTI, TIFF, ZARR, suffix_of
 from popout.files.tables.h5ad import write_h5ad_labels, write_h5ad_vectors
 from popout.files.tables.sheets import SHEETS, write_sheet
 from popout.rounding.groups import named

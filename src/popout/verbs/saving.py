@@ -15,9 +15,9 @@ from popout.files import write
 from popout.files.datasets.formats import DATASETS, dataset_writers
 from popout.files.datasets.instances import Annotated, Meaning, annotated
 from popout.files.hints.annotated import with_classes
-from popout.files.images.rasters import NIFTI, NRRD, TIFF, suffix_of
 from popout.files.images.zarrs import is_zarr
 from popout.files.outputs import Writer, write_all
+from popout.files.suffixes import NIFTI, NRRD, TIFF, suffix_of
 from popout.files.tables.sheets import write_table
 from popout.scenes.image import Image
 from popout.verbs.results import Grouping

@@ -10,8 +10,8 @@ from popout.files.datasets.geojson import geojson_document
 from popout.files.datasets.instances import Annotated
 from popout.files.datasets.yolo import yolo_texts
 from popout.files.datasets.yolo_record import Sources
-from popout.files.images.rasters import suffix_of
 from popout.files.outputs import Writer
+from popout.files.suffixes import suffix_of
 
 COCO, YOLO = ".json", (".yaml", ".yml")
 FOR_MANY = (COCO, *YOLO)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from popout.errors import InputError
-from popout.files.images.rasters import reading
+from popout.files.reading import reading
 
 Sources = Mapping[str, Path | None]  # Each picture's file by its name, unless it is an array.
 

@@ -16,7 +16,7 @@ from popout.engine.control import note
 from popout.errors import InputError
 from popout.files.datasets.instances import Meaning
 from popout.files.hints.annotations import Annotations, annotations_of
-from popout.files.images.rasters import reading
+from popout.files.reading import reading
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.scene import Scene
 

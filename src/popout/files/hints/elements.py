@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +22,14 @@ _KEYS = ("node", "id", "name", *_POSITIONS)
 _ID = re.compile(r"(?i:u?id|.*[ _.-]id)|.*[a-z](ID|Id)")
 # What tells the two ends of a pair apart in id1, id2 or name_a, name_b.
 END = re.compile(r"[ _.-]?[12]$|[ _.-][abijAB]$")
+
+
+def hint_table(path: Path, scene: Scene) -> Table:
+    """Read with the decimal mark that was given for the scene."""
+    from popout.files.tables.table import read_table
+
+    own = _own(scene)
+    return read_table(path, decimal=own.decimal if own else None)
 
 
 def pixels(table: Table, columns: list[int], scene: Scene) -> Array:

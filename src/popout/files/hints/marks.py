@@ -16,11 +16,10 @@ from popout.files.hints.annotated import annotated_marks
 from popout.files.hints.placement import check_reached
 from popout.files.hints.strokes import coloured_strokes, is_copy, trimap
 from popout.files.hints.values import element_values, placed_on
-from popout.files.images.rasters import reading, suffix_of
 from popout.files.images.stored import StoredImage
 from popout.files.images.zarrs import is_zarr
-from popout.files.read import ARRAYS
-from popout.files.suffixes import TABLES
+from popout.files.reading import reading
+from popout.files.suffixes import ARRAYS, TABLES, suffix_of
 from popout.plot import shown
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from popout.errors import InputError
-from popout.files.images.rasters import reading
 from popout.files.outputs import write_all
+from popout.files.reading import reading
 
 _FORMAT, _VERSION = "popout-model", 1
 

@@ -1,8 +1,7 @@
-"""Hints other than marks from files: values by element, pairs of elements, and silhouettes."""
+"""Files that give each element a value: preferences, backgrounds, and marks in tables."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,10 +12,10 @@ from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.hints import elements
 from popout.files.hints.placement import Placed
-from popout.files.images.rasters import open_raster, reading, suffix_of
 from popout.files.images.stored import ChannelAxis
-from popout.files.read import ARRAYS, open_image, read_array
-from popout.files.suffixes import TABLES
+from popout.files.read import open_image, read_array
+from popout.files.reading import reading
+from popout.files.suffixes import ARRAYS, TABLES, suffix_of
 from popout.files.tables.layout import is_number
 from popout.scenes.description import Description
 from popout.scenes.image import Image
@@ -24,23 +23,6 @@ from popout.scenes.scene import Scene
 
 if TYPE_CHECKING:
     from popout.files.tables.table import Table
-
-PICTURES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".gif",
-    ".webp",
-    ".pgm",
-    ".ppm",
-    ".pbm",
-    ".jp2",
-    ".j2k",
-)
-_KIND = re.compile(r".*(type|kind|sign|link|weight|value|label|same|relation|constraint)", re.I)
 
 
 def placed_on(scene: Scene, path: Path, channel_axis: ChannelAxis = "auto") -> Placed:
@@ -57,19 +39,11 @@ def read_background(path: Path, scene: Scene, channel_axis: ChannelAxis, mask_na
         return Image(np.ma.masked_invalid(pixels) if mask_nan else pixels, -1)
 
 
-def _hint_table(path: Path, scene: Scene) -> Table:
-    """Read with the decimal mark that was given for the scene."""
-    own = scene.source and scene.source.table
-    from popout.files.tables.table import read_table
-
-    return read_table(path, decimal=own.decimal if own else None)
-
-
 def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
     """From an array; from a table with a row for each element; or from one that names elements."""
     if suffix_of(path) in ARRAYS:
         return np.asarray(read_array(path))
-    table = _hint_table(path, scene)
+    table = elements.hint_table(path, scene)
     # Above names, a header looks like any other row.
     if set(names) & set(table.cells.iloc[0].str.casefold()) and len(table.cells) > 1:
         table = table if table.has_header else table.headed()
@@ -135,99 +109,3 @@ def grey_preference(pixels: Array, top: float) -> Array:
     unit = pixels / (1 if top <= 1 else 255 if top <= 255 else 65535)
     values = (2 * unit[..., :3].mean(axis=-1) - 1) * (unit[..., 3] if unit.shape[-1] == 4 else 1)
     return np.where(np.abs(values) < 0.01, 0, values)
-
-
-def read_pairs(given: str, scene: Scene) -> Array:
-    """Flat indices, (m, 2), from a file or from one pair written out.
-
-    A pair is two names or indices from 0, or for an image x1,y1,x2,y2 (with z after y in a volume).
-    """
-    path = Path(given)
-    if suffix_of(path) not in TABLES + ARRAYS and "," in given:
-        from popout.files.tables.table import Table
-
-        return _pairs(Table.of_row(given.split(",")), scene, typed=True)
-    with reading(path):
-        return (
-            read_array(path)
-            if suffix_of(path) in ARRAYS
-            else _pairs(_hint_table(path, scene), scene)
-        )
-
-
-def _pairs(table: Table, scene: Scene, typed: bool = False) -> Array:
-    table = table if typed else _with_header(table, scene)
-    width, ndim = len(table.names), len(scene.shape)
-    named = [table.find(f"{axis}{end}") for end in (1, 2) for axis in "xyz"[:ndim]]
-    if width == 2 or (ndim == 1 and table.has_header):
-        return elements.elements(table, _ends(table), scene, typed)
-    if width != 2 * ndim and None in named:
-        wanted = {1: "two elements", 2: "x1,y1,x2,y2", 3: "x1,y1,z1,x2,y2,z2"}[ndim]
-        raise InputError(f"a link is {wanted}, but {width} values were given")
-    columns = (
-        list(range(width)) if None in named else [column for column in named if column is not None]
-    )
-    return np.column_stack(
-        [elements.pixels(table, columns[end : end + ndim][::-1], scene) for end in (0, ndim)]
-    )
-
-
-def _twins(names: list[str]) -> list[int]:
-    """The columns that are named like id1 and id2."""
-    stems = [elements.END.sub("", name) for name in names]
-    return [k for k, stem in enumerate(stems) if stem != names[k] and stems.count(stem) == 2]
-
-
-def _with_header(table: Table, scene: Scene) -> Table:
-    """Over names, only the scene can tell a header like node1,node2 from a pair."""
-    first, own = table.cells.iloc[0].tolist(), scene.source and scene.source.table
-    twins = _twins(first)
-    if table.has_header or len(table.cells) < 2 or len(twins) != 2 or table.is_numeric(twins[0]):
-        return table
-    known = own.cells.to_numpy().ravel() if own else scene.names or ()
-    if {first[k] for k in twins}.intersection(known):
-        return table
-    return table.headed()
-
-
-def _ends(table: Table) -> list[int]:
-    if len(table.names) == 2:
-        return [0, 1]
-    for names in (("first", "second"), ("source", "target"), ("from", "to")):
-        if len(ends := [k for k in map(table.find, names) if k is not None]) == 2:
-            break
-    else:
-        ends = _twins(table.names)
-    if len(ends) != 2:
-        raise InputError("a link is two elements; name their columns first and second")
-    # A column of signs or kinds may mix must-links with cannot-links.
-    for k, name in enumerate(table.names):
-        if _KIND.fullmatch(name) and table.cells[k].nunique() > 1:
-            raise InputError(
-                f"the column {name!r} varies, but a file holds one kind of link; split the file "
-                "or remove the column"
-            )
-    return ends
-
-
-def picture_files(folder: Path) -> list[Path]:
-    files = sorted(
-        path
-        for path in folder.iterdir()
-        if suffix_of(path) in PICTURES and not path.name.startswith(".")
-    )
-    if not files:
-        raise InputError(f"{folder} holds no pictures")
-    return files
-
-
-def read_silhouette(path: Path) -> Array:
-    """The opaque part, or else the tone that the frame mostly lacks."""
-    with reading(path):
-        pixels = open_raster(path).read()
-        grey = pixels[..., 3] if pixels.shape[-1] == 4 else pixels.max(axis=-1)
-        bright = grey > (float(grey.min()) + float(grey.max())) / 2
-        if not bright.any():
-            raise InputError("it is blank")
-    frame = np.r_[bright[0], bright[-1], bright[:, 0], bright[:, -1]]
-    return ~bright if frame.mean() > 0.7 else bright

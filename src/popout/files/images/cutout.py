@@ -10,14 +10,13 @@ from popout import plot
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.images.pictures import profile_for, save_deep_png, save_picture
-from popout.files.images.rasters import suffix_of
+from popout.files.suffixes import JPEG, suffix_of
 from popout.methods.unmixing import Layers, unmixed
 from popout.scenes import colour
 from popout.scenes.description import Description
 from popout.scenes.image import Image
 from popout.scenes.tiling import tiles, widened
 
-JPEG = (".jpg", ".jpeg")
 _SIDE = 5  # Of the square in which the fringe's colours are averaged.
 
 

@@ -11,7 +11,6 @@ from popout.files.images.stored import ChannelAxis, StoredImage
 from popout.scenes.description import Axis, Description
 from popout.scenes.tiling import tile_shape
 
-ZARR = ".zarr"
 OWN_MARK = "popout"  # An attribute of what popout wrote, and so may replace.
 
 
