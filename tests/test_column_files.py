@@ -101,3 +101,8 @@ def test_the_note_names_what_is_left_out(file, name, cells):
 def test_a_column_of_quantities_names_the_option(file):
     with pytest.raises(po.InputError, match=r"'5 mg'.*--columns"):
         po.read(file(beside_clean("dose", "5 mg")))
+
+
+def test_a_column_with_trailing_minus_signs_is_not_taken_for_text(file):
+    with pytest.raises(po.InputError, match=r"line 2, column 'owed' holds '2\.5-'"):
+        po.read(file(beside_clean("owed", ["2.5-", "1.5-", "4.5", "3.5-"])))

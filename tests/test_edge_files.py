@@ -277,3 +277,11 @@ def test_a_guessed_encoding_is_noted(file):
     text = "source,target\r\nM\u00fcller,b\r\nb,c\r\n"
     assert "windows-1252" in po.read(file(text.encode("cp1250"))).source.notes[1]
     assert len(po.read(file(text)).source.notes) == 1
+
+
+def test_a_matrix_whose_sides_spell_a_name_differently(file):
+    text = ",Zo\u00eb,bo,cy,di\nbo,1,0,2,0\n{},0,1,0,0\ncy,0,2,0,3\ndi,0,0,3,0\n"
+    assert po.read(file(text.format("Zoe\u0308"))).affinity().toarray()[0].tolist() == [0, 1, 0, 0]
+    with pytest.raises(po.InputError, match="the row 'Zoe' has no column"):
+        po.read(path := file(text.format("Zoe")))
+    assert po.read(path, "points").coordinates.shape == (4, 4)

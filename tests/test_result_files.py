@@ -58,3 +58,11 @@ def test_a_workbook_that_cannot_be_written_leaves_no_traceback(tmp_path, rows, l
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     ignored.assert_not_called()
+
+
+def test_a_workbook_s_dates_stay_dates(tmp_path):
+    days = pd.date_range("2020-01-01", periods=4)
+    given = pd.DataFrame({"day": days, "seen": days + pd.Timedelta("90min"), "x": [0, 0, 9, 9]})
+    given.assign(y=[0, 1, 0, 1]).to_excel(tmp_path / "in.xlsx", index=False)
+    po.groups(po.read(tmp_path / "in.xlsx"), k=2).save(tmp_path / "out.xlsx")
+    pd.testing.assert_frame_equal(pd.read_excel(tmp_path / "out.xlsx")[[*given]], given, False)

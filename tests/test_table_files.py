@@ -258,3 +258,14 @@ def test_a_row_that_begins_like_a_comment_is_kept(file, name, separator):
 
 def test_a_row_that_was_commented_out_is_skipped(file):
     assert po.read(file("a,b\n1.5,2\n# 9.5,9\n3,4.5\n")).shape == (2,)
+
+
+@pytest.mark.parametrize("below", ["", 'd,"x",7,8\n', "d,x,7,8\n" * 30_000], ids=len)
+def test_a_stray_quote_does_not_swallow_the_rows_below(file, below):
+    with pytest.raises(po.InputError, match="line 3 opens a quote"):
+        po.read(file(f'who,note,x,y\na,,1,2\nb,"big,3,4\nc,,5,6\n{below}'))
+
+
+def test_quotes_may_span_lines_or_stand_within_a_cell(file):
+    text = 'who,x,y\n"a\n""b""",1,2\n"Big" Al,3,4\n5" pipe,5,6\n'
+    assert po.read(file(text)).coordinates.tolist() == [[1, 2], [3, 4], [5, 6]]

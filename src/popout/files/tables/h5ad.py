@@ -17,7 +17,9 @@ def _opened(path: Path, mode: str) -> tuple[Any, Any]:
         import anndata
         import h5py
     except ImportError:
-        raise InputError('h5ad files need AnnData: pip install "popout[h5ad]"') from None
+        raise InputError(
+            'h5ad files need AnnData: run pip install ".[h5ad]" in popout\'s folder'
+        ) from None
     return h5py.File(path, mode), anndata.io
 
 

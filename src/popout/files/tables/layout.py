@@ -33,9 +33,9 @@ def is_number(cell: str) -> bool:
 
 
 def holds_numbers(cells: Array | pd.Series) -> bool:
-    """Whether most filled cells are numbers, with or without a unit."""
+    """Whether most filled cells are numbers, also with a unit or with the minus at the end."""
     filled = [cell for cell in cells if cell.casefold() not in MISSING]
-    return 2 * sum(is_number(cell) or is_quantity(cell) for cell in filled) > len(filled)
+    return 2 * sum(is_number(c.removesuffix("-")) or is_quantity(c) for c in filled) > len(filled)
 
 
 def usual_names(row: list[str] | Array) -> int:
@@ -50,7 +50,9 @@ def below_titles(cells: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     """
     top, lines = cells.iloc[:SAMPLE].to_numpy(), cells.index
     filled, numbers = top != "", np.vectorize(is_number, otypes=[bool])(top)
-    widths, half, follows = filled.sum(axis=1), len(top) // 2, np.diff(lines, prepend=-9) == 1
+    widths, half = filled.sum(axis=1), len(top) // 2
+    follows = np.diff(lines, prepend=-9) == 1  # Whether no blank line lies above a row.
+    # The lower half shows what rows of data are like. `whole` is the first row that is as full.
     usual = np.median(widths[half:])
     numeric = 2 * numbers[half:].sum(axis=0) > filled[half:].sum(axis=0)
     counts = numbers[:, numeric].sum(axis=1)
@@ -64,7 +66,7 @@ def below_titles(cells: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
         while follows[whole] and (counts[whole - 1] or whole - 1 in wide):
             whole -= 1
         return cells.iloc[whole:], _is_header(list(top[whole]), top[whole + 1 :].T)
-    # One usual name in a narrow row is a note like "Source: census".
+    # Width counts before a single usual name, which may be part of a title like "Source,census".
     head = max(heads, key=lambda row: (known[row] > 1, widths[row], known[row], row))
     if not known[head] and follows[head] and head - 1 in heads and widths[head - 1] == widths[head]:
         either = f"line {lines[head - 1]} or line {lines[head]} could be the header"
@@ -103,9 +105,9 @@ def _is_header(first: list[str], below: Array) -> bool:
 
 def numbers_are_names(cells: pd.DataFrame) -> bool:
     """Whether the numbers of the first row name the columns, as years or 0, 1, ... do."""
-    top = cells.iloc[:SAMPLE].loc[:, cells.iloc[0].map(is_number)].replace(",", ".", regex=True)
     from pandas import to_numeric
 
+    top = cells.iloc[:SAMPLE].loc[:, cells.iloc[0].map(is_number)].replace(",", ".", regex=True)
     values = top.apply(to_numeric, errors="coerce").to_numpy(float)
     first, below, steps, written = values[0], values[1:], np.diff(values), list(top.iloc[0])
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
@@ -118,7 +120,8 @@ def numbers_are_names(cells: pd.DataFrame) -> bool:
     is_even = len(set(steps[0])) == 1 and cells.shape[1] > 2 and (len(first) > 2 or steps[0] == 1)
     if years[0] and not years[1:].any() and (is_even or is_odd.all()):
         return True
-    # 0,1 may be a point if it lies among the others, if few are possible, or if they go on from it.
+    # 0,1 is surely a header only if it would be a very unlikely point: outside the wide range of
+    # the others, or whole among fractions; and not the start of a sorted column.
     is_rare = np.log10(high - low + 1).sum() > 4 and ((first < low) | (first > high)).any()
     is_rare |= (below % 1 > 0).any(axis=0).all()
     if is_counted and is_rare and not (np.diff(values[:8, 0]) > 0).all():

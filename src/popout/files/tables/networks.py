@@ -43,9 +43,28 @@ def _named(table: Table) -> pd.DataFrame:
     return table.cells.loc[:, [name != "" for name in table.names]]
 
 
+def _matrix_names(table: Table) -> tuple[list[str], list[str]]:
+    """Those of a square table's columns and of its rows. Any other table has none."""
+    if not (table.has_header and len(table.cells) == len(table.names) - 1 > 1):
+        return [], []
+    return list(map(plain_name, table.names[1:])), list(map(plain_name, table.cells[0]))
+
+
 def _is_labelled_matrix(table: Table) -> bool:
-    is_square = table.has_header and len(table.cells) == len(table.names) - 1 > 1
-    return is_square and set(table.names[1:]) == set(table.cells[0])
+    columns, rows = _matrix_names(table)
+    return bool(rows) and set(columns) == set(rows)
+
+
+def _refuse_misspelt_matrix(table: Table) -> None:
+    """A matrix in which a few names differ between its sides would pass for points."""
+    columns, rows = _matrix_names(table)
+    strays = [name for name in rows if name not in columns]
+    shared = set(map(str.casefold, columns)) & set(map(str.casefold, rows))
+    if strays and 2 * len(shared) > len(rows) and not all(map(is_number, rows)):
+        raise InputError(
+            f"it looks like a matrix, but the row {strays[0]!r} has no column of that name; "
+            "spell the names alike, or give --as graph or --as points"
+        )
 
 
 def holds_graph(table: Table, picked: Picked) -> bool:
@@ -56,6 +75,8 @@ def holds_graph(table: Table, picked: Picked) -> bool:
         return table.pick(picked[0]) in ends
     if ends or (_is_labelled_matrix(table) and not picked):
         return True
+    if not picked:
+        _refuse_misspelt_matrix(table)
     columns = list(cells := _named(table))
     if len(columns) not in (2, 3) or any(map(table.is_numeric, columns[:2])):
         return False
@@ -66,7 +87,10 @@ def holds_graph(table: Table, picked: Picked) -> bool:
 
 
 def may_be_edges(table: Table) -> bool:
-    """Nodes recur at both ends. If numbered, they have few gaps or are far apart."""
+    """Whether the first two columns share values, and hold no loop and no repeated pair.
+
+    Numbers must also look like ids: either nearly all in their range are used, or very few.
+    """
     ends = (cells := _named(table)).iloc[:, :2].to_numpy()
     if cells.shape[1] in (2, 3) and all(map(str.isdecimal, ends.ravel())):
         nodes = np.unique(ends.astype(float))
@@ -100,8 +124,10 @@ def table_graph(
     if not picked and (_is_labelled_matrix(table) or (width > 3 and width - rows in (0, 1))):
         matrix = np.column_stack([table.numbers(column) for column in range(width - rows, width)])
         names = table.names[-rows:] if table.has_header else None
-        order = pd.Index(table.cells[0]).get_indexer(names) if _is_labelled_matrix(table) else ...
-        return Graph(matrix[order], names=names, **options), "a matrix of affinities"
+        if _is_labelled_matrix(table):
+            column_names, row_names = _matrix_names(table)
+            matrix = matrix[pd.Index(row_names).get_indexer(column_names)]
+        return Graph(matrix, names=names, **options), "a matrix of affinities"
     if table.separator == " " and width > 2 and not (table.has_header or picked):
         for line in table.cells.index[table.cells[2].str.fullmatch(r"[^\d.+-].*")][:1]:
             raise InputError(f"line {line} {SPACED_NAMES}")

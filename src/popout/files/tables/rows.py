@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from statistics import mode
@@ -34,9 +36,8 @@ def text_rows(text: str) -> tuple[Rows, str]:
     lines = re.findall(r"(?m)^(?![#%]\s|```) *([^\S\n]*\S.*)", text[:200_000])[:SAMPLE]
     separator = _separator([line for line in lines if line[0] not in "#%"] or lines)
     text = re.sub(r"(?m) +$", "", text.expandtabs(1)) if separator == " " else text
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    numbered = ((reader.line_num, row) for row in reader if row and row[0][:3] != "```")
-    rows = _without_comments(dict(numbered), separator)
+    split = {line: row for line, row in _split(text, separator) if row and row[0][:3] != "```"}
+    rows = _without_comments(split, separator)
     if names:
         return {0: names} | rows, separator
     # R's write.table starts each row with its number or name, and the header with neither.
@@ -46,6 +47,24 @@ def text_rows(text: str) -> tuple[Rows, str]:
     if len(labels) == len(body) > 0 and (are_labels or text.startswith('"')):
         header.insert(0, "")
     return rows, separator
+
+
+def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of its last line."""
+    parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    reader, done = parse(lines := io.StringIO(text).readlines()), 0
+    try:
+        for row in reader:
+            # A cell may span lines, but so does a stray quote, which would swallow the rows below.
+            if reader.line_num > done + 1:
+                next(parse(lines[done : reader.line_num], strict=True))
+            yield (done := reader.line_num), row
+    except csv.Error:
+        if reader.line_num == done + 1:
+            raise
+        raise InputError(
+            f'line {done + 1} opens a quote that is not closed; remove the ", or close it'
+        ) from None
 
 
 def _with_weights(text: str) -> tuple[str, list[str]]:

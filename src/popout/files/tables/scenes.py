@@ -28,7 +28,10 @@ _PERHAPS_ID = re.compile(
     r"(?i)(patient|subject|participant|sample|customer|user|batch|node|vertex)"
     r"[ _.-]?(no\.?|nr\.?|number|[12ab])?|.*(id[12]?|code|[ _.-](key|no|nr|date|at))"
 )
-_WORD = re.compile(r"(?i)(\b|_)[abklm]id$|(pa|ac|lip|rap|cov|sol|val|liqu|flu|hum|gr|br|[nrv]o)id$")
+# Words such as paid and lipid, which only end like an id.
+_ENDS_LIKE_ID = re.compile(
+    r"(?i)(\b|_)[abklm]id$|(pa|ac|lip|rap|cov|sol|val|liqu|flu|hum|gr|br|[nrv]o)id$"
+)
 
 
 def kind_of(table: Table, picked: Picked = None) -> str:
@@ -40,7 +43,8 @@ def kind_of(table: Table, picked: Picked = None) -> str:
 
 
 def as_kind(table: Table, kind: str, picked: Picked, header: bool | None, is_edges: bool) -> Table:
-    """The kind tells some headers from rows, and among points an empty row keeps its place."""
+    """Settle what depends on the kind: whether a doubtful first row is the header, and whether
+    empty rows keep their places, as they do among points."""
     if header is None and not table.has_header and len(table.cells) > 1:
         is_graph, cells = kind == "graph", table.cells
         is_head = heads_matrix(table, picked, is_edges) if is_graph else numbers_are_names(cells)
@@ -110,7 +114,7 @@ def _coordinates(table: Table) -> list[int]:
         # Only codes have leading zeros, and times stay close together past a billion seconds.
         is_time = max(1e9, each.max() / 2.5) < each.min()
         is_code = table.cells[column].str.match(r"0\d").any() or is_time
-        is_named_so = _PERHAPS_ID.fullmatch(name) and not _WORD.search(name)
+        is_named_so = _PERHAPS_ID.fullmatch(name) and not _ENDS_LIKE_ID.search(name)
         if (is_key and stands_out) or is_code or is_named_so:
             raise InputError(f"column {name!r} may be an id or a time; choose with --columns")
     return numeric

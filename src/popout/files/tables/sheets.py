@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from popout.scenes.scene import Scene
 SHEETS = (".csv", ".tsv", ".xlsx")
 _SHEET_ROWS = 1_048_576
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d{1,2})?")
+_DATE = re.compile(r"(19|20)\d\d-\d\d-\d\d \d\d:\d\d:\d\d")  # As a workbook's dates are read.
 
 
 def write_sheet(scene: Scene, results: dict[str, Array], path: Path) -> None:
@@ -81,6 +83,21 @@ def _inert(cell: Any) -> Any:
     return f"'{cell}" if is_risky else cell
 
 
+def _typed(column: list[Any]) -> Sequence[Any]:
+    """Numbers or dates if the whole column survives as such: 12 beside 007 or A1 stays text."""
+    texts = list(map(str, column))
+    filled = {text for text in texts if text.casefold() not in GAPS}
+    if all(map(_PLAIN_NUMBER.fullmatch, filled)):
+        return [float(text) if text in filled else text for text in texts]
+    if all(map(_DATE.fullmatch, filled)):
+        is_days = all(text.endswith("00:00:00") for text in filled)
+        with suppress(ValueError):  # No such day.
+            times = {text: datetime.fromisoformat(text) for text in filled}
+            dates = {text: time.date() if is_days else time for text, time in times.items()}
+            return [dates.get(text, text) for text in texts]
+    return texts
+
+
 def _write_workbook(header: list[str], columns: list[list[Any]], path: Path) -> None:
     import openpyxl
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
@@ -89,22 +106,17 @@ def _write_workbook(header: list[str], columns: list[list[Any]], path: Path) -> 
         raise InputError(f"a spreadsheet holds {_SHEET_ROWS:,} rows at most; write a .csv")
     sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet("groups")
 
-    def cell(value: Any, is_numeric: bool = False) -> Any:
-        if is_numeric and str(value).casefold() not in GAPS:
-            return float(value)
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
         text.data_type = "s"
         return text
 
-    # Only columns that a spreadsheet keeps whole become numbers: 12 beside 007 or A1 stays text.
-    numeric = [
-        all(_PLAIN_NUMBER.fullmatch(text) or text.casefold() in GAPS for text in map(str, column))
-        for column in columns
-    ]
     try:
         sheet.append(list(map(cell, header)))
-        for row in zip(*columns, strict=True):
-            sheet.append(list(map(cell, row, numeric)))
+        for row in zip(*map(_typed, columns), strict=True):
+            sheet.append(list(map(cell, row)))
         book.save(content := io.BytesIO())
     finally:
         # What a failed write leaves open would print a traceback when it is collected.

@@ -19,6 +19,7 @@ from popout.scenes.columns import GAPS, is_quantity
 Picked = Sequence[str | int] | None  # The columns that the user named.
 SPACED_NAMES = "has too many cells; if names hold spaces, save it with commas or tabs between cells"
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|average):?")
+# Beside one of these, a column `no` or `row` is a vote, a gas or a place, and no row number.
 _PARTNERS = ("yes", "no2", "nox", "col", "column")
 _NOT_MEASURED = re.compile(
     r"(?i:|#|u?id|idx|index|key|name|unnamed.*|.*[ _.-]id|id[ _.-].*|phone|"
@@ -97,7 +98,6 @@ class Table:
 
     def _is_label(self, column: int) -> bool:
         name, cells = self.names[column], self.cells[column]
-        # `no` and `row` number the rows, unless they are votes, a gas or a place.
         if re.fullmatch(r"(?i)(no|nr)\.?|row", name) and self.find(*_PARTNERS) is None:
             values = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").dropna()
             return (values % 1 == 0).all() and (values.is_unique or values.is_monotonic_increasing)
@@ -171,7 +171,7 @@ def read_table(
         line = (table.cells[width - 1] != "").idxmax()
         unquoted = "has more cells than the header; is a separator not quoted?"
         raise InputError(f"line {line} {SPACED_NAMES if separator == ' ' else unquoted}")
-    # A category turns up in other rows too, and a node stands beside another name.
+    # The word is data if it is higher in its column too, or is one of an edge's two names.
     words = (last := cells.iloc[-1])[~last.map(is_number) & (last != "")]
     lone = [word for k, word in words.items() if (cells[k] == word).sum() == 1]
     if any(map(_TOTAL.fullmatch, lone)) and (len(words) == 1 or width > 3):
