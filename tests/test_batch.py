@@ -1,12 +1,15 @@
 """Folders, and Zarr scenes in chunks: on threads, and on a real cluster of processes."""
 
+import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 import tracemalloc
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -165,29 +168,30 @@ def test_workers_hold_little_of_a_volume_and_one_may_be_killed(tmp_path, cluster
     marks = zarr.create_array(paths[2], shape=shape, chunks=(100,) * 3, dtype="u1")
     volume[bar] = volume[170:210, 170:210, 33:601] = 1
     marks[70, 80, 50:60], marks[230, 20, 20:60] = 1, 2
-    start = np.s_[40:120, 40:120, :80]
-    pixels, seeds, killed = volume[start], marks[start], []
+    pixels, seeds = (array[40:120, 40:120, :80] for array in (volume, marks))
     seeds[-1] = 2
+    small = stored(tmp_path / "part.zarr", pixels), stored(tmp_path / "seeds.zarr", seeds)
+    (survivor, _), (_, victim) = cluster.run(os.getpid).items()
+    killed = []
 
     def trace_memory():
-        po.figure(po.Image(pixels, None), po.Marks(seeds))  # Loading kernels is not measured.
-        import popout.batch.chunks  # noqa: F401
-
+        # Loading the modules and kernels is not measured.
+        po.in_chunks("figure", small[0], tmp_path / "warm.zarr", marks=small[1])
         tracemalloc.start()
 
     def kill_one(step):
         if step.startswith("following pixel edges:") and int(step.split()[-3]) > 20 and not killed:
-            killed.append(min(cluster.run(os.getpid).values()))
-            os.kill(killed[0], signal.SIGKILL)
+            os.kill(victim, signal.SIGKILL)
+            killed.append(victim)
 
-    cluster.run(trace_memory)
+    cluster.run(trace_memory, workers=[survivor])
     found = po.in_chunks("figure", *paths[:2], marks=paths[2], scheduler=cluster, progress=kill_one)
+    peak = cluster.run(lambda: tracemalloc.get_traced_memory()[1])[survivor]
+    cluster.run(tracemalloc.stop)
     inside = found.labels[bar]
     assert killed and inside.mean() > 0.999 and found.sizes[1] < 1.001 * inside.size
+    assert 0 < peak < volume.nbytes / 3
     cluster.wait_for_workers(2)
-    peaks = cluster.run(lambda: tracemalloc.get_traced_memory()[1])
-    cluster.run(tracemalloc.stop)
-    assert 0 < max(peaks.values()) < volume.nbytes / 3
 
 
 def assert_like_memory(cli, verb, *options):
@@ -338,3 +342,59 @@ def test_a_folder_of_results_is_listed_once_for_the_drafts_of_a_killed_run(tmp_p
         draft.touch()
     remove_drafts(outputs)
     assert len(listed) == 1 and list(tmp_path.iterdir()) == [other]
+
+
+def test_a_folder_s_inputs_are_run_or_said_to_be_left_out(cli):
+    truths = photos_with_marks(2)
+    PIL.Image.fromarray(pixels("photos/p1.png")).save("photos/p1.jfif", "JPEG", quality=95)
+    os.remove("photos/p1.png")
+    for name in ("p2.heic", "p0.xmp", "p0.png.popout.json", "~$book.npy"):
+        Path("photos", name).write_text("other")
+    status, out, _ = cli("figure", "photos", "--marks", "marks", "-o", "masks/")
+    assert status == 0 and "other formats are left out (1, such as p2.heic)" in out
+    assert_masks(truths)
+
+
+def test_inputs_of_one_name_are_told_apart_by_their_folders(cli):
+    truths = photos_with_marks(2)
+    for day in ("mon", "tue"):
+        shutil.copytree("photos", f"days/{day}")
+    os.remove("days/tue/p1.png")
+    outputs = "-o", "masks/", "--table", "new/all.csv"
+    assert cli("figure", "days/*", "days/mon/p1.png", "--marks", "marks", *outputs)[0] == 0
+    assert_masks({"mon_p0": truths["p0"], "tue_p0": truths["p0"], "p1": truths["p1"]})
+    assert pd.read_csv("new/all.csv")["file"].nunique() == 3
+
+
+@pytest.mark.parametrize("hint", ["--marks marks", "--box boxes.csv", "--box coco.json"])
+def test_hints_find_a_name_whose_accents_macos_stores_apart(cli, hint):
+    truth, typed, on_disk = photos_with_marks(1)["p0"], "caf\u00e9", "cafe\u0301"
+    os.rename("photos/p0.png", f"photos/{on_disk}.png")
+    os.rename("marks/P0.tif", f"marks/{typed}.tif")
+    Path("boxes.csv").write_text(f"name,x0,y0,x1,y1\n{typed},5,10,45,50\n", "utf-8")
+    coco = {
+        "images": [{"id": 1, "file_name": f"{typed}.png"}],
+        "categories": [{"id": 1, "name": "disc"}],
+        "annotations": [{"image_id": 1, "category_id": 1, "bbox": [5, 10, 40, 40]}],
+    }
+    Path("coco.json").write_text(json.dumps(coco))
+    assert cli("figure", "photos", *hint.split(), "-o", "masks/")[0] == 0
+    assert_masks({on_disk: truth})
+
+
+def test_a_zarr_output_that_cannot_be_moved_into_place_leaves_the_old_one(cli, monkeypatch):
+    photos_with_marks(1)
+    command = "figure", "photos/p0.png", "-o", "out.zarr"
+    assert cli(*command)[0] == 0
+    before = zarr.open("out.zarr")[...]
+    monkeypatch.setattr(Path, "replace", mock.Mock(side_effect=OSError("busy")))
+    assert cli(*command)[0] == 1 and not list(Path().glob(".*"))
+    assert before.any() and np.array_equal(zarr.open("out.zarr")[...], before)
+
+
+@pytest.mark.parametrize("source", ["photos", "photos/p0.png"])
+def test_a_table_of_boxes_is_an_input_too(cli, source):
+    photos_with_marks(1)
+    Path("boxes.csv").write_text(boxes := "name,x0,y0,x1,y1\np0,5,10,45,50\n")
+    status, _, err = cli("figure", source, "--box", "boxes.csv", "--table", "boxes.csv")
+    assert status == 2 and "is an input" in err and Path("boxes.csv").read_text() == boxes

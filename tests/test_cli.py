@@ -138,6 +138,8 @@ def test_graphs_and_edgels_are_written_and_drawn(cli):
         ("figure in.png --marks marks.png --overlay ./marks.png", "is an input"),
         ("figure in.png -o o.png --overlay o.png", "two outputs"),
         ("figure in.png -o nowhere/o.png", "no folder"),
+        ("figure in.png -o in.png/masks/", "in.png/masks cannot be made"),
+        ("groups old.xls -o o.csv", "a table as .csv or .xlsx"),
         ("figure in.png -o o.jpg", "--overlay draws"),
         ("figure in.png --box 1,2,3 -o o.png", "X0,Y0,X1,Y1"),
         ("figure in.png --box 200,0,300,9 -o o.png", "holds nothing"),
@@ -152,6 +154,7 @@ def test_graphs_and_edgels_are_written_and_drawn(cli):
 )
 def test_bad_input_gets_one_line_and_changes_nothing(cli, command, message):
     Path("cut.png").write_bytes(Path("in.png").read_bytes()[:200])
+    Path("old.xls").write_bytes(b"\xd0\xcf\x11")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     status, _, err = cli(*command.split())
     assert status == 2 and err.count("\n") == 1 and message in err
@@ -160,7 +163,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(cli, command, message):
 
 @pytest.mark.parametrize("failure", [OSError("disk full"), KeyboardInterrupt()])
 def test_a_failed_write_leaves_the_old_outputs(cli, monkeypatch, failure):
-    def fail(scene, labels, path):
+    def fail(scene, labels, names, path):
         path.write_text("half")
         raise failure
 
@@ -208,3 +211,24 @@ def test_patterns_that_the_shell_left_are_expanded(cli):
     assert sorted(path.name for path in Path("masks").glob("*.png")) == ["in.png", "in[1].png"]
     assert cli("figure", "in[1].png")[0] == 0
     assert "*.gif: no such file" in cli("figure", "*.gif")[2]
+
+
+def test_a_private_output_stays_private_when_it_is_replaced(cli):
+    Path("o.png").touch(0o600)
+    assert cli("figure", "in.png", "-o", "o.png")[0] == 0 and load("o.png").any()
+    assert Path("o.png").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("options", "table"),
+    [
+        ("--marks", "x;y;label\n26,000;32;1\n72;32;2\n"),
+        ("--box 0,0,50,64 --prefer", "x;y;preference\n26;32;1,000\n"),
+        ("--marks marks.png --must-link", "x1;y1;x2;y2\n26,000;32;20;25\n"),
+    ],
+)
+def test_the_decimal_mark_serves_the_hints_of_a_picture(cli, options, table):
+    Path("hints.csv").write_text(table)
+    command = "figure", "in.png", *options.split(), "hints.csv", "-o", "o.png"
+    assert "--decimal" in cli(*command)[2]
+    assert cli(*command, "--decimal", ",")[0] == 0 and iou(load("o.png"), TRUTH == 1) > 0.9

@@ -215,9 +215,9 @@ def _name_groups(ax: Any, places: Array, labels: Array, names: dict[int, str]) -
     from matplotlib.patheffects import withStroke
 
     ids, sizes = np.unique(labels[labels > 0], return_counts=True)
-    shown = ids[np.argsort(-sizes, kind="stable")[:_MOST_NAMED_GROUPS]].tolist()
+    largest = ids[np.argsort(-sizes, kind="stable")[:_MOST_NAMED_GROUPS]].tolist()
     taken = np.empty((0, 2))
-    for id in shown if len(labels) > _MOST_NAMED or names else ():
+    for id in largest if len(labels) > _MOST_NAMED or names else ():
         own = places[labels == id]
         middle = own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()]
         if (np.abs(taken - middle).max(axis=1) < np.ptp(places) / 25).any():
@@ -229,7 +229,7 @@ def _name_groups(ax: Any, places: Array, labels: Array, names: dict[int, str]) -
             ha="center",
             va="center",
             weight="bold",
-            fontsize=10 if len(shown) < 16 else 7,
+            fontsize=10 if len(largest) < 16 else 7,
             parse_math=False,
             path_effects=[withStroke(linewidth=3, foreground="white")],
         )

@@ -33,7 +33,7 @@ from popout.verbs.objects import Search, solve_objects
 from popout.verbs.report import Report
 
 
-def _amend(ends: LinkEnds, stored: StoredImage, rule: Callable[[Array], Array]) -> None:
+def _relabel_link_ends(ends: LinkEnds, stored: StoredImage, rule: Callable[[Array], Array]) -> None:
     if len(ends.places):
         places = stored.index(tuple(ends.places.T))
         stored.array.vindex[places] = rule(stored.array.vindex[places].astype(np.int32))
@@ -50,7 +50,7 @@ def write_figures(
     draft: Path,
 ) -> None:
     report.method = chosen_method(coarse, image.hints, "figure", None)
-    margins = _write_to(
+    margins = _new_output(
         image, scratch, np.uint8 if is_binary else np.float32, partial(_margins, is_binary)
     )
     problem, found, choice = solve_figure(image, coarse, prior, report)
@@ -68,14 +68,14 @@ def write_figures(
         note("nothing stands out")
     ids = np.minimum(ids, 1) if is_binary else ids
     most = max(ids.max(), len(problem.boxes)) + len(ends.places) * (not is_binary)
-    _write_to(image, draft, np.min_scalar_type(most), _as_they_are)
+    _new_output(image, draft, np.min_scalar_type(most), _as_they_are)
     claims = by_block(found.claims)
     jobs = [
         (core, margins, ids[own], claims.within(core))
         for core, own in zip(tiles(image.shape), pieces, strict=True)
     ]
     image.map("numbering", write_ids, jobs)
-    _amend(
+    _relabel_link_ends(
         ends,
         image.output,
         lambda own: obeyed(ends.problem, own, np.ones(len(own)), not is_binary, int(ids.max())),
@@ -96,24 +96,21 @@ def write_groups(
     division = Division(RegionCutter, k, 1, None, has_structure(coarse))
     plan = plans.image_groups(image, coarse, division)
     report.method, report.plan = chosen_method(coarse, problem, "groups", None), described(plan)
-    classes = _write_to(image, scratch, np.min_scalar_type(k or coarse.size), _as_they_are)
+    classes = _new_output(image, scratch, np.min_scalar_type(k or coarse.size), _as_they_are)
     run(plan, problem)
 
     def obeying(labels: Array) -> Array:
         found = Outcome(labels, np.ones(len(labels)))
-        return (
-            enforce(ends.problem, found, k)
-            if k
-            else enforce(
-                ends.problem, room := with_room(ends.problem, found), int(room.labels.max())
-            )
-        )
+        if k:
+            return enforce(ends.problem, found, k)
+        found = with_room(ends.problem, found)
+        return enforce(ends.problem, found, int(found.labels.max()))
 
-    _amend(ends, classes, obeying)
+    _relabel_link_ends(ends, classes, obeying)
     counted = label_sizes(image)
     sizes = np.array([counted[label] for label in range(max(*counted, len(problem.class_ids)) + 1)])
     ids = group_ids(sizes, np.zeros(len(sizes)), problem.class_ids)
-    _write_to(image, draft, np.min_scalar_type(ids.max()), _as_they_are)
+    _new_output(image, draft, np.min_scalar_type(ids.max()), _as_they_are)
     image.map("numbering", _renumber, [(core, classes, ids) for core in tiles(image.shape)])
 
 
@@ -127,12 +124,14 @@ def write_objects(
     draft: Path,
 ) -> dict[int, str]:
     """Returns each object's class, if a model tells several."""
-    numbers = _write_to(image, scratch, np.uint32, _as_they_are)
+    numbers = _new_output(image, scratch, np.uint32, _as_they_are)
     tables, names = solve_objects(image, coarse, search, report)
     count = max((int(ids.max()) for _, ids in tables), default=0)
-    _write_to(image, draft, np.min_scalar_type(count + len(ends.places)), _as_they_are)
+    _new_output(image, draft, np.min_scalar_type(count + len(ends.places)), _as_they_are)
     image.map("numbering", _renumber, [(tile, numbers, ids) for tile, ids in tables])
-    _amend(ends, image.output, lambda own: obeyed(ends.problem, own, 0 * own + 1, True, count))
+    _relabel_link_ends(
+        ends, image.output, lambda own: obeyed(ends.problem, own, np.ones_like(own), True, count)
+    )
     return names
 
 
@@ -141,9 +140,10 @@ def label_sizes(image: OnDisk) -> Counter[int]:
     return sum(map(Counter, counted), Counter[int]())
 
 
-def _write_to(
+def _new_output(
     image: OnDisk, path: Path, dtype: Any, encode: Callable[[Array, Array], Array]
 ) -> Any:
+    """A new array at `path`, to which the image's tiles are written from now on."""
     image.output, image.encode = new_labels(path, image.shape, image.description, dtype), encode
     return image.output
 

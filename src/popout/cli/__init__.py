@@ -49,8 +49,10 @@ def _before_any_command(
 
 
 def _command(*only: str) -> Callable[[Callable[..., None]], None]:
-    """Register a command whose `options` parameter stands for the shared options, or some;
-    and `outputs`, if it has one, for all the outputs."""
+    """Register a command, with an option for each field of `Options`, or `only` for some.
+
+    The command gets them gathered in its parameter `options`, and likewise any `outputs`.
+    """
     shared = [
         p for p in inspect.signature(Options).parameters.values() if p.name in only or not only
     ]
@@ -58,7 +60,7 @@ def _command(*only: str) -> Callable[[Callable[..., None]], None]:
     def register(command: Callable[..., None]) -> None:
         listed = inspect.signature(command).parameters
         own = [p for p in listed.values() if p.name not in ("options", "outputs")]
-        written = [*inspect.signature(Outputs).parameters.values()] * ("outputs" in listed)
+        written = [*inspect.signature(Outputs).parameters.values()] if "outputs" in listed else []
 
         @functools.wraps(command)
         def expanded(**given: Any) -> None:
@@ -75,7 +77,7 @@ def _command(*only: str) -> Callable[[Callable[..., None]], None]:
 
 
 def _run(*arguments: Any, **settings: Any) -> None:
-    # The collector would go over the libraries' objects again and again, as they load and at exit.
+    # The libraries' objects live until exit, so scanning them for garbage only slows the start.
     gc.disable()
     from popout.cli.run import run
 
@@ -245,19 +247,18 @@ def main(arguments: list[str] | None = None) -> None:
         status = typer.main.get_command(app).main(
             arguments or ["--help"], "popout", standalone_mode=False
         )
-        message = "interrupted" if status == 130 else ""
+        # Typer turns Ctrl-C into the status 130.
+        status, message = (1, "interrupted") if status == 130 else (status or 0, "")
     except (KeyboardInterrupt, typer.Abort):
         status, message = 1, "interrupted"
     except MemoryError:
         status, message = 1, "out of memory"
     except Exception as error:
-        is_usage = hasattr(error, "format_message")
-        status = 2 if is_usage or isinstance(error, InputError) else 1
-        message = (
-            error.format_message()
-            if hasattr(error, "format_message")
-            else str(error) or type(error).__name__
-        )
+        if hasattr(error, "format_message"):  # Typer's error for a mistake in the options.
+            status, message = 2, error.format_message()
+        else:
+            status = 2 if isinstance(error, InputError) else 1
+            message = str(error) or type(error).__name__
     if message:
         print(f"popout: {' '.join(message.split())}", file=sys.stderr)
-    sys.exit(min(status or 0, 2) if status != 130 else 1)
+    sys.exit(status)

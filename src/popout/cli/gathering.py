@@ -11,7 +11,7 @@ from popout.errors import InputError
 from popout.files.datasets.formats import FOR_MANY, YOLO, dataset_writers
 from popout.files.datasets.yolo import label_files
 from popout.files.datasets.yolo_record import Record
-from popout.files.outputs import Writer, check_outputs, write_all
+from popout.files.outputs import Writer, check_outputs, make_folder, write_all
 from popout.files.suffixes import suffix_of
 from popout.files.tables.sheets import SHEETS, write_table
 
@@ -34,13 +34,16 @@ class Gathered:
             raise InputError(f"{table}: a table can be written as {', '.join(SHEETS)}")
         return cls(table, [path for what, path in paths if what != "table"])
 
-    def check(self, jobs: list[Job], summary: Path | None) -> None:
-        """Before any work is done."""
-        for path in self.datasets:
-            path.parent.mkdir(parents=True, exist_ok=True)
+    def check(self, jobs: list[Job], summary: Path | None, hints: list[Path]) -> None:
+        """Make the folders, and refuse before any work is done what could not be written.
+
+        `hints` are the files that the options name, such as a table of every input's boxes.
+        """
+        for path in filter(None, [self.table, *self.datasets]):
+            make_folder(path.parent)
         own = [path for job in jobs for path in job.written]
         shared = filter(None, [self.table, *self.datasets, summary])
-        check_outputs([*shared, *own], {path for job in jobs for path in job.read})
+        check_outputs([*shared, *own], {*hints, *(path for job in jobs for path in job.read)})
         for path in (path for path in self.datasets if suffix_of(path) in YOLO):
             label_files(path, _sources(jobs))
 

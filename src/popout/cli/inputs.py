@@ -20,7 +20,7 @@ from popout.files.hints.silhouettes import picture_files, read_silhouette
 from popout.files.hints.values import read_background, read_preference
 from popout.files.read import read_array
 from popout.files.reading import reading
-from popout.files.suffixes import ARRAYS, suffix_of
+from popout.files.suffixes import ARRAYS, TABLES, suffix_of
 from popout.scenes.scene import Scene
 
 
@@ -39,7 +39,7 @@ def files_named(options: Options) -> list[Path]:
         options.mask,
         options.shape,
         options.model,
-        *filter(is_annotations, options.box or []),
+        *(box for box in options.box or [] if suffix_of(Path(box)) in (COCO, *TABLES)),
     ]
     named = [
         Path(each)
@@ -66,7 +66,8 @@ def layout_of(options: Options) -> dict[str, Any]:
 def read_scene(path: Path, options: Options) -> Scene:
     extras: dict[str, Any] = layout_of(options) | ({"repulsion": True} if options.repulsion else {})
     for name in ("metric", "standardise"):
-        extras |= {} if getattr(options, name) is None else {name: getattr(options, name)}
+        if (value := getattr(options, name)) is not None:
+            extras[name] = value
     for setting in options.scale or []:
         name, _, value = setting.partition("=")
         number = _numbers(value, 1, "--scale", f"{name}=VALUE")[0]
@@ -97,7 +98,7 @@ def read_biases(
     if options.object_model is not None:
         biases.append(po.ObjectModel(options.object_model))
     if options.marks is not None:
-        marks = po.read_marks(options.marks, scene, verb, options.figure_colour)
+        marks = po.read_marks(options.marks, scene, verb, options.figure_colour, options.decimal)
         say(f"{options.marks}: {marks.description}")
         biases.append(_numbered_as(biases[0], marks) if biases and marks.names else marks)
     elif options.figure_colour is not None:
@@ -110,15 +111,15 @@ def read_biases(
             biases += (boxes_or_ground if is_alone else read_boxes)(Path(box), scene)
         else:
             biases.append(po.Box(*_numbers(box, 4, "--box", "X0,Y0,X1,Y1")))
-    biases += [po.MustLink(read_pairs(given, scene)) for given in options.must_link or []]
-    biases += [po.CannotLink(read_pairs(given, scene)) for given in options.cannot_link or []]
+    for link, given in ((po.MustLink, options.must_link), (po.CannotLink, options.cannot_link)):
+        biases += [link(read_pairs(each, scene, options.decimal)) for each in given or []]
     if options.prefer is not None:
         if not (is_colour(options.prefer) or Path(options.prefer).exists()):
             raise InputError(f"--prefer {options.prefer}: no such file, and no such colour")
         biases.append(
             po.ColourModel(options.prefer)
             if is_colour(options.prefer)
-            else po.Preference(read_preference(Path(options.prefer), scene))
+            else po.Preference(read_preference(Path(options.prefer), scene, options.decimal))
         )
     if options.background is not None:
         axis = layout_of(options).get("channel_axis", "auto")

@@ -38,10 +38,10 @@ from popout.scenes.scene import Scene
 from popout.verbs.painted.first_painting import first_painting
 from popout.verbs.saving import Style, instances_of, writers
 
+# The options that do not need the whole scene in memory.
 _IN_CHUNKS = (
     *("marks", "box", "must_link", "cannot_link", "prefer", "background", "shape", "attend"),
-    "model",
-    *("mask", "mask_nan", "channel_axis", "spacing", "rgb", "decimal", "quiet"),
+    *("model", "mask", "mask_nan", "channel_axis", "spacing", "rgb", "decimal", "quiet"),
 )
 
 
@@ -70,7 +70,7 @@ class Job:
 
     @property
     def is_done(self) -> bool:
-        """On the page. Damaged hints count, so that they are reported."""
+        """Whether it is done on the paint page. Damaged hints count, so that they are reported."""
         try:
             return self.painted is not None and Painting.load(self.painted).is_done
         except InputError:
@@ -98,7 +98,7 @@ class Job:
 
     @property
     def _stored_hints(self) -> dict[str, Any]:
-        """Those that are as large as the image."""
+        """The files of the hints that are as large as the image, by `in_chunks`'s keywords."""
         options, prefer = self.options, self.options.prefer
         preference = None if prefer is None or is_colour(prefer) else Path(prefer)
         return {name: getattr(options, name) for name in ("marks", "mask", "background")} | {
@@ -125,12 +125,12 @@ class Job:
         if self.fault is not None:
             raise InputError(self.fault)
         check_outputs(self.written, self.read)
-        finding = self._in_chunks(scheduler) if self.is_chunked else self._in_memory(say)
+        finding = self._in_chunks(say, scheduler) if self.is_chunked else self._in_memory(say)
         for note in finding.notes:
             say(f"note: {note}")
         return finding
 
-    def _in_chunks(self, scheduler: str | None) -> Finding:
+    def _in_chunks(self, say: Callable[[str], None], scheduler: str | None) -> Finding:
         options, stored, layout = self.options, self._stored_hints, layout_of(self.options)
         with reading(self.source):
             shape = open_zarr(self.source, None, layout.get("channel_axis", "auto")).shape
@@ -148,7 +148,7 @@ class Job:
             cast(Any, self.verb),
             self.source,
             self.written[0],
-            *read_biases(Outline(shape), small, self._posed, print),
+            *read_biases(Outline(shape), small, self._verb_for_hints, say),
             mask_nan=options.mask_nan,
             scheduler=scheduler,
             **stored,
@@ -159,12 +159,11 @@ class Job:
         return self._finding(self.verb, found, list(found.sizes.values()))
 
     @property
-    def _lists(self) -> bool:
-        """Whether any output lists instances."""
+    def _lists_instances(self) -> bool:
         return self.keeps_instances or any(suffix_of(path) in DATASETS for path in self.written)
 
     @property
-    def _posed(self) -> str:
+    def _verb_for_hints(self) -> str:
         """Objects take the hints of a figure."""
         return "figure" if self.verb == "objects" else self.verb
 
@@ -182,26 +181,21 @@ class Job:
         say(f"{self.source}: {'; '.join([_described(scene), *scene.source.notes])}")
         for what, path in self.outputs:
             write.check_format(what, scene, path, self.style.backdrop)
-        biases = read_biases(scene, options, self._posed, say)
+        biases = read_biases(scene, options, self._verb_for_hints, say)
         settings = settings | ({"device": options.device} if options.device else {})
         painting = self._painting_for(scene, painting)
         verb = painting.verb if painting and self.verb == "replay" else self.verb
-        if painting and verb != "embed":
-            result: Any = po.replay(scene, painting, *biases, verb=verb, **settings)
+        if verb == "embed":
+            painted = painting.biases(scene, verb) if painting else []
+            return self._embed(scene, [*biases, *painted], settings)
+        result = po.replay(scene, painting, *biases, verb=verb, **settings) if painting else None
+        if result:
             biases = list(result._hints)
             if self.names and verb != "groups" and len(set(result.class_names.values())) == 1:
-                result = replace(result, class_names={})
-        else:
-            biases += painting.biases(scene, verb) if painting else []
-            result = None
-        meaning = meaning_for(verb, biases, painting, self.names) if self._lists else None
+                result = replace(result, class_names={})  # --names renames the one class.
+        # Before solving, so that a mistake in --names costs no wait.
+        meaning = meaning_for(verb, biases, painting, self.names) if self._lists_instances else None
         result = result or getattr(po, verb)(scene, *biases, **settings)
-        report = result.report
-        if self.verb == "embed":
-            vectors = partial(write.write_vectors, scene, result.values, result.vectors)
-            write_all(dict.fromkeys(self.written, vectors), self.read)
-            values = ", ".join(f"{value:.4g}" for value in result.values)
-            return Finding(f"eigenvalues {values}", report.method, report.seconds, report.notes)
         instances = instances_of(result, meaning) if self.keeps_instances else None
         files = [writers(result, what, path, self.style, meaning) for what, path in self.outputs]
         write_all({path: writer for each in files for path, writer in each.items()}, self.read)
@@ -215,11 +209,18 @@ class Job:
             )
         return replace(finding, instances=instances, notes=finding.notes + notes)
 
+    def _embed(self, scene: Scene, biases: list[Bias], settings: dict[str, Any]) -> Finding:
+        result = po.embed(scene, *biases, **settings)
+        vectors = partial(write.write_vectors, scene, result.values, result.vectors)
+        write_all(dict.fromkeys(self.written, vectors), self.read)
+        values, report = ", ".join(f"{value:.4g}" for value in result.values), result.report
+        return Finding(f"eigenvalues {values}", report.method, report.seconds, report.notes)
+
     def _painting_for(self, scene: Scene, saved: Painting | None) -> Painting | None:
         """An untouched input gets what the page shows for it."""
         if not (saved and saved.shape) and (saved or self.verb == "replay"):
             saved = first_painting(scene, saved)
-        # The scene has the features that were asked for.
+        # --features is in the scene already, so the painting must not add its own.
         return replace(saved, features="colour") if saved and self.options.features else saved
 
 
@@ -234,5 +235,6 @@ def _empty_boxes(biases: list[Bias], ids: Array) -> tuple[str, ...]:
 
 def _described(scene: Scene) -> str:
     if len(scene.shape) == 1:
-        return f"{scene.shape[0]:,} {type(scene).__name__.lower().replace('graph', 'nodes')}"
+        elements = "nodes" if isinstance(scene, po.Graph) else type(scene).__name__.lower()
+        return f"{scene.shape[0]:,} {elements}"
     return f"{' x '.join(map(str, scene.shape[::-1]))} pixels"

@@ -9,7 +9,7 @@ import numpy as np
 import popout as po
 from popout.bias.marks import Marks
 from popout.cli.inputs import files_named, is_annotations, read_scene
-from popout.cli.listing import expanded, is_folder, scene_files
+from popout.cli.listing import expanded, input_files, is_folder
 from popout.cli.matching import Matcher
 from popout.cli.meanings import names_for
 from popout.cli.options import Options
@@ -26,10 +26,7 @@ from popout.verbs.painted.replay import painted_marks
 
 def teach(given: list[Path], output: Path, names: str | None, options: Options) -> None:
     with showing_progress(options.quiet) as say:
-        paths = [path for each in given for path in expanded(each)]
-        sources = [
-            f for path in paths for f in (scene_files(path, say) if is_folder(path) else [path])
-        ]
+        sources = input_files([path for each in given for path in expanded(each)], say)
         if len(sources) > 1 and any(
             each and not is_folder(each)
             for each in (None if is_annotations(options.marks) else options.marks, options.hints)
@@ -67,7 +64,8 @@ def _lessons(sources: list[Path], options: Options) -> list[tuple[Path, Options]
             hints.exists() and (options.hints or not options.marks)
         )
         own = replace(matcher.options_for(source), hints=hints if is_named else None)
-        lessons += [(source, own)] * bool(own.marks or own.hints or not source.exists())
+        if own.marks or own.hints or not source.exists():  # Reading will report a missing file.
+            lessons.append((source, own))
     return lessons
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from popout.cli.inputs import is_annotations
 from popout.cli.listing import is_folder, listed
@@ -11,7 +12,10 @@ from popout.errors import InputError
 from popout.files.datasets.formats import COCO
 from popout.files.hints.annotations import has_annotations
 from popout.files.reading import reading
-from popout.files.suffixes import TABLES, stem_of, suffix_of
+from popout.files.suffixes import TABLES, name_key, stem_of, suffix_of
+
+# The options that may name a folder.
+_BY_NAME = ("marks", "mask", "background", "prefer", "features", "must_link", "cannot_link", "box")
 
 
 class Matcher:
@@ -20,17 +24,7 @@ class Matcher:
 
     def __init__(self, options: Options, optional: tuple[str, ...] = ()) -> None:
         self._options, self._optional = options, optional
-        names: tuple[str, ...] = (
-            "marks",
-            "mask",
-            "background",
-            "prefer",
-            "features",
-            "must_link",
-            "cannot_link",
-        )
-        names += ("box",)
-        given = [getattr(options, name) or [] for name in names]
+        given = [getattr(options, name) or [] for name in _BY_NAME]
         paths = [
             Path(each)
             for value in given
@@ -40,10 +34,10 @@ class Matcher:
         self.folders = [
             path for path in paths if is_folder(path) and not (path / "config.json").exists()
         ]
-        self._names, self._files = names, dict[tuple[Path, str], list[Path]]()
+        self._files: dict[tuple[Path, str], list[Path]] = {}
         for folder in set(self.folders):
             for file in listed(folder, COCO):
-                self._files.setdefault((folder, stem_of(file).casefold()), []).append(file)
+                self._files.setdefault((folder, name_key(stem_of(file))), []).append(file)
         tables = [box for box in options.box or [] if suffix_of(Path(box)) in TABLES]
         if tables and options.box != tables[:1]:
             raise InputError("--box takes one table, or else boxes that are written out")
@@ -65,12 +59,13 @@ class Matcher:
                 )
             return type(value)(found[0])
 
-        changed = {name: own(getattr(self._options, name), name) for name in self._names}
+        changed = {name: own(getattr(self._options, name), name) for name in _BY_NAME}
         if "marks" in self._optional and is_annotations(marks := changed["marks"]):
             with reading(marks):
                 changed["marks"] = marks if has_annotations(marks, source) else None
         if self._boxes is not None:
-            boxes = self._boxes.get(source.name) or self._boxes.get(stem_of(source), [])
+            name, stem = (normalize("NFC", each) for each in (source.name, stem_of(source)))
+            boxes = self._boxes.get(name) or self._boxes.get(stem)
             if not boxes:
                 raise InputError(f"{changed['box'][0]} has no row for {source.name}")
             changed["box"] = boxes
@@ -79,7 +74,7 @@ class Matcher:
     def _named_like(self, source: Path, folder: Path, option: str) -> list[Path]:
         """labelme's files hold marks or boxes, and often lie beside their pictures."""
         for stem in (source.name, stem_of(source)):
-            found = self._files.get((folder, stem.casefold()), [])
+            found = self._files.get((folder, name_key(stem)), [])
             drawn = [file for file in found if is_annotations(file) and option in ("marks", "box")]
             others = [file for file in found if not is_annotations(file) and option != "box"]
             if option == "marks":
@@ -90,14 +85,15 @@ class Matcher:
 
 
 def _boxes(path: Path, decimal: str | None) -> dict[str, list[str]]:
-    with reading(path):
-        from popout.files.tables.table import read_table
+    """The boxes of each name, written out as --box takes them."""
+    from popout.files.tables.table import read_table
 
+    with reading(path):
         table = read_table(path, None, decimal)
         columns = list(map(table.pick, ("name", "x0", "y0", "x1", "y1")))
         boxes: dict[str, list[str]] = {}
         for name, *corners in zip(
             table.cells[columns[0]], *map(table.numbers, columns[1:]), strict=True
         ):
-            boxes.setdefault(name, []).append(",".join(map(str, corners)))
+            boxes.setdefault(normalize("NFC", name), []).append(",".join(map(str, corners)))
         return boxes

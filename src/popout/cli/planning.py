@@ -3,18 +3,19 @@
 import os
 from collections import Counter
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from popout.cli.folders import is_summary
-from popout.cli.inputs import is_annotations
+from popout.cli.inputs import files_named, is_annotations
 from popout.cli.job import Job
-from popout.cli.listing import is_folder, scene_files
+from popout.cli.listing import input_files, is_folder
 from popout.cli.matching import Matcher
 from popout.cli.options import Options
 from popout.errors import InputError
 from popout.files.images.zarrs import is_zarr
-from popout.files.outputs import check_outputs
+from popout.files.outputs import check_outputs, make_folder
 from popout.files.suffixes import (
     ARRAYS,
     H5AD,
@@ -40,21 +41,15 @@ def plan(
     say: Callable[[str], None],
 ) -> list[Job]:
     many = len(given) > 1 or is_folder(given[0])
-    sources = [
-        file for path in given for file in (scene_files(path, say) if is_folder(path) else [path])
-    ]
+    sources = input_files(given, say)
     # A data set may lie among its pictures, and then so does its summary.
     sources = [
         f for f in sources if f in given or f.name != SUMMARY or not is_summary(f)
     ] or sources
-    stems = Counter(
-        [Path(SUMMARY).stem] * many + [stem_of(source).casefold() for source in sources]
-    )
     # Where a model or the data can do without them, only some files need corrections.
     optional = ("marks", "must_link", "cannot_link") * bool(options.model or verb == "objects")
     matcher, jobs = Matcher(options, optional), []
-    for source in sources:
-        name = stem_of(source) if stems[stem_of(source).casefold()] == 1 else source.name
+    for source, name in zip(sources, _output_names(sources, many), strict=True):
         outputs = tuple(
             (what, _output(what, pattern, source, name, many)) for what, pattern in wanted
         )
@@ -80,13 +75,29 @@ def plan(
         for folder in (parent for parent in parents if parent.resolve() in taken):
             raise InputError(f"{folder} holds inputs; write the results to another folder")
         for parent in parents if is_plain or "{name}" in pattern else ():
-            parent.mkdir(parents=True, exist_ok=True)
+            make_folder(parent)
     summary = [summary_file(wanted[0][1])] if many and wanted else []
     check_outputs(
         [path for job in jobs for path in job.written] + summary,
-        {path for job in jobs for path in job.read},
+        {*files_named(options), *(path for job in jobs for path in job.read)},
     )
     return jobs
+
+
+def _output_names(sources: list[Path], many: bool) -> list[str]:
+    """What {name} stands for: the stem; the whole name if stems clash; and if names do too, the
+    folders that tell the inputs apart before it, as in day1_a."""
+    places = [Path(os.path.abspath(source)).parts for source in sources]
+    levels = zip(*(parts[:-1] for parts in places), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    repeats = Counter(source.name for source in sources)
+    named = [
+        Path("_".join(parts[max(shared, 1) :])) if repeats[source.name] > 1 else source
+        for source, parts in zip(sources, places, strict=True)
+    ]
+    stems = Counter(stem_of(path).casefold() for path in named)
+    stems[Path(SUMMARY).stem] += many
+    return [stem_of(path) if stems[stem_of(path).casefold()] == 1 else path.name for path in named]
 
 
 def summary_file(pattern: str) -> Path:

@@ -6,6 +6,7 @@ from typing import Any
 
 from popout.cli.folders import run_all
 from popout.cli.gathering import Gathered
+from popout.cli.inputs import files_named
 from popout.cli.listing import expanded, is_folder
 from popout.cli.meanings import one_name
 from popout.cli.options import Options, Outputs
@@ -54,12 +55,13 @@ def run(
         if is_many:
             beside = gathered.datasets[0].with_name(SUMMARY) if gathered.datasets else None
             summary = summary_file(own[0][1]) if own else beside
-            gathered.check(jobs, summary)
+            gathered.check(jobs, summary, files_named(options))
             return run_all(jobs, summary, gathered, scheduler, say)
         if scheduler is not None and not jobs[0].is_chunked:
             raise InputError(
-                "--scheduler is for several inputs, or for Zarr in and Zarr out with no hints but "
-                "Zarr marks, a Zarr mask or a box"
+                "--scheduler is for several inputs, or for Zarr in and Zarr out with options that "
+                "work in chunks: marks, masks and the like as Zarr, and no --hints, --features or "
+                "--method"
             )
         finding = jobs[0].run(say, scheduler)
         say(f"{sources[0]}: {finding}{'' if wanted else '; give -o FILE to keep the result'}")

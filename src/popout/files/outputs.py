@@ -4,6 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from popout.errors import InputError
@@ -51,16 +52,39 @@ def write_all(writers: Mapping[Path, Writer], inputs: Iterable[Path]) -> None:
     try:
         for path, write in writers.items():
             write(drafts[path])
-        for path, draft in list(drafts.items()):
-            if path.is_dir():  # A folder cannot be replaced in one step.
-                drafts[path / "old"] = path.resolve().rename(draft_of(path))
-            draft.replace(path.resolve())
+        for path, draft in drafts.items():
+            _move(draft, path.resolve())
     except OSError as error:
         # The system's own message names the draft, or no file at all.
         raise OSError(f"{path} cannot be written: {error.strerror or error}") from error
     finally:
         for draft in drafts.values():
             remove(draft)
+
+
+def _move(draft: Path, target: Path) -> None:
+    if target.is_file():
+        with suppress(OSError):  # Not every file system has permissions.
+            shutil.copymode(target, draft)
+    if not target.is_dir():
+        draft.replace(target)
+        return
+    # A folder cannot be replaced in one step, so the old one is kept until the new one is in place.
+    old = draft_of(target)
+    try:
+        target.rename(old)
+        draft.replace(target)
+    finally:
+        if not target.exists():
+            old.rename(target)
+        remove(old)
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"the folder {path} cannot be made: {error.strerror}") from None
 
 
 def draft_of(path: Path) -> Path:

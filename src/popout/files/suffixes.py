@@ -1,10 +1,14 @@
-"""The suffixes of each kind of input. They stand apart from the readers, which load slowly."""
+"""The names of files, and each kind's suffixes. They stand apart from the slow-loading readers."""
 
+import unicodedata
 from pathlib import Path
 
 JPEG = (".jpg", ".jpeg")
 TIFF = (".tif", ".tiff")
-PICTURES = (".png", *JPEG, *TIFF, ".bmp", ".gif", ".webp", ".pgm", ".ppm", ".pbm", ".jp2", ".j2k")
+PICTURES = (
+    *(".png", ".apng", *JPEG, ".jpe", ".jfif", *TIFF, ".bmp", ".gif", ".webp", ".avif", ".tga"),
+    *(".pgm", ".ppm", ".pbm", ".pnm", ".jp2", ".j2k"),
+)
 NIFTI = (".nii", ".nii.gz")
 NRRD = (".nrrd", ".nhdr")
 ZARR = ".zarr"
@@ -22,3 +26,8 @@ def suffix_of(path: Path) -> str:
 
 def stem_of(path: Path) -> str:
     return path.name[: len(path.name) - len(suffix_of(path))]
+
+
+def name_key(name: str) -> str:
+    """For matching files by name: case is ignored, and so is how macOS stores accents."""
+    return unicodedata.normalize("NFC", name).casefold()

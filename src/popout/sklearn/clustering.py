@@ -39,7 +39,8 @@ def spectral_clustering(
     verbose: bool | int = False,
 ) -> Array:
     """The labels that `SpectralClustering` gives to a matrix of affinities."""
-    return SpectralClustering(**locals() | {"affinity": "precomputed"}).fit(affinity).labels_
+    settings = locals() | {"affinity": "precomputed"}  # Every argument is the estimator's too.
+    return SpectralClustering(**settings).fit(affinity).labels_
 
 
 def assigned(vectors: Array, degrees: Array, settings: SpectralClustering) -> Array:

@@ -65,7 +65,7 @@ def corners_of(ring: Array) -> Array:
 
 
 def filled(ring: Array, shape: tuple[int, ...]) -> Array:
-    """The pixels whose centres lie inside. scikit-image tests each against every side."""
+    """The pixels whose centres lie inside. scikit-image is slow: it tries each on every side."""
     crossings = np.zeros((shape[0], shape[1] + 1), np.uint8)
     for (x0, y0), (x1, y1) in zip(ring, np.roll(ring, -1, 0), strict=True):
         rows = np.arange(*np.ceil(np.sort([y0, y1]) - 0.5).clip(0, shape[0]).astype(int))

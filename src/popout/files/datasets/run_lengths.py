@@ -7,8 +7,10 @@ from popout.errors import InputError
 
 
 def encoded(mask: Array, corner: tuple[int, int], shape: tuple[int, ...]) -> str:
-    """For a mask whose first pixel is at `corner`, (x, y), of an image. Each run, less the one two
-    before it from the fourth on, is written in signed groups of five bits."""
+    """For a mask whose first pixel is at `corner`, (x, y), of an image.
+
+    Runs are written in signed groups of five bits; from the fourth on, as run[i] - run[i - 2].
+    """
     x, y = np.nonzero(np.diff(mask.T, prepend=False, append=False))
     changes, counts = np.unique((x + corner[0]) * shape[0] + y + corner[1], return_counts=True)
     # A run may end at the foot of one column and go on at the head of the next.

@@ -24,7 +24,7 @@ class Record:
                 }
 
     def check(self, file: Path, source: Path | None) -> None:
-        """A picture may have been moved or retouched, but not both."""
+        """Refuse a label file that was edited, or whose picture had another path and content."""
         if not file.exists():
             return
         entry = self._entries.get(file.name.casefold())

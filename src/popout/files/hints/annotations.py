@@ -20,6 +20,7 @@ from popout.errors import InputError
 from popout.files.datasets.instances import by_name
 from popout.files.datasets.outlines import filled
 from popout.files.datasets.run_lengths import decoded
+from popout.files.suffixes import name_key
 
 _STROKE = 3  # The width of labelme's lines and points, in pixels.
 _IGNORED = "__ignore__"
@@ -85,9 +86,7 @@ def has_annotations(path: Path, source: Path) -> bool:
 def _is_for(source: Path, path: Path, document: dict[str, Any]) -> bool:
     """A labelme file that was renamed with its picture still holds the old name."""
     stems = path.stem, PureWindowsPath(document.get("imagePath") or "").stem
-    return any(
-        stem.casefold() in (source.name.casefold(), source.stem.casefold()) for stem in stems
-    )
+    return any(name_key(stem) in map(name_key, (source.name, source.stem)) for stem in stems)
 
 
 def _parsed(path: Path) -> dict[str, Any]:
@@ -111,7 +110,7 @@ def _indexed(path: Path, *stamp: int) -> dict[str, Any]:
     for each in document["annotations"]:
         by_image.setdefault(each["image_id"], []).append(each)
     for each in document["images"]:
-        by_stem.setdefault(PureWindowsPath(each["file_name"]).stem.casefold(), []).append(each)
+        by_stem.setdefault(name_key(PureWindowsPath(each["file_name"]).stem), []).append(each)
     return document | {"by_image": by_image, "by_stem": by_stem}
 
 
@@ -125,7 +124,7 @@ def _entry(document: dict[str, Any], source: Path | None) -> Any:
         return tuple(first == second for first, second in pairs)
 
     own = source.absolute().parts
-    ranked = sorted(document["by_stem"].get(source.stem.casefold(), []), key=likeness)
+    ranked = sorted(document["by_stem"].get(name_key(source.stem), []), key=likeness)
     if len(ranked) > 1 and likeness(ranked[-1]) == likeness(ranked[-2]):
         raise InputError(f"it lists several pictures named {source.name}")
     return ranked[-1] if ranked else None

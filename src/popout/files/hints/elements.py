@@ -24,12 +24,12 @@ _ID = re.compile(r"(?i:u?id|.*[ _.-]id)|.*[a-z](ID|Id)")
 END = re.compile(r"[ _.-]?[12]$|[ _.-][abijAB]$")
 
 
-def hint_table(path: Path, scene: Scene) -> Table:
-    """Read with the decimal mark that was given for the scene."""
+def hint_table(path: Path, scene: Scene, decimal: str | None) -> Table:
+    """Without a `decimal` mark, it takes any that was given for the scene's own table."""
     from popout.files.tables.table import read_table
 
     own = _own(scene)
-    return read_table(path, decimal=own.decimal if own else None)
+    return read_table(path, decimal=decimal or (own.decimal if own else None))
 
 
 def pixels(table: Table, columns: list[int], scene: Scene) -> Array:

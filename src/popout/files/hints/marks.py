@@ -32,11 +32,13 @@ def read_marks(
     scene: Scene,
     verb: str = "figure",
     figure_colour: str | None = None,
+    decimal: str | None = None,
 ) -> Marks:
     """Marks for `scene` and `verb`; docs/formats.md has the rules. `description` says what was
     found.
 
-    For `figure`, strokes of several colours need `figure_colour`, a name or "#rrggbb".
+    For `figure`, strokes of several colours need `figure_colour`, a name or "#rrggbb". `decimal` is
+    a table's decimal mark, where that is ambiguous.
     """
     file = Path(path)
     with reading(file):
@@ -45,7 +47,7 @@ def read_marks(
                 raise InputError("its marks go by their names, and have no figure's colour")
             marks, how = annotated_marks(file, scene, verb == "figure"), "annotations"
         elif suffix_of(file) in TABLES + ARRAYS:
-            labels = element_values(file, scene, ("label", "mark", "class", "group"))
+            labels = element_values(file, scene, ("label", "mark", "class", "group"), decimal)
             marks, how = Marks(labels), "labels"
         else:
             labels, how = _from_image(file, scene, verb == "figure", figure_colour)
@@ -87,7 +89,7 @@ def _painted(
 ) -> tuple[Array, str]:
     if indices is not None and not figure_colour:
         hidden = pixels[..., 3] == 0 if pixels.shape[-1] == 4 else np.zeros(indices.shape, bool)
-        # Where an editor chose the indices, they mean nothing, and the colours have to speak.
+        # Indices are ids unless they look like an image editor's choice; then the colours decide.
         if (
             not indices[hidden].any()
             and ((indices > 0) & (indices < 255)).any()
@@ -104,7 +106,7 @@ def _painted(
         pixels = pixels[..., 0]
     if pixels.ndim == 2 and pixels.dtype == np.uint8 and len(np.unique(pixels)) > _LISTED:
         rgb = np.dstack([pixels] * 3)
-        # Small labels over a dark image are near it too, but do not follow its tones.
+        # Small ids are also near in value to a dark photo, but only a copy correlates with it.
         if (
             is_copy(rgb, photo := shown(scene))
             and np.corrcoef(rgb.ravel(), np.ravel(photo))[0, 1] > 0.5

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _KIND = re.compile(r".*(type|kind|sign|link|weight|value|label|same|relation|constraint)", re.I)
 
 
-def read_pairs(given: str, scene: Scene) -> Array:
+def read_pairs(given: str, scene: Scene, decimal: str | None = None) -> Array:
     """Flat indices, (m, 2), from a file or from one pair written out.
 
     A pair is two names or indices from 0, or for an image x1,y1,x2,y2 (with z after y in a volume).
@@ -38,7 +38,7 @@ def read_pairs(given: str, scene: Scene) -> Array:
         return (
             read_array(path)
             if suffix_of(path) in ARRAYS
-            else _pairs(elements.hint_table(path, scene), scene)
+            else _pairs(elements.hint_table(path, scene, decimal), scene)
         )
 
 

@@ -34,7 +34,7 @@ class Placed:
     @classmethod
     def on(cls, stored: StoredImage, shape: tuple[int, ...], scene: Description) -> "Placed":
         if stored.shape != shape == stored.array.shape and stored.description.affine is None:
-            # A thin volume, which passed for channels.
+            # A thin volume, whose last axis was taken for channels.
             return cls(StoredImage.guessed(stored.array, None), shape)
         if scene.time and stored.array.shape[2:] == (1, shape[0]) and stored.roles == "sssc":
             # A NIfTI file that does not say that its fourth axis is time.
@@ -176,7 +176,7 @@ def _by_names(stored: StoredImage, shape: tuple[int, ...], scene: Description) -
     follows_scene = stored.may_follow_scene and stored.shape == shape
     if follows_scene or not (own.has_named_axes and scene.has_named_axes):
         return None
-    # Frames pass for slices, and a plane is one slice.
+    # Time is matched with z, and a plane gets a z of length 1.
     names, wanted = (f"{each.axis_names}z".replace("t", "z")[:3] for each in (own, scene))
     order = [wanted.index(name) for name in names]
     is_same = order == [0, 1, 2] and stored.shape == shape

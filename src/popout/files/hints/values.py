@@ -39,22 +39,20 @@ def read_background(path: Path, scene: Scene, channel_axis: ChannelAxis, mask_na
         return Image(np.ma.masked_invalid(pixels) if mask_nan else pixels, -1)
 
 
-def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
+def element_values(path: Path, scene: Scene, names: tuple[str, ...], decimal: str | None) -> Array:
     """From an array; from a table with a row for each element; or from one that names elements."""
     if suffix_of(path) in ARRAYS:
         return np.asarray(read_array(path))
-    table = elements.hint_table(path, scene)
-    # Above names, a header looks like any other row.
+    table = elements.hint_table(path, scene, decimal)
+    # A table that is all text shows no header, so look for the column's name in its first row.
     if set(names) & set(table.cells.iloc[0].str.casefold()) and len(table.cells) > 1:
         table = table if table.has_header else table.headed()
     column = table.find(*names)
     column = len(table.names) - 1 if column is None else column
     if (table.cells[column] == "").all():
         raise InputError(f"the column {table.names[column]!r} is empty")
-    values, others = (
-        _values(table, column, "label" in names),
-        [k for k in range(len(table.names)) if k != column],
-    )
+    values = _values(table, column, may_be_names="label" in names)
+    others = [k for k in range(len(table.names)) if k != column]
     if isinstance(scene, Image):
         axes = [table.find(axis) for axis in "zyx"[-len(scene.shape) :]]
         if None in axes:
@@ -81,7 +79,8 @@ def element_values(path: Path, scene: Scene, names: tuple[str, ...]) -> Array:
 def _values(table: Table, column: int, may_be_names: bool) -> Array:
     cells = table.cells[column].str.normalize("NFC")
     given = cells[~(table.gaps(column) | (cells == "0"))]
-    # A word among numbers is a damaged cell, but a result may number the groups that have no name.
+    # A word among numbers is a damaged cell, except in popout's own output, which has `confidence`
+    # and writes numbers for the groups that have no name.
     is_damaged = given.map(is_number).mean() > 0.5 and table.find("confidence") is None
     if not may_be_names or given.map(is_number).all() or is_damaged:
         return table.numbers(column, 0)
@@ -90,11 +89,11 @@ def _values(table: Table, column: int, may_be_names: bool) -> Array:
     return cells.str.replace(r"^'(?=[-=+@])", "", regex=True).where(is_name, "").to_numpy(object)
 
 
-def read_preference(path: Path, scene: Scene) -> Array:
+def read_preference(path: Path, scene: Scene, decimal: str | None = None) -> Array:
     """In a picture of whole numbers, black is -1, mid-grey and transparent 0, and white 1."""
     with reading(path):
         if suffix_of(path) in TABLES + ARRAYS:
-            return element_values(path, scene, ("preference", "value", "weight"))
+            return element_values(path, scene, ("preference", "value", "weight"), decimal)
         placed = placed_on(scene, path)
         pixels = (placed if placed.is_whole else replace(placed, outside=np.nan)).read()
         if placed.stored.array.dtype.kind == "f":

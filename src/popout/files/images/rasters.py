@@ -3,12 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+from PIL import UnidentifiedImageError
+
+from popout.errors import InputError
 from popout.files.images.pictures import read_picture
 from popout.files.images.scans import read_nifti, read_nrrd
 from popout.files.images.stored import ChannelAxis, StoredImage
 from popout.files.images.zarrs import is_zarr, open_zarr
 from popout.files.reading import reading as reading
-from popout.files.suffixes import NIFTI, NRRD, TIFF, suffix_of
+from popout.files.suffixes import NIFTI, NRRD, PICTURES, TIFF, suffix_of
 from popout.files.suffixes import stem_of as stem_of
 
 
@@ -26,4 +29,12 @@ def open_raster(
         from popout.files.images.tiffs import read_tiff
 
         return read_tiff(path, page, channel_axis)
-    return replace(read_picture(path, page, channel_axis), may_follow_scene=True)
+    try:
+        return replace(read_picture(path, page, channel_axis), may_follow_scene=True)
+    except UnidentifiedImageError:
+        if suffix_of(path) in PICTURES:
+            raise
+        raise InputError(
+            "its format is not one that popout reads; save a picture as .png or .tif, and a table "
+            "as .csv or .xlsx"
+        ) from None

@@ -26,7 +26,7 @@ class StoredImage:
     description: Description
     indices: Array | None = None  # Of a palette image.
     notes: tuple[str, ...] = ()
-    # As a hint, a picture or a bare stack is often made from the scene's array, in its order.
+    # Whether, as a hint, it may be in the order of the scene's array, whatever its axes are named.
     may_follow_scene: bool = False
 
     @classmethod
