@@ -19,9 +19,9 @@ from popout.scenes.checks import positive
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
-_NOISE_MULTIPLE = 3.0
+_NOISE_MULTIPLE = 3.0  # A change is at least this many times the median difference.
 _SHADOW = 0.5  # Darkening that keeps the hue counts this much.
-_WINDOW = 5
+_WINDOW = 5  # Of the median filter, in pixels.
 
 
 class Background(Bias):

@@ -14,7 +14,7 @@ from popout.scenes.checks import counting, finite
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
-CANVAS = 96
+CANVAS = 96  # The side of the square on which the silhouettes are aligned, in pixels.
 
 
 class Shape(Bias):
@@ -48,8 +48,9 @@ class Shape(Bias):
                 for mask, p in zip(masks, places, strict=True)
             ]
         )
-        for reference in (aligned[0].copy(), None, None) if mirror else ():
-            target = aligned.mean(axis=0) if reference is None else reference
+        for step in range(3 if mirror else 0):
+            # Each is turned to face as the first does, and then as their mean does.
+            target = aligned.mean(axis=0) if step else aligned[0]
             turned = (aligned * (target[:, ::-1] - target)).sum(axis=(1, 2)) > 0
             aligned[turned] = aligned[turned, :, ::-1]
         self.aligned = aligned

@@ -21,7 +21,7 @@ from popout.problem import FIGURE, GROUND
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
-SOFT_WEIGHT = 0.5
+SOFT_WEIGHT = 0.5  # Of the preference that soft strokes make.
 _ROOM = 0.2  # Of a box's side: how far it widens past a mark, to hold the part around the mark.
 
 

@@ -13,14 +13,14 @@ from popout.levels.nodes import Solve
 from popout.levels.sketch import Sketch, spread_over
 from popout.levels.thin import Front, follow_thin
 from popout.levels.tiled import Tiled, Window
-from popout.levels.votes import colour_votes, slots_of
+from popout.levels.votes import CANDIDATES, colour_votes, slots_of
 from popout.methods.pinned import class_codes
 from popout.problem import BareNodes, Outcome, Problem
 from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
 from popout.scenes.reduction import expanded
 from popout.scenes.tiling import Tile, tiles, widened
 
-_SURE = 0.97
+_SURE = 0.97  # A pixel is not solved for if one class has this share of it and its neighbours.
 _OVERLAP = {2: 16, 3: 4}  # Pixels. A tile's edge has all but no say this far in.
 
 
@@ -191,15 +191,15 @@ class _Band:
 
     def _evidence(self, nodes: Array, colours: Array) -> tuple[Array, Array]:
         """Each pixel's candidate classes, and its links to them in degrees."""
-        sketch, blocks = self.sketch, self._blocks(nodes)
-        classes, links = np.zeros((len(nodes), 4), np.int32), np.zeros((len(nodes), 4))
+        sketch, blocks, shape = self.sketch, self._blocks(nodes), (len(nodes), CANDIDATES)
+        classes, links = np.zeros(shape, np.int32), np.zeros(shape)
         voting: Array | slice = slice(None)
         if self.shares is not None:
             shares, voting = (
                 self.shares.reshape(self.labels.size, -1)[nodes],
                 ~self.opened.ravel()[nodes],
             )
-            likeliest = np.argsort(-shares, axis=1)[:, :4]
+            likeliest = np.argsort(-shares, axis=1)[:, :CANDIDATES]
             shares = np.take_along_axis(shares, likeliest, 1)
             classes[:, : shares.shape[1]] = likeliest + 1
             links[:, : shares.shape[1]] = self.strength * (shares - shares[:, -1:])

@@ -37,9 +37,8 @@ def survey(image: Tiled, blocks: Reduction) -> Image:
 
 def _reduce_tile(image: Tiled, tile: Tile, blocks: Reduction) -> tuple[Array, Array, Array]:
     window = image.read(tile)
-    return *blocks.masked_means(window.pixels, window.mask), colour.extremes(
-        window.pixels, window.mask
-    )
+    means, kept = blocks.masked_means(window.pixels, window.mask)
+    return means, kept, colour.extremes(window.pixels, window.mask)
 
 
 def _within(image: Tiled, tile: Tile, bounds: Array) -> Array:
@@ -51,11 +50,8 @@ def on_blocks(image: Tiled, coarse: Image, verb: Verb) -> Problem:
     """Every hint, carried to `coarse`. Its pins are the marks alone, without the boxes' fence."""
     blocks, hints = image.blocks, image.hints
     cores, pins = tiles(image.shape, blocks.factors), np.zeros(coarse.shape, np.int32)
-    for core, part in zip(
-        cores,
-        image.map("reading marks", _pool_marks, [(core, blocks) for core in cores]),
-        strict=True,
-    ):
+    parts = image.map("reading marks", _pool_marks, [(core, blocks) for core in cores])
+    for core, part in zip(cores, parts, strict=True):
         pins[in_blocks(core, blocks.factors)] = part
 
     def pooled(rows: Array | None) -> Array | None:
@@ -64,7 +60,7 @@ def on_blocks(image: Tiled, coarse: Image, verb: Verb) -> Problem:
         return coarse.gather(coarse.pooled(rows.reshape(*image.shape, *rows.shape[1:])), "hints")
 
     together, apart = (nodes_of(pairs, blocks, coarse) for pairs in (hints.together, hints.apart))
-    sides = np.tile(blocks.factors[:-3:-1], 2)
+    sides = np.tile(blocks.factors[:-3:-1], 2)  # A block's, along a box's x0, y0, x1 and y1.
     problem = replace(
         hints,
         nodes=coarse,

@@ -14,7 +14,7 @@ from popout.problem import FIGURE, GROUND, Outcome, Places, Problem
 from popout.scenes.cell_graph import CellGraph
 from popout.scenes.image import Image
 
-_STROKE_SHARE = 0.04
+_STROKE_SHARE = 0.04  # A preference on less of the image is a stroke, and counts for more.
 _FENCE_SHARE = 0.1  # Of the image: ground marks that cover this much from the frame in are a fence.
 
 
@@ -74,6 +74,7 @@ def _graph_of(scene: Image, interest: Array) -> CellGraph:
 
 
 def _slot(scene: Image) -> dict[object, CellGraph]:
+    """An empty dict, which `remembered` then keeps with the scene."""
     return {}
 
 

@@ -25,9 +25,8 @@ def without_unreached(problem: Problem, found: Outcome, lost: Callable[[], Array
     is_named = (
         problem.selects if problem.is_figure else 1 < len(problem.class_ids) >= found.labels.max()
     )
-    if not (
-        (is_named or not found.labels.all()) and problem.is_labelled and (gone := lost()).any()
-    ):
+    may_lose = problem.is_labelled and (is_named or not found.labels.all())
+    if not (may_lose and (gone := lost()).any()):
         return found
     note(f"{problem.listed(np.flatnonzero(gone))} cut off from every hint, and labelled 0")
     return replace(found, labels=found.labels * ~gone, confidence=found.confidence * ~gone)
@@ -53,9 +52,8 @@ def without_strays(
     components = problem.tied_graph.components[problem.owners]
     hinted = np.zeros(problem.size, bool) if problem.pins is None else problem.pins > 0
     hinted[np.r_[problem.together, problem.apart]] = True
-    kept = ((np.bincount(components) >= min_size) | (np.bincount(components, hinted) > 0))[
-        components
-    ]
+    is_large, is_hinted = np.bincount(components) >= min_size, np.bincount(components, hinted) > 0
+    kept = (is_large | is_hinted)[components]
     if kept.all() or kept.sum() < least_left:
         return on_nodes(problem, previous, solve)
     where = "without an edge" if min_size == 2 else "in components below the minimum size"

@@ -60,16 +60,10 @@ def on_pixels(
     assert isinstance(coarse, Image) and found is not None
     evidence, opened = (opening and opening(problem, found)) or (None, None)
     if max(sides) > 1:
-        sketch, blocks = (
-            Sketch.of(problem, found, (1,) * len(sides), reach),
-            InMemory(coarse, problem),
-        )
-        refine(
-            blocks,
-            sketch if opened is None else replace(sketch, band=sketch.band & ~opened),
-            solve,
-            None,
-        )
+        sketch = Sketch.of(problem, found, (1,) * len(sides), reach)
+        if opened is not None:
+            sketch = replace(sketch, band=sketch.band & ~opened)
+        refine(blocks := InMemory(coarse, problem), sketch, solve, None)
         # Within a block, the pixels' own colours place the border.
         finer, reach = blocks.outcome(), 1
         found = replace(found, labels=finer.labels, confidence=finer.confidence)

@@ -17,8 +17,8 @@ from popout.scenes.tiling import Tile, corner
 
 _CLEAR = 4.0  # The least contrast, in deviations of the noise,
 FAINTEST = 12.0  # and in units of which white has 100.
-_SHORTEST = 8  # Blocks.
-_LEARNING = 24  # Steps.
+_SHORTEST = 8  # A path that is shorter, in blocks, is dropped.
+_LEARNING = 24  # The steps over which a path learns its colour.
 _HANDOVER = 4  # Steps. A shorter path out of a tile starts where the next tile sees it too.
 
 
@@ -59,7 +59,7 @@ def follow_thin(
             np.r_[given, classes],
             np.r_[paints, expected],
         )
-    lift = (None,) * (3 - ndim)
+    lift = (None,) * (3 - ndim)  # The kernel takes a picture as a volume of one slice.
     steps = np.array(
         [
             step
@@ -72,9 +72,8 @@ def follow_thin(
     # The seeds come first, as paths that have yet to take their own pixel.
     paths = np.empty((len(seeds) + labels.size, 5), np.int32)
     paints = np.empty((len(paths), expected.shape[1]), np.float32)
-    paths[: len(seeds)] = np.c_[
-        *np.unravel_index(seeds, labels[lift].shape), classes, -1 + 0 * seeds
-    ]
+    starts = np.unravel_index(seeds, labels[lift].shape)
+    paths[: len(seeds)] = np.c_[*starts, classes, np.full(len(seeds), -1)]
     paints[: len(seeds)] = expected
     end = _walk(
         colours[lift],

@@ -17,7 +17,7 @@ from popout.scenes import colour
 from popout.scenes.image import Image
 from popout.scenes.tiling import Tile, corner, in_blocks, tiles, whole_of, widened
 
-_HIDDEN_SHARE = 0.8
+_HIDDEN_SHARE = 0.8  # A stroke is thin if this share of its pixels is unlike their cells.
 
 
 def without_thin_marks(image: Tiled, problem: Problem, allows_specks: bool) -> Problem:

@@ -10,7 +10,7 @@ from popout.engine.sparse import from_pairs
 from popout.engine.threads import each_chunk
 from popout.levels.sketch import Sketch
 
-_CANDIDATES = 4
+CANDIDATES = 4  # The most classes that one pixel chooses among.
 
 
 def colour_votes(sketch: Sketch, blocks: Array, colours: Array) -> tuple[Array, Array]:
@@ -32,8 +32,8 @@ def colour_votes(sketch: Sketch, blocks: Array, colours: Array) -> tuple[Array, 
     lift = (None,) * (3 - ndim)
     grids = (np.ascontiguousarray(each[lift]) for each in (sketch.labels, sketch.tints))
     classes, votes = (
-        np.zeros((len(blocks), _CANDIDATES), np.int32),
-        np.zeros((len(blocks), _CANDIDATES)),
+        np.zeros((len(blocks), CANDIDATES), np.int32),
+        np.zeros((len(blocks), CANDIDATES)),
     )
     places = np.ascontiguousarray(np.pad(blocks, ((0, 0), (3 - ndim, 0))))
     each_chunk(_vote, len(blocks), colours, places, offsets, *grids, classes, votes)
@@ -51,7 +51,7 @@ def slots_of(classes: Array) -> Array:
         slots[present] = np.arange(len(present)) + 1
         return slots
     pairs = np.concatenate(
-        [classes[:, pair] for pair in itertools.combinations(range(_CANDIDATES), 2)]
+        [classes[:, pair] for pair in itertools.combinations(range(CANDIDATES), 2)]
     )
     one, other = pairs[pairs.all(axis=1)].T
     meetings = from_pairs(len(slots), one, other, 1.0)
@@ -80,9 +80,9 @@ def _vote(
             y = min(max(places[i, 1] + offsets[k, 1], 0), height - 1)
             x = min(max(places[i, 2] + offsets[k, 2], 0), width - 1)
             label, slot = labels[z, y, x], 0
-            while slot < _CANDIDATES and classes[i, slot] != 0 and classes[i, slot] != label:
+            while slot < CANDIDATES and classes[i, slot] != 0 and classes[i, slot] != label:
                 slot += 1
-            if label and slot < _CANDIDATES:
+            if label and slot < CANDIDATES:
                 square = 1e-6
                 for channel in range(colours.shape[1]):
                     square += (colours[i, channel] - tints[z, y, x, channel]) ** 2
@@ -91,7 +91,7 @@ def _vote(
                     max(votes[i, slot], (1 if k else 2) / square),
                 )
         total = 1e-300
-        for slot in range(_CANDIDATES):
+        for slot in range(CANDIDATES):
             total += votes[i, slot]
-        for slot in range(_CANDIDATES):
+        for slot in range(CANDIDATES):
             votes[i, slot] /= total

@@ -7,7 +7,7 @@ from popout.engine.sparse import entry_rows
 from popout.problem import FIGURE, Outcome, Problem
 from popout.rounding.figures import figure_parts
 
-_DEEP = 0.9  # Of the region's median support.
+_DEEP = 0.9  # A deep node has at least this share of its region's median support.
 
 
 def regions_of(problem: Problem, found: Outcome) -> Array:

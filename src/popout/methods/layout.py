@@ -12,7 +12,7 @@ from popout.engine.system import System
 from popout.problem import Affinity
 from popout.rounding.moves import Network, moved
 
-_MOST_NODES = 30_000
+_MOST_NODES = 30_000  # A larger graph is laid out by small groups of its nodes.
 _ROUNDS = 120
 _PULLS = 6  # On each node in each round.
 _PUSHES = 5  # For each pull.

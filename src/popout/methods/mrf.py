@@ -63,6 +63,7 @@ def minimum_cut(problem: Problem) -> Outcome:
     size = len(pins)
     source, sink = size, size + 1
     gains = costs[:, 1] - costs[:, 0]
+    # A pin gains more on its own side than all its edges could cost.
     gains = np.where(
         pins > 0, (3 - 2 * pins) * (2 * edges.sum(axis=1) + 1e-6 * np.abs(gains).max()), gains
     )

@@ -13,8 +13,8 @@ from popout.methods.pinned import class_codes, to_scores
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 
-_PINNING = 1e6
-_FIRST_GUESS = 0.1  # Of the window.
+_PINNING = 1e6  # A mark is a link this many times stronger than any other.
+_FIRST_GUESS = 0.1  # The share of the window that is taken where no figure was found.
 
 
 def sharpened(problem: Problem, last: Outcome | None) -> Outcome:

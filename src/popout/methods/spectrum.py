@@ -15,7 +15,7 @@ from popout.problem import Affinity, Problem
 
 _DUMMY_REPULSION = 0.1  # r over sum(B). Much more collapses the solution onto the dummies.
 _LEAST_REPULSION = 0.3  # In mean degrees: enough to put the dummies on different sides.
-_PIN_AS_PREFERENCE = 4.0
+_PIN_AS_PREFERENCE = 4.0  # Under a subspace, a mark's link to its dummy, in mean degrees.
 
 
 def spectrum(

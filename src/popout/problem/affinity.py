@@ -96,12 +96,18 @@ class Affinity:
         sums = membership(parts, int(parts.max()) + 1)
         return breadth_first(canonical(sums @ self.repulsion @ sums.T))[1][parts]
 
+    def with_repulsion(self, more: Sparse) -> "Affinity":
+        own = self.whole_repulsion()
+        both = Affinity.of(self.whole_attraction(), more if own is None else own + more)
+        return replace(both, directed=self.directed)
+
     def contracted(self, owners: Array) -> "Affinity":
         """The graph of the sets of nodes that share an owner; every volume is kept."""
         sums = membership(owners, int(owners.max()) + 1)
         repulsion = self.whole_repulsion()
         merged = None if repulsion is None else sums @ repulsion @ sums.T
         affinity = Affinity.of(sums @ self.whole_attraction() @ sums.T, merged)
+        # A node with no edges has a degree all the same, which its set keeps as a loop.
         bare = self.degrees - self.whole_attraction().sum(axis=1)
         bare -= 0 if repulsion is None else repulsion.sum(axis=1)
         return replace(

@@ -126,7 +126,7 @@ class Problem:
 
     @property
     def has_model(self) -> bool:
-        """Whether the solution is confined in a way that only the eigenproblem can honour."""
+        """Whether constraints or a subspace confine the solution. It says nothing of `models`."""
         return self.constraints is not None or self.subspace is not None or bool(self.nonlinear)
 
     @cached_property

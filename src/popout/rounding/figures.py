@@ -12,10 +12,11 @@ from popout.engine.sparse import from_entries, membership
 from popout.problem import FIGURE, Outcome, Problem
 from popout.rounding.hard_hints import enforce
 
-_SPECK = 0.01  # Of the largest figure.
-_SMALL, _FAINT = 0.2, 0.9  # Of the size and the mean margin of the median pixel's part.
-_LIKED = 0.05  # A total preference; one element alone at weight 1 has 2.
-_DISLIKED = -0.03  # A mean preference; a dense one at weight 1 has 0.1.
+_SPECK = 0.01  # A part below this share of the largest is a speck.
+_SMALL = 0.2  # So is one below this share of a typical part's size,
+_FAINT = 0.9  # if its mean margin is also below this share of that part's.
+_LIKED = 0.05  # A part with more total preference is wanted. One element alone at weight 1 has 2.
+_DISLIKED = -0.03  # One with a lower mean preference is dropped. A dense one at weight 1 has 0.1.
 
 
 def part_sums(
@@ -79,15 +80,13 @@ def part_ids(
     """
     count, hosts = joined(len(sums), ends[np.r_[problem.together, problem.copies]])
     sums, hosts = membership(hosts, count) @ sums, np.append(hosts, count)
-    wanted = np.append(
-        sums[:, 0] > 0 if choice is None else choice.wanted(sums, problem),
-        False,
-    )
+    wanted = np.append(sums[:, 0] > 0 if choice is None else choice.wanted(sums, problem), False)
     for pair in hosts[ends[problem.apart]]:
         # Both ends cannot be ground.
         wanted[pair.min()] |= not wanted[pair].any() and pair.min() < count
     kept = np.flatnonzero(wanted)
-    strengths = sums[:, 1] * sums[:, 4] / np.maximum(sums[:, 0], 1)
+    sizes, margins, _, _, attention = sums.T
+    strengths = margins * attention / np.maximum(sizes, 1)
     kept = kept[np.argsort(-strengths[kept], kind="stable")]
     ids = np.zeros(count + 1, np.int32)
     ids[kept] = np.arange(1, len(kept) + 1)

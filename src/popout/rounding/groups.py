@@ -31,10 +31,12 @@ def grow_small_groups(problem: Problem, labels: Array, min_size: int) -> Array:
     """Groups that are still too small take the nearest free nodes that others can spare."""
     movable = np.ones(problem.size, bool) if problem.pins is None else problem.pins == 0
     movable[np.r_[problem.together, problem.copies, problem.apart]] = False
-    while (
-        short := np.flatnonzero(((sizes := np.bincount(labels)) > 0) & (sizes < min_size))
-    ).any():
-        label = min(short[short > 0], key=lambda each: sizes[each])
+    while True:
+        sizes = np.bincount(labels)
+        short = 1 + np.flatnonzero((sizes[1:] > 0) & (sizes[1:] < min_size))
+        if not len(short):
+            return labels
+        label = short[sizes[short].argmin()]
         spare = np.where(np.arange(len(sizes)) > 0, sizes - min_size, 0)
         offered = np.flatnonzero(movable & (spare[labels] > 0))
         if not len(offered):
@@ -48,10 +50,10 @@ def grow_small_groups(problem: Problem, labels: Array, min_size: int) -> Array:
             min_size - sizes[label], spare[donor], max(1, np.count_nonzero(pulls > pulls.max() / 2))
         )
         labels[offered[np.argsort(-pulls, kind="stable")[:taken]]] = label
-    return labels
 
 
 def named(labels: Array, names: dict[int, str]) -> Array:
+    """Each label's name, or else its number, as "group 3" if some names are numbers too."""
     ids, places = np.unique(labels, return_inverse=True)
     prefix = "group " * any(map(str.isdigit, names.values()))
     texts = [names.get(id, f"{prefix}{id}" if id else "") for id in ids.tolist()]

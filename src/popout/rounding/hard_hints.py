@@ -13,7 +13,7 @@ from popout.errors import InputError
 from popout.problem import Outcome, Problem
 
 _MOST_BACKTRACKS = 50_000
-_SWEEPS = 20
+_SWEEPS = 20  # Of belief propagation.
 
 
 def enforce(problem: Problem, outcome: Outcome, classes: int, fill: bool = False) -> Array:

@@ -18,7 +18,8 @@ from popout.engine.threads import each_chunk
 from popout.problem import Affinity
 
 _MOST_VISITS = 12  # To a node, on average, before the next level takes over.
-_MOST_RUNS, _EDGES_IN_ALL = 5, 1_500_000  # A large network averages its own noise.
+_MOST_RUNS = 5
+_EDGES_IN_ALL = 1_500_000  # Over all runs. A large network averages its own noise, and needs fewer.
 
 
 @dataclass(frozen=True, eq=False)

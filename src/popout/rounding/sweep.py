@@ -14,10 +14,8 @@ def best_threshold(graph: Affinity, y: Array, lowest: float = -np.inf) -> tuple[
     cuts = cuts_along(graph.attraction, order)[:-1]
     if graph.repulsion is not None:
         cuts = cuts - cuts_along(graph.repulsion, order)[:-1]
-    below, above = (
-        np.cumsum(graph.degrees[order])[:-1],
-        np.cumsum(graph.degrees[order][::-1])[-2::-1],
-    )
+    degrees = graph.degrees[order]
+    below, above = np.cumsum(degrees)[:-1], np.cumsum(degrees[::-1])[-2::-1]
     costs = np.where(np.diff(values) > 1e-12 * np.ptp(values), cuts / below + cuts / above, np.inf)
     costs[values[1:] < lowest] = np.inf
     if not np.isfinite(costs).any():
@@ -38,11 +36,17 @@ def between_groups(matrix: Sparse, groups: Array) -> Array:
     return _between(matrix.indptr, matrix.indices, matrix.data, groups.astype(np.int32))
 
 
+def signed_between(graph: Affinity, groups: Array) -> Array:
+    """The attraction less the repulsion between each two groups."""
+    totals = between_groups(graph.attraction, groups)
+    if graph.repulsion is not None:
+        totals -= between_groups(graph.repulsion, groups)
+    return totals
+
+
 def conductances(graph: Affinity, groups: Array) -> Array:
     """Each group's cut, less the repulsion across it, over its volume. Their sum is the Ncut."""
-    links = between_groups(graph.attraction, groups)
-    if graph.repulsion is not None:
-        links -= between_groups(graph.repulsion, groups)
+    links = signed_between(graph, groups)
     np.fill_diagonal(links, 0)
     return links.sum(axis=1) / np.maximum(np.bincount(groups, graph.degrees), 1e-300)
 

@@ -6,10 +6,10 @@ from skimage.registration import phase_cross_correlation
 
 from popout.engine.arrays import Array
 
-_SAMPLE = 6000
+_SAMPLE = 6000  # Pixels on which the motion is fitted.
 _STEPS = 6
-_FURTHEST = 0.1  # Of each side.
-_WORTHWHILE = 0.9  # Of the misfit: if more is left, the camera stood still.
+_FURTHEST = 0.1  # The largest motion that is believed, as a share of each side.
+_WORTHWHILE = 0.9  # If moving leaves more than this share of the misfit, the camera stood still.
 
 
 def aligned(moved: Array, fixed: Array) -> tuple[Array, Array, float]:

@@ -8,8 +8,8 @@ from popout.engine.arrays import Array
 from popout.engine.sparse import from_entries
 from popout.scenes.neighbours import nearest
 
-_SAMPLE = 2000
-_FEW_COMPONENTS = 500
+_SAMPLE = 2000  # Points, over all components, whose distances are compared.
+_FEW_COMPONENTS = 500  # With more, each first joins its three nearest.
 
 
 def bridges(points: Array, components: Array) -> tuple[Array, Array]:

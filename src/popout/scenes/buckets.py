@@ -14,12 +14,15 @@ from popout.engine.lanes import WIDTH, lane_sum, load, zero_row
 from popout.engine.sparse import membership
 from popout.engine.threads import in_parallel, thread_count
 
-_LEAST_SIZE, _DRAWN = 200, 40  # Of a bucket; and the points that place each mean.
-_PROBES, _RECALL = 256, 0.99
+_LEAST_SIZE = 200  # The points in a bucket, on average.
+_DRAWN = 40  # Points that are drawn to place each mean.
+_PROBES = 256  # Points whose neighbours are found exactly.
+_RECALL = 0.99  # The share of those neighbours that the searched buckets have to hold.
 # Candidates for each point. The fewest are for the points that no probe stands for.
 _FEWEST, _MOST = 1500, 12_000
-_ROUNDING = 1e-5  # Of a product.
-_BATCH, _SCORES = 2048, 1 << 17  # Points that one thread takes; and pairs in one product.
+_ROUNDING = 1e-5  # The relative error of a matrix product in float32.
+_BATCH = 2048  # Points that one thread takes at a time.
+_SCORES = 1 << 17  # Pairs in one matrix product.
 
 
 def approximate_neighbours(points: Array, count: int) -> Array:

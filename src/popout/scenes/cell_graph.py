@@ -16,11 +16,11 @@ from popout.problem import Affinity, Outcome
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
-_NOISE_WIDTHS = 3.0
-_SUREST = 2.5  # Neither colour nor features can silence the other.
-_FLAT = 1.5  # Deviations of the noise.
-_CLEAR = 1.9  # Times that.
-_FEW = 5
+_NOISE_WIDTHS = 3.0  # Looks within this many deviations of the noise are alike.
+_SUREST = 2.5  # The most log odds from colour or features, so that neither silences the other.
+_FLAT = 1.5  # Colours within this many deviations of the noise are one plain colour.
+_CLEAR = 1.9  # A step this many times as large is a clear edge.
+_FEW = 5  # Fewer pixels or cells are a speck.
 _UNSEEN = 1e-5  # The likelihood of a look that no example has.
 
 

@@ -18,9 +18,9 @@ from popout.scenes.axes import principal_axes
 from popout.scenes.colour import noise_of
 from popout.scenes.ward import merge_adjacent
 
-_CELLS = {2: 2000, 3: 2500}
-_PIXELS_A_CELL = 4
-_SOFTENING = 0.02
+_CELLS = {2: 2000, 3: 2500}  # By the number of axes.
+_PIXELS_A_CELL = 4  # The fewest on average, so a small image has fewer cells.
+_SOFTENING = 0.02  # Each neighbour's share in a pixel's colour.
 _COMPACTNESS = 100.0  # Crossing the whole image counts as much as going from black to white.
 
 

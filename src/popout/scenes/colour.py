@@ -1,5 +1,6 @@
 """Pixel values as features in which distance means difference, whatever the dtype and units."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from popout.engine.jit import inlined, kernel
 from popout.engine.threads import in_parallel
 
 _BATCH = 16_384
-_STAIRS = 8192
+_STAIRS = 8192  # The steps between black and white to which `steady_features` rounds.
 # sRGB's gamma and Lab's cube root as tables: the powers would take most of a large image's time.
 _KNOTS = 4096
 _UNIT = np.arange(_KNOTS + 2) / _KNOTS
@@ -33,6 +34,7 @@ def extremes(pixels: Array, mask: Array | None) -> Array:
 
 
 def _held(plane: Array, mask: Array | None, weaker: np.ufunc) -> float:
+    """The furthest value that three pixels in a line reach: the highest, if `weaker` is minimum."""
     stronger, best = (np.max, -np.inf) if weaker is np.minimum else (np.min, np.inf)
     plane = np.ascontiguousarray(plane)
     for axis in range(plane.ndim):
@@ -83,10 +85,7 @@ def mended(pixels: Array, black: Array, white: Array) -> Array:
     if pixels.min() >= black.max() and pixels.max() <= white.min():
         return pixels
     places = np.argwhere((pixels < black) | (pixels > white))
-    steps = np.indices((*[3] * (pixels.ndim - 1), 1)).reshape(pixels.ndim, -1).T - [
-        *[1] * (pixels.ndim - 1),
-        0,
-    ]
+    steps = np.array(list(itertools.product(*[(-1, 0, 1)] * (pixels.ndim - 1), [0])))
     around = np.clip(places[:, None] + steps, 0, np.array(pixels.shape) - 1)
     result = pixels.copy()
     result[tuple(places.T)] = np.sort(pixels[tuple(around.T)], axis=0)[len(steps) // 2]
@@ -149,6 +148,7 @@ def noise_of(colours: Array) -> float:
         some = np.arange(0, len(lines) // 2, 2 * stride)
         some = np.r_[some, len(lines) - 2 - some]
         steps = np.abs(lines[some + 1] - lines[some]).reshape(-1, colours.shape[-1])
+        # The median step between two unit Gaussians is 0.954.
         found.append(float(np.linalg.norm(np.median(steps, axis=0))) / 0.954)
     return float(np.median(found)) if found else 0.0
 

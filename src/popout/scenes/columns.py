@@ -12,7 +12,7 @@ from popout.scenes.checks import numeric
 
 GAPS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "?"}
 _UNLIKE, _FAR_UNLIKE = 10, 100  # Ratios of the columns' spreads.
-_MANY_COLUMNS = 50
+_MANY_COLUMNS = 50  # More are taken for pixels or counts, unless a few are far wider than the rest.
 _MOST_CATEGORIES = 100
 _MISMATCH = 0.25  # Two categories lie this far apart, where a column's range is 1.
 _UNIT = re.compile(
@@ -159,11 +159,8 @@ def standardised(values: Array) -> Array:
 
 def with_categories(numbers: Array, codes: Array) -> Array:
     """Each category gets an axis of its own."""
-    side = (
-        _MISMATCH
-        / 2**0.5
-        * (np.median(np.subtract(*_ends(numbers)[::-1])) or 1 if numbers.size else 1)
-    )
+    typical_range = np.median(np.subtract(*_ends(numbers)[::-1])) if numbers.size else 0
+    side = _MISMATCH / 2**0.5 * (typical_range or 1)
     return np.column_stack(
         [numbers, *(side * (column[:, None] == np.unique(column)) for column in codes.T)]
     )

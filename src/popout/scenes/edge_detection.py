@@ -9,8 +9,8 @@ from popout.scenes.image import Image
 from popout.scenes.reduction import Reduction
 
 _WORKING_PIXELS = 500_000
-_BLUR = 1.5
-_STRIDE = 3
+_BLUR = 1.5  # In pixels.
+_STRIDE = 3  # Pixels from one edgel to the next.
 _FAINTEST = 0.15  # Beside the strong edges, at the 99th percentile.
 
 

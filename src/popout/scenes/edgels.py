@@ -20,7 +20,7 @@ from popout.scenes.placing import coordinate_array
 from popout.scenes.scene import Scene
 
 _NEIGHBOURS = 32
-_SPACINGS = 3.0
+_SPACINGS = 3.0  # The default scale, in typical spacings.
 
 
 class Edgels(Scene):
@@ -102,9 +102,8 @@ class Edgels(Scene):
     def spacing(self) -> float:
         """The median distance to the second-nearest edgel."""
         places = np.unique(self.coordinates, axis=0)
-        distances = KDTree(places).query(places[:: 1 + len(places) // 5000], [min(3, len(places))])[
-            0
-        ]
+        probes = places[:: 1 + len(places) // 5000]
+        distances = KDTree(places).query(probes, [min(3, len(places))])[0]
         return float(np.median(distances)) or 1.0
 
     @cached_property

@@ -15,7 +15,7 @@ from popout.errors import InputError
 from popout.scenes.checks import finite, frozen
 
 _SHORT_NAMES = {"dinov2": "facebook/dinov2-small"}
-_PATCHES = 1024
+_PATCHES = 1024  # A picture is resized to about this many.
 _DINO_MEAN, _DINO_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 # The families whose tokens are known to be the patches in reading order. Some take pictures of
 # another size than they were trained on only when asked.

@@ -47,7 +47,7 @@ class Graph(Scene):
         if repulsion is not None:
             repulsion = _repulsion(repulsion, self.size, nodes, names)
         own = dense_affinity(matrix) if isinstance(matrix, np.ndarray) else _affinity(matrix)
-        self._affinity = own if repulsion is None else _repelled(own, repulsion)
+        self._affinity = own if repulsion is None else own.with_repulsion(repulsion)
 
     def _build(self) -> Affinity:
         return self._affinity
@@ -162,6 +162,7 @@ def _repulsion(
 
 
 def _affinity(matrix: Sparse) -> Affinity:
+    """Most graphs are symmetric, positive and free of loops, and are used as they are."""
     arrays = (
         matrix.indptr.view(np.uint32),
         matrix.indices.view(np.uint32),
@@ -176,12 +177,6 @@ def _affinity(matrix: Sparse) -> Affinity:
         return affinity
     directed = with_entries(matrix, np.maximum(matrix.data, 0))
     return replace(affinity, directed=split_diagonal(directed)[0])
-
-
-def _repelled(affinity: Affinity, repulsion: Sparse) -> Affinity:
-    own = affinity.whole_repulsion()
-    both = Affinity.of(affinity.whole_attraction(), repulsion if own is None else own + repulsion)
-    return replace(both, directed=affinity.directed)
 
 
 @inlined

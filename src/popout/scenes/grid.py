@@ -11,6 +11,8 @@ from popout.engine.lanes import load
 from popout.engine.limits import check_edges
 from popout.engine.threads import each_chunk
 
+_REMEDY = "use a smaller radius, a mask or a smaller image"
+
 
 def nearest_offsets(ndim: int) -> Array:
     """8 neighbours in a picture, 6 in a volume."""
@@ -57,9 +59,6 @@ def differences(values: Array, kept: Array | None, offsets: Array) -> tuple[Spar
     columns, squares, kinds = arrays(int(pointers[-1]))
     each_chunk(_visit, size, *grid, True, pointers, columns, squares, kinds)
     return scipy.sparse.csr_array((squares, columns, pointers), shape=(size, size)), kinds
-
-
-_REMEDY = "use a smaller radius, a mask or a smaller image"
 
 
 @kernel

@@ -22,7 +22,8 @@ from popout.scenes.pixel_affinity import FLOOR, PixelScales, pixel_affinity, wit
 from popout.scenes.reduction import Reduction
 from popout.scenes.scene import Scene
 
-WORKING_PIXELS = 400_000
+WORKING_PIXELS = 400_000  # A larger image is first averaged into at most this many blocks.
+_BATCH = 1 << 18  # Pixels that are converted at a time.
 Result = TypeVar("Result")
 
 
@@ -250,12 +251,12 @@ class Image(Scene):
         """(*shape, 3) in 8-bit RGB: transparency over white, other channels as grey."""
         rows = self.pixels.reshape(-1, self.pixels.shape[-1])
         shown = np.empty((len(rows), 3), np.uint8)
-        for first in range(0, len(rows), 1 << 18):
-            unit = colour.to_unit(rows[first : first + (1 << 18)], *self.levels)
+        for first in range(0, len(rows), _BATCH):
+            unit = colour.to_unit(rows[first : first + _BATCH], *self.levels)
             rgb = unit[:, :3] if self.is_colour else unit.mean(axis=1, keepdims=True)
             if self.is_colour and unit.shape[1] == 4:
                 rgb = 1 + (rgb - 1) * unit[:, 3:]
-            shown[first : first + (1 << 18)] = 255 * rgb + 0.5
+            shown[first : first + _BATCH] = 255 * rgb + 0.5
         return shown.reshape(*self.shape, 3)
 
     @cached_property

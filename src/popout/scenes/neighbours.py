@@ -9,8 +9,8 @@ from popout.engine.limits import check_dense, check_edges
 from popout.engine.threads import in_parallel, single_threaded_blas, thread_count
 from popout.scenes.buckets import approximate_neighbours
 
-_TREE_DIMENSIONS = 8
-_EXHAUSTIVE_POINTS = 15_000
+_TREE_DIMENSIONS = 8  # In more, a k-d tree is slower than comparing all pairs.
+_EXHAUSTIVE_POINTS = 15_000  # Among more, the search in many dimensions is approximate.
 _BATCH = 100_000
 
 
@@ -27,15 +27,14 @@ def nearest(points: Array, count: int) -> tuple[Array, Array]:
     with single_threaded_blas():
         search = _exhaustively if size <= _EXHAUSTIVE_POINTS else approximate_neighbours
         indices = search(centred, count)
-    distances = np.concatenate(
-        in_parallel(_lengths, [(first,) for first in range(0, size, 128)], points, indices)
-    )
+    batches = [(slice(first, first + 128),) for first in range(0, size, 128)]
+    distances = np.concatenate(in_parallel(_lengths, batches, points, indices))
     order = np.argsort(distances, axis=1, kind="stable")
     return np.take_along_axis(distances, order, 1), np.take_along_axis(indices, order, 1)
 
 
-def _lengths(first: int, points: Array, indices: Array) -> Array:
-    steps = points[indices[first : first + 128]] - points[first : first + 128, None]
+def _lengths(rows: slice, points: Array, indices: Array) -> Array:
+    steps = points[indices[rows]] - points[rows, None]
     return np.sqrt(np.einsum("ijk,ijk->ij", steps, steps))
 
 
@@ -45,7 +44,7 @@ def first_copies(points: Array) -> Array:
     keys = np.zeros(len(points), np.uint64)
     for column in bits.T:
         keys = (keys ^ (keys >> np.uint64(31)) ^ column) * np.uint64(0x9E3779B97F4A7C15)
-    if np.diff(np.sort(keys)).all():
+    if np.diff(np.sort(keys)).all():  # No two hashes are equal, which spares sorting the rows.
         return np.arange(len(points))
     _, first, inverse = np.unique(points + 0.0, axis=0, return_index=True, return_inverse=True)
     return np.asarray(first[inverse.ravel()])

@@ -7,7 +7,7 @@ from popout.engine.arrays import Array
 from popout.scenes.axes import principal_axes
 
 _BINS = 32
-_UNSEEN = 1e-6
+_UNSEEN = 1e-6  # The likelihood of a colour that no example has.
 
 
 class Palette:

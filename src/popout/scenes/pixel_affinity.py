@@ -15,16 +15,11 @@ from popout.scenes import grid
 from popout.scenes.axes import principal_axes
 from popout.scenes.falloff import REACH, REPULSION_RATIO, mexican_hat
 
-FLOOR = 1e-3
+FLOOR = 1e-3  # Added to each weight, so that no pixel is cut off.
 _FEATURE_AXES = 12
-_REPULSION_RANGES = (
-    2,
-    4,
-    7,
-    11,
-    16,
-)  # Repulsion needs range; these multiples of each step give it.
-_REPULSION_DISTANCE = 10.0
+# Repulsion has to reach past the next pixel, so pixels are also linked this many steps apart.
+_REPULSION_RANGES = (2, 4, 7, 11, 16)
+_REPULSION_DISTANCE = 10.0  # The scale, in pixels, on which those links fade.
 
 
 @dataclass(frozen=True)

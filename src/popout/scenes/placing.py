@@ -57,9 +57,8 @@ def placed(given: Any, metric: str | None, standardise: bool | None) -> Placed:
     names = names and tuple(np.array(names)[~is_category])
     if standardise is None and metric != "cosine" and numbers.size:
         standardise = has_unlike_units(numbers, names)
-        notes += [
-            "the columns seem to be in unlike units, so each was scaled to one range"
-        ] * standardise
+        if standardise:
+            notes.append("the columns seem to be in unlike units, so each was scaled to one range")
     numbers = standardised(numbers) if standardise and numbers.size else numbers
     if is_category.any():
         numbers = with_categories(numbers, rows[:, is_category])

@@ -22,7 +22,7 @@ from popout.scenes.placing import placed, placed_sparse
 from popout.scenes.scene import Scene
 
 _NEIGHBOURS = 20
-MANY_POINTS = 50_000
+MANY_POINTS = 50_000  # More are sorted in memory, and their groups are sought in a sample.
 _NEIGHBOURS_OF_MANY = 12  # The further ones carry little weight, and only bridge sparse samples.
 
 
@@ -46,7 +46,7 @@ class Points(Scene):
     names : of the rows, for messages and files.
     """
 
-    is_ordered = False
+    is_ordered = False  # True for the `in_order` of many points.
 
     def __init__(
         self,

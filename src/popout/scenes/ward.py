@@ -45,6 +45,7 @@ def _limit(costs: Array, target: int) -> float:
         share = min(_SHARE, 2 * (1 - target / len(costs)) + 0.02)
         return float(np.quantile(costs[np.isfinite(costs)], share, method="lower"))
     # A power of two, so that a small change to the image leaves it exactly as it is.
+    # The bits of a float32 from the 23rd on are its exponent plus 127; 255 is infinity.
     counts = np.cumsum(np.bincount(costs.view(np.int32) >> 23, minlength=256)[:255])
     return 2.0 ** (int(np.searchsorted(counts, _SHARE * counts[-1])) - 126)
 

@@ -1,1 +1,1 @@
-"""The three verbs, and their results."""
+"""The verbs, and their results."""

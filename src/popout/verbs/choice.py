@@ -19,8 +19,8 @@ from popout.scenes.pixel_affinity import PixelScales
 from popout.scenes.points import Points
 from popout.scenes.scene import Scene
 
-ON_CELLS = ("appearance", "shape", "hierarchy", "model", "object model")
-_BY_CLASS = ("pinned", "mrf", "gibbs")
+ON_CELLS = ("appearance", "shape", "hierarchy", "model", "object model")  # For images alone.
+_BY_CLASS = ("pinned", "mrf", "gibbs")  # These need hints that name classes.
 _RANK_ONE = ("factorization", "foreground-cut", "l1")
 METHODS = {
     "figure": ("appearance", "saliency", "ncut", "shape", *_BY_CLASS, *_RANK_ONE),

@@ -24,8 +24,8 @@ from popout.methods.link_ends import link_ends
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.rounding.figures import joined
 
-_MOSTLY = 0.7
-_FEW = 10  # Marked cells a class.
+_MOSTLY = 0.7  # An object with less of its area in the box is not meant.
+_FEW = 10  # Strokes are long if they mark more cells a class.
 
 
 def unsteered(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
@@ -55,6 +55,7 @@ def _drawn_cells(problem: Problem) -> int:
 
 
 def correcting(problem: Problem, found: Outcome | None, solve: Solve) -> Outcome:
+    """Rules 2 to 5."""
     assert found is not None
     if not (problem.is_labelled or problem.selects or len(problem.together) or len(problem.apart)):
         return found
@@ -112,6 +113,7 @@ def hearing_links(problem: Problem, found: Outcome | None, solve: Solve) -> Outc
 
 
 def _mended(problem: Problem, found: Outcome, solve: Solve) -> Outcome:
+    """Rule 3. The `loose` nodes take the new answer."""
     if not (wrong := contradicted(problem, found.labels)).any():
         return found
     regions, again = regions_of(problem, found), solve(problem, found)
@@ -166,6 +168,7 @@ def _without_rejected(problem: Problem, found: Outcome) -> Outcome:
 
 
 def _selected(problem: Problem, found: Outcome) -> Outcome:
+    """Rule 5. A figure that is preferred, or must-linked to a marked one, stays too."""
     if not problem.selects:
         return found
     regions = regions_of(problem, found)

@@ -10,7 +10,7 @@ from popout.methods.groups.regions import RegionCutter
 from popout.methods.groups.regroup import regrouped
 from popout.problem import Outcome, Problem
 
-_NEAR = 1.4
+_NEAR = 1.4  # A well-supported count within this factor of the wanted one is taken instead.
 
 
 @dataclass

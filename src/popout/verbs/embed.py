@@ -12,7 +12,7 @@ from popout.engine.eigen import TOLERANCE
 from popout.engine.sparse import from_pairs
 from popout.errors import InputError
 from popout.methods.spectrum import spectrum
-from popout.problem import Affinity, BareNodes, Problem
+from popout.problem import BareNodes, Problem
 from popout.scenes.checks import counting, positive
 from popout.scenes.scene import Scene
 from popout.verbs.choice import note_undirected
@@ -75,9 +75,5 @@ def _repelling(problem: Problem) -> Problem:
         return problem
     graph = problem.graph
     pairs = np.unique(np.sort(problem.apart), axis=0)
-    added, own = (
-        from_pairs(graph.size, pairs[:, 0], pairs[:, 1], graph.degrees.mean()),
-        graph.whole_repulsion(),
-    )
-    signed = Affinity.of(graph.whole_attraction(), added if own is None else own + added)
-    return replace(problem, nodes=BareNodes(signed), attention=None)
+    added = from_pairs(graph.size, pairs[:, 0], pairs[:, 1], graph.degrees.mean())
+    return replace(problem, nodes=BareNodes(graph.with_repulsion(added)), attention=None)

@@ -21,12 +21,7 @@ from popout.scenes.checks import counting, finite
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.verbs import plans
-from popout.verbs.choice import (
-    ON_CELLS,
-    chosen_method,
-    for_method,
-    has_structure,
-)
+from popout.verbs.choice import ON_CELLS, chosen_method, for_method, has_structure
 from popout.verbs.image_figure import check_prior, solve_figure
 from popout.verbs.loop import described, run
 from popout.verbs.report import Report, reporting
@@ -56,9 +51,8 @@ def figure(
         report.method = chosen_method(scene, problem, "figure", method)
         is_binary = any(isinstance(bias, Marks | Box) for bias in biases)
         if report.method in ON_CELLS and isinstance(scene, Image):
-            soft, found, choice = solve_figure(
-                image := InMemory(scene, problem), scene.coarse, prior, report
-            )
+            image = InMemory(scene, problem)
+            soft, found, choice = solve_figure(image, scene.coarse, prior, report)
             outcome = replace(image.outcome(), claims=found.claims)
             result = _Rounding(scene, problem, soft, outcome, report, is_binary).finish(choice)
             if has_structure(scene) and not result.labels.any():

@@ -24,12 +24,7 @@ from popout.scenes.checks import counting, finite, positive
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.verbs import plans
-from popout.verbs.choice import (
-    ON_CELLS,
-    chosen_method,
-    for_method,
-    has_structure,
-)
+from popout.verbs.choice import ON_CELLS, chosen_method, for_method, has_structure
 from popout.verbs.division import Division
 from popout.verbs.loop import Plan, described, run
 from popout.verbs.report import Report, reporting
@@ -118,9 +113,8 @@ class _Grouper:
     def solve(self) -> Grouping:
         scene, problem, method = self.scene, self.problem, self.report.method
         if method in ON_CELLS and isinstance(scene, Image):
-            plan = plans.image_groups(
-                image := InMemory(scene, problem), scene.coarse, self.division
-            )
+            image = InMemory(scene, problem)
+            plan = plans.image_groups(image, scene.coarse, self.division)
             found = self._run(plan, on_blocks(image, scene.coarse, "groups"))
             return self._finish(replace(image.outcome(), level=found.level))
         if method in _CUTTERS:

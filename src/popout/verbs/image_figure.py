@@ -41,11 +41,8 @@ def solve_figure(
     problem = on_blocks(image, coarse, "figure")
     found = run(plan, without_thin_marks(image, problem, is_plain))
     has_many = is_plain or len(problem.boxes) > 1
-    return (
-        problem,
-        found,
-        Choice(_LEAST_OBJECT if has_many else float("inf"), not has_many, is_plain),
-    )
+    largest_speck = _LEAST_OBJECT if has_many else float("inf")
+    return problem, found, Choice(largest_speck, is_one_subject=not has_many, drops_faint=is_plain)
 
 
 def check_prior(prior: str) -> None:

@@ -104,28 +104,18 @@ def image_figure(image: Tiled, prior: str) -> Plan:
     if prior == "none":
         objects = Stage("find objects", _by_evidence, unsteered, (Contrast,))
         boxed = replace(find, name="failing those, find a subject", rule=if_objects_miss)
+        necks = Stage(
+            "part at necks", without_neighbours, if_selecting, (Contrast,), continues=True
+        )
         pixels = partial(on_pixels, image, partial(where_unchanged, image))
         return (
             Level("cells", on_cells, (objects, boxed, mend)),
-            Level(
-                "blocks",
-                as_posed,
-                (
-                    Stage(
-                        "part at necks",
-                        without_neighbours,
-                        if_selecting,
-                        (Contrast,),
-                        continues=True,
-                    ),
-                ),
-            ),
+            Level("blocks", as_posed, (necks,)),
             Level("pixels, by contrast", pixels, _BORDERS),
         )
     stages = find, Stage("review it", reviewed, unless_drawn), mend
-    return Level("cells", on_cells, stages), Level(
-        "pixels", partial(on_pixels, image, None), _BORDERS
-    )
+    pixels = partial(on_pixels, image, None)
+    return Level("cells", on_cells, stages), Level("pixels", pixels, _BORDERS)
 
 
 def image_groups(image: Tiled, coarse: Image, division: Division) -> Plan:
@@ -179,7 +169,7 @@ def node_groups(method: str, division: Division, is_chosen: bool) -> Plan:
         cut = Stage("normalized cuts", division.cut, as_posed if is_chosen else unsteered)
         carry = partial(without_strays, division.min_size, 1)
     stages = cut, Stage("regroup", division.regroup), _NEAR_HINTS
-    return (Level("elements", carry, stages[: 2 if method == "ncut" and is_chosen else 3]),)
+    return (Level("elements", carry, stages[:-1] if method == "ncut" and is_chosen else stages),)
 
 
 def one_criterion(method: str, is_figure: bool, start: Array | None) -> Plan:

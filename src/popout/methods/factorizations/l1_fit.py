@@ -12,7 +12,7 @@ from popout.errors import ConvergenceError
 from popout.methods.factorizations.factorization import affinity_matrix, leading_pair
 
 _MOST_SWEEPS = 5000
-_ROW_STARTS = 8
+_ROW_STARTS = 8  # Rows of A from which the descent also starts.
 
 
 def factorize_l1(A: Any) -> Array:

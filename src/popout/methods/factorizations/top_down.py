@@ -10,7 +10,7 @@ from popout.errors import InputError
 from popout.methods.factorizations.factorization import affinity_matrix, leading_pair
 from popout.scenes.checks import whole
 
-_MARGIN = 1.1
+_MARGIN = 1.1  # The gain is this much below the one at which p would grow without end.
 _STEPS = 250  # Each shrinks the error by the margin: to 5e-11 in all.
 
 

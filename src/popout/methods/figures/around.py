@@ -10,7 +10,7 @@ from popout.methods.pinned import pinned, propagate
 from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
 from popout.rounding.sweep import best_threshold, between_groups
 
-_LEAK = 3e-4
+_LEAK = 3e-4  # Each node's faint link to the side that no hint speaks for, in degrees.
 _NECK = 2.0  # In mean degrees: a cheaper cut parts two things, whatever their size.
 
 

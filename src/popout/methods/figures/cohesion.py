@@ -9,10 +9,10 @@ from popout.methods.groups.eigengap import count_by_gap
 from popout.methods.ncut import FlatCuts
 from popout.problem import Affinity
 
-_STEPS = 8
-_LEAST_CONTRAST = np.log(1.5)
+_STEPS = 8  # Of Eq. 11.
+_LEAST_CONTRAST = np.log(1.5)  # Between the figure's rate of growth and the ground's.
 _LEAST_SEPARATION = 1.8  # Between the two sides' means, in the sum of their deviations.
-_MOST_TO_SPLIT = 20
+_MOST_TO_SPLIT = 20  # With so many components among the salient nodes, each is one figure.
 _HEAVIEST = 5.0  # The most that an edge counts for, beside the strongest of any third node.
 
 

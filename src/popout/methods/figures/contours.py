@@ -17,12 +17,11 @@ from popout.scenes.edgels import Edgels, misalignment
 
 _SPACINGS = (0.35, 0.5, 0.7, 1.0, 1.4, 2.0)  # A contour's step, in the scene's typical spacing.
 _TOLERANCES = (0.07, 0.14, 0.28)  # The cocircularity; the collinearity is twice as wide.
-_STEP_SPREAD = 0.35
-_GAIN = 1.0
+_STEP_SPREAD = 0.35  # The deviation of the logarithm of a contour's steps.
 _END = 0.02  # The odds of a contour ending.
 _SWEEPS = 30
-_SURE_LINK = 0.1
-_EVIDENCE = 1.5
+_SURE_LINK = 0.1  # Links that are likelier than this join edgels into one contour.
+_EVIDENCE = 1.5  # A contour's log odds have to pass this many times log(edgels).
 
 
 def find_contours(edgels: Edgels) -> tuple[Array, Array, Array]:
@@ -43,7 +42,7 @@ def find_contours(edgels: Edgels) -> tuple[Array, Array, Array]:
         alignment = np.exp(-turns[near]) / _chance(collinearity, tolerance)
         for step in steps:
             checkpoint(f"contours: scale {len(fits) + 1} of {len(steps) * len(tolerances)}")
-            odds = _GAIN * alignment * _step_odds(lengths, near, step, first, second, edgels.size)
+            odds = alignment * _step_odds(lengths, near, step, first, second, edgels.size)
             scales = {"scale": 2 * step, "collinearity": collinearity, "cocircularity": tolerance}
             fits.append((*_chains(ends[near], odds, edgels.size), scales))
     saliency, chains, evidence, scales = max(fits, key=lambda fit: fit[2].sum())
@@ -62,15 +61,13 @@ def _step_odds(
 ) -> Array:
     """How well each length fits a contour's step, over how many edgels fit as well by chance."""
     ratios = np.log(lengths / step)
-    fits = np.exp(-((ratios / _STEP_SPREAD) ** 2) / 2) + 0.03 / (
-        1 + np.exp(4 * ratios - 3.5)
-    ) * np.exp(-np.maximum(ratios, 0))
+    # Any length up to about two steps fits a little, so that a contour can skip a missing edgel.
+    irregular = 0.03 / (1 + np.exp(4 * ratios - 3.5)) * np.exp(-np.maximum(ratios, 0))
+    fits = np.exp(-((ratios / _STEP_SPREAD) ** 2) / 2) + irregular
     crowds = (np.bincount(first, fits, size) + np.bincount(second, fits, size)) / 2
     around = np.bincount(first, crowds[second], size) + np.bincount(second, crowds[first], size)
-    around = around / np.maximum(
-        np.bincount(first, minlength=size) + np.bincount(second, minlength=size), 1
-    )
-    crowds = np.maximum(around, 0.5)
+    neighbours = np.bincount(first, minlength=size) + np.bincount(second, minlength=size)
+    crowds = np.maximum(around / np.maximum(neighbours, 1), 0.5)
     return fits[near] / np.sqrt(crowds[first[near]] * crowds[second[near]])
 
 

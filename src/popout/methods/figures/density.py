@@ -13,12 +13,15 @@ from popout.scenes.points import Points
 _OWN_SHARE = 0.73  # The rest of a point's height is its neighbours'.
 _SHORE = 0.46  # No figure is lower.
 _TRIM, _HIGHEST_TRIM = 0.55, 1.4  # A figure ends at this share of its height, or at this height.
-_VALLEY = 0.52
-_SPLIT_MASS, _LEAST_MASS, _LEAST_SHARE = 16.0, 12.0, 0.005
-_LINKS, _LINK_REACH = 12, 0.85
-_PROBES = 1500
-_EMPTINESS = 0.92
-_NEAR_SHARE = 0.3
+_VALLEY = 0.52  # Two figures stay apart if the pass between them is below this share of each,
+_SPLIT_MASS = 16.0  # and each has this mass above it. A mass is a sum of heights.
+_LEAST_MASS = 12.0  # A lighter figure is chance,
+_LEAST_SHARE = 0.005  # and so is one below this share of the heaviest.
+_LINKS = 12  # The neighbours through which a figure spreads.
+_LINK_REACH = 0.85  # A link longer than this many of the ground's spacings passes below the ground.
+_PROBES = 1500  # Random places at which the ground's spacing is measured.
+_EMPTINESS = 0.92  # The quantile of their spacings that counts as the ground's.
+_NEAR_SHARE = 0.3  # How much a point is lowered if even its four nearest are far.
 
 
 def find_dense_figures(points: Points) -> tuple[Array, Array, Array]:
@@ -61,21 +64,16 @@ def find_dense_figures(points: Points) -> tuple[Array, Array, Array]:
 def _ground_spacing(points: Array, count: int) -> float:
     """The spacing around random places in the emptier part of the scene, which is the clutter's
     where there is clutter. Counted by points, a scene that is mostly figure would hide it."""
-    low, high = np.quantile(points[:: 1 + len(points) // 50_000], [0.005, 0.995], axis=0)
+    sample = points[:: 1 + len(points) // 50_000]
+    low, high = np.quantile(sample, [0.005, 0.995], axis=0)
     probes = low + (high - low) * np.random.default_rng(0).random((_PROBES, points.shape[1]))
     if points.shape[1] in (2, 3):
         try:
-            sample = points[:: 1 + len(points) // 50_000]
             faces = ConvexHull((sample - low) / np.ptp(points)).equations
-            inside = ((probes - low) / np.ptp(points) @ faces[:, :-1].T + faces[:, -1] < 0).all(
-                axis=1
-            )
+            beyond = (probes - low) / np.ptp(points) @ faces[:, :-1].T + faces[:, -1]
+            inside = (beyond < 0).all(axis=1)
         except QhullError:  # The points are flat, so there is no hull to stay within.
             inside = np.zeros(_PROBES, bool)
         probes = probes[inside] if inside.sum() > 20 else probes
-    return float(
-        np.quantile(
-            distances_from(probes, points, count).mean(axis=1),
-            _EMPTINESS if points.shape[1] <= 3 else 0.6,
-        )
-    )
+    spacings = distances_from(probes, points, count).mean(axis=1)
+    return float(np.quantile(spacings, _EMPTINESS if points.shape[1] <= 3 else 0.6))

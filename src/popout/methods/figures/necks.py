@@ -11,7 +11,7 @@ from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.image import Image
 from popout.scenes.tiling import Tile
 
-_NECK = 0.65  # Of the marked object's radius.
+_NECK = 0.65  # A neck is narrower than this share of the marked object's radius.
 
 
 def without_neighbours(problem: Problem, found: Outcome | None) -> Outcome:

@@ -11,10 +11,11 @@ from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.cell_graph import CellGraph
 from popout.scenes.image import Image
 
+# The Kolmogorov-Smirnov distance between the two sides' colours, past chance.
 _LEAST_DIFFERENCE = 0.15
-_FAINTEST = 1.0
-_PLAINNESS = 12.0
-_LEAST_FURTHER = 0.04
+_FAINTEST = 1.0  # Smaller departures from a gradient, where white is 100, are no figure.
+_PLAINNESS = 12.0  # A further thing is this many times as odd in colour as the typical ground,
+_LEAST_FURTHER = 0.04  # and has at least this share of the main one's area.
 
 
 def reviewed(problem: Problem, found: Outcome | None) -> Outcome:

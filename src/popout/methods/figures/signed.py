@@ -7,9 +7,9 @@ from popout.engine.control import note
 from popout.methods.figures.saliency import standing_out
 from popout.methods.ncut import two_way
 from popout.problem import FIGURE, Affinity, Outcome, Problem
-from popout.rounding.sweep import between_groups
+from popout.rounding.sweep import signed_between
 
-_FAR_BETTER = 10.0
+_FAR_BETTER = 10.0  # Times the variance that the normalized cut explains.
 
 
 def cut_or_salient(problem: Problem, start: Array | None = None) -> Outcome:
@@ -26,9 +26,6 @@ def cut_or_salient(problem: Problem, start: Array | None = None) -> Outcome:
 def _explained(graph: Affinity, found: Outcome) -> float:
     """The variance of the signed weights that lies between the blocks of figure and ground."""
     sides = found.labels == FIGURE
-    sums = between_groups(graph.attraction, sides)
-    if graph.repulsion is not None:
-        sums -= between_groups(graph.repulsion, sides)
-    sums /= graph.degrees.sum()
+    sums = signed_between(graph, sides) / graph.degrees.sum()
     pairs = np.outer(*[np.bincount(sides)] * 2)
     return float((pairs * (sums / np.maximum(pairs, 1) - sums.sum() / pairs.sum()) ** 2).sum())

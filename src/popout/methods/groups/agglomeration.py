@@ -52,8 +52,8 @@ def agglomerated(network: Network, homes: Array | None = None, unit: float = 0.0
 
     Given the `unit` of weight that counts as an edge, it goes by the likelihood.
     """
-    # Faint links by size let the smallest components join each other.
     homes = np.zeros(network.size, np.int64) if homes is None else homes.astype(np.int64)
+    # Faint links by size let the smallest components join each other.
     order, faint = np.lexsort((network.volumes, homes)), 1e-15 * network.total / network.size
     edges = canonical(network.edges + from_pairs(network.size, order[:-1], order[1:], faint))
     merges, facts = _merge_all(
@@ -108,7 +108,7 @@ def _merge_all(
             continue
         edge, last = heads[a], -1
         while edge >= 0:
-            b = columns[edge] + 0
+            b = columns[edge] + 0  # Adding 0 makes it signed, as `hosts` are.
             while hosts[b] != b:
                 hosts[b] = hosts[hosts[b]]
                 b = hosts[b]

@@ -12,7 +12,7 @@ from popout.engine.sparse import entry_rows, with_entries
 from popout.problem import Affinity
 from popout.rounding.sweep import between_groups, cuts_along
 
-_WIDTH_POWER = 0.65
+_WIDTH_POWER = 0.65  # A border's sureness grows as this power of its width.
 _FULL_SIZE = 30  # The evidence of a smaller piece counts in proportion.
 _CURVE_DOUBT = 2.0  # Random points along a curve leave wide gaps by chance.
 _STEPS = (60, 300)  # Of smoothing. A larger piece needs more.

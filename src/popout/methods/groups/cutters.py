@@ -8,8 +8,9 @@ from popout.methods.groups.eigengap import count_by_gap
 from popout.methods.ncut import FlatCuts
 from popout.problem import Outcome, Problem
 
-_FIRST_COUNT, _MOST_COUNT = 22, 100
-_VANISHING = 1e-8
+_FIRST_COUNT = 22  # The groups that are looked for at first,
+_MOST_COUNT = 100  # and then, if there seem to be more.
+_VANISHING = 1e-8  # An eigenvalue that is as good as 0.
 
 
 class Cutter(ABC):

@@ -6,8 +6,8 @@ from popout.engine.arrays import Array
 from popout.methods.ncut import FlatCuts
 from popout.rounding.sweep import between_groups, conductances
 
-_LEAK = 0.75
-_ZERO = 1e-10
+_LEAK = 0.75  # A tight group's conductance is below this share of the next eigenvalue.
+_ZERO = 1e-10  # A smaller gap is rounding.
 
 
 def count_by_gap(cuts: FlatCuts, most: int, least_size: int = 2, least_gap: float = 1.4) -> int:

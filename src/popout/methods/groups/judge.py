@@ -15,12 +15,12 @@ from popout.problem import Problem
 from popout.rounding.sweep import conductances
 
 _MIXING = 0.3  # Membership diffuses for this share of the time in which a group mixes.
-_UNLIKELIEST = 3e-4
+_UNLIKELIEST = 3e-4  # The least chance of any node to be in any group.
 # The log odds against a change. They grow with the share of nodes that change, and with the root of
 # the number of broken hints: a division that was fitted to those explains them a little by chance.
 _DOUBT = 2.0
-_AT_HOME = 1e6
-_TIE = 0.5  # In log odds.
+_AT_HOME = 1e6  # The score of a class whose group holds some of its marks. It outranks the rest.
+_TIE = 0.5  # Scores within these log odds are as good as each other.
 
 
 class Judge:

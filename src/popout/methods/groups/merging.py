@@ -6,9 +6,9 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.problem import Affinity
-from popout.rounding.sweep import between_groups
+from popout.rounding.sweep import signed_between
 
-_CLEAR_VOTE = 0.2
+_CLEAR_VOTE = 0.2  # Fainter votes between two pieces are ignored.
 
 
 def merged(
@@ -30,9 +30,7 @@ def merged(
         groups.astype(np.int64) * (finer.max() + 1) + finer, return_inverse=True
     )
     count, homes = len(keys), keys // (finer.max() + 1)
-    bonds, votes = between_groups(graph.attraction, pieces), np.zeros((count, count))
-    if graph.repulsion is not None:
-        bonds -= between_groups(graph.repulsion, pieces)
+    bonds, votes = signed_between(graph, pieces), np.zeros((count, count))
     for pairs, vote in ((together, 1), (apart, -1)):
         np.add.at(
             votes, (pieces[pairs], pieces[pairs[:, ::-1]]), vote * sureness[pairs].prod(1)[:, None]
@@ -41,7 +39,8 @@ def merged(
     hosts, filled = np.arange(count), np.bincount(pieces, fullness)
 
     def keenness(a: int) -> Array:
-        """Each term outranks all those after it."""
+        """For merging `a` with each other piece. In falling rank: the links' votes, being too
+        small, having been in one group, together being large enough, and the bond."""
         said = np.where(np.abs(votes[a]) > _CLEAR_VOTE, votes[a], 0)
         share = said / (sizes[a] * sizes / len(pieces) ** 2 * (len(together) + len(apart)) + 1)
         bond = bonds[a] / volumes[a] + bonds[a] / volumes

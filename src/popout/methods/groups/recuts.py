@@ -12,7 +12,7 @@ from popout.methods.networks.planted import likeliest_resolution
 from popout.rounding.moves import Network, agreed, agreement, by_group, communities, moved
 
 _SPARE = 1.2  # Pieces for each group, so that the merges have a choice.
-_STRAY = 0.2  # Of the mean volume of a group.
+_STRAY = 0.2  # A group below this share of the mean volume may join another.
 
 
 class Recuts:

@@ -19,7 +19,7 @@ from popout.methods.pinned import pinned
 from popout.methods.poisson import spread_from_marks
 from popout.problem import Outcome, Problem
 
-_EXTRA_PIECES = (0, 1, 2, 4, 8)
+_EXTRA_PIECES = (0, 1, 2, 4, 8)  # How many more pieces than groups each trial starts from.
 _STRENGTHS = (0.5, 2)  # Of a link, in degrees.
 
 
@@ -40,13 +40,9 @@ def regrouped(
         if best is not found.labels:
             best = cutter.steered(problem, judge.named(best)[0])
     labels, shares = judge.named(best)
-    changed = labels != judge.named(found.labels)[0] if best is not found.labels else labels < 0
-    outcome = replace(found, labels=labels, scores=shares, corrected=changed)
-    outcome = replace(
-        outcome,
-        confidence=np.where(changed, Outcome.of_scores(shares).confidence, found.confidence),
-    )
-    return outcome
+    changed = labels != judge.named(found.labels)[0]
+    confidence = np.where(changed, Outcome.of_scores(shares).confidence, found.confidence)
+    return replace(found, labels=labels, confidence=confidence, scores=shares, corrected=changed)
 
 
 def _divisions(judge: Judge, k: int | None) -> Iterator[Array]:
@@ -109,11 +105,11 @@ def _as_links(
     firm = firmness >= firmness.max(initial=0) / 2
     nodes, classes = nodes[firm], classes[firm]
     random = np.random.default_rng(0)
+    # Each class is chained in a random order, and random pairs give the cannot-links.
     order = np.lexsort((random.random(len(nodes)), classes))
     others = random.integers(max(len(nodes), 1), size=(max(len(nodes), 200 * (len(nodes) > 0)), 2))
     pairs = np.r_[np.column_stack([order[:-1], order[1:]]), np.unique(others, axis=0)]
     is_same = classes[pairs[:, 0]] == classes[pairs[:, 1]]
     is_chain = np.arange(len(pairs)) < len(nodes) - 1
-    return np.r_[problem.together, nodes[pairs[is_same & is_chain]]], np.r_[
-        problem.apart, nodes[pairs[~is_same]]
-    ]
+    together, apart = nodes[pairs[is_same & is_chain]], nodes[pairs[~is_same]]
+    return np.r_[problem.together, together], np.r_[problem.apart, apart]

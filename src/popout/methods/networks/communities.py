@@ -29,10 +29,12 @@ from popout.rounding.moves import Network, agreed, moved, numbered
 QUICK = 3_000_000  # Edges times groups or runs: further work on so few is hardly felt.
 _STEP = 3.0  # Between the two resolutions that run side by side.
 _MOST_ROUNDS = 5
-_ODDS = np.log(100)
+_ODDS = np.log(100)  # The log odds by which groups have to beat none.
 _DOUBTFUL = 3.0  # In nats, times log(nodes): a group that saves no more may be noise.
-_SLIGHT = 0.3  # Nats saved for each node.
-_FEW, _CLEAR_GAP, _HARDLY = 25, 2.5, 0.12
+_SLIGHT = 0.3  # Groups that save fewer nats a node are slight.
+_FEW = 25  # Nodes: too few for such odds.
+_CLEAR_GAP = 2.5  # There, a gap in the spectrum by this factor counts,
+_HARDLY = 0.12  # or with repulsion, groups that less than this share of the weight goes against.
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,11 @@ from popout.methods.points.valleys import valley
 from popout.problem import Affinity
 from popout.rounding.moves import Network, agreed, common
 
-_ALIKE = 0.1  # Networks of people and papers are under this, and graphs of neighbours near 0.25.
-_PROBES, _STRIP = 20_000, 1 << 17
-_AT_LEAST, _TRIANGLES = 0.1, 1.3
+_ALIKE = 0.1  # Moran's I. Networks of people and papers have less, graphs of neighbours 0.25.
+_PROBES = 20_000  # Edges on which it is measured.
+_STRIP = 1 << 17  # Entries that are summed at a time.
+_AT_LEAST = 0.1  # In a graph of neighbours, this share of the nodes has the least degree,
+_TRIANGLES = 1.3  # and there are this many times the triangles that the groups explain.
 # The separation that chance leaves in the neighbours of structureless points. It falls with their
 # dimension, which shows in how many more nodes lie within two steps than within one.
 _GROWTHS, _BY_CHANCE = (2.6, 3.0, 3.6, 6.5), (3.0, 1.0, 0.0, -0.5)

@@ -8,7 +8,7 @@ from popout.engine.arrays import Array
 from popout.methods.groups.agglomeration import Agglomeration
 from popout.rounding.moves import Network
 
-_STRONGEST = 14.0
+_STRONGEST = 14.0  # The largest coupling that is tried.
 
 
 def coupling(inner: Array | float, chance: Array | float, balance: float) -> Array:

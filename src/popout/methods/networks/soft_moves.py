@@ -17,10 +17,10 @@ from popout.methods.networks.planted import coupling
 from popout.rounding.moves import Network
 
 _MOST_MESSAGES = 100_000_000
-_DENSE = 0.4
+_DENSE = 0.4  # The share of pairs that are linked.
 _MOST_SWEEPS = 40
 _SETTLED = 1e-3  # The mean change in a node's beliefs.
-_LINK = 8.0  # Its log odds.
+_LINK = 8.0  # The log odds of a must-link or a cannot-link.
 _RUN = 12  # So many factors can be multiplied with no overflow.
 
 
@@ -106,6 +106,7 @@ def _with_links(edges: Sparse, links: Sparse | None) -> tuple[Sparse, Array | No
     """With an entry for each link too; and each entry's sign as a link."""
     if links is None or not links.nnz:
         return edges, None
+    # As complex numbers, the two keep their own values on one pattern of entries.
     both = scipy.sparse.csr_array(edges + 1j * links)
     return canonical(both.real), np.sign(both.data.imag)
 
@@ -139,7 +140,7 @@ def _sweep(
     inner = change = free = 0.0
     shared = 1.0  # The product of what both ends of each edge have counted.
     for i in range(len(volumes)):
-        start, stop = pointers[i] + 0, pointers[i + 1] + 0
+        start, stop = pointers[i] + 0, pointers[i + 1] + 0  # Adding 0 makes them signed.
         for g in range(count):
             others = totals[g] - volumes[i] * chances[i, g]
             belief[g] = priors[i % len(priors), g] - repulsion * volumes[i] * others

@@ -15,10 +15,11 @@ from popout.scenes.axes import principal_components
 
 _CRACK = 1.0  # The weakness that moves find in any border, by following chance gaps.
 _WIDE = -0.9  # A border with less weakness is a broad front, whatever a line may show.
-_LARGE_SHARE, _TAIL_SHARE = 0.25, 0.1
-_PLANAR = 0.8
-_LEAST_HALF = 15
-_HALVES_DEPTH = 0.72
+_LARGE_SHARE = 0.25  # A group with this share of all points is always tried for halves.
+_TAIL_SHARE = 0.1  # A piece up to this share of its neighbour may be that one's tail.
+_PLANAR = 0.8  # A group is flat if this share of its variance lies in one plane.
+_LEAST_HALF = 15  # Points.
+_HALVES_DEPTH = 0.72  # Between halves, the density has to dip below this share of the lower peak.
 
 
 def merged_modes(points: Array, borders: Borders, pieces: Array, bodies: Array) -> Array:

@@ -24,13 +24,14 @@ from popout.scenes.axes import principal_components
 from popout.scenes.rounded import unrounded
 
 _MOST_BY_VECTORS = 40  # Eigenvectors cost the square of their number.
-_AXES = 40
-_ALIKE, _AKIN = 0.9, 0.7  # Intersection over union.
+_AXES = 40  # Principal components.
+_ALIKE = 0.9  # Two divisions are the same if each group has this intersection over union,
+_AKIN = 0.7  # and differ only in their borders if it has this.
 _LEAST_VOLUME = 1.5  # In mean degrees: a lighter group is a few outliers.
 _STRAY = 0.05  # Of the mean group.
 _GAP = 0.003  # In mean degrees: a cut that no edge of any weight crosses.
-_MOST_OUTLIERS = 8
-_GAUSSIAN_WORK = 50_000_000
+_MOST_OUTLIERS = 8  # Further groups that the normalized cut may spend on outliers.
+_GAUSSIAN_WORK = 50_000_000  # The most multiplications in a round of fitting.
 
 
 class PointCutter(Cutter):

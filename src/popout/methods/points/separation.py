@@ -15,8 +15,9 @@ from popout.methods.ncut import FlatCuts
 from popout.rounding.moves import numbered
 
 _PIECES, _MOST_PIECES = 22, 100
-_PIECE_SIZE = 15
-_REAL, _CERTAIN = 2.3, 7.0
+_PIECE_SIZE = 15  # The fewest nodes in a piece, on average.
+_REAL = 2.3  # A separation above this is a neck, if k bears it out.
+_CERTAIN = 7.0  # One above this parts two bodies, whatever came before it.
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Merges:
         return len(self.separations)
 
     def significant_count(self) -> int:
+        """The groups that are left when a separation first stands clear of the three before it."""
         chance = np.maximum(self.separations, 0)
         levels = np.array([chance[max(m - 3, 0) : m].mean() if m else 1 for m in range(self.most)])
         return self.most - int(

@@ -14,8 +14,9 @@ from popout.scenes.neighbours import distances_from, first_copies
 from popout.scenes.points import MANY_POINTS, Points
 from popout.scenes.rounded import unrounded
 
-HEAP = 15  # Copies of one point.
-_MOST_HEAPS, _FAR = 100, 15
+HEAP = 15  # So many copies of one point may be a group of their own,
+_FAR = 15  # if they lie this many spacings from all else.
+_MOST_HEAPS = 100
 _SAMPLE = 20_000
 _FEWEST_LEVELS = 4  # With fewer, a column may as well name classes.
 
@@ -46,6 +47,7 @@ class View:
             return Outcome(groups + 1, margins).taken(by_group(order, viewed[order])[places])
         links, labels = self.whole.graph.attraction, np.zeros(self._all.size, int)
         labels[self._nodes] = groups
+        # A weight falls with the sixth power of the squared distance.
         lengths = with_entries(links, links.data ** (-1 / 6))
         nearest = dijkstra(lengths, True, self._nodes, True, min_only=True)[2]
         network = Network.of(self.whole.graph)
