@@ -30,6 +30,7 @@ BENCHMARKS = {
     "contours": ("clutter", False),
     "nuclei": ("clutter", True),
     "objects": ("counting", True),
+    "corrections": ("corrections", True),
     "teaching": ("counting", True),
     "many_objects": ("counting", False),
     "scaling": ("clutter", False),

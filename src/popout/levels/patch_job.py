@@ -60,19 +60,17 @@ class PatchJob:
         found = self.solve(problem, None)
         patch = patch_of(problem)
         assert found.saliency is not None
-        labels, frame = found.labels.reshape(patch.shape), np.zeros(patch.shape, bool)
+        labels = found.labels.reshape(patch.shape)
         inner, faces = in_blocks(inner, self.sides), {}
         for axis, span in enumerate(core):
             lines = np.moveaxis(labels[(*inner[:axis], slice(None), *inner[axis + 1 :])], axis, 0)
             first, last = inner[axis].start, inner[axis].stop - 1
             for at, own, past in ((span.start, first, first - 1), (span.stop, last, last + 1)):
-                if at in (0, image.shape[axis]):
-                    np.moveaxis(frame, axis, 0)[own] = True
-                else:
+                if 0 < at < image.shape[axis]:
                     seam = (axis, *corner(core)[:axis], at, *corner(core)[axis + 1 :])
                     faces[seam] = (lines[own] * (lines[own] == lines[past])).ravel()
         written = self._written(image, core, box, labels, found.saliency.reshape(patch.shape))
-        return Pieces(traits_of(problem, found, frame), *written[:2], faces, written[2])
+        return Pieces(traits_of(problem, found), *written[:2], faces, written[2])
 
     def _posed(self, image: Tiled, box: Tile, steps: Array) -> Problem:
         blocks = Reduction(tuple(span.stop - span.start for span in box), self.sides)
@@ -95,7 +93,8 @@ class PatchJob:
         if not image.hints.boxes and 0 < kept.sum() < kept.size:
             # What a mask hides goes with the nearest pixel, so that it makes no edge.
             means = means[tuple(ndimage.distance_transform_edt(~kept, None, False, True))]
-        patch = Patch(means[..., 0], means[..., 1:], kept, steps, self.faintest, self.is_taught)
+        settings = _frame(box, image.shape, shape), steps, self.faintest, self.is_taught
+        patch = Patch(means[..., 0], means[..., 1:], kept, *settings)
 
         def nodes(pixels: Array) -> Array:
             is_in, places = places_in(pixels, image.shape, box)
@@ -149,6 +148,16 @@ class PatchJob:
             whole = tuple(each + span.start for each, span in zip(on, tile, strict=True))
             np.minimum.at(firsts, fine[on], np.ravel_multi_index(whole, image.shape))
         return pixels, firsts, at_ends
+
+
+def _frame(box: Tile, whole: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+    """Where a patch of this `shape` meets the edge of the `whole` image."""
+    frame = np.zeros(shape, bool)
+    for axis, span in enumerate(box):
+        lines = np.moveaxis(frame, axis, 0)
+        lines[0] |= span.start == 0
+        lines[-1] |= span.stop == whole[axis]
+    return frame
 
 
 def _open(image: Tiled, tile: Tile) -> Array:

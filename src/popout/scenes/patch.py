@@ -24,6 +24,7 @@ class Patch(Places):
     heights: Array
     colours: Array
     kept: Array
+    frame: Array  # True on the image's outermost pixels.
     steps: Array
     faintest: float  # The contrast of the faintest example, or 1.
     is_taught: bool  # Whether the heights are a model's chances, so that borders lie at 0.

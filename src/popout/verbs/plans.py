@@ -38,6 +38,7 @@ from popout.methods.mrf import minimum_cut
 from popout.methods.ncut import two_way
 from popout.methods.objects.clumps import clumps, parted_by_hints, split_clumps
 from popout.methods.objects.holes import filled
+from popout.methods.objects.marked import with_marked
 from popout.methods.objects.specks import without_specks
 from popout.methods.pinned import pinned, settled
 from popout.methods.sharpened import hinted_parts, main_parts, sharpened
@@ -88,6 +89,7 @@ def image_objects(patches: Patches, split: bool) -> Plan:
         Stage("find clumps", clumps, evidence=(Prominence,)),
         *[Stage("split clumps", split_clumps)] * split,
         Stage("fill holes", filled),
+        Stage("outline marked objects", with_marked),
         Stage("part at hints", parted_by_hints),
     )
     return (

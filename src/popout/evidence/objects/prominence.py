@@ -9,6 +9,8 @@ from skimage.segmentation import watershed
 from popout.engine.arrays import Array
 from popout.evidence.term import Term, for_figure
 from popout.fitted.objects import FITTED
+from popout.methods.objects.marked import widening_marks
+from popout.methods.objects.roundness import typical_size
 from popout.problem import FIGURE, Outcome, Problem
 from popout.scenes.patch import Patch
 
@@ -30,8 +32,12 @@ class Prominence(Term):
         is_bright[0] = False
         ends = np.where(is_bright[parts], np.maximum(ends, FITTED.floor), ends)
         ends = -patch.ground if patch.is_taught else ends
-        wanted = problem.pinned_to(FIGURE) | (problem.leaning > _STROKE)
-        missed = wanted.reshape(patch.shape) & (rise <= ends)
+        wanted = (problem.leaning > _STROKE).reshape(patch.shape)
+        if problem.pinned_to(FIGURE).any():
+            parts = ndimage.label(rise > np.maximum(ends, patch.noise_floor))[0]
+            is_large = np.bincount(parts.ravel()) > typical_size(patch) / 2
+            wanted |= widening_marks(problem, is_large[parts] & (parts > 0))
+        missed = wanted & (rise <= ends)
         if missed.any():
             marked = ndimage.maximum_filter(np.where(missed, rise, 0), patch.window(_NEAR_MARK))
             ends = np.where(marked > ends / 4, np.minimum(ends, 0.6 * marked), ends)

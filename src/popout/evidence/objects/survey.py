@@ -167,9 +167,12 @@ def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool
     if held and max(held, 3, 0.75 * strokes) <= len(_like(inner[other], own, 0)) <= 1.5 * strokes:
         return views[other], own, True
     # Marks on bright things and on dark ones mean both.
-    counts = [len(_like(votes, radius, 0)) for votes in clear[:3]]
-    if won < 2 and counts[1 - won] and counts[2] > counts[won]:
-        return views[2], radius, False
+    sized = [_like(votes, radius, 0) for votes in clear[:3]]
+    if won < 2 and len(sized[2]) > len(sized[won]):
+        # The pale inside of a dark nucleus is bright too, but no brighter than the ground.
+        opposite, ground = sized[1 - won], np.median(smoothed(views[1 - won], samples[0], EVEN)[0])
+        if (opposite["level"] > ground + opposite["contrast"] / 3).any():
+            return views[2], radius, False
     other, own = _best(clear)
     shown = max(held, len(_like(clear[won], own, 0)))
     if max(2 * shown, 1) < len(_like(clear[other], own, 0)) <= 1.5 * strokes:

@@ -10,6 +10,7 @@ from skimage.segmentation import watershed
 from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
 from popout.methods.objects.holes import with_holes
+from popout.methods.objects.marked import widening_marks
 from popout.methods.objects.roundness import moments, roundness, typical_size
 from popout.methods.pinned import pinned
 from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
@@ -22,7 +23,8 @@ from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
 def clumps(problem: Problem, _: Outcome | None) -> Outcome:
     """Labels that number the connected parts of what is preferred, with 0 for the ground."""
     patch, leaning = patch_of(problem), problem.leaning
-    chosen = ((leaning > 0) | problem.pinned_to(FIGURE)).reshape(patch.shape)
+    chosen = (leaning > 0).reshape(patch.shape)
+    chosen |= widening_marks(problem, chosen)
     labels = connected_parts(with_holes(problem, chosen) & patch.kept)
     return Outcome(labels.ravel(), np.minimum(np.abs(leaning), 1), leaning)
 

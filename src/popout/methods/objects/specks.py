@@ -49,6 +49,14 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
         return Outcome(np.zeros(0, int), np.zeros(0))
     nodes = problem.nodes
     assert isinstance(nodes, Candidates)
+    traits, (kept, is_large) = nodes.traits, on_merit(nodes)
+    kept = _like_examples(traits, kept) & (is_large | (nodes.min_size is None))
+    labels = np.where(traits.side > 0, traits.side, np.where(kept, FIGURE, GROUND))
+    return Outcome(labels, np.ones(len(labels)))
+
+
+def on_merit(nodes: Candidates) -> tuple[Array, Array]:
+    """Which are kept, whatever the marks say; and which are large enough."""
     traits = nodes.traits
     sizes = np.where(
         traits.is_cut, np.maximum(np.minimum(_CUT_OFF * traits.size, 1), traits.size), traits.size
@@ -75,9 +83,7 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
     is_large = (
         _are_large(sizes, is_bold) if nodes.min_size is None else nodes.pixels >= nodes.min_size
     )
-    kept = _like_examples(traits, kept & is_large) & (is_large | (nodes.min_size is None))
-    labels = np.where(traits.side > 0, traits.side, np.where(kept, FIGURE, GROUND))
-    return Outcome(labels, np.ones(len(labels)))
+    return kept & is_large, is_large
 
 
 def _are_drawn(traits: Traits, kept: Array, is_weak: Array) -> Array:
@@ -128,4 +134,6 @@ def _like_examples(traits: Traits, kept: Array) -> Array:
         is_sorted[kept].sum() > _SORTED * kept.sum()
     )
     is_added = distances(wanted & ~kept) < np.minimum(distances(unwanted), _ALIKE)
+    # Clutter comes in every look, so ragged and tiny things resemble a marked one by chance.
+    is_added &= (traits.roundness > _ROUND) & (traits.size > _LEEWAY * FITTED.speck)
     return (kept | is_added) & ~is_dropped

@@ -44,8 +44,8 @@ class Traits(NamedTuple):
     colour: Array
 
 
-def traits_of(problem: Problem, found: Outcome, frame: Array) -> Traits:
-    """Row 0 is the ground's. `frame` is true on the image's outermost pixels."""
+def traits_of(problem: Problem, found: Outcome) -> Traits:
+    """Row 0 is the ground's."""
     patch = patch_of(problem)
     pieces = _Pieces(labels := found.labels.reshape(patch.shape))
     means, sums, clumps = pieces.means, pieces.sums, connected_parts(labels > 0)
@@ -58,7 +58,7 @@ def traits_of(problem: Problem, found: Outcome, frame: Array) -> Traits:
         (each / typical_size(patch)) ** (2 / labels.ndim)
         for each in (pieces.sizes, means(np.bincount(clumps.ravel())[clumps]))
     )
-    rise, standing, is_cut = means(patch.rise), means(patch.smooth), means(frame) > 0
+    rise, standing, is_cut = means(patch.rise), means(patch.smooth), means(patch.frame) > 0
     assert found.saliency is not None
     drawn = _Pieces(labels * (found.saliency > 0).reshape(patch.shape), len(sums))
     aspect = _aspects(pieces, patch) / np.where(is_cut, 2, 1)
@@ -77,7 +77,7 @@ def traits_of(problem: Problem, found: Outcome, frame: Array) -> Traits:
         np.maximum((clutter + 1e-4) / (free + 1e-3), _LEAST_CLUTTER),
         rise < (_OVER_FLOOR + 1 / np.maximum(pieces.sizes, 1)) * patch.noise_floor,
         is_cut,
-        is_cut & (means(_surroundings(patch, frame)) > 0.5),
+        is_cut & (means(_surroundings(patch)) > 0.5),
         means(problem.leaning),
         _sides(problem, pieces),
         np.column_stack([means(plane) for plane in np.moveaxis(patch.colours, -1, 0)]),
@@ -134,11 +134,11 @@ def _sides(problem: Problem, pieces: _Pieces) -> Array:
     return side
 
 
-def _surroundings(patch: Patch, frame: Array) -> Array:
+def _surroundings(patch: Patch) -> Array:
     """What is raised along much of the frame, and is not round; but not what stands on that."""
     is_raised = patch.smooth > 0
-    runs = ndimage.label(is_raised & frame)[0]
-    is_long = np.bincount(runs.ravel()) > (_LONG / patch.steps[-1]) ** (frame.ndim - 1)
+    runs = ndimage.label(is_raised & patch.frame)[0]
+    is_long = np.bincount(runs.ravel()) > (_LONG / patch.steps[-1]) ** (runs.ndim - 1)
     if not (along := is_long[runs] & (runs > 0)).any():
         return along
     parts = ndimage.label(is_raised)[0]
