@@ -182,3 +182,12 @@ def test_the_user_s_features_part_what_colour_cannot():
     assert iou(po.figure(scene).labels, truth) > 0.8
     assert agreement(po.groups(scene, k=2).labels, truth) > 0.75
     assert iou(po.figure(scene, method="ncut").labels, truth) > 0.75
+
+
+@pytest.mark.parametrize("options", [{"repulsion": True}, {"repulsion_scale": 12}])
+@pytest.mark.parametrize("each", [30, 200])
+def test_points_that_repel_keep_their_blobs_whole(options, each):
+    truth = np.repeat(range(3), each)
+    points = np.random.default_rng(0).normal(np.array([(0, 0), (8, 0), (0, 8)])[truth])
+    labels = po.groups(po.Points(points, **options)).labels
+    assert labels.max() == 3 and len(set(zip(truth, labels, strict=True))) == 3

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from scipy.spatial.distance import pdist
 
 from popout.engine.arrays import Array
 from popout.engine.limits import check_edges
@@ -152,8 +153,17 @@ class Points(Scene):
         copies = np.flatnonzero(firsts[places] != np.arange(self.size))
         return copies, firsts[places[copies]]
 
+    def _hat_scale(self) -> float:
+        """A group has to fit within the hat's crown, or its own parts would repel each other."""
+        if self.repulsion_scale is not None:
+            return self.repulsion_scale / REPULSION_RATIO
+        if self.radius or self.neighbours:
+            return 2 * float(np.median(self.neighbourhoods.spacing))
+        distinct = np.unique(self.positions, axis=0)
+        return float(np.median(pdist(distinct[:: 1 + len(distinct) // 2000]))) / 2
+
     def _by_formula(self) -> Affinity:
-        near = self.scale or 2 * float(np.median(self.neighbourhoods.spacing))
+        near = self.scale or self._hat_scale()
         far = self.repulsion_scale or REPULSION_RATIO * near
         if far <= near:
             raise InputError(f"repulsion_scale ({far:g}) must be above scale ({near:g})")
