@@ -17,3 +17,8 @@ class ConvergenceError(RuntimeError):
 
 class Cancelled(Exception):
     """The call's `cancel=` asked it to stop."""
+
+
+def missing_extra(need: str, extra: str) -> InputError:
+    """`need` says what needs which library."""
+    return InputError(f'{need}: run pip install ".[{extra}]" in popout\'s folder')

@@ -9,7 +9,7 @@ from typing import Any
 
 from popout.engine.control import checkpoint, watching
 from popout.engine.threads import thread_count
-from popout.errors import InputError
+from popout.errors import InputError, missing_extra
 
 Task = Callable[[], Any]
 Submit = Callable[[Task], Future[Any]]
@@ -47,9 +47,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError(
-            'a scheduler needs Dask: run pip install ".[scale]" in popout\'s folder'
-        ) from None
+        raise missing_extra("a scheduler needs Dask", "scale") from None
     try:
         return Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -14,7 +14,7 @@ from popout.cli.inputs import read_scene
 from popout.cli.listing import is_folder, scene_files
 from popout.cli.options import Options, Outputs
 from popout.cli.run import run
-from popout.errors import InputError
+from popout.errors import InputError, missing_extra
 from popout.files.hints.painting_file import hints_file
 from popout.files.outputs import check_outputs
 
@@ -34,9 +34,7 @@ def make_server(source: Path, port: int, options: Options) -> tuple[Any, socket.
         from popout.paint.paintings import NotNow, Paintings
         from popout.paint.server import Server
     except ImportError:
-        raise InputError(
-            'paint needs FastAPI: run pip install ".[paint]" in popout\'s folder'
-        ) from None
+        raise missing_extra("paint needs FastAPI", "paint") from None
     if options.features not in (None, "colour", "dinov2"):
         raise InputError("the page goes by --features colour or dinov2")
     paths = scene_files(source, partial(print, file=sys.stderr)) if is_folder(source) else [source]

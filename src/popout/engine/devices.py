@@ -11,7 +11,7 @@ from popout.engine import blocks
 from popout.engine.cycle import Cycle
 from popout.engine.laplacian import Laplacian
 from popout.engine.memory import aligned_zeros
-from popout.errors import InputError
+from popout.errors import missing_extra
 
 Vectors = Any  # A device's own arrays. What the host decides by comes back in NumPy.
 _FEWEST_NODES = 5000  # Fewer are solved sooner than they are sent.
@@ -71,7 +71,5 @@ def _opened(device: Any) -> Device:
     try:
         from popout.engine.torch_device import opened
     except ImportError:
-        raise InputError(
-            f'device {device!r} needs PyTorch: run pip install ".[deep]" in popout\'s folder'
-        ) from None
+        raise missing_extra(f"device {device!r} needs PyTorch", "deep") from None
     return opened(device.removeprefix("torch:") if isinstance(device, str) else device)

@@ -47,7 +47,7 @@ def without_strays(
     min_size: int, least_left: int, problem: Problem, previous: Outcome | None, solve: Solve
 ) -> Outcome:
     """Unhinted components that are too small to be a group are left out, and labelled 0."""
-    if min_size == 1 or problem.has_model:
+    if min_size == 1 or problem.is_constrained:
         return on_nodes(problem, previous, solve)
     components = problem.tied_graph.components[problem.owners]
     hinted = np.zeros(problem.size, bool) if problem.pins is None else problem.pins > 0

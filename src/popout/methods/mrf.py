@@ -9,7 +9,7 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.sparse import entry_rows, membership
-from popout.errors import InputError
+from popout.errors import missing_extra
 from popout.problem import Outcome, Problem
 
 
@@ -55,9 +55,7 @@ def minimum_cut(problem: Problem) -> Outcome:
     try:
         from ortools.graph.python.max_flow import SimpleMaxFlow
     except ImportError:
-        raise InputError(
-            'the minimum cut needs OR-Tools: run pip install ".[mrf]" in popout\'s folder'
-        ) from None
+        raise missing_extra("the minimum cut needs OR-Tools", "mrf") from None
     edges = problem.tied_graph.attraction
     costs, pins = tied_terms(problem)
     size = len(pins)

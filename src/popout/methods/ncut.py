@@ -56,7 +56,7 @@ def _between_classes(y: Array, dummies: Array) -> float:
 
 
 def _require_freedom(problem: Problem, found: int, needed: int) -> None:
-    if found < needed and problem.has_model:
+    if found < needed and problem.is_constrained:
         raise InputError(f"the constraints leave {found} free directions, and {needed} are needed")
 
 
@@ -78,7 +78,8 @@ class FlatCuts:
         problem = self.problem
         if count > self._asked:
             plain = (
-                not (problem.is_labelled or problem.has_model) and problem.graph.repulsion is None
+                not (problem.is_labelled or problem.is_constrained)
+                and problem.graph.repulsion is None
             )
             self._asked = max(count + 1, _SPARE_VECTORS) if plain else count
             found = spectrum(problem, self._asked, None if len(self.values) else self.vectors)

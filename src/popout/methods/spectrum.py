@@ -25,7 +25,7 @@ def spectrum(
     graph, owners = (
         _with_dummies(problem) if problem.is_labelled else (problem.tied_graph, problem.owners)
     )
-    if graph.size == len(owners) and not problem.has_model:
+    if graph.size == len(owners) and not problem.is_constrained:
         return eigenpairs(graph.system, count, None, _fitting(start, len(owners)), tolerance)
 
     def reduced(columns: Sparse) -> Sparse:

@@ -125,8 +125,8 @@ class Problem:
         return bool(len(self.together) or len(self.copies))
 
     @property
-    def has_model(self) -> bool:
-        """Whether constraints or a subspace confine the solution. It says nothing of `models`."""
+    def is_constrained(self) -> bool:
+        """Whether constraints or a subspace confine the solution."""
         return self.constraints is not None or self.subspace is not None or bool(self.nonlinear)
 
     @cached_property

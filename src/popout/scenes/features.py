@@ -11,7 +11,7 @@ import PIL.Image
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.devices import torch_place
-from popout.errors import InputError
+from popout.errors import InputError, missing_extra
 from popout.scenes.checks import finite, frozen
 
 _SHORT_NAMES = {"dinov2": "facebook/dinov2-small"}
@@ -110,10 +110,7 @@ def _network(name: str, place: Any) -> tuple[Any, Any, Any]:
         import torch  # noqa: F401
         from transformers import AutoConfig, AutoModel
     except ImportError:
-        raise InputError(
-            f"features={name!r} needs PyTorch and transformers: "
-            'run pip install ".[deep]" in popout\'s folder'
-        ) from None
+        raise missing_extra(f"features={name!r} needs PyTorch and transformers", "deep") from None
     try:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         family = config.model_type + "_vision_model" * hasattr(config, "vision_config")

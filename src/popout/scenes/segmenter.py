@@ -12,7 +12,7 @@ import PIL.Image
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.devices import torch_place
-from popout.errors import InputError
+from popout.errors import InputError, missing_extra
 
 _SHORT_NAMES = {"sam2": "facebook/sam2.1-hiera-tiny", "sam": "facebook/sam-vit-base"}
 _CLASSES = {"sam": "SamModel", "sam2": "Sam2Model", "sam2_video": "Sam2Model"}
@@ -104,12 +104,11 @@ def _encoded(model: Any, pixels: Array) -> Any:
 
 @functools.lru_cache(maxsize=1)
 def _network(name: str, place: Any) -> Any:
-    remedy = 'run pip install ".[deep]" in popout\'s folder'
     try:
         import torch  # noqa: F401
         import transformers
     except ImportError:
-        raise InputError(f"an ObjectModel needs PyTorch and transformers: {remedy}") from None
+        raise missing_extra("an ObjectModel needs PyTorch and transformers", "deep") from None
     if not hasattr(transformers, "Sam2Model"):
         raise InputError("an ObjectModel needs transformers 4.56 or later: upgrade it with pip")
     try:

@@ -35,12 +35,12 @@ def chosen_method(scene: Scene, problem: Problem, verb: str, method: str | None)
     if object_model_of(problem):
         _check_object_model(scene, problem, method)
         return "object model"
-    if lesson_of(problem) and (method is None or method in ON_CELLS) and not problem.has_model:
+    if lesson_of(problem) and (method is None or method in ON_CELLS) and not problem.is_constrained:
         if shape_of(problem):
             raise InputError("a Model takes no Shape")
         if isinstance(scene, Image):
             return "model"
-    if method is None and problem.has_model:
+    if method is None and problem.is_constrained:
         method = "ncut"
     elif method is None and isinstance(scene, Image):
         method = "appearance" if verb == "figure" else "hierarchy"
@@ -50,7 +50,7 @@ def chosen_method(scene: Scene, problem: Problem, verb: str, method: str | None)
         method = "communities"
     elif method is None:
         method = "separation" if _is_separable(scene) else "ncut"
-    if problem.has_model and (method != "ncut" or shape_of(problem)):
+    if problem.is_constrained and (method != "ncut" or shape_of(problem)):
         raise InputError(
             f"a Constraint or Subspace needs method='ncut' and no Shape, not {method!r}"
         )
@@ -72,7 +72,7 @@ def _check_object_model(scene: Scene, problem: Problem, method: str | None) -> N
         raise InputError("an ObjectModel needs a 2-D image")
     if method is not None:
         raise InputError(f"an ObjectModel has its own method; leave out method={method!r}")
-    if problem.has_model or shape_of(problem):
+    if problem.is_constrained or shape_of(problem):
         raise InputError("an ObjectModel takes no Shape, Constraint or Subspace")
     if not (problem.selects or problem.boxes or len(problem.models) > 1 or not problem.is_figure):
         raise InputError(UNTOLD)

@@ -77,7 +77,7 @@ def _on_elements(
 ) -> Outcome:
     if report.method == "saliency":
         plan = plans.salient_figures()
-    elif asked is None and not problem.has_model:
+    elif asked is None and not problem.is_constrained:
         plan = plans.signed_figure(start)
     else:
         plan = plans.one_criterion(report.method, True, start)

@@ -69,7 +69,7 @@ def groups(
         problem, report.method = for_method(scene, problem, report.method, k)
         make = _CUTTERS.get(report.method, RegionCutter)
         division = Division(make, k, min_size, warm, has_structure(scene), resolution)
-        is_chosen = method is not None or problem.has_model
+        is_chosen = method is not None or problem.is_constrained
         return _Grouper(scene, problem, division, is_chosen, class_names(biases), report).solve()
 
 

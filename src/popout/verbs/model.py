@@ -13,7 +13,7 @@ from popout.errors import InputError
 from popout.evidence.teaching.lesson import Lesson
 from popout.evidence.teaching.taught import Taught
 from popout.files.hints.models import read_model, write_model
-from popout.files.images.rasters import reading
+from popout.files.reading import reading
 from popout.levels.tiled import InMemory
 from popout.methods.classifier import Classifier
 from popout.problem import Problem

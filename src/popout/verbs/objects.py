@@ -79,7 +79,7 @@ def solve_objects(
     report.method = "objects"
     problem = replace(on_blocks(image, coarse, "figure"), selects=False)
     lesson = lesson_of(problem)
-    if problem.has_model or shape_of(problem) or problem.attention is not None:
+    if problem.is_constrained or shape_of(problem) or problem.attention is not None:
         raise InputError("objects takes no Shape, Attention, Constraint or Subspace")
     if coarse.has_features and lesson is None:
         raise InputError("objects goes by the pixels' values; to use features, teach a model")

@@ -11,7 +11,7 @@ from numpy.lib import recfunctions
 
 from popout.engine.arrays import Array
 from popout.engine.limits import check_elements
-from popout.errors import InputError
+from popout.errors import missing_extra
 from popout.files.images.stored import ChannelAxis, StoredImage, in_order
 from popout.scenes.description import Axis, Description, converted, unit_named
 
@@ -29,10 +29,7 @@ def scan_module(name: str) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError:
-        raise InputError(
-            "NIfTI and NRRD files need nibabel and pynrrd: "
-            'run pip install ".[medical]" in popout\'s folder'
-        ) from None
+        raise missing_extra("NIfTI and NRRD files need nibabel and pynrrd", "medical") from None
 
 
 def _axes(steps: Any, units: list[str | None], affine: Array | None) -> list[Axis]:

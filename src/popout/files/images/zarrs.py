@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from popout.errors import InputError
+from popout.errors import InputError, missing_extra
 from popout.files.images import ome_zarr
 from popout.files.images.pictures import first_of, page_index
 from popout.files.images.stored import ChannelAxis, StoredImage
@@ -24,9 +24,7 @@ def zarr_module() -> Any:
     try:
         import zarr
     except ImportError:
-        raise InputError(
-            'Zarr files need zarr: run pip install ".[scale]" in popout\'s folder'
-        ) from None
+        raise missing_extra("Zarr files need zarr", "scale") from None
     return zarr
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from popout.engine.arrays import Array
-from popout.errors import InputError
+from popout.errors import InputError, missing_extra
 from popout.scenes.scene import Scene
 
 
@@ -17,9 +17,7 @@ def _opened(path: Path, mode: str) -> tuple[Any, Any]:
         import anndata
         import h5py
     except ImportError:
-        raise InputError(
-            'h5ad files need AnnData: run pip install ".[h5ad]" in popout\'s folder'
-        ) from None
+        raise missing_extra("h5ad files need AnnData", "h5ad") from None
     return h5py.File(path, mode), anndata.io
 
 

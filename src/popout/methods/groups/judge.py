@@ -62,7 +62,7 @@ class Judge:
         shares = around / around.sum(axis=1, keepdims=True)
         if (chances := self.cutter.chances(own)) is not None:
             shares = chances
-        elif self.cutter.cuts is None or self.problem.has_model:
+        elif self.cutter.cuts is None or self.problem.is_constrained:
             shares = (shares + own) / 2
         elif len((spectrum := self.spectrum())[0]) >= self.count:
             values, vectors = spectrum

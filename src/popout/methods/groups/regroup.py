@@ -32,7 +32,7 @@ def regrouped(
     judge = Judge(problem, cutter, found.labels, min_size)
     best = found.labels
     # An image's groups, if all are named, are learnt from their hints at the next stage.
-    is_fixed = problem.has_model or (cutter.learns_classes and 1 < len(problem.class_ids) == k)
+    is_fixed = problem.is_constrained or (cutter.learns_classes and 1 < len(problem.class_ids) == k)
     if not is_fixed and k == len(problem.class_ids) and min_size == 1 and judge.misses_a_class:
         best = _from_marks(judge)
     elif not is_fixed and judge.broken:
