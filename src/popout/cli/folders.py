@@ -130,7 +130,7 @@ def _fingerprint(job: Job) -> str:
 def _recorded(path: Path) -> dict[str, Any]:
     entries = {}
     for line in path.read_bytes().splitlines() if path.exists() else ():
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError, KeyError, TypeError):
             entry = json.loads(line)
             entries[entry["job"]] = entry
     return entries

@@ -77,10 +77,8 @@ class FlatCuts:
         """At least the `count` lowest eigenvalues, if there are as many."""
         problem = self.problem
         if count > self._asked:
-            plain = (
-                not (problem.is_labelled or problem.is_constrained)
-                and problem.graph.repulsion is None
-            )
+            is_steered = problem.is_labelled or problem.is_constrained
+            plain = not is_steered and problem.graph.repulsion is None
             self._asked = max(count + 1, _SPARE_VECTORS) if plain else count
             found = spectrum(problem, self._asked, None if len(self.values) else self.vectors)
             self.values, self.vectors = found.values, found.vectors
