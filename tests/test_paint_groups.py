@@ -53,10 +53,10 @@ def test_picking_keeps_a_photo_s_ids_and_colours(striped, tmp_path):
     for id in np.roll(list(key), -1).tolist():
         assert striped.edit("pick", id=id)["label"] == id and colours() == key
         assert (striped.labels(tmp_path) == before).mean() > 0.99
-    assert striped.classes()[2] == "ground"
+    assert list(striped.classes().values())[:2] == ["figure", "ground"]
 
 
-def test_a_pick_changes_no_other_id_or_colour_in_a_folder(folder):
+def test_a_pick_changes_no_id_or_colour_in_a_folder(folder):
     def key(tab):
         return {row["id"]: row["colour"] for row in tab.shown["key"]}
 
@@ -67,43 +67,41 @@ def test_a_pick_changes_no_other_id_or_colour_in_a_folder(folder):
             tab.edit("find", verb="groups")
             tab.edit("count", k=3)
         before = key(b)
-        moved = b.edit("pick", id=1)["label"]
-        before[moved] = before.pop(1)
+        for id in before:
+            assert b.edit("pick", id=id)["label"] == id == c.edit("pick", id=id)["label"]
         assert key(b) == before and a.classes()[1] == "figure"
-        for tab in (b, c):
-            tab.edit("pick", id=3)
-        assert key(b) == before and a.shown["classes"][1]["colour"] not in before.values()
+        assert a.shown["classes"][1]["colour"] not in before.values()
 
 
 def test_strokes_after_a_merge_agree_with_it(striped, tmp_path, cli):
     merge(striped, 0, 2)
     merge(striped, 1, 0)
-    assert shows(striped, tmp_path, (1, 1, 1, 5, 6))
+    assert shows(striped, tmp_path, (3, 3, 3, 6, 7))
     for stripe in (2, 1):
-        paint(striped, stripe, 1)
-        assert shows(striped, tmp_path, (1, 1, 1, 5, 6))
-    striped.draw((100, 10), (111, 10), label=1)
+        paint(striped, stripe, 3)
+        assert shows(striped, tmp_path, (3, 3, 3, 6, 7))
+    striped.draw((100, 10), (111, 10), label=3)
     labels = striped.labels(tmp_path)
-    assert labels[10, 110] == 1 and (labels == np.take((1, 1, 1, 5, 6), STRIPES))[36:].mean() > 0.98
+    assert labels[10, 110] == 3 and (labels == np.take((3, 3, 3, 6, 7), STRIPES))[36:].mean() > 0.98
     assert cli("replay", tmp_path / "stripes.png", "-o", "again.png")[0] == 0
     assert np.array_equal(pixels("again.png"), labels)
     for _ in range(3):
         striped.edit("undo")
     striped.edit("split", elements=[striped.element(*MIDDLES[each]) for each in (0, 1)])
-    assert shows(striped, tmp_path, (1, 3, 4, 5, 6))
+    assert shows(striped, tmp_path, (3, 4, 5, 6, 7))
 
 
 def test_a_merged_class_gives_its_paint_to_the_other_and_can_paint_again(striped, tmp_path):
-    for id in (3, 4):
+    for id in (4, 5):
         striped.edit("pick", id=id)
-    striped.edit("rename_class", label=4, name="oak")
+    striped.edit("rename_class", label=5, name="oak")
     merge(striped, 1, 2)
-    assert shows(striped, tmp_path, (1, 4, 4, 5, 6))
-    assert [stroke["label"] for stroke in striped.shown["strokes"]] == [4, 4]
+    assert shows(striped, tmp_path, (3, 5, 5, 6, 7))
+    assert [stroke["label"] for stroke in striped.shown["strokes"]] == [5, 5]
     path = tmp_path / "stripes.png"
-    assert painted_marks(saved(path), po.read(path)).marked_ids() == {4}
-    paint(striped, 4, 3)
-    assert shows(striped, tmp_path, (1, 4, 4, 5, 3))
+    assert painted_marks(saved(path), po.read(path)).marked_ids() == {5}
+    paint(striped, 4, 4)
+    assert shows(striped, tmp_path, (3, 5, 5, 6, 4))
 
 
 def test_a_merge_leaves_the_number_of_groups_to_the_scene_if_none_is_given(striped, tmp_path):
@@ -116,12 +114,12 @@ def test_a_merge_leaves_the_number_of_groups_to_the_scene_if_none_is_given(strip
 def test_a_split_follows_an_edge_and_the_soft_brush(striped, tmp_path):
     before = striped.labels(tmp_path)
     striped.edit("split", elements=[striped.element(20, 30), striped.element(20, 4)])
-    wanted = np.where((STRIPES == 0) & (np.arange(72) < STEP)[:, None], 7, before)
+    wanted = np.where((STRIPES == 0) & (np.arange(72) < STEP)[:, None], 8, before)
     labels = striped.labels(tmp_path)
     assert (labels == wanted).mean() > 0.99 and np.array_equal(labels[:, 48:], before[:, 48:])
     for _ in range(3):
-        striped.draw((4, 60), (38, 60), tool="prefer", label=7, radius=10)
-    assert striped.labels(tmp_path)[60, 20] == 7
+        striped.draw((4, 60), (38, 60), tool="prefer", label=8, radius=10)
+    assert striped.labels(tmp_path)[60, 20] == 8
 
 
 def test_a_link_enters_the_solve_of_a_split(tmp_path):

@@ -10,7 +10,7 @@ from popout.bias.stroke import MOST_CLASSES, Stroke
 from popout.errors import InputError
 from popout.files.hints.painting import Class, Thing
 from popout.paint.editor import Editor
-from popout.problem import GROUND
+from popout.problem import FIGURE, GROUND
 from popout.scenes.image import Image
 from popout.verbs.painted.names import is_own_name
 
@@ -40,9 +40,9 @@ def free_label(editor: Editor, wanted: int, taken: set[int]) -> int:
             return False
         if (known := palette.get(label)) is None or known.name == f"group {label}":
             return label not in answer.classes
-        is_ground = label == GROUND and isinstance(editor.document.scene, Image)
+        is_side = label in (FIGURE, GROUND) and isinstance(editor.document.scene, Image)
         is_named = is_own_name(known.name) and not known.is_removed
-        return not (is_ground or is_named or editor.is_used(label))
+        return not (is_side or is_named or editor.is_used(label))
 
     for label in filter(is_free, (min(wanted, MOST_CLASSES), *range(1, MOST_CLASSES + 1))):
         return label

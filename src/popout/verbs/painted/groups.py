@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from popout.bias.bias import Bias
-from popout.bias.marks import Marks, is_ground
+from popout.bias.marks import Marks
 from popout.bias.object_model import ObjectModel
 from popout.bias.stroke import LINKS, Stroke
 from popout.bias.strokes import biases_of, elements_of, layers_of, nodes_at
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.hints.painting import Painting
-from popout.problem import GROUND
+from popout.problem import FIGURE, GROUND
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.verbs.groups import groups
@@ -57,7 +57,7 @@ def painted_groups(
                 # Two classes would be all the groups, but the pieces of one are not.
                 own["k"] = max(int(groups(scene, *biases, **options).labels.max()), count)
         result = replace(groups(scene, *hints, **own), _hints=tuple(hints))
-        labels = _off_taken_ids(result, painting, _marked(hints) | set(wholes))
+        labels = _renumbered(result, painting, _marked(hints) | set(wholes))
         result = result if labels is result.labels else replace(result, labels=labels, _recut=None)
         return with_splits(result, strokes, corrections, wholes) if wholes else result
 
@@ -101,17 +101,20 @@ def _with_own_classes(model: Model, painting: Painting) -> Model | None:
     return Model(replace(model.lesson, ids=tuple(ids))) if len(set(ids) - {0}) > 1 else None
 
 
-def _off_taken_ids(result: Grouping, painting: Painting, marked: set[int]) -> Array:
-    """Groups that nobody marked keep off the ids that they could not keep once they are picked:
-    those of named classes, which a folder shares, of hidden paint, and of a picture's ground."""
-    taken = {id for id, name in painting.names.items() if is_own_name(name)}
-    is_grounded = taken or (painting.verb == "groups" and is_ground(painting.classes[GROUND - 1]))
-    taken |= {GROUND} if is_grounded and isinstance(result.scene, Image) else set()
-    taken |= {stroke.label for stroke in painting.strokes if stroke.tool == "mark"} & {
-        id for id in painting.removed if is_own_name(painting.palette[id].name)
-    }
-    # Nor do they move into the id of a group that was merged away, or that had to give it up.
-    taken |= marked | {stroke.parent for stroke in painting.shown if stroke.parent}
+def _taken_ids(scene: Scene, painting: Painting, marked: set[int]) -> set[int]:
+    """Those that a group without paint could not keep once it is picked, and those that other
+    groups gave up, whose loss would renumber the rest."""
+    hidden = {each.label for each in painting.strokes if each.tool == "mark"} & {*painting.removed}
+    named = {id for id in (*painting.names, *hidden) if is_own_name(painting.classes[id - 1])}
+    has_sides = isinstance(scene, Image) and (named or painting.verb == "groups")
+    merged = {each.parent for each in painting.shown if each.tool == "merge"}
+    given_up = {each.parent for each in painting.shown if each.label in marked | merged}
+    return marked | named | merged | given_up | ({FIGURE, GROUND} if has_sides else set())
+
+
+def _renumbered(result: Grouping, painting: Painting, marked: set[int]) -> Array:
+    """The groups that nobody marked, in their order, with the lowest ids that are not taken."""
+    taken = _taken_ids(result.scene, painting, marked)
     others = np.setdiff1d(np.flatnonzero(np.bincount(result.labels.ravel())), [0, *marked])
     if taken.isdisjoint(others.tolist()):
         return result.labels
