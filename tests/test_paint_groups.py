@@ -73,6 +73,16 @@ def test_a_pick_changes_no_id_or_colour_in_a_folder(folder):
         assert a.shown["classes"][1]["colour"] not in before.values()
 
 
+def test_a_stroke_that_takes_a_whole_group_renumbers_no_other(striped, tmp_path):
+    paint(striped, 1, 1)
+    assert shows(striped, tmp_path, (3, 1, 5, 6, 7))
+    striped.draw((92, 8), (92, 64), label=1, radius=14)
+    assert shows(striped, tmp_path, (3, 1, 1, 6, 7))
+    striped.draw((60, 36), (92, 36), tool="erase", radius=60)
+    striped.edit("count", k=5)
+    assert shows(striped, tmp_path, (3, 4, 5, 6, 7))
+
+
 def test_strokes_after_a_merge_agree_with_it(striped, tmp_path, cli):
     merge(striped, 0, 2)
     merge(striped, 1, 0)
@@ -179,11 +189,11 @@ def test_found_groups_are_brushes_and_keep_their_colours(tmp_path, cli):
         )
         assert [tab.edit("pick", id=id)["label"] for id in (5, 2)] == [5, 2]
         assert np.array_equal(tab.labels(tmp_path), truth)
-        tab.draw(elements=members[7], label=5)
-        truth[members[7]] = 5
+        tab.draw(elements=members[4], label=5)
+        truth[members[4]] = 5
         tab.edit("merge", elements=[members[3][0], members[6][0]])
         truth[members[6]] = 3
-        assert adjusted_rand_score(tab.labels(tmp_path), truth) == 1
+        assert np.array_equal(tab.labels(tmp_path), truth)
         assert np.array_equal(colours(), before[[members[id][0] for id in truth]])
 
         tab.edit(

@@ -1,5 +1,6 @@
 """Edits by the pen: strokes, shapes, links and the eraser."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,14 +32,14 @@ def draw(editor: Editor, stroke: dict[str, Any], links: list[list[int]] | None =
     if drawn.label in painting.removed:
         editor.reply["notice"] = f"“{painting.classes[drawn.label - 1]}” is back, for that stroke."
     drawn = assigned(drawn, document, editor.tab)
-    back = {drawn.label: painting.palette[drawn.label]._replace(is_removed=False)}
+    classes = {drawn.label: painting.palette[drawn.label]._replace(is_removed=False)}
     answer, k, more = document.answer, painting.k, list[Stroke]()
     is_shown = answer and answer.verb == painting.verb and answer.result.labels.shape == scene.shape
     if is_shown and drawn.tool == "mark" and painting.verb == "objects":
         more = _joining(editor, drawn)
-    elif is_shown and drawn.tool == "mark" and painting.verb == "groups" and k:
-        more, k = _sparing(editor, drawn, back, k)
-    return painting.changed((*painting.strokes, *more, drawn), back, k=k)
+    elif is_shown and drawn.tool == "mark" and painting.verb == "groups":
+        drawn, more, k = _among_groups(editor, drawn, classes)
+    return painting.changed((*painting.strokes, *more, drawn), classes, k=k)
 
 
 def _joining(editor: Editor, drawn: Stroke) -> list[Stroke]:
@@ -57,25 +58,32 @@ def _joining(editor: Editor, drawn: Stroke) -> list[Stroke]:
     ]
 
 
-def _sparing(
-    editor: Editor, drawn: Stroke, classes: dict[int, Class], k: int
-) -> tuple[list[Stroke], int]:
-    """Dots that hold the groups which a stroke only bites into, with their `classes` added; and the
-    number of groups. A group that went whole would be made up for by halving another."""
-    answer, covered = editor.answer, covered_by(drawn, editor.document)
+def _among_groups(
+    editor: Editor, drawn: Stroke, classes: dict[int, Class]
+) -> tuple[Stroke, list[Stroke], int | None]:
+    """The stroke, dots in the unpainted groups under it, and the number of groups after it.
+
+    A group that it only bites into is held by a class of its own, added to `classes`. One that goes
+    whole leaves its id unused and counts no more, or another would be halved to make up for it.
+    """
+    answer, k = editor.answer, editor.painting.k
+    covered = covered_by(drawn, editor.document)
     counts = np.bincount(answer.result.labels.flat[covered])
-    bitten = [id for id in np.flatnonzero(counts).tolist() if id and id not in answer.classes]
-    if drawn.label not in answer.classes:  # A new class takes a group over, or is a further one.
-        k += int(counts.argmax()) in answer.classes
-        bitten = [id for id in bitten if id != counts.argmax()]
+    touched = [id for id in np.flatnonzero(counts).tolist() if id and id not in answer.classes]
+    is_new, most_covered = drawn.label not in answer.classes, int(counts.argmax())
+    if is_new and most_covered in touched:  # A new class takes a group over.
+        touched.remove(most_covered)
+        drawn = replace(drawn, parent=most_covered * (most_covered != drawn.label))
+    if k is None:
+        return drawn, [], None
+    k += is_new and most_covered in answer.classes
     dots = []
-    for id in bitten:
-        if (element := middle(editor, id)) in covered:
-            k -= 1
-        else:
-            label = class_for(editor, id, classes)
-            dots.append(anchor(editor, element, id, label))
-    return dots, max(k, 1)
+    for id in touched:
+        goes_whole = (element := middle(editor, id)) in covered
+        label = drawn.label if goes_whole else class_for(editor, id, classes)
+        dots.append(anchor(editor, element, id, label))
+        k -= goes_whole
+    return drawn, dots, max(k, 1)
 
 
 def _checked(fields: dict[str, Any], scene: Scene) -> Stroke:
