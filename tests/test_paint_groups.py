@@ -152,6 +152,25 @@ def test_a_merge_that_names_no_classes_joins_what_its_ends_lie_in(tmp_path):
     assert np.array_equal(po.replay(po.read(path), painting).labels, np.where(truth == 3, 1, truth))
 
 
+@pytest.mark.parametrize("is_picture", [False, True])
+def test_the_seam_of_a_merge_is_sure_and_a_border_is_not(is_picture):
+    random = np.random.default_rng(0)
+    if is_picture:
+        x = np.linspace(-2, 10, 120) * np.ones((40, 1))
+        scene = po.Image(np.tanh(2 * x - 4) + np.tanh(2 * x - 12) + random.normal(0, 0.1, x.shape))
+    else:
+        points = random.normal(0, 1, (600, 2)) + np.repeat([(0, 0), (4, 0), (8, 0)], 200, axis=0)
+        scene, x = po.Points(points), points[:, 0]
+    cores = [np.flatnonzero(abs(x - centre) < 0.2) for centre in (0, 4, 8)]
+    marks = [po.Stroke("mark", elements=core, label=id) for id, core in enumerate(cores, 1)]
+    apart = po.Painting(scene.shape, tuple(marks), verb="groups")
+    merged = apart.add(po.Stroke("merge", elements=[cores[0][0], cores[1][0]], label=1, parent=2))
+    before, after = (po.replay(scene, each).confidence for each in (apart, merged))
+    seam, border = abs(x - 2) < 0.7, abs(x - 6) < 0.7
+    assert before[seam].min() < 0.5 and after[seam].min() == 1
+    assert after[border].min() < 0.5 and np.allclose(after[border], before[border], atol=1e-3)
+
+
 def test_a_lesson_proposes_no_class_that_was_removed_or_merged_away(folder, tmp_path):
     discs = np.roll(DISCS, 3, axis=0)
     with serving(folder) as url:

@@ -21,6 +21,7 @@ from popout.verbs.groups import groups
 from popout.verbs.model import Model
 from popout.verbs.painted.merges import Pieces, as_merged, merges_in
 from popout.verbs.painted.names import is_own_name
+from popout.verbs.painted.seams import without_seams
 from popout.verbs.painted.splits import wholes_of, with_splits
 from popout.verbs.painted.things import heard
 from popout.verbs.results import Grouping
@@ -36,27 +37,33 @@ def painted_groups(
     shown = painting.shown
     if isinstance(model, Model):
         model = _with_own_classes(model, painting)
-    # A model's classes have as many looks as they need, so there a merge leaves no pieces.
-    pieces = Pieces({}, merged := as_merged(shown), merged)
-    if not isinstance(model, Model):
+    if isinstance(model, Model):
+        # A model's classes have as many looks as they need, so a merge leaves no pieces.
+        pieces = Pieces({}, merged := as_merged(shown), merged)
+    else:
         pieces = Pieces.of(shown, scene, _marked(biases))
     wholes = wholes_of(pieces.strokes, scene)
+    # A merge that names no classes joins whatever groups its ends lie in.
     lines = elements_of([s for s in shown if s.tool == "merge" and not s.parent], scene)
-    k = painting.k if painting.verb == "groups" else None
-    is_set = options.get("k") or options.get("resolution", 1) != 1
+
+    def count_for(painted: set[int]) -> int | None:
+        """For the solve, in which a merged group is several and a split group is one."""
+        merged_away = len(pieces.joins.keys() & {*painted, *wholes})
+        if painting.verb == "groups" and painting.k:
+            return max(painting.k - len(wholes) + merged_away + len(lines), len(painted), 1)
+        if merged_away and len(painted) + len(wholes) - merged_away < 2:
+            # Two classes would be all the groups, but the pieces of one are not.
+            return max(int(groups(scene, *biases, **options).labels.max()), len(painted))
+        return None
 
     def solved(strokes: list[Stroke], corrections: Array | None = None) -> Grouping:
         hints = [*biases, *_posed(scene, strokes, corrections, wholes)]
-        count = len(painted := _marked(hints))
-        hints = heard(hints, model if count > 1 or isinstance(model, Model) else None)
-        hidden, own = len(pieces.joins.keys() & {*painted, *wholes}), dict(options)
-        if not (is_set or any(isinstance(hint, Model | ObjectModel) for hint in hints)):
-            if k:
-                own["k"] = max(k - len(wholes) + hidden + len(lines), count, 1)
-            elif hidden and count + len(wholes) - hidden < 2:
-                # Two classes would be all the groups, but the pieces of one are not.
-                own["k"] = max(int(groups(scene, *biases, **options).labels.max()), count)
-        result = replace(groups(scene, *hints, **own), _hints=tuple(hints))
+        painted = _marked(hints)
+        hints = heard(hints, model if len(painted) > 1 or isinstance(model, Model) else None)
+        has_model = any(isinstance(hint, Model | ObjectModel) for hint in hints)
+        is_counted = has_model or options.get("k") or options.get("resolution", 1) != 1
+        settings = options if is_counted else options | {"k": count_for(painted)}
+        result = replace(groups(scene, *hints, **settings), _hints=tuple(hints))
         labels = _renumbered(result, painting, _marked(hints) | set(wholes))
         result = result if labels is result.labels else replace(result, labels=labels, _recut=None)
         return with_splits(result, strokes, corrections, wholes) if wholes else result
@@ -64,17 +71,25 @@ def painted_groups(
     result = solved(pieces.early)
     if (corrections := pieces.corrections(scene, result.labels)) is not None:
         result = solved(pieces.strokes, corrections)
-    if not (wholes or pieces.joins or lines):
-        return result
-    labels, marks = map(pieces.classes_of, (result.labels, layers_of(pieces.strokes, scene)[0]))
+    if wholes or pieces.joins or lines:
+        result = _joined(result, pieces, lines)
+        _check_links(scene, shown, result.labels)
+    return result
+
+
+def _joined(result: Grouping, pieces: Pieces, lines: list[list[int]]) -> Grouping:
+    """With the pieces of each class, and the groups at the ends of each line, as one."""
+    labels = pieces.classes_of(result.labels)
+    marks = pieces.classes_of(layers_of(pieces.strokes, result.scene)[0])
     hints = [hint for hint in result._hints if pieces.joins.keys().isdisjoint(hint.marked_ids())]
-    marked = _marked(hints := hints + ([Marks(marks)] if marks.any() else []))
+    hints += [Marks(marks)] if marks.any() else []
+    marked = _marked(hints)
     for ends in lines:
-        # A merge that names no classes joins what its ends lie in, and a class outlives a group.
+        # A class outlives a group that has none.
         if ids := sorted(filter(None, labels.flat[ends].tolist()), key=lambda id: id not in marked):
             labels[np.isin(labels, ids)] = ids[0]
-    _check_links(scene, shown, labels)
-    return replace(result, labels=labels, _hints=tuple(hints), _recut=None)
+    confidence = without_seams(result, labels)
+    return replace(result, labels=labels, confidence=confidence, _hints=tuple(hints), _recut=None)
 
 
 def _posed(
