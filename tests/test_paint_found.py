@@ -100,7 +100,7 @@ def test_each_of_many_packed_things_has_its_own_stroke(tmp_path):
     assert min(examples.iou(labels == id, truth == k) for id, k in enumerate((1, 7, 12), 1)) > 0.8
 
 
-def test_two_things_in_a_clump_on_a_patterned_ground_take_none_of_the_others():
+def test_things_in_a_clump_on_a_patterned_ground_take_none_of_the_others():
     y, x = np.indices((110, 150))
     centres = [(30, 36), (60, 40), (90, 36), (120, 40), (46, 67), (104, 67)]
     distances = np.array([np.hypot(x - cx, y - cy) for cx, cy in centres])
@@ -108,8 +108,15 @@ def test_two_things_in_a_clump_on_a_patterned_ground_take_none_of_the_others():
     pattern = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 220, truth.shape), 2)
     image = np.where(truth[..., None], (120, 90, 40), pattern[..., None] + (120, 160, 200))
     scene = po.Image(image.clip(0, 255).astype(np.uint8))
-    strokes = tuple(po.Stroke("mark", [centres[k]], 3, thing=k + 1) for k in (0, 2))
-    found = po.replay(scene, po.Painting(scene.shape, strokes))
-    labels = found.labels
-    assert found.report.prior == "centre"
+    first, third = (po.Stroke("mark", [centres[k]], 3, thing=k + 1) for k in (0, 2))
+
+    def found(*strokes):
+        result = po.replay(scene, po.Painting(scene.shape, strokes))
+        assert result.report.prior == "centre"
+        return result.labels
+
+    labels = found(first, third)
     assert min(examples.iou(labels == 1, truth == 1), examples.iou(labels == 2, truth == 3)) > 0.85
+    assert examples.iou(found(first), truth == 1) > 0.85
+    box = po.Stroke("box", [(5, 10), (145, 92)], thing=1)
+    assert examples.iou(found(first, box), truth) > 0.85

@@ -21,7 +21,7 @@ from popout.problem import FIGURE, GROUND
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.verbs.figure import figure
-from popout.verbs.painted.clumped_things import objects_like, own_objects
+from popout.verbs.painted.clumped_things import objects_like, own_parts, parts_at_necks
 from popout.verbs.report import Report
 from popout.verbs.results import Grouping
 
@@ -47,16 +47,34 @@ def figure_of_things(
     options: dict[str, Any],
 ) -> Grouping:
     """The things have ids from 1, in the painting's order."""
+    things = [painting.as_sides(strokes) for strokes in painting.things.values()]
+    marked = [np.flatnonzero(layers_of(strokes, scene)[0] == FIGURE) for strokes in things]
+    likes = cache(partial(objects_like, scene, marked))
 
     def hints_of(strokes: Sequence[Stroke]) -> list[Bias]:
         hints = [*biases, *biases_of(strokes, scene, "figure")]
-        is_deaf = isinstance(model, ObjectModel) and not any(map(_points_out, hints))
-        return heard(hints, None if is_deaf else model)
+        lacks_prompt = isinstance(model, ObjectModel) and not any(map(_points_out, hints))
+        return heard(hints, None if lacks_prompt else model)
 
-    things = [painting.as_sides(strokes) for strokes in painting.things.values()]
+    def out_of_clump(place: int, part: _Solved, rivals: list[Array]) -> _Solved | None:
+        """None unless it has taken a clump of its like. `rivals` are others' marks within it."""
+        if model is not None or not isinstance(scene, Image):
+            return None
+        own, narrowed = None, partial(own_parts, scene, part.elements, marked[place], rivals)
+        # A box or soft paint may mean the whole clump. On a plain ground, `figure` has parted it.
+        is_open = not biases and all(each.tool in ("mark", "erase") for each in things[place])
+        if rivals or (is_open and part.report.prior == "centre" and not options.get("k")):
+            own = narrowed(parts_at_necks(scene, part.elements))
+        if rivals and own is None:
+            own = narrowed(likes())
+        return None if own is None else part._replace(elements=own)
+
     if len(things) < 2:
         strokes = things[0] if things else painting.as_sides(painting.shown)
-        return figure(scene, *hints_of(strokes), **options)
+        found = figure(scene, *hints_of(strokes), **options)
+        whole = _Solved(np.flatnonzero(found.labels), found.confidence, found.report)
+        own = out_of_clump(0, whole, []) if things else None
+        return found if own is None else _together(scene, [own], marked)
 
     is_plain = not (biases or options)
     earlier = scene.remembered(_solved_things) if is_plain and isinstance(scene, Image) else {}
@@ -73,22 +91,14 @@ def figure_of_things(
             earlier[key] = _Solved(elements, found.confidence.astype(np.float16), found.report)
         return earlier[key]
 
-    marked = [np.flatnonzero(layers_of(strokes, scene)[0] == FIGURE) for strokes in things]
-    parts, likes = [], cache(partial(objects_like, scene, marked))
+    parts = []
     for place, strokes in enumerate(things):
         checkpoint(f"things: {place + 1} of {len(things)}")
-        part = solved(strokes)
+        part, others = solved(strokes), (np.setdiff1d(each, marked[place]) for each in marked)
+        rivals = [marks for marks in others if np.isin(marks, part.elements).any()]
         # Where it spills over another thing's marks, those are its ground.
-        rivals = [
-            Stroke("mark", elements=taken.tolist(), label=GROUND)
-            for others in marked
-            if np.isin(taken := np.setdiff1d(others, marked[place]), part.elements).any()
-        ]
-        if rivals and model is None and isinstance(scene, Image) and (found := likes()) is not None:
-            others = np.concatenate([rival.elements for rival in rivals])
-            if (own := own_objects(scene, found, part.elements, marked[place], others)) is not None:
-                part, rivals = part._replace(elements=part.elements[own]), []
-        parts.append(solved([*strokes, *rivals]) if rivals else part)
+        ground = [Stroke("mark", elements=marks.tolist(), label=GROUND) for marks in rivals]
+        parts.append(out_of_clump(place, part, rivals) or solved([*strokes, *ground]))
     for stale in set(earlier) - wanted:
         earlier.pop(stale, None)
     return _together(scene, parts, marked)
