@@ -21,6 +21,7 @@ from easels import (
     serving,
 )
 from pycocotools import mask as coco
+from scipy.ndimage import gaussian_filter
 
 import popout as po
 from popout import examples
@@ -133,6 +134,31 @@ def test_what_was_taught_proposes_the_next_file_and_a_done_one_keeps_its_result(
     )
     assert cli("figure", folder / "b.png", "--model", model, "-o", "b.png")[0] == 0
     assert np.array_equal(pixels("b.png"), proposed)
+
+
+@pytest.mark.parametrize("has_ground", [True, False])
+def test_dabs_in_a_few_objects_teach_their_outlines(tmp_path, cli, has_ground):
+    y, x = np.indices((150, 200))
+    centres = [(30, 70), (62, 76), (110, 66), (165, 72), (45, 118), (100, 112), (132, 122)]
+    truth = np.min([np.hypot(x - cx, y - cy) for cx, cy in centres], axis=0) < 11
+    (folder := tmp_path / "wells").mkdir()
+    for seed, (name, cells) in enumerate((("a", truth), ("b", truth[::-1]))):
+        photons = np.random.default_rng(seed).poisson(25 + 90 * gaussian_filter(1.0 * cells, 1.2))
+        PIL.Image.fromarray(photons.astype(np.uint8)).save(folder / f"{name}.png")
+    with serving(folder) as url:
+        a = Tab(url, "a.png")
+        for cx, cy in centres[1:4]:
+            a.draw((cx, cy - 4), (cx, cy - 9), radius=3)
+        if has_ground:
+            a.draw((40, 12), (160, 12), label=2)
+        a.ask(f"{a.path}/teach", {})
+        b = Tab(url, "b.png")
+        labels = b.labels(tmp_path)
+        assert "proposed" in b.shown["summary"]
+    assert labels.max() == len(centres) and examples.iou(labels, truth[::-1]) > 0.84
+    assert cli("learn", folder, "-o", "model.json")[0] == 0
+    assert cli("objects", folder / "b.png", "--model", "model.json", "-o", "b.png")[0] == 0
+    assert np.array_equal(pixels("b.png"), labels)
 
 
 def test_a_lesson_spares_other_kinds_of_image_and_removed_classes(folder, tmp_path):

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from popout.bias.bias import Bias
 from popout.bias.marks import Marks
 from popout.bias.object_model import ObjectModel
@@ -19,6 +17,7 @@ from popout.verbs.objects import objects
 from popout.verbs.painted import names as painted_names
 from popout.verbs.painted.groups import painted_groups
 from popout.verbs.painted.merges import as_painted
+from popout.verbs.painted.outlines import with_outlines
 from popout.verbs.painted.things import figure_of_things
 from popout.verbs.results import Grouping
 
@@ -82,7 +81,14 @@ def _with_dinov2(scene: Image) -> Image:
 
 
 def painted_marks(painting: Painting, scene: Scene) -> Marks | None:
-    """What a painting teaches: its marks, by their classes' ids."""
+    """What a painting teaches: its marks and its painted objects' outlines, by classes' ids."""
     painting.check(scene)
     marks = layers_of(as_painted(painting), scene)[0]
-    return Marks(marks) if np.any(marks) else None
+    if not marks.any():
+        return None
+    if painting.verb == "objects" and isinstance(scene, Image):
+        # As found without an earlier model, which would teach its own faults again.
+        plain = scene.with_features("colour") if scene.has_features else scene
+        found = replay(plain, replace(painting, model=None)).labels
+        marks = with_outlines(scene, marks, painting.grounds, found)
+    return Marks(marks)
