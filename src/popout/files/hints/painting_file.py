@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from popout.problem import FIGURE
 
 _FORMAT, _VERSION = "popout-hints", 2
 _SHARED = "folder.popout.json"
+_FLUSHED_AT_ONCE = 16
 
 
 def hints_file(source: Path, given: Path | None = None) -> Path:
@@ -48,14 +50,30 @@ def painting_to_replay(file: Path) -> Painting:
 
 
 def write_paintings(paintings: Mapping[Path, Painting]) -> None:
-    write_all({path: partial(_write, painting) for path, painting in paintings.items()}, [])
+    """All or none, and on the disk when it returns."""
+    drafts = list[Path]()
+
+    def write(painting: Painting, draft: Path) -> None:
+        fields = {name: value for name, value in vars(painting).items() if name != "folder"}
+        text = json.dumps({"format": _FORMAT, "version": _VERSION} | fields, default=vars)
+        draft.write_text(text, "utf-8")
+        drafts.append(draft)
+        if len(drafts) == len(paintings):
+            _flush_all(drafts)
+
+    write_all({path: partial(write, painting) for path, painting in paintings.items()}, [])
 
 
-def _write(painting: Painting, draft: Path) -> None:
-    fields = {name: value for name, value in vars(painting).items() if name != "folder"}
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(json.dumps({"format": _FORMAT, "version": _VERSION} | fields, default=vars))
-        file.flush()
+def _flush_all(paths: list[Path]) -> None:
+    """Renaming a class writes all of a folder's files, and the disk takes many in one wait."""
+    with ThreadPoolExecutor(_FLUSHED_AT_ONCE) as pool:
+        others = pool.map(_flush, paths[1:])
+        _flush(paths[0])
+        list(others)
+
+
+def _flush(path: Path) -> None:
+    with path.open("ab") as file:
         os.fsync(file.fileno())
 
 
