@@ -368,6 +368,7 @@ def test_a_table_has_axes_brushes_and_links_that_can_be_erased(tab, tmp_path):
         page = (easel := tab(url)).page
         assert np.ptp(easel.on_screen(points), axis=0).min() > 280
         expect(page.locator("#across option:checked")).to_have_text("age")
+        expect(page.get_by_text("Right-drag paints the ground")).to_be_hidden()
         easel.drag(third)
         easel.drag(first)
         expect(page.locator("#key [aria-pressed=true]")).to_contain_text("group 5")

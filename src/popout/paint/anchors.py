@@ -27,8 +27,8 @@ def class_for(editor: Editor, id: int, added: dict[int, Class]) -> int:
 
 
 def anchor(editor: Editor, element: int, id: int, label: int) -> Stroke:
-    """A dot that makes a group a class. An id that it gives up stays taken, as its parent, so
-    that the other groups keep theirs."""
+    """A dot that gives the group `id` to a class. If that has another id, the group's is noted as
+    the dot's parent and stays unused, so that the other groups keep theirs."""
     return replace(dot(editor, element, Thing(0, label)), parent=id * (id != label))
 
 
@@ -70,7 +70,7 @@ def dot(editor: Editor, element: int, thing: Thing) -> Stroke:
     if not isinstance(scene, Image):
         return keyed(Stroke("mark", elements=[element], label=label, thing=number), scene)
     *depth, y, x = map(int, np.unravel_index(element, scene.shape))
-    # Among groups, wide dots in them all would count as strokes, and the groups be learnt anew.
+    # Wide dots would count as strokes, from which the groups would be learnt anew.
     small = {"objects": 1.5, "groups": max(1.5, *scene.blocks.factors[-2:])}
     radius = small.get(editor.painting.verb, max(_DOT * max(scene.shape[-2:]), 1))
     return Stroke("mark", [(x, y)], radius, label, sum(depth), thing=number)

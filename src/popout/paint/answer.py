@@ -9,6 +9,7 @@ from popout import plot
 from popout.engine.arrays import Array
 from popout.files.hints.painting import Painting
 from popout.problem import FIGURE
+from popout.verbs.painted.names import marked_in
 from popout.verbs.results import Grouping
 
 # The library's first five, then others that are far from all before them on a dark ground.
@@ -45,8 +46,7 @@ class Answer:
     def _classes(self, painting: Painting) -> dict[int, int]:
         """The class of each id that is shown in its class's colour."""
         if self.verb == "groups":
-            marked = {id for hint in self.result._hints for id in hint.marked_ids()}
-            return {id: id for id in marked if id in self.sizes}
+            return {id: id for id in marked_in(self.result._hints) if id in self.sizes}
         if self.things:
             return {id: thing.label for id, thing in enumerate(self.things, 1)}
         labels = {name: label for label, name in painting.names.items()}

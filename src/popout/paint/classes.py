@@ -16,12 +16,14 @@ def add_class(editor: Editor, name: str) -> Painting:
     """A name that is known chooses its class."""
     painting, name = editor.painting, _cleaned(name)
     known = [label for label, own in painting.palette.items() if own.name == name]
-    label = editor.reply["label"] = (
-        min(known, key=painting.removed.count) if known else _free_label(editor)
-    )
     if known:
-        return painting.changed(classes={label: painting.palette[label]._replace(is_removed=False)})
-    return painting.changed(classes={label: Class(name, unused_colour(editor, label))})
+        label = min(known, key=lambda each: each in painting.removed)
+        own = painting.palette[label]._replace(is_removed=False)
+    else:
+        label = _free_label(editor)
+        own = Class(name, unused_colour(editor, label))
+    editor.reply["label"] = label
+    return painting.changed(classes={label: own})
 
 
 def rename_class(editor: Editor, label: int, name: str) -> Painting:
@@ -43,7 +45,7 @@ def recolour_class(editor: Editor, label: int, colour: str) -> Painting:
 
 def remove_class(editor: Editor, label: int) -> Painting:
     painting = editor.painting
-    if label == GROUND or set(painting.names) - {label} <= painting.grounds:
+    if label == GROUND or set(painting.kinds) <= {label}:
         raise InputError("the ground and one other class have to stay, but they can be renamed")
     own = painting.palette[label]
     editor.reply["notice"] = (

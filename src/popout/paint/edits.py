@@ -6,7 +6,7 @@ from typing import Any
 
 from popout.errors import InputError
 from popout.files.hints.painting import Painting
-from popout.paint import classes, drawing, editor, gestures, history
+from popout.paint import classes, drawing, gestures, history, settings
 from popout.paint.editor import Editor
 from popout.paint.library import Library
 from popout.paint.state import version_of
@@ -14,7 +14,7 @@ from popout.paint.state import version_of
 _ON_ANSWER = (gestures.pick, gestures.merge, gestures.split, gestures.classify, gestures.remove)
 _PLAIN = (
     *(drawing.draw, drawing.link, drawing.remove_shape),
-    *(editor.find, editor.count, editor.go_by, editor.accept, editor.use_lesson),
+    *(settings.find, settings.count, settings.go_by, settings.accept, settings.use_lesson),
     *(history.undo, history.redo, gestures.start_thing),
     *(classes.add_class, classes.rename_class, classes.recolour_class, classes.remove_class),
 )
@@ -36,17 +36,18 @@ def apply(
         document.follow(before := paintings.of(document.path, document.scene))
         if id in before.edits:
             return {}
-        own = Editor(paintings, document, tab)
+        editor = Editor(paintings, document, tab)
         try:
-            after = _EDITS[action](own, **given)
+            after = _EDITS[action](editor, **given)
         except (TypeError, KeyError, IndexError):
             raise InputError("that is not a change that popout knows") from None
         if after != before:
             after = replace(after, edits=(*before.edits, id)[-_REMEMBERED:])
             paintings.save(document.path, before, after)
             steps = [tab] * (len(after.history) > len(before.history))
-            document.authors = [*document.authors, *steps] if own.authors is None else own.authors
+            authors = [*document.authors, *steps]
+            document.authors = authors if editor.authors is None else editor.authors
             library.changes += after.is_done != before.is_done
             document.follow(after)
         document.announce()
-        return own.reply
+        return editor.reply

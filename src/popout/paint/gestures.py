@@ -12,7 +12,7 @@ from popout.files.hints.painting import Class, Painting, Thing
 from popout.paint.anchors import anchor, class_for, dot, free_label, middle
 from popout.paint.classes import unused_colour
 from popout.paint.editor import Editor
-from popout.paint.things import covered_by, first_kind, free_number, own_strokes
+from popout.paint.things import covered_by, free_number, own_strokes
 from popout.problem import GROUND
 
 _OUTDATED = "The result changed just then, so nothing was done. Look, and try again."
@@ -27,7 +27,7 @@ def pick(editor: Editor, element: int | None = None, id: int | None = None) -> P
         return editor.ignored("Nothing was found there.")
     if painting.verb == "objects":
         tab.element = middle(editor, id)
-        editor.reply["label"] = answer.classes.get(id, first_kind(painting))
+        editor.reply["label"] = answer.classes.get(id, painting.first_kind)
         return painting
     if painting.verb == "groups":
         return _as_class(editor, id)
@@ -48,7 +48,7 @@ def classify(editor: Editor, id: int, label: int, serial: int) -> Painting:
     if serial != editor.answer.serial:
         return editor.ignored(_OUTDATED)
     painting = editor.painting
-    if label not in painting.names or label in painting.grounds:
+    if label not in painting.kinds:
         raise InputError("there is no such class")
     editor.reply["label"] = label
     if painting.verb == "objects":
@@ -80,8 +80,7 @@ def merge(editor: Editor, elements: list[int]) -> Painting:
         return painting.changed((*strokes, _line(editor, "must-link", elements)))
 
     def rank(id: int) -> tuple[bool, bool]:
-        """A class outlives a group that has none, a name a number, and an id that is free one
-        that is not."""
+        """The lower stays: a named class, then a numbered one, then a group whose id is free."""
         if id in answer.classes:
             return False, painting.names.get(id) == f"group {id}"
         return True, free_label(editor, id, set()) != id
@@ -149,7 +148,7 @@ def _thing(editor: Editor, id: int) -> Thing:
     painting, answer = editor.painting, editor.answer
     if answer.things:
         return answer.things[id - 1]
-    return Thing(free_number(painting), answer.classes.get(id, first_kind(painting)))
+    return Thing(free_number(painting), answer.classes.get(id, painting.first_kind))
 
 
 def _moved(painting: Painting, old: Thing, new: Thing) -> tuple[Stroke, ...]:

@@ -39,7 +39,8 @@ class Paintings:
         self.files = {source: hints_file(source, given) for source in sources}
         self.shared_file, self.is_folder = shared_file(sources[0], given), is_folder
         self.lock = threading.RLock()
-        self._features, self._saved = features, set[Path]()
+        self._features = features
+        self._saved = set[Path]()  # The files that this server has written.
         self._read: dict[Path, tuple[tuple[int, ...], Painting]] = {}
         self._palette: dict[int, Class] = {}
         self._gathered_at: tuple[int, ...] | None = None
@@ -76,7 +77,7 @@ class Paintings:
             }
 
     def as_saved(self) -> dict[Path, Painting]:
-        """Without the folder's classes, which take a while to give to thousands."""
+        """Like `painted`, but quick for thousands, since they do not get the folder's classes."""
         found = {}
         with self.lock:
             for source, file in self.files.items():

@@ -57,7 +57,7 @@ def renumbered(painting: Painting, ids: dict[int, int]) -> Painting:
 
 
 def following(painting: Painting, palette: dict[int, Class]) -> Painting:
-    """With the classes as another file has changed them. Its steps change alike, or undoing one
+    """With the classes as another file has changed them. So are those in its history, or an undo
     would bring an old name back, perhaps to an id that now means another class."""
     before = painting.palette
 

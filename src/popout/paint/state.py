@@ -13,7 +13,7 @@ from popout.paint.answer import Answer, class_colour
 from popout.paint.charts import planes_of
 from popout.paint.document import Document
 from popout.paint.library import Library
-from popout.paint.things import chosen_thing, first_kind, own_strokes
+from popout.paint.things import chosen_thing, own_strokes
 from popout.scenes.image import Image
 from popout.verbs.painted.first_painting import verbs_for
 from popout.verbs.painted.merges import as_painted
@@ -53,7 +53,7 @@ def painting_state(library: Library, document: Document, tab: str) -> dict[str, 
         "has_lesson": library.paintings.shared().model is not None,
         "wants_new": document.tabs[tab].wants_new,
         "picked": picked,
-        "picked_label": answer and answer.classes.get(picked, first_kind(painting)),
+        "picked_label": answer and answer.classes.get(picked, painting.first_kind),
         "serial": answer and answer.serial,
         "picture": answer and f"{answer.serial}-{hash(painting.colours)}",
         "summary": words.summary(answer, painting) if answer else "",

@@ -13,6 +13,7 @@ from popout.paint.document import Document
 from popout.paint.library import Library
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
+from popout.verbs.painted.names import marked_in
 from popout.verbs.painted.replay import channels_of, painted_marks
 
 
@@ -30,7 +31,7 @@ def learnt(library: Library, document: Document) -> tuple[bytes, int]:
             continue
         if marks and isinstance(scene, Image) and _kind(scene) == _kind(document.scene):
             pairs.append((scene.with_features(painting.features), marks))
-    ids = {id for _, marks in pairs for id in marks.marked_ids()}
+    ids = marked_in(marks for _, marks in pairs)
     if len(ids) < 2 or not (painting.verb == "groups" or ids & painting.grounds):
         raise InputError(
             "to teach, paint some of what you want with the brush, and some of the ground too"
@@ -48,10 +49,8 @@ def _kind(scene: Scene) -> object:
 def teach(library: Library, document: Document) -> str:
     """A model is never replaced, so that a file that is done keeps the result it was seen with."""
     content, count = learnt(library, document)
-    paintings, name = (
-        library.paintings,
-        f"popout-model-{hashlib.sha256(content).hexdigest()[:8]}.json",
-    )
+    paintings = library.paintings
+    name = f"popout-model-{hashlib.sha256(content).hexdigest()[:8]}.json"
     write_all({paintings.shared_file.with_name(name): lambda draft: draft.write_bytes(content)}, [])
     with paintings.lock:
         before = paintings.of(document.path, document.scene)

@@ -28,10 +28,6 @@ def free_number(painting: Painting) -> int:
     )
 
 
-def first_kind(painting: Painting) -> int:
-    return next((label for label in painting.names if label not in painting.grounds), FIGURE)
-
-
 def own_strokes(painting: Painting, thing: Thing) -> list[Stroke]:
     """Without those that it shares with the others."""
     return [
@@ -48,7 +44,7 @@ def assigned(stroke: Stroke, document: Document, tab: Tab) -> Stroke:
     painting, is_shape = document.painting, stroke.tool not in BRUSHES
     chosen = chosen_thing(painting, tab)
     if is_shape and stroke.label in painting.grounds:
-        stroke = replace(stroke, label=chosen.label if chosen else first_kind(painting))
+        stroke = replace(stroke, label=chosen.label if chosen else painting.first_kind)
     if stroke.tool == "erase" or (painting.verb != "figure" and stroke.tool != "box"):
         return stroke
     if painting.verb != "figure":

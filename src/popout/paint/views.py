@@ -21,6 +21,8 @@ COLOUR_MAPS = {"confidence": "magma", "vector": "coolwarm"}
 _CLIPPED = 0.001  # Of the pixels, at each end of the contrast.
 _THUMBNAIL = 160
 _UNGROUPED = (120, 125, 135)
+_DIMMING = 115  # The alpha of the black over the ground.
+_HALF = 128  # Of a palette.
 
 
 def backdrop(
@@ -64,10 +66,8 @@ def layer(document: Document, view: str, axis: int, depth: int, picked: int) -> 
         return png(PIL.Image.fromarray(_eight_bits((document.coarse or answer).result.cutout())))
     if view == "confidence":
         return _shaded(_plane(result.scene, result.confidence, axis, depth), view)
-    labels, colours = (
-        _plane(result.scene, result.labels, axis, depth),
-        answer.colours(document.painting),
-    )
+    labels = _plane(result.scene, result.labels, axis, depth)
+    colours = answer.colours(document.painting)
     table = np.full((max(colours, default=0) + 1, 3), _UNGROUPED, np.uint8)
     for id, colour in colours.items():
         table[id] = ImageColor.getrgb(colour)
@@ -78,16 +78,19 @@ def layer(document: Document, view: str, axis: int, depth: int, picked: int) -> 
 
 
 def _outlined(labels: Array, table: Array, tints: tuple[int, int], picked: int) -> bytes:
-    """The ground is dimmed, groups are tinted, and indices from 128 are their opaque outlines.
-    The last index and the second tint are for what is picked."""
+    """A paletted picture. The palette's first half dims the ground and tints the groups, and its
+    second half has their opaque outlines. `tints` are the alphas of a group and of the picked one,
+    which has each half's last index and a white outline."""
+    last = _HALF - 1
     colours, places = np.unique(table[1:], axis=0, return_inverse=True)
-    indices = np.r_[0, places.ravel() % 126 + 1].astype(np.uint8)
-    palette = np.zeros((128, 3), np.uint8)
-    palette[1:127][: len(colours)], palette[127] = colours[:126], table[min(picked, len(table) - 1)]
-    indices[picked : picked + 1] = 127 * (picked > 0)
-    shown = indices[labels] + np.uint8(128) * plot.outline(labels)
-    alphas = np.r_[115, [tints[0]] * 126, tints[1], [255] * 128]
-    return _indexed(shown, np.r_[palette, palette[:127], [(255, 255, 255)]], alphas)
+    indices = np.r_[0, places.ravel() % (last - 1) + 1].astype(np.uint8)
+    indices[picked : picked + 1] = last * (picked > 0)
+    palette = np.zeros((_HALF, 3), np.uint8)
+    palette[1:last][: len(colours)] = colours[: last - 1]
+    palette[last] = table[min(picked, len(table) - 1)]
+    shown = indices[labels] + np.uint8(_HALF) * plot.outline(labels)
+    alphas = np.r_[_DIMMING, [tints[0]] * (last - 1), tints[1], [255] * _HALF]
+    return _indexed(shown, np.r_[palette, palette[:last], [(255, 255, 255)]], alphas)
 
 
 def _eight_bits(pixels: Array) -> Array:

@@ -37,8 +37,9 @@ _NOTES = {
     r"there are more components than groups.*": "there are more separate parts than groups",
     r"edges far heavier.*": "a few very heavy edges counted for less",
 }
+_CLASH = r"contradictory hints|no assignment found"
 _ERRORS = {
-    r"contradictory hints|no assignment found": (
+    _CLASH: (
         "the hints cannot all hold for the ringed places: they are both joined and kept apart. "
         "Undo, or erase a link"
     ),
@@ -93,7 +94,7 @@ def error(failure: BaseException, painting: Painting | None = None) -> str:
 
 def clashing(failure: BaseException, painting: Painting, scene: Scene) -> list[int]:
     """The links' ends that an error names, or all of them if it names none."""
-    if not re.match(next(iter(_ERRORS)), text := str(failure)):
+    if not re.match(_CLASH, text := str(failure)):
         return []
     links = [stroke for stroke in painting.shown if stroke.tool in LINKS]
     ends = sorted({each for own in elements_of(links, scene) for each in own})

@@ -178,6 +178,15 @@ class Painting:
         return {GROUND} | {id for id, name in enumerate(self.classes, 1) if is_ground(name)}
 
     @property
+    def kinds(self) -> list[int]:
+        """The classes that a thing or an object can have."""
+        return [id for id in self.names if id not in self.grounds]
+
+    @property
+    def first_kind(self) -> int:
+        return next(iter(self.kinds), FIGURE)
+
+    @property
     def shown(self) -> list[Stroke]:
         """The strokes, less those of removed classes, which come back with their class."""
         return [

@@ -2,7 +2,7 @@
 
 import { $, fill, make } from "./dom.js";
 import { edit } from "./outbox.js";
-import { GROUND, now, onChange, update } from "./state.js";
+import { GROUND, hasSides, now, onChange, update } from "./state.js";
 
 let renaming = null;
 let revealed = null; // The chosen class that the list last scrolled to.
@@ -37,7 +37,7 @@ function row(own) {
   const swatch = make("input", { type: "color", value: colour, title: "Change its colour", ariaLabel: `Colour of ${name}` });
   swatch.onchange = () => edit("recolour_class", { label, colour: swatch.value });
   if (renaming === label) return make("div", { className: "class" }, swatch, nameField(own));
-  const shortcut = "FG3456789"[label - 1];
+  const shortcut = (hasSides() ? "FG3456789" : "123456789")[label - 1];
   const choose = make("button", { className: "row", value: label, title: name }, make("span", {}, name), shortcut ? make("kbd", {}, shortcut) : "");
   choose.onclick = () => chooseClass(label);
   choose.ondblclick = () => rename(label);
@@ -51,7 +51,7 @@ onChange(() => {
   if (!now.painting) return;
   const isPainting = now.tool === "mark" || now.tool === "prefer";
   const listed = now.painting.classes.filter((each) => each.is_listed || (isPainting && each.label === now.label));
-  fill($("classes"), [listed, renaming], () => listed.map(row));
+  fill($("classes"), [listed, renaming, hasSides()], () => listed.map(row));
   for (const button of $("classes").querySelectorAll(".row")) button.ariaPressed = +button.value === now.label;
   const chosen = $("classes").querySelector("[aria-pressed=true]");
   if (chosen && chosen.value !== revealed) $("classes").scrollTop += chosen.getBoundingClientRect().top - $("classes").getBoundingClientRect().top - 56;

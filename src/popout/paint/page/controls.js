@@ -3,7 +3,7 @@
 import { $, all, fill } from "./dom.js";
 import { edit, unsent } from "./outbox.js";
 import { stage } from "./stage.js";
-import { now, onChange, update, usesObjectModel } from "./state.js";
+import { hasSides, now, onChange, update, usesObjectModel } from "./state.js";
 
 const LAYOUT = -1;
 const HELP = {
@@ -46,6 +46,7 @@ function conditions() {
     laidOut: rank === 1 && !axes.length,
     planar: rank > 1 || `${axes}` === "0,1",
     groups: verb === "groups",
+    sided: hasSides(),
     countable: !hasModel,
     guidable: verb !== "objects",
     attentive: verb !== "objects" && !hasModel,
@@ -109,7 +110,7 @@ $("across").onchange = $("up").onchange = () => {
   update({ axes: across === LAYOUT ? [] : [across, up].filter((column) => column !== undefined) });
 };
 
-// By a double click's second half, the next thing is picked or another button has moved there.
+// A double click counts once here: by its second half, "Remove it" would mean the next thing.
 $("right").addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.stopPropagation(), true);
 
 $("slice").oninput = () => showSlice(+$("slice").value);

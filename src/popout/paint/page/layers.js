@@ -50,15 +50,22 @@ class Fetcher {
 const backdrop = new Fetcher((picture) => ((stage.backdrop = picture), stage.draw()));
 const layer = new Fetcher((picture) => (picture ? stage.show(picture) : ((stage.layer = null), stage.draw())));
 const places = new Fetcher((found) => ((now.places = found && new Float64Array(found)), stage.fit()));
-let drawn = [];
+let drawn = {};
+
+// Saved paint looks like the pending stroke that it replaces, so it can wait for the result.
+function redraw() {
+  const { scene, plane, slice, view, painting } = now;
+  const wanted = { scene, plane, slice, view, painting, lastEdit: unsent.at(-1) ?? drawn.lastEdit, pending: unsent.length };
+  const differs = (...names) => names.some((name) => wanted[name] !== drawn[name]);
+  if (differs("scene", "plane")) stage.fit();
+  else if (differs("slice", "view", "lastEdit")) stage.draw();
+  else if (differs("painting", "pending")) stage.drawSoon();
+  drawn = wanted;
+}
 
 onChange(() => {
   const { scene, painting, plane, slice, view, axes } = now;
-  const basis = [scene, plane, slice, view, unsent.at(-1) ?? drawn[4], painting, unsent.length];
-  if (basis[0] !== drawn[0] || basis[1] !== drawn[1]) stage.fit();
-  else if (basis.slice(0, 5).some((each, k) => each !== drawn[k])) stage.draw();
-  else if (basis.some((each, k) => each !== drawn[k])) stage.drawSoon();
-  drawn = basis;
+  redraw();
   if (now.unreachable && scene) return;
   const file = scene && [now.file.key, scene.version];
   const where = plane ? { axis: plane.axis, slice } : {};

@@ -50,4 +50,7 @@ export async function waitingFor(words, work) {
 
 export const colourOf = (label) => now.painting?.classes.find((each) => each.label === label)?.colour ?? "#fff";
 
+// A table's groups have no figure and ground.
+export const hasSides = () => now.scene?.shape.length !== 1 || now.painting?.verb !== "groups";
+
 export const usesObjectModel = () => now.painting?.guide === "sam2" && now.painting.verb !== "objects";

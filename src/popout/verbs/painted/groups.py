@@ -1,6 +1,5 @@
 """`groups` for a painting, with its merges and splits, and ids that stay from edit to edit."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +19,7 @@ from popout.scenes.scene import Scene
 from popout.verbs.groups import groups
 from popout.verbs.model import Model
 from popout.verbs.painted.merges import Pieces, as_merged, merges_in
-from popout.verbs.painted.names import is_own_name
+from popout.verbs.painted.names import is_own_name, marked_in
 from popout.verbs.painted.seams import without_seams
 from popout.verbs.painted.splits import wholes_of, with_splits
 from popout.verbs.painted.things import heard
@@ -41,7 +40,7 @@ def painted_groups(
         # A model's classes have as many looks as they need, so a merge leaves no pieces.
         pieces = Pieces({}, merged := as_merged(shown), merged)
     else:
-        pieces = Pieces.of(shown, scene, _marked(biases))
+        pieces = Pieces.of(shown, scene, marked_in(biases))
     wholes = wholes_of(pieces.strokes, scene)
     # A merge that names no classes joins whatever groups its ends lie in.
     lines = elements_of([s for s in shown if s.tool == "merge" and not s.parent], scene)
@@ -58,13 +57,13 @@ def painted_groups(
 
     def solved(strokes: list[Stroke], corrections: Array | None = None) -> Grouping:
         hints = [*biases, *_posed(scene, strokes, corrections, wholes)]
-        painted = _marked(hints)
+        painted = marked_in(hints)
         hints = heard(hints, model if len(painted) > 1 or isinstance(model, Model) else None)
         has_model = any(isinstance(hint, Model | ObjectModel) for hint in hints)
         is_counted = has_model or options.get("k") or options.get("resolution", 1) != 1
         settings = options if is_counted else options | {"k": count_for(painted)}
         result = replace(groups(scene, *hints, **settings), _hints=tuple(hints))
-        labels = _renumbered(result, painting, _marked(hints) | set(wholes))
+        labels = _renumbered(result, painting, marked_in(hints) | set(wholes))
         result = result if labels is result.labels else replace(result, labels=labels, _recut=None)
         return with_splits(result, strokes, corrections, wholes) if wholes else result
 
@@ -83,7 +82,7 @@ def _joined(result: Grouping, pieces: Pieces, lines: list[list[int]]) -> Groupin
     marks = pieces.classes_of(layers_of(pieces.strokes, result.scene)[0])
     hints = [hint for hint in result._hints if pieces.joins.keys().isdisjoint(hint.marked_ids())]
     hints += [Marks(marks)] if marks.any() else []
-    marked = _marked(hints)
+    marked = marked_in(hints)
     for ends in lines:
         # A class outlives a group that has none.
         if ids := sorted(filter(None, labels.flat[ends].tolist()), key=lambda id: id not in marked):
@@ -102,10 +101,6 @@ def _posed(
             None if corrections is None else np.where(corrections == part, whole, corrections)
         )
     return biases_of(strokes, scene, "groups", corrections)
-
-
-def _marked(hints: Sequence[Bias]) -> set[int]:
-    return {id for hint in hints for id in hint.marked_ids()}
 
 
 def _with_own_classes(model: Model, painting: Painting) -> Model | None:

@@ -19,7 +19,7 @@ from popout.scenes.scene import Scene
 
 
 def merges_in(strokes: Sequence[Stroke]) -> list[int]:
-    """The places of those that name their classes."""
+    """Where in `strokes` the merges that name their classes are."""
     return [place for place, each in enumerate(strokes) if each.tool == "merge" and each.parent]
 
 
@@ -38,7 +38,8 @@ def as_painted(painting: Painting) -> list[Stroke]:
 
 @dataclass(frozen=True)
 class Pieces:
-    """Each group that was merged away has an id of its own, and `joins` another."""
+    """The strokes, in which each group that was merged away is a piece with an id of its own.
+    `joins` gives the class that each piece went to."""
 
     joins: dict[int, int]
     strokes: list[Stroke]

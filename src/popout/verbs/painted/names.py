@@ -1,13 +1,14 @@
 """A result's ids, named by a painting's classes."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from popout.bias.bias import Bias
 from popout.bias.strokes import layers_of
 from popout.files.hints.painting import FIRST_CLASSES, Class, Painting
-from popout.problem import FIGURE
 from popout.scenes.image import Image
 from popout.verbs.groups import groups
 from popout.verbs.model import Model
@@ -17,6 +18,10 @@ from popout.verbs.results import Grouping
 def is_own_name(name: str) -> bool:
     """Whether a person chose it."""
     return not (name in FIRST_CLASSES or re.fullmatch(r"group \d+", name))
+
+
+def marked_in(hints: Iterable[Bias]) -> set[int]:
+    return {id for hint in hints for id in hint.marked_ids()}
 
 
 def of_figures(result: Grouping, painting: Painting, model: Model | None) -> Grouping:
@@ -50,7 +55,7 @@ def of_objects(result: Grouping, painting: Painting, model: Model | None) -> Gro
 
 
 def of_groups(result: Grouping, painting: Painting) -> Grouping:
-    marked = {id for hint in result._hints for id in hint.marked_ids()}
+    marked = marked_in(result._hints)
     model = next((hint for hint in result._hints if isinstance(hint, Model)), None)
     names = {id: _name(painting, id, model) for id in marked if model or id in painting.names}
     # A table's labels stay numbers until a class has a name of its own.
@@ -63,7 +68,7 @@ def _taught_kinds(painting: Painting, model: Model | None) -> list[int]:
     """The classes that a guess may have."""
     if model is not None:
         return [id for id in model.classes if id not in model.lesson.grounds()]
-    return [next((id for id in painting.names if id not in painting.grounds), FIGURE)]
+    return [painting.first_kind]
 
 
 def _name(painting: Painting, label: int, model: Model | None) -> str:
@@ -84,6 +89,6 @@ def _named(
         labels = {id: label for id, label in labels.items() if id not in gone}
     names = {id: _name(painting, label, model) for id, label in labels.items()}
     # "figure" goes without saying only where it is the one class of the whole folder.
-    kinds = [name for id, name in painting.names.items() if id not in painting.grounds]
+    kinds = [painting.names[id] for id in painting.kinds]
     is_plain = set(names.values()) == {FIRST_CLASSES[0]} and not any(map(is_own_name, kinds))
     return replace(result, class_names={} if is_plain else names)

@@ -33,7 +33,7 @@ class _Solved(NamedTuple):
 
 
 def heard(hints: Sequence[Bias], model: Bias | None) -> list[Bias]:
-    """With the painting's model, beside which a spot of attention has no say."""
+    """With the painting's model, if any, and then without attention, which models refuse."""
     if model is None:
         return list(hints)
     return [*(hint for hint in hints if not isinstance(hint, Attention)), model]
