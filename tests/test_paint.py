@@ -354,6 +354,8 @@ def test_a_volume_in_two_planes(tab, tmp_path):
         easel.settle()
         assert easel.colour_at((20, 12)).sum() > dim.sum()
         labels = tifffile.imread(easel.export("labels", tmp_path))
+        easel.press("t")
+        assert easel.page.is_checked("#use-lesson")
     strokes = po.Painting.load(f"{path}.popout.json").strokes
     assert [(stroke.axis, stroke.slice) for stroke in strokes] == [(0, 10), (2, 45)]
     assert (labels == ball).mean() > 0.995

@@ -73,7 +73,7 @@ function outlook(scene, painting) {
   };
 }
 
-async function look() {
+export async function look() {
   const { key } = now.file;
   if (!now.scene && !now.unreachable) return;
   try {

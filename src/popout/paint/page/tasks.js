@@ -4,7 +4,7 @@ import { $, all, make } from "./dom.js";
 import { openNextUntouched } from "./folder.js";
 import { edit, held, sent } from "./outbox.js";
 import { Unreachable, ask, json } from "./server.js";
-import { url } from "./session.js";
+import { look, url } from "./session.js";
 import { now, onChange, update, waitingFor } from "./state.js";
 
 let isRunning = false;
@@ -48,6 +48,7 @@ $("teach").onclick = () => {
   const [path, { key }] = [url("/teach"), now.file];
   run("Teaching…", async () => {
     const { notice } = await json(path, {}, {});
+    await look();
     if (now.listing.is_folder && key === now.file.key) await openNextUntouched();
     now.notice = [notice, now.notice].join(" ");
   });
