@@ -26,7 +26,7 @@ THINGS_A_PHOTO = 3
 CLICKS = 6
 DECAY = 3e-5  # Of the squared weights, against the mean IoU.
 # Few proposals in the data go against a stroke or a box, or are the backdrop, but all must lose.
-GIVEN = ("covers", "strays", "fills", "lines", "surrounds")
+GIVEN = ("covers", "strays", "fills", "lines", "surrounds", "behind")
 SUBJECT = 0.08  # Of a photo: a smaller thing is not what a box around the whole photo means.
 MARGINS = (0, 0.03)  # Around such a box, as shares of the photo's sides.
 WORTHWHILE = 0.002

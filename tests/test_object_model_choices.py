@@ -142,6 +142,43 @@ def test_a_box_around_the_whole_picture_means_its_subject(solve, margin, is_plai
     assert iou(solve(echoing(answer), photo_of(thing), box).labels, thing) > 0.97
 
 
+WHOLE = po.Box(0, 0, SIDE, SIDE)
+
+
+@pytest.mark.parametrize("column", [64, 40])
+def test_a_sky_is_not_the_subject_however_thin_the_mast_in_it(solve, column):
+    mast = (abs(X - column) < 3) & (abs(Y - 60) < 30)
+    sky = (Y < 100) & (abs(X - 64) < 58) & ~mast
+
+    def answer(prompt):
+        return [sure(sky)] if prompt.box else under(sky, mast)(prompt)
+
+    assert iou(solve(echoing(answer), photo_of(sky, mast), WHOLE).labels, mast) > 0.9
+
+
+def test_a_face_that_fills_the_picture_is_its_subject(solve):
+    face, nose = (Y < 100) & (abs(X - 64) < 58), disc(64, 64, 9)
+    answer = echoing(lambda prompt: [sure(face if prompt.box else nose)])
+    assert iou(solve(answer, photo_of(face, nose), WHOLE).labels, face) > 0.97
+
+
+def test_the_whole_picture_is_not_its_own_subject(solve):
+    coins = disc(30, 30, 14) | disc(30, 98, 14) | disc(98, 30, 14) | disc(98, 98, 14)
+
+    def answer(prompt):
+        """The backdrop is in doubt here and there, and the whole picture nowhere."""
+        return [np.where(coins, -8, np.where(X % 64 < 12, 0.0, 8)) if prompt.box else sure(Y >= 0)]
+
+    labels = solve(echoing(answer), photo_of(coins), WHOLE).labels
+    assert iou(labels, coins) > 0.9
+
+
+def test_a_subject_has_its_separate_parts_but_no_corner_of_the_picture(solve):
+    things, floor = disc(64, 64, 30) | disc(112, 110, 9), X + Y < 36
+    answer = echoing(lambda prompt: [sure(~things & ~floor if prompt.box else disc(64, 64, 4))])
+    assert iou(solve(answer, photo_of(things, floor), WHOLE).labels, things) > 0.97
+
+
 @pytest.mark.parametrize("doubt", [0, 1])
 def test_a_ground_stroke_drops_the_whole_thing_that_it_lies_on(solve, doubt):
     """The model takes the two together, but may leave out what is right under the stroke."""
