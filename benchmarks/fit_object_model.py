@@ -11,10 +11,11 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from cases import HARM, box_around, clicked, instances, photos, scribbled, things
+from cases import CLICK_RADIUS, HARM, box_around, clicked, instances, photos, scribbled, things
 from common import mask_iou
 from object_model import with_model
 from PIL import Image
+from scipy import ndimage
 from scipy.optimize import minimize
 from scipy.special import softmax
 
@@ -24,6 +25,7 @@ from popout.fitted.object_model import FITTED
 
 THINGS_A_PHOTO = 3
 CLICKS = 6
+AIM = 0.4  # Of an error's greatest depth: people click anywhere that is deeper.
 DECAY = 3e-5  # Of the squared weights, against the mean IoU.
 # Few proposals in the data go against a stroke or a box, or are the backdrop, but all must lose.
 GIVEN = ("covers", "strays", "fills", "lines", "surrounds", "behind")
@@ -46,11 +48,29 @@ def fitted_cases(data):
     return cases
 
 
+def roughly_clicked(figure, truth):
+    """As `clicked`, which always hits the very middle of an error, but with a person's aim."""
+    marks, ious, random = np.zeros(truth.shape, np.uint8), [], np.random.default_rng(0)
+    found, (y, x) = marks > 0, np.ogrid[: len(truth), : truth.shape[1]]
+    for _ in range(CLICKS):
+        wrong = [judges.depths((truth == 255) & ~found), judges.depths((truth == 0) & found)]
+        depths = wrong[side := int(wrong[1].max() > wrong[0].max())]
+        parts = ndimage.label(depths >= AIM * depths.max())[0]
+        row, column = random.choice(np.argwhere(parts == parts.flat[depths.argmax()]))
+        marks = np.where(np.hypot(y - row, x - column) <= CLICK_RADIUS, np.uint8(1 + side), marks)
+        ious.append(mask_iou(found := figure(marks) > 0, truth))
+    return np.array(ious)
+
+
 def score(case):
     scene = case["scene"]
     hint = po.Marks(case["marks"]) if "marks" in case else po.Box(*box_around(case["truth"]))
     at_once = mask_iou(with_model(scene, hint), case["truth"])
-    ious = clicked(lambda marks: with_model(scene, po.Marks(marks)), case, CLICKS)
+
+    def figure(marks):
+        return with_model(scene, po.Marks(marks))
+
+    ious = np.array([clicked(figure, case, CLICKS), roughly_clicked(figure, case["truth"])])
     return (at_once + 2 * ious.mean() - (np.diff(ious) < -HARM).mean()) / 3
 
 
@@ -65,6 +85,22 @@ def in_wide_boxes(case):
 def recorded_votes(cases, run, modules):
     """The traits and the IoU of the options, in each distinct vote that `modules` hold in `run`."""
     votes, now, voted, made = {}, {}, judges.voted, changes.Change.made
+    opening = clicks._opening
+
+    def on_grid(shape):
+        return np.asarray(
+            Image.fromarray(now["truth"]).resize(shape[::-1], Image.Resampling.NEAREST)
+        )
+
+    def keep(traits, ious):
+        votes[np.array(list(traits.values())).tobytes()] = traits, ious
+
+    def opened(things, *given):
+        with mock.patch.object(clicks, "scores", wraps=judges.scores) as scores:
+            click = opening(things, *given)
+        ious = [mask_iou(each, on_grid(each.shape)) for each in things.values()]
+        keep(scores.call_args.args[0], np.array(ious))
+        return click
 
     def signed(change):
         now["sign"] = change.sign
@@ -72,12 +108,12 @@ def recorded_votes(cases, run, modules):
 
     def recording(options, traits, disputed):
         is_mend, sign = "sign" in now, now.pop("sign", 1)
-        truth = Image.fromarray(now["truth"]).resize(options.shape[:0:-1], Image.Resampling.NEAREST)
-        ious = np.array([mask_iou(sign * each, np.asarray(truth)) for each in options])
+        truth = on_grid(options.shape[1:])
+        ious = np.array([mask_iou(sign * each, truth) for each in options])
         if is_mend:  # Harm counts twice.
-            before = mask_iou(disputed == (sign < 0), np.asarray(truth))
+            before = mask_iou(disputed == (sign < 0), truth)
             ious -= np.maximum(before - ious, 0)
-        votes[np.array(list(traits.values())).tobytes()] = traits, ious
+        keep(traits, ious)
         return voted(options, traits, disputed)
 
     def unrecorded(*given):
@@ -88,7 +124,7 @@ def recorded_votes(cases, run, modules):
     patches = [(each, "voted", recording) for each in modules]
     patches += [(each, "judged", unrecorded) for each in (clicks, strikes)]
     with ExitStack() as stack:
-        for patch in (*patches, (changes.Change, "made", signed)):
+        for patch in (*patches, (changes.Change, "made", signed), (clicks, "_opening", opened)):
             stack.enter_context(mock.patch.object(*patch))
         for case in cases:
             now["truth"] = case["truth"]
@@ -130,7 +166,7 @@ if __name__ == "__main__":
         fit_number(name, cases)
     if not sys.argv[2:]:
         votes = recorded_votes(cases, score, [judges, changes])
-        for is_mend in (False, True):
-            fit_weights([each for each in votes if ("doubt" in each[0]) == is_mend])
+        for kind in (("crisp", "boxed"), ("doubt",), ("remote",)):
+            fit_weights([each for each in votes if each[0].keys() & kind])
         fit_weights(recorded_votes(cases, in_wide_boxes, [backdrops]))
     print(FITTED)

@@ -179,6 +179,16 @@ def test_a_subject_has_its_separate_parts_but_no_corner_of_the_picture(solve):
     assert iou(solve(answer, photo_of(things, floor), WHOLE).labels, things) > 0.97
 
 
+def test_a_click_that_slips_off_a_toy_does_not_bring_the_lawn(solve):
+    toy, lawn = disc(80, 40, 14), Y > 20
+
+    def answer(prompt):
+        return under(toy)(prompt) or [sure(lawn)]
+
+    labels = solve(answer, photo_of(lawn, toy), clicks((80, 40, 1), (80, 55, 1))).labels
+    assert labels[toy].all() and labels.sum() < 2 * toy.sum()
+
+
 @pytest.mark.parametrize("doubt", [0, 1])
 def test_a_ground_stroke_drops_the_whole_thing_that_it_lies_on(solve, doubt):
     """The model takes the two together, but may leave out what is right under the stroke."""

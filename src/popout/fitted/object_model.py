@@ -41,6 +41,13 @@ class FittedObjectModel:
     covers: float = 20.0
     strays: float = 60.0
 
+    # As the one that named the figure, a click scores middle x log(its depth in its thing, over
+    # the greatest depth) + apart x log(distance to the nearest click) - remote x (the sum over the
+    # other clicks of log(1 + distance to the thing's outline, over the click's depth)).
+    middle: float = 5.4
+    apart: float = 4.5
+    remote: float = 3.5
+
     # A disc around a contradicted mark scores 0. The change that a proposal makes there scores
     # trusted x (expected IoU) + aimed x log(the mark's depth in the change, over its greatest
     # depth) + clear x (the share of the change with a logit over 2) - doubt.

@@ -2,11 +2,13 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from popout.engine.arrays import Array
 from popout.evidence.object_model.prompts import Hints, cell, share_under
 from popout.fitted.object_model import FITTED
+from popout.levels.sketch import spread_over
 from popout.scenes.segmenter import Prompt
 
 _LIKENESS = 6  # At an IoU of 0.9 with the winner, an option keeps half of its say.
@@ -31,13 +33,18 @@ def judged(logits: Array, expected: Array, prompt: Prompt, hints: Hints) -> Arra
 
 def voted(options: Array, traits: dict[str, Array], disputed: Array | bool) -> Array:
     """The mean of the options that are like the one with most support, in the `disputed` cells.
-    A mean of two unlike things would be neither. Each trait is named after its fitted weight."""
-    shares = softmax(sum(getattr(FITTED, name) * values for name, values in traits.items()))
+    A mean of two unlike things would be neither."""
+    shares = softmax(scores(traits))
     masks = ((options > 0) & disputed).reshape(len(options), -1).astype(np.float32)
     shared = masks @ masks.T + 1
     ious = shared / (shared.diagonal()[:, None] + shared.diagonal() - shared)
     shares *= ious[(ious @ shares).argmax()] ** _LIKENESS
     return np.tensordot((shares / shares.sum()).astype(np.float32), options, 1)
+
+
+def scores(traits: dict[str, Array]) -> Array:
+    """Each trait is named after its fitted weight."""
+    return np.sum([getattr(FITTED, name) * values for name, values in traits.items()], axis=0)
 
 
 def obedience(masks: Array, hints: Hints) -> dict[str, Array]:
@@ -67,6 +74,12 @@ def depths(mask: Array) -> Array:
     for spans in ndimage.find_objects(mask.view(np.uint8)):
         found[spans] = ndimage.distance_transform_edt(np.pad(mask[spans], 1))[1:-1, 1:-1]
     return found
+
+
+def to_border(mask: Array, places: Array) -> Array:
+    """In cells, and at least 1."""
+    border = np.argwhere(spread_over(mask, 1) & spread_over(~mask, 1))
+    return cdist(places, border).min(axis=1, initial=max(mask.shape)) + 1
 
 
 def centrality(mask: Array, places: Array) -> float:

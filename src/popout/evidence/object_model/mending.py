@@ -6,15 +6,13 @@ Each mends only the part that it lies in, and only towards its own side.
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from popout.engine.arrays import Array
 from popout.evidence.object_model.changes import Change
 from popout.evidence.object_model.clicks import clicked_thing
-from popout.evidence.object_model.judges import areas, crispness
+from popout.evidence.object_model.judges import areas, crispness, to_border
 from popout.evidence.object_model.prompts import Hints, cell, listed
 from popout.evidence.object_model.proposals import CRISP, proposed
-from popout.levels.sketch import spread_over
 from popout.scenes.segmenter import Prompt, Segmenter
 
 _MOST_PROMPTS, _MOST_MENDS = 12, 60
@@ -38,7 +36,7 @@ def mended(
         is_wrong = shown[cell(hints.places)] != (hints.signs > 0)
         if not len(wrong := np.flatnonzero(is_wrong & ~is_heard)):
             break
-        distances = _to_border(shown, hints.places[wrong])
+        distances = to_border(shown, hints.places[wrong])
         turn = np.argmax(np.minimum(distances, urgency[wrong]) + 0.1 * distances)
         mark, depth = wrong[turn], float(distances[turn])
         sign, place, is_heard[mark] = int(hints.signs[mark]), hints.places[mark], True
@@ -66,11 +64,6 @@ def mended(
 def _is_separate(thing: Array, shown: Array) -> bool:
     shared = areas((thing > 0) & shown) / areas(thing > 0)
     return crispness(thing).item() > CRISP and shared.item() < _SHARED
-
-
-def _to_border(mask: Array, places: Array) -> Array:
-    border = np.argwhere(spread_over(mask, 1) & spread_over(~mask, 1))
-    return cdist(places, border).min(axis=1, initial=max(mask.shape)) + 1
 
 
 def _with_place(prompt: Prompt, place: Array, sign: int) -> Prompt:
