@@ -222,6 +222,19 @@ def test_a_ground_click_drops_the_part_that_it_lies_on(solve):
     assert iou(coat & (labels == 0), badge) > 0.85
 
 
+def test_a_ground_click_takes_a_clear_thing_over_a_vague_patch_around_it(solve):
+    cup, both = disc(64, 100, 21), disc(64, 64, 58)
+    patch = np.where(disc(64, 28, 12), -6, np.where(disc(64, 28, 20), -1.6, 8))
+
+    def answer(prompt):
+        if prompt.ground:
+            return [np.where(both, patch, -8)]
+        return [sure(both if prompt.box else both & ~cup)]
+
+    labels = solve(answer, photo_of(both, cup), po.Box(4, 10, 124, 118), clicks((64, 28, 2))).labels
+    assert iou(labels, cup) > 0.9
+
+
 @pytest.mark.parametrize("fur", [(50, 62), (80, 70)])
 def test_a_click_means_the_whole_until_a_ground_click_says_that_it_meant_the_part(solve, fur):
     cat, pupil = disc(64, 64, 55), disc(50, 50, 7)

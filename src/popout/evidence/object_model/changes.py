@@ -18,6 +18,7 @@ _WHOLE = 0.3  # Of the figure: a gain this large is another view of it, with its
 # proposal, of which it expects this IoU.
 _THING = 0.5
 _FAINT = 0.15  # A change with a smaller share of clear cells is no thing of its own.
+_RAGGED = 0.5  # Of the clearest change's share: one with less is a patch of the model's doubt.
 _JUDGES = ("trusted", "aimed", "clear", "doubt")
 
 
@@ -59,7 +60,10 @@ class Change:
     def made(self) -> Array:
         """The figure's new logits. A mark far from the border means a thing or a part of its own,
         so it gets a disc only if the model has none to offer."""
-        options, traits = self.options, self.traits
+        clear = np.array([each[_JUDGES.index("clear")] for each in self.traits])
+        kept = np.flatnonzero(clear >= _RAGGED * clear.max(initial=0))
+        options = [self.options[each] for each in kept]
+        traits = [self.traits[each] for each in kept]
         if not (self.is_far and options):
             options, traits = [self._with_disc(self.own), *options], [(0, 0, 0, 0), *traits]
         changed = voted(
