@@ -204,6 +204,32 @@ def test_a_ground_stroke_drops_the_whole_thing_that_it_lies_on(solve, doubt):
     assert iou(solve(answer, photo_of(first, second), po.Marks(marks)).labels, first) > 0.97
 
 
+@pytest.mark.parametrize("knows_shirt", [True, False])
+def test_a_ground_stroke_through_a_box_s_figure_gives_the_other_thing(solve, knows_shirt):
+    first, second = disc(64, 38, 28), disc(64, 90, 24)
+    shirt, wall = first & (abs(Y - 64) < 18) & knows_shirt, ~first & ~second
+    marks = np.zeros((SIDE, SIDE), np.uint8)
+    marks[50:78, 38] = 2
+
+    def answer(prompt):
+        return [sure(first)] if prompt.box else under(shirt, first, second, wall)(prompt)
+
+    photo, box = photo_of(first, second), po.Box(6, 32, 118, 96)
+    assert iou(solve(echoing(answer), photo, box, po.Marks(marks)).labels, second) > 0.95
+
+
+def test_a_ground_stroke_along_a_box_s_figure_only_trims_it(solve):
+    first, second = disc(64, 38, 28), disc(64, 90, 24)
+    marks = np.zeros((SIDE, SIDE), np.uint8)
+    marks[52:76, 15] = 2
+
+    def answer(prompt):
+        return [sure(first)] if prompt.box else under(first, second, ~first & ~second)(prompt)
+
+    photo, box = photo_of(first, second), po.Box(6, 32, 118, 96)
+    assert iou(solve(echoing(answer), photo, box, po.Marks(marks)).labels, first) > 0.8
+
+
 def test_a_ground_stroke_beside_a_sure_figure_takes_nothing_from_it(solve):
     thing = disc(64, 50, 40)
     marks = np.zeros((SIDE, SIDE), np.uint8)

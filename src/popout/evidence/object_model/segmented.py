@@ -10,10 +10,11 @@ from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.evidence.object_model.backdrops import is_wide, subject
 from popout.evidence.object_model.clicks import urgencies
-from popout.evidence.object_model.judges import judged
+from popout.evidence.object_model.judges import bounds, judged
 from popout.evidence.object_model.mending import mended
-from popout.evidence.object_model.prompts import Grid, Hints, cell
+from popout.evidence.object_model.prompts import Grid, Hints, cell, corners
 from popout.evidence.object_model.proposals import SURE, first_prompts, proposed, redrawn
+from popout.evidence.object_model.rivals import rival
 from popout.evidence.object_model.strikes import struck_out
 from popout.evidence.term import Term, for_figure
 from popout.levels.blocks import survey
@@ -80,7 +81,11 @@ def _logits(segmenter: Segmenter, hints: Hints) -> Array:
     if is_wide(hints):
         logits, prompt = subject(segmenter, logits, prompt, hints)
         proposals = proposed(segmenter, [prompt])
-    logits = _without_specks(struck_out(segmenter, logits, hints), hints)
+    rest = struck_out(segmenter, logits, hints)
+    if (other := rival(segmenter, logits, rest, hints)) is not None:
+        rest, prompt = other, replace(prompt, box=corners(bounds(other > 0)))
+        proposals = other[None], np.ones(1)
+    logits = _without_specks(rest, hints)
     logits = mended(segmenter, logits, prompt, proposals, hints, urgency)
     return _without_specks(logits, hints) + _PREFERRED * hints.leaning
 
