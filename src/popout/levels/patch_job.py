@@ -10,9 +10,10 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.levels.nodes import Solve
 from popout.levels.tiled import Tiled
+from popout.methods.objects.search import Search, SearchedPatch
 from popout.methods.objects.traits import Traits, traits_of
 from popout.problem import FIGURE, GROUND, Problem
-from popout.scenes.patch import Patch, patch_of
+from popout.scenes.patch import patch_of
 from popout.scenes.reduction import Reduction, expanded, interpolated
 from popout.scenes.tiling import (
     Tile,
@@ -47,6 +48,7 @@ class PatchJob:
     radius: float
     faintest: float
     is_taught: bool
+    search: Search
     solve: Solve
     leaning: Array | None  # On the image's blocks.
     ends: Array  # The linked pixels, as flat indices.
@@ -94,7 +96,9 @@ class PatchJob:
             # What a mask hides goes with the nearest pixel, so that it makes no edge.
             means = means[tuple(ndimage.distance_transform_edt(~kept, None, False, True))]
         settings = _frame(box, image.shape, shape), steps, self.faintest, self.is_taught
-        patch = Patch(means[..., 0], means[..., 1:], kept, *settings)
+        patch = SearchedPatch(
+            means[..., 0], means[..., 1:], kept, *settings, self.search, math.prod(self.sides)
+        )
 
         def nodes(pixels: Array) -> Array:
             is_in, places = places_in(pixels, image.shape, box)

@@ -14,6 +14,7 @@ from popout.engine.arrays import Array
 from popout.levels.nodes import Solve
 from popout.levels.patch_job import PatchJob, Pieces
 from popout.levels.tiled import Tiled
+from popout.methods.objects.search import Search
 from popout.methods.objects.second_look import SecondLook, second_look
 from popout.methods.objects.specks import Candidates
 from popout.methods.objects.traits import Traits
@@ -28,14 +29,14 @@ _RADIUS = {2: 9.0, 3: 5.0}  # In a patch's pixels: from this to twice as much.
 
 @dataclass
 class Patches:
-    """`read(image, box)` gives heights and colours. The other fields are those of `Patch`."""
+    """`read(image, box)` gives heights and colours. The next are those of `SearchedPatch`."""
 
     image: Tiled
     read: Callable[[Tiled, Tile], tuple[Array, Array]]
     radius: float
     faintest: float
     is_taught: bool
-    min_size: int | None
+    search: Search
     found: list[Pieces] = field(default_factory=list)
     ids: list[tuple[Tile, Array]] = field(default_factory=list)  # From a tile's numbers to ids.
     colours: Array = field(init=False)  # Each object's mean, in the order of their ids.
@@ -57,7 +58,7 @@ class Patches:
         assert isinstance(coarse, Image)
         leaning = None if problem.preference is None else coarse.scatter(problem.leaning)
         settings = self.read, self.sides, self.radius, self.faintest, self.is_taught
-        job = PatchJob(*settings, solve, leaning, self.ends, self.ends[:0])
+        job = PatchJob(*settings, self.search, solve, leaning, self.ends, self.ends[:0])
         self.found = self.image.map("finding objects", job, [(core,) for core in self.cores])
         is_ground = np.max([each.at_ends for each in self.found], axis=0) == 0
         together, apart = self._links()
@@ -109,7 +110,7 @@ class Patches:
         # The job that holds most of a candidate saw it best.
         speakers = by_group(order, hosts[order])[real]
         own = Traits(*(each[speakers] for each in traits))._replace(side=side[real])
-        return hosts, real, Candidates(own, sizes[real], self.min_size, self.is_taught)
+        return hosts, real, Candidates(own, sizes[real], self.search.min_size, self.is_taught)
 
 
 def _seams(found: list[Pieces], starts: Array) -> Array:

@@ -1,7 +1,7 @@
 """Every object of a kind in an image."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from popout.evidence.teaching.taught import Taught, lesson_of
 from popout.levels.blocks import on_blocks
 from popout.levels.patches import Patches
 from popout.levels.tiled import InMemory, Tiled
+from popout.methods.objects.search import Search as Search
 from popout.rounding.figures import obeyed
 from popout.scenes.checks import counting
 from popout.scenes.description import measured_unit
@@ -28,12 +29,6 @@ from popout.verbs import plans
 from popout.verbs.loop import described, run
 from popout.verbs.report import Report, reporting
 from popout.verbs.results import Grouping
-
-
-@dataclass(frozen=True)
-class Search:
-    min_size: int | None = None
-    split: bool = True
 
 
 def objects(
@@ -88,8 +83,8 @@ def solve_objects(
     kind = kind_of(image, problem, Taught.of(lesson, image, coarse, problem) if lesson else None)
 
     def searched(kind: Kind, split: bool) -> Patches:
-        is_taught = lesson is not None
-        own = Patches(image, kind.read, kind.radius, kind.faintest, is_taught, search.min_size)
+        is_taught, asked = lesson is not None, replace(search, split=split)
+        own = Patches(image, kind.read, kind.radius, kind.faintest, is_taught, asked)
         report.plan = described(plan := plans.image_objects(own, split))
         run(plan, problem)
         return own

@@ -9,8 +9,8 @@ from skimage.segmentation import watershed
 from popout.engine.arrays import Array
 from popout.evidence.term import Term, for_figure
 from popout.fitted.objects import FITTED
-from popout.methods.objects.marked import widening_marks
 from popout.methods.objects.roundness import typical_size
+from popout.methods.objects.widening import widening_marks
 from popout.problem import FIGURE, Outcome, Problem
 from popout.scenes.patch import Patch
 

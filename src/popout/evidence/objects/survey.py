@@ -175,7 +175,8 @@ def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool
             return views[2], radius, False
     other, own = _best(clear)
     shown = max(held, len(_like(clear[won], own, 0)))
-    if max(2 * shown, 1) < len(_like(clear[other], own, 0)) <= 1.5 * strokes:
+    # One thing may vote at two scales, so a mark or two never overrule the whole image.
+    if strokes > 2 and max(2 * shown, 2) < len(_like(clear[other], own, 0)) <= 1.5 * strokes:
         return views[other], own, True
     return views[won], radius, False
 

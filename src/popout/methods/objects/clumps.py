@@ -1,22 +1,21 @@
-"""From what stands out to its objects: clumps fall into basins, and basins merge wherever neither a
-neck, a dip in height nor their shapes part them."""
+"""From what stands out to its clumps, and from those to objects."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
-from skimage.segmentation import watershed
 
 from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
+from popout.methods.objects.basins import cut_at_necks
 from popout.methods.objects.holes import with_holes
-from popout.methods.objects.marked import widening_marks
-from popout.methods.objects.roundness import moments, roundness, typical_size
+from popout.methods.objects.roundness import typical_size
+from popout.methods.objects.widening import widening_marks
 from popout.methods.pinned import pinned
 from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
 from popout.rounding.moves import numbered
 from popout.scenes.image import connected_parts
-from popout.scenes.patch import borders, patch_of
+from popout.scenes.patch import patch_of
 from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
 
 
@@ -33,7 +32,6 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     assert found is not None
     patch = patch_of(problem)
     chosen = found.labels.reshape(patch.shape) > 0
-    depths = patch.depths(chosen)
     soft = patch.blurred(patch.heights, FITTED.soft ** (chosen.ndim / 2))
     rises = np.maximum(soft - patch.ground, 0.03)
     assert found.saliency is not None
@@ -42,58 +40,7 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
         # The heights of an outline and its inside say nothing of where it should be cut.
         near = ndimage.maximum_filter(insides, patch.window(1.2))
         rises[near] = rises[near].max()
-    relief = np.where(chosen, depths + FITTED.relief * np.log(rises), -np.inf)
-    peaks = connected_parts((ndimage.maximum_filter(relief, 3) == relief) & chosen)
-    basins = watershed(-relief, peaks, 1 + (chosen.ndim == 2), mask=chosen)
-    values, slack = (
-        np.c_[depths.ravel(), rises.ravel()],
-        (min(FITTED.slack * patch.steps.min(), 0.09), patch.noise),
-    )
-    hosts = _merged(basins, values, np.array(slack), typical_size(patch))
-    return replace(found, labels=numbered(hosts)[basins].ravel())
-
-
-def _highest(groups: Array, rows: Array, count: int) -> Array:
-    result = np.zeros((count, rows.shape[1]), rows.dtype)
-    for highest, column in zip(result.T, rows.T, strict=True):
-        np.maximum.at(highest, groups, column)
-    return result
-
-
-def _merged(basins: Array, values: Array, slack: Array, typical: float) -> Array:
-    """Each basin's host. In each round, those that are each other's best merge. The `values`, depth
-    and height, vary by their `slack` for no reason."""
-    count, flat, sums = int(basins.max()) + 1, basins.ravel(), moments(basins)
-    hosts, tops = np.arange(count), _highest(flat[flat > 0], values[flat > 0], count) + 1e-9
-    first, second = borders(basins)
-    pairs, passes = np.c_[flat[first], flat[second]], (values[first] + values[second]) / 2
-    while (is_open := (pairs > 0).all(axis=1) & (pairs[:, 0] != pairs[:, 1])).any():
-        keys, place = np.unique(np.sort(pairs[is_open]) @ [count, 1], return_inverse=True)
-        (a, b), passes = np.divmod(keys, count), _highest(place, passes[is_open], len(keys))
-        sizes, rounds = sums[:, 0, 0], roundness(sums)
-        lost = (rounds[a] * sizes[a] + rounds[b] * sizes[b]) / (sizes[a] + sizes[b])
-        lost -= roundness(sums[a] + sums[b])
-        falls = np.maximum(
-            [1, 1 - FITTED.shallow] - (passes + slack) / np.minimum(tops[a], tops[b]), 0
-        )
-        cleft = falls @ [FITTED.neck, FITTED.dip]
-        apart = (
-            cleft
-            + FITTED.rounder * np.where(lost > 0, lost * np.minimum(cleft, 1), lost)
-            + FITTED.size
-            * np.log(np.minimum(2 * np.minimum(sizes[a], sizes[b]) / typical, 1))
-            * 2
-            / basins.ndim
-        )
-        ranks, best = apart.argsort(kind="stable").argsort(), np.full(count, len(keys))
-        np.minimum.at(best, np.r_[a, b], np.r_[ranks, ranks])
-        if not (joins := (apart < 1) & (best[a] == ranks) & (best[b] == ranks)).any():
-            break
-        keep, drop, renamed = a[joins], b[joins], np.arange(count)
-        sums[keep], tops[keep] = sums[keep] + sums[drop], np.maximum(tops[keep], tops[drop])
-        renamed[drop] = keep
-        hosts, pairs = renamed[hosts], renamed[np.c_[a, b]]
-    return hosts
+    return replace(found, labels=cut_at_necks(patch, chosen, rises).ravel())
 
 
 def _between(seeds: Array, own: Array, heights: Array, steps: Array) -> Array:

@@ -1,0 +1,17 @@
+"""The options of a search for objects, and a patch that carries them to its stages."""
+
+from dataclasses import dataclass
+
+from popout.scenes.patch import Patch
+
+
+@dataclass(frozen=True)
+class Search:
+    min_size: int | None = None
+    split: bool = True
+
+
+@dataclass(eq=False)
+class SearchedPatch(Patch):
+    search: Search
+    block: int  # The image's pixels in one of the patch's.
