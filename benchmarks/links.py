@@ -36,6 +36,36 @@ def true_links(truth, count, kind, seed):
     return po.MustLink(pairs[same]), po.CannotLink(pairs[~same])
 
 
+def corrective_links(truth, found, count, kind, seed):
+    """Random pairs among those that were `found` wrongly parted ("must") or joined ("cannot")."""
+    pairs = np.random.default_rng(seed).integers(len(truth), size=(20_000, 2))
+    same, joined = (each[pairs[:, 0]] == each[pairs[:, 1]] for each in (truth, found))
+    is_wrong = (same != joined) & (same == (kind == "must"))
+    return {"must": po.MustLink, "cannot": po.CannotLink}[kind](pairs[is_wrong][:count])
+
+
+def corrective(data):
+    scenes = vector_sets(data)
+    tables, networks = sets.tables(data / "more-clusters"), sets.networks(data)
+    scenes |= {name: (po.Points(points), truth) for name, (points, truth) in tables.items()}
+    scenes |= {name: (po.Graph(edges), truth) for name, (edges, truth) in networks.items()}
+    changes = {(kind, count): [] for kind in ("must", "cannot") for count in (1, 3, 10)}
+    for scene, truth in scenes.values():
+        found = po.groups(scene).labels
+        if scene.size > 4000 or (before := adjusted_rand_score(truth, found)) > 0.97:
+            continue
+        for (kind, count), own in changes.items():
+            for seed in (10, 11, 12):
+                hint = corrective_links(truth, found, count, kind, seed)
+                own.append(adjusted_rand_score(truth, po.groups(scene, hint).labels) - before)
+    rows = [
+        [*key, np.mean(own), np.greater(own, 0.05).sum(), np.less(own, -0.05).sum(), len(own)]
+        for key, own in changes.items()
+    ]
+    header = ["Links", "Count", "Change in ARI", "Gain over 0.05", "Lose over 0.05", "Runs"]
+    table("True links on errors, not told k", header, rows)
+
+
 def vector_sets(data):
     return {name: (po.Points(X), truth - 1) for name, (X, truth) in sets.vectors(data).items()}
 

@@ -21,6 +21,7 @@ BENCHMARKS = {
     "random_field": ("hints", True),
     "object_model": ("object_model", True),
     "links": ("links", True),
+    "corrective": ("links", True),
     "known_groups": ("grouping", True),
     "generated": ("grouping", False),
     "false_splits": ("grouping", False),

@@ -7,7 +7,7 @@ import PIL.Image
 import pytest
 import skimage.data
 from answers import agreement, dense_spectrum, marks_at
-from links import block_model, overlapping_blobs, true_links
+from links import block_model, corrective_links, overlapping_blobs, true_links
 from scipy import ndimage
 from sklearn.datasets import load_iris, make_blobs
 
@@ -312,7 +312,16 @@ def test_hints_do_not_shift_the_borders_of_groups_that_hold_none():
     scene, shown = po.Points(np.arange(40.0)[:, None]), np.repeat([1, 2, 3, 4], 10)
     problem = pose(scene, [po.CannotLink([(30, 39)])], "groups")
     judge = Judge(problem, None, shown, 1)
-    judge.score = lambda labels: float(labels[30] != labels[39])
+    judge.score = lambda labels: np.full(2, float(labels[30] != labels[39]))
     shifted, divided = np.repeat([1, 2, 3, 4], [14, 21, 3, 2]), np.repeat([1, 2, 3], [30, 5, 5])
     assert judge.best(iter([shifted])).tolist() == np.repeat([1, 2, 3, 4], [10, 25, 3, 2]).tolist()
     assert judge.best(iter([divided, shifted]))[10] == 2
+
+
+@pytest.mark.parametrize("kind", ["must", "cannot"])
+@pytest.mark.parametrize("seed", range(3))
+def test_links_on_the_exceptions_of_a_network_leave_its_groups(kind, seed):
+    graph, truth = block_model(900, 3, 7, 3, seed)
+    found = po.groups(graph).labels
+    labels = po.groups(graph, corrective_links(truth, found, 10, kind, seed)).labels
+    assert labels.max() == 3 and agreement(labels, found) > 0.9

@@ -21,6 +21,9 @@ _UNLIKELIEST = 3e-4  # The least chance of any node to be in any group.
 _DOUBT = 2.0
 _AT_HOME = 1e6  # The score of a class whose group holds some of its marks. It outranks the rest.
 _TIE = 0.5  # Scores within these log odds are as good as each other.
+_CORRECTIVE = (0, 0.5, 0.95)  # The shares of the links that may be corrections.
+_HARD_TO_FIND = 0.025  # A share of the pairs. A user seldom comes upon errors that are rarer.
+_MOST_OVERLAP = 0.3
 
 
 class Judge:
@@ -133,10 +136,13 @@ class Judge:
 
     def best(self, divisions: Iterator[Array]) -> Array:
         """Of those that beat the shown one and are about as good as any, the least changed."""
+        least = self.score(self.shown)
         scored = [(self.score(each), each) for each in map(self._localised, divisions)]
-        bar = max([self.score(self.shown), *(score - _TIE for score, _ in scored)])
+        # Corrections are likelier under a smaller change, however ragged, so they rank nothing.
+        better = [(score[0], each) for score, each in scored if (score > least).all()]
+        bar = max((score for score, _ in better), default=0.0) - _TIE
         return max(
-            (each for score, each in scored if score > bar), key=self._kept, default=self.shown
+            (each for score, each in better if score > bar), key=self._kept, default=self.shown
         )
 
     def _small_groups(self, labels: Array) -> int:
@@ -153,23 +159,41 @@ class Judge:
             return float(np.interp(np.log(growth), np.log(self.cutter.cut_growth), (0, 1)))
         return float((new - old) / self.mixing_rate)
 
-    def score(self, labels: Array) -> float:
+    def _of_links(self, labels: Array, shares: Array) -> Array:
+        """The log likelihood of the links as any true pairs; and if some may be corrections, picked
+        because the shown groups get them wrong. A broken link is then no surprise, and speaks for a
+        change only if its ends do not look like exceptions."""
+        shown, together, apart = self.shown, self.problem.together, self.problem.apart
+        if not len(pairs := np.r_[together, apart]):
+            return np.zeros(2)
+        is_apart = np.arange(len(pairs)) >= len(together)
+
+        def chances(shares: Array) -> Array:
+            same = (shares[pairs[:, 0]] * shares[pairs[:, 1]]).sum(axis=1)
+            return np.where(is_apart, 1 - same + _UNLIKELIEST**2, same)
+
+        # Each link beside its chance between any two nodes, or one group would explain all.
+        usual = [(np.bincount(each) ** 2.0).sum() / len(each) ** 2 for each in (labels, shown)]
+        as_any = chances(shares) / np.where(is_apart, 1 - min(usual) + _UNLIKELIEST, max(usual))
+        # Where groups overlap much, some exceptions lie deep within them too.
+        overlap = min(1 - shares.max(axis=1).mean(), _MOST_OVERLAP)
+        shares = (1 - overlap) * shares + overlap * shares.mean(axis=0)
+        # Of all pairs, those that the shown groups wrongly join, and those that they wrongly part.
+        sums = membership(shown, self.count + 1) @ shares / len(shown)
+        errors = np.where(is_apart, usual[1], (sums.sum(axis=0) ** 2).sum()) - (sums**2).sum()
+        is_broken = (shown[pairs[:, 0]] == shown[pairs[:, 1]]) == is_apart
+        as_corrections = is_broken * chances(shares) * errors / (errors + _HARD_TO_FIND) ** 2
+        fits = [np.log(as_any + part * (as_corrections - as_any)).sum() for part in _CORRECTIVE]
+        return np.array([fits[0], max(fits)])
+
+    def score(self, labels: Array) -> Array:
+        """Log odds, under each reading of the links."""
         checkpoint("weighing the hints")
         (named, shares), (nodes, classes, firmness) = self.named(labels), self.votes
         total = firmness @ np.log(shares[nodes, classes - 1])
         if self._has_unnamed_regions:
             total += _AT_HOME * len(set(classes[named[nodes] == classes].tolist()))
-        # Each link beside its chance between any two nodes, or one group would explain all.
-        chances = [
-            (np.bincount(each) ** 2.0).sum() / len(each) ** 2 for each in (labels, self.shown)
-        ]
-        together, apart = (
-            (shares[pairs[:, 0]] * shares[pairs[:, 1]]).sum(axis=1)
-            for pairs in (self.problem.together, self.problem.apart)
-        )
-        total += np.log(together / max(chances)).sum()
-        total += np.log((1 - apart + _UNLIKELIEST**2) / (1 - min(chances) + _UNLIKELIEST)).sum()
         if labels is not self.shown:
             total -= _DOUBT * (0.5 + (4 - 3 * self._kept(labels)) * np.sqrt(self.broken))
             total -= _DOUBT * np.clip(self._unnaturalness(labels), 0, 1)
-        return float(total - 1e9 * self._small_groups(labels))
+        return total - 1e9 * self._small_groups(labels) + self._of_links(labels, shares)
