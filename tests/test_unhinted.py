@@ -191,3 +191,11 @@ def test_points_that_repel_keep_their_blobs_whole(options, each):
     points = np.random.default_rng(0).normal(np.array([(0, 0), (8, 0), (0, 8)])[truth])
     labels = po.groups(po.Points(points, **options)).labels
     assert labels.max() == 3 and len(set(zip(truth, labels, strict=True))) == 3
+
+
+def test_regions_are_less_sure_along_a_border_that_nothing_shows():
+    ramp = np.r_[np.linspace(0.1, 0.5, 150), [1] * 30]
+    found = po.groups(po.Image(np.random.default_rng(0).normal(ramp, 0.01, (90, 180))), k=3)
+    seam = np.diff(found.labels[:, :145], axis=1) != 0
+    assert seam.any() and found.confidence[:, :144][seam].mean() < 0.7
+    assert found.confidence[:, 148:152].mean() > 0.9

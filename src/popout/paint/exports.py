@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from popout.bias.marks import is_ground
 from popout.errors import InputError
-from popout.files.images.rasters import stem_of
+from popout.files.suffixes import stem_of
 from popout.files.tables.sheets import write_rows
 from popout.paint.document import Document
 from popout.paint.library import Library

@@ -34,6 +34,7 @@ from popout.methods.figures.review import reviewed
 from popout.methods.figures.saliency import standing_out
 from popout.methods.figures.signed import cut_or_salient
 from popout.methods.gibbs import anneal
+from popout.methods.groups.regions import with_margins
 from popout.methods.mrf import minimum_cut
 from popout.methods.ncut import two_way
 from popout.methods.objects.clumps import clumps, parted_by_hints, split_clumps
@@ -137,6 +138,7 @@ def image_groups(image: Tiled, coarse: Image, division: Division) -> Plan:
             _ROUNDS,
         ),
         _NEAR_HINTS,
+        Stage("rate the borders", with_margins),
     )
     pixels = partial(on_pixels, image, colours.where_mixed)
     return Level("cells", on_cells, stages), Level("pixels", pixels, _BORDERS)

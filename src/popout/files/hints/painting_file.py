@@ -12,8 +12,8 @@ from typing import Any
 from popout.bias.stroke import BRUSHES, Stroke
 from popout.errors import InputError
 from popout.files.hints.painting import SETTINGS, Change, Class, Painting
-from popout.files.images.rasters import reading
 from popout.files.outputs import write_all
+from popout.files.reading import reading
 from popout.problem import FIGURE
 
 _FORMAT, _VERSION = "popout-hints", 2

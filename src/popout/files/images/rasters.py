@@ -10,9 +10,7 @@ from popout.files.images.pictures import read_picture
 from popout.files.images.scans import read_nifti, read_nrrd
 from popout.files.images.stored import ChannelAxis, StoredImage
 from popout.files.images.zarrs import is_zarr, open_zarr
-from popout.files.reading import reading as reading
 from popout.files.suffixes import NIFTI, NRRD, PICTURES, TIFF, suffix_of
-from popout.files.suffixes import stem_of as stem_of
 
 
 def open_raster(

@@ -8,7 +8,7 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.eigen import eigenpairs
-from popout.engine.sparse import from_pairs
+from popout.engine.sparse import from_pairs, membership
 from popout.engine.system import System
 from popout.errors import InputError
 from popout.fitted.images import FITTED
@@ -43,6 +43,19 @@ class RegionCutter(Cutter):
         levels = self._hierarchy.levels
         level = float(levels[-k]) if k <= len(levels) else 0.0
         return Outcome(self._hierarchy.regions(k) + 1, np.ones(self.most), level=level)
+
+
+def with_margins(problem: Problem, found: Outcome | None) -> Outcome:
+    """A cell is no surer than the lead of its bonds with its own region over those with any other.
+    Marked classes have a margin from their own solve."""
+    assert found is not None
+    if len(problem.class_ids) >= (count := int(found.labels.max())):
+        return found
+    members = membership(found.labels, count + 1).T
+    bonds, own = (problem.graph.attraction @ members).toarray(), members.toarray() > 0
+    within, rival = bonds[own], (bonds * ~own).max(axis=1)
+    margins = np.maximum(1 - 2 * rival / (within + rival + 1e-30), 0)
+    return replace(found, confidence=np.minimum(found.confidence, margins))
 
 
 def _hierarchy(graph: CellGraph) -> Hierarchy:
