@@ -194,8 +194,9 @@ def test_points_that_repel_keep_their_blobs_whole(options, each):
 
 
 def test_regions_are_less_sure_along_a_border_that_nothing_shows():
-    ramp = np.r_[np.linspace(0.1, 0.5, 150), [1] * 30]
-    found = po.groups(po.Image(np.random.default_rng(0).normal(ramp, 0.01, (90, 180))), k=3)
-    seam = np.diff(found.labels[:, :145], axis=1) != 0
-    assert seam.any() and found.confidence[:, :144][seam].mean() < 0.7
-    assert found.confidence[:, 148:152].mean() > 0.9
+    def along_the_border(step):
+        image = np.random.default_rng(0).normal(np.repeat([0.2, 0.2 + step], 60), 0.02, (90, 120))
+        found = po.groups(po.Image(image), k=2)
+        return found.confidence[:, :-1][np.diff(found.labels, axis=1) != 0].mean()
+
+    assert along_the_border(0) < 0.7 < 0.9 < along_the_border(0.5)
