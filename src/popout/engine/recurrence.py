@@ -13,7 +13,7 @@ from popout.engine.sparse import canonical
 from popout.engine.system import System
 from popout.engine.threads import chunks, in_parallel
 
-_SHARED = 100_000  # Fewer edges are not worth a meeting of the threads at each step.
+_SHARED = 400_000  # Fewer edges are not worth a meeting of the threads at each step.
 _AHEAD = 48  # Edges. A neighbour's row takes about as long to arrive as so many take to add.
 
 
