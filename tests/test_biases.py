@@ -277,3 +277,10 @@ def test_a_row_with_a_gap_does_not_disturb_a_spot_or_a_box():
     assert po.groups(scene, spot).labels[0] == 0
     with pytest.raises(po.InputError, match=r"x runs from 0\.0"):
         po.figure(scene, po.Box(5, 5, 6, 6))
+
+
+def test_a_shape_is_placed_in_a_drawing_with_two_colours():
+    drawing = np.zeros((120, 160))
+    drawing[40:80, 50:110] = drawing[20:40, 50:70] = 1
+    found = po.figure(po.Image(drawing), po.Shape(drawing[10:90, 40:120] > 0))
+    assert examples.iou(found.labels, drawing > 0) > 0.95

@@ -18,7 +18,7 @@ _SEARCH_PIXELS = 9000
 _SCALE_STEP = 1.14
 _SMALLEST = 0.15  # Of the largest size that fits.
 _LEAST_PIXELS = 12  # Of a silhouette in the reduced image.
-_WORDS = 10  # Colours.
+_WORDS = 10  # Colours, at most.
 SIZE_POWER = 0.3  # Favours large placements, since small ones fit by chance.
 _TEMPLATES = 3
 
@@ -68,7 +68,7 @@ class _Search:
     def __init__(self, cells: Cells, leaning: Array) -> None:
         reduction = Reduction.to_fit(cells.grid.shape, tuple(cells.steps), _SEARCH_PIXELS)
         self.steps, kept = cells.steps * reduction.factors, cells.grid >= 0
-        words = np.vstack([_words(cells), np.zeros(_WORDS)])
+        words = np.pad(_words(cells), ((0, 1), (0, 0)))  # The last row is for masked pixels.
         maps = np.dstack([words[cells.grid], np.append(leaning, 0)[cells.grid]]).astype(np.float32)
         maps = np.moveaxis(reduction.masked_means(maps, kept)[0], -1, 0)
         self.size = np.array(maps.shape[1:])
