@@ -85,7 +85,7 @@ def solve_objects(
     def searched(kind: Kind, split: bool) -> Patches:
         is_taught, asked = lesson is not None, replace(search, split=split)
         own = Patches(image, kind.read, kind.radius, kind.faintest, is_taught, asked)
-        report.plan = described(plan := plans.image_objects(own, split))
+        report.plan = described(plan := plans.image_objects(own))
         run(plan, problem)
         return own
 

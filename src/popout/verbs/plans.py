@@ -83,12 +83,12 @@ def by_object_model(image: Tiled, coarse: Image, model: ObjectModel) -> Plan:
     return Level("blocks", _box_by_box, (follow,)), Level("pixels", pixels, _BORDERS)
 
 
-def image_objects(patches: Patches, split: bool) -> Plan:
+def image_objects(patches: Patches) -> Plan:
     if object_model_of(patches.image.hints):
         raise InputError("objects takes no ObjectModel; use figure, with a box for each object")
     stages = (
         Stage("find clumps", clumps, evidence=(Prominence,)),
-        *[Stage("split clumps", split_clumps)] * split,
+        *[Stage("split clumps", split_clumps)] * patches.search.split,
         Stage("fill holes", filled),
         Stage("outline marked objects", with_marked),
         Stage("part at hints", parted_by_hints),

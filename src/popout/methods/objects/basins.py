@@ -13,6 +13,12 @@ from popout.scenes.image import connected_parts
 from popout.scenes.patch import Patch, borders
 
 
+def soft_rises(patch: Patch, heights: Array, ground: Array | float) -> Array:
+    """For `cut_at_necks`: blurred, so that texture makes no dips, and above 0."""
+    soft = patch.blurred(heights, FITTED.soft ** (heights.ndim / 2))
+    return np.maximum(soft - ground, 0.03)
+
+
 def cut_at_necks(patch: Patch, chosen: Array, rises: Array) -> Array:
     """Labels for the `chosen` pixels, of the whole patch or of a box in it."""
     depths = patch.depths(chosen)

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
-from popout.methods.objects.basins import cut_at_necks
+from popout.methods.objects.basins import cut_at_necks, soft_rises
 from popout.methods.objects.holes import with_holes
 from popout.methods.objects.roundness import typical_size
 from popout.methods.objects.widening import widening_marks
@@ -32,8 +32,7 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     assert found is not None
     patch = patch_of(problem)
     chosen = found.labels.reshape(patch.shape) > 0
-    soft = patch.blurred(patch.heights, FITTED.soft ** (chosen.ndim / 2))
-    rises = np.maximum(soft - patch.ground, 0.03)
+    rises = soft_rises(patch, patch.heights, patch.ground)
     assert found.saliency is not None
     is_low = (found.saliency < -FITTED.hollow) & ~problem.pinned_to(FIGURE)
     if (insides := chosen & is_low.reshape(patch.shape)).any():

@@ -10,8 +10,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
-from popout.fitted.objects import FITTED
-from popout.methods.objects.basins import cut_at_necks
+from popout.methods.objects.basins import cut_at_necks, soft_rises
 from popout.methods.objects.outlines import Around
 from popout.methods.objects.search import SearchedPatch
 from popout.methods.objects.specks import Candidates, on_merit
@@ -89,8 +88,7 @@ def _seeds_piece(around: Around, own: Array, marks: Array) -> Array:
     only where there are several `marks`."""
     rises = np.ones(own.shape)
     if len(np.setdiff1d(marks[own], 0)) > 1:
-        soft = around.patch.blurred(around.heights, FITTED.soft ** (own.ndim / 2))
-        rises = np.maximum(soft - around.ground, 0.03)
+        rises = soft_rises(around.patch, around.heights, around.ground)
     pieces = cut_at_necks(around.patch, own, rises)
     return pieces == pieces[around.seed]
 

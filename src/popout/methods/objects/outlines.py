@@ -10,6 +10,7 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.methods.objects.roundness import moments, roundness, typical_size
 from popout.scenes.patch import Patch, free_borders
+from popout.scenes.tiling import widened
 
 _LEVELS = 14
 _LIMB = 0.6  # What is thinner than this share of the body is cut off, as a neighbour's halo is.
@@ -56,10 +57,7 @@ class Around:
             parts = ndimage.label(_without_holes((self.heights > level) & self.is_free))[0]
             if not parts[self.seed] or (own := parts == parts[self.seed]).all():
                 continue
-            box = tuple(
-                slice(max(span.start - 1, 0), span.stop + 1)
-                for span in ndimage.find_objects(own.view(np.uint8))[0]
-            )
+            box = widened(ndimage.find_objects(own.view(np.uint8))[0], 1, own.shape)[0]
             own &= self.is_free
             own[box] = self._body(own[box], to_seed[box])
             if own[self.seed] and _roundness(own) > _RING:

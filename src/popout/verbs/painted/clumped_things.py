@@ -14,6 +14,7 @@ from skimage.segmentation import watershed
 from popout.bias.marks import Marks
 from popout.engine.arrays import Array
 from popout.errors import InputError
+from popout.methods.objects.roundness import BALL
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.verbs.objects import objects
@@ -74,7 +75,7 @@ def own_parts(
 
 def _is_compact(scene: Image, part: Array) -> bool:
     radius = _depths(scene, part[ndimage.find_objects(part.view(np.uint8))[0]]).max()
-    ball = np.pi * radius**2 if part.ndim == 2 else 4 / 3 * np.pi * radius**3
+    ball = BALL[part.ndim] * radius**part.ndim
     return bool(ball > _COMPACT * part.sum() * np.prod(scene.spacing))
 
 

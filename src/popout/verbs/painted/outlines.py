@@ -12,6 +12,7 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.problem import GROUND
 from popout.scenes.image import Image
+from popout.scenes.tiling import widened
 
 _BESIDE = 0.5  # Of an object's radius: ground paint within this shows its border.
 
@@ -25,11 +26,8 @@ def with_outlines(scene: Image, marks: Array, grounds: set[int], found: Array) -
     for id, label in dict(zip(found[is_told], marks[is_told], strict=True)).items():
         box = boxes[id - 1]
         radius = np.mean(np.multiply(found[box].shape, scene.spacing)) / 2
-        margins = (math.ceil(radius / step) for step in scene.spacing)
-        window = tuple(
-            slice(max(span.start - margin, 0), span.stop + margin)
-            for span, margin in zip(box, margins, strict=True)
-        )
+        margins = [math.ceil(radius / step) for step in scene.spacing]
+        window = widened(box, margins, found.shape)[0]
         distances = ndimage.distance_transform_edt(found[window] != id, scene.spacing)
         if not is_ground[window][distances <= _BESIDE * radius].any():
             added[window][(distances <= radius) & (found[window] == 0)] = GROUND
