@@ -91,7 +91,9 @@ def test_paint_undo_reload_export_and_replay(tab, photo, tmp_path, cli):
 
 def test_every_tool_and_view_on_a_photo(tab, photo):
     with serving(photo) as url:
-        easel = tab(url)
+        easel, held = tab(url), []
+        # Well ahead of its use: a request that slips past a new route is never reported.
+        easel.page.route("**/view/vector2*", lambda route: held.append(route))
         easel.press("x")
         easel.drag((90, 20), (150, 80))
         assert is_lit(easel, RIGHT) and not is_lit(easel, LEFT)
@@ -120,14 +122,13 @@ def test_every_tool_and_view_on_a_photo(tab, photo):
             shown.add(tuple(easel.colour_at((40, 65))))
         assert len(shown) == 4
         # A view that takes long shows neither the old picture nor a silent page.
-        held = []
-        easel.page.route("**/view/vector2*", lambda route: held.append(route))
-        with easel.page.expect_request("**/view/vector2*"):
-            easel.page.keyboard.press("v")
+        easel.page.keyboard.press("v")
+        expect(easel.page.locator("#view")).to_have_value("vector2")
         expect(easel.page.locator("#status")).to_have_text("Working out the patterns…")
         assert np.abs(easel.colour_at((40, 65)) - (220, 70, 60)).max() < 20
         easel.page.select_option("#view", "result")
-        held[0].fulfill(status=400, json={})
+        for route in held:
+            route.fulfill(status=400, json={})
 
         before = easel.on_screen([LEFT, RIGHT])
         easel.page.mouse.move(*before[0])
@@ -197,10 +198,10 @@ def test_a_large_folder_has_few_tiles_and_finds_files_by_name(tab, photo):
 def test_two_tabs_show_one_painting_and_lost_requests_count_once(tab, photo):
     with serving(photo) as url:
         one, other = tab(url, width=640), tab(url, width=640)
+        one.page.route("**/edit/undo*", lambda route: (route.fetch(), route.abort()), times=1)
         stroke_across(one, LEFT)
         stroke_across(other, RIGHT)
         stroke_across(one, CORNER, button="right")
-        one.page.route("**/edit/undo*", lambda route: (route.fetch(), route.abort()), times=1)
         one.page.keyboard.press("Control+z")
         expect(one.page.locator("#waiting")).to_be_visible()
         expect(one.page.locator("#saved")).to_have_text("Saved")
@@ -229,6 +230,8 @@ def test_keys_after_a_slider_on_a_button_and_during_a_drag(tab, photo):
         page = (easel := tab(url)).page
         # It opens past the broken first file, and finds those that are out of view.
         expect(page.locator("#progress")).to_contain_text("21 broken")
+        # As on a busy machine, where keys overtake timers.
+        page.evaluate("{ const set = setTimeout; setTimeout = (f, ms = 0) => set(f, ms + 500); } 0")
         page.click("#size")
         size = page.input_value("#size")
         easel.press("ArrowRight")

@@ -67,8 +67,9 @@ onkeyup = ({ key }) => {
 };
 onblur = () => (setPanning(false), hideResult(false));
 
-addEventListener("click", ({ target, detail }) => detail && target.closest("button, [type=checkbox]")?.blur());
-addEventListener("pointerup", ({ target }) => target.matches?.("[type=range]") && setTimeout(() => target.blur()));
+// At once, since a browser may pass on the next key before it runs a timer.
+addEventListener("click", ({ target, detail }) => detail && target.closest("button, [type=checkbox], [type=range]")?.blur());
+addEventListener("pointerup", ({ target }) => target.matches?.("[type=range]") && target.blur());
 addEventListener("change", ({ target }) => target.matches("[type=color]") && target.blur());
 addEventListener("pointerdown", ({ target }) => {
   if (target.matches?.("select")) target.addEventListener("change", () => target.blur(), { once: true });
