@@ -60,6 +60,15 @@ def factions(size, count, degree=30, noise=0.05, seed=0):
     return signs + signs.T, truth
 
 
+def flows(size, count, spread=2.0, seed=0):
+    """Counts that grow with both nodes' lognormal sizes, and are four times as high within."""
+    random, truth = np.random.default_rng(seed), np.arange(size) % count
+    sizes, noise = random.lognormal(0, spread, size), random.lognormal(0, 0.5, (size, size))
+    means = np.outer(sizes, sizes) * noise * (3 + 9 * (truth[:, None] == truth))
+    upper = np.triu(random.poisson(means), 1)
+    return sp.csr_array(upper + upper.T, dtype=float), truth
+
+
 def blobs(centres, each, seed=0):
     """Of unit deviation."""
     truth = np.repeat(np.arange(len(centres)), each)
@@ -75,6 +84,18 @@ def simplex(count, dimensions, each, apart, seed=0):
     """Blobs that are all equally far apart, turned at random."""
     axes = np.linalg.qr(np.random.default_rng(seed).normal(size=(dimensions, dimensions)))[0]
     return blobs(axes[:count] * apart / 2**0.5, each, seed)
+
+
+def correlations(sizes, unrelated, length, loadings=(0.6, 0.9), shared=0.0, seed=0):
+    """Of series in modules, whose factors have the correlation `shared`. The `unrelated` series
+    come last, as a group of their own."""
+    random, count = np.random.default_rng(seed), len(sizes)
+    truth = np.repeat(np.arange(count + 1), [*sizes, unrelated])
+    factors = random.normal(size=(count + 1, length))
+    factors = (1 - shared) ** 0.5 * factors + shared**0.5 * factors[count]
+    own = (random.uniform(*loadings, len(truth)) * (truth < count))[:, None]
+    noise = random.normal(size=(len(truth), length))
+    return np.corrcoef(own * factors[truth] + np.sqrt(1 - own**2) * noise), truth
 
 
 def point_families(seed):
@@ -105,12 +126,17 @@ def point_families(seed):
             (skewed @ [[0.6, -0.6], [-0.4, 0.8]], truth),
             blobs([(0, 0), (8, 0), (0, 8)], [1000, 100, 30], seed),
         ],
+        "Groups of four to six points, 10 deviations apart": [
+            *(simplex(k, axes, 4, 10, seed) for k in (2, 3) for axes in (3, 8)),
+            *(grid(side, each, 10, seed) for side, each in ((2, 6), (3, 5), (6, 4))),
+        ],
     }
 
 
 def structureless_points(seed):
     random = np.random.default_rng(seed)
-    shapes = [(size, axes) for size in (60, 150, 500, 2000) for axes in (1, 2, 3, 5, 10, 50)]
+    sizes = (8, 20, 60, 150, 500, 2000)
+    shapes = [(size, axes) for size in sizes for axes in (1, 2, 3, 5, 10, 50)]
     draws = {
         "Gaussian": lambda shape: random.normal(size=shape) * random.uniform(0.3, 1, shape[1]),
         "Uniform": random.random,
@@ -141,6 +167,7 @@ def structureless_networks(seed):
         "Random signs": lambda size, step: weighted(
             size, lambda n: random.choice([-1.0] + [1] * step, n)
         ),
+        "Flows": lambda size, step: flows(size, 1, 0.7 * step, seed)[0],
         "Lattices": lambda size, step: nx.grid_graph([round(size ** (1 / step)) + seed % 3] * step),
     }
     return {

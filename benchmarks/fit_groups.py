@@ -1,7 +1,7 @@
 """Choose the numbers of src/popout/fitted/groups.py: python benchmarks/fit_groups.py FOLDER
 
 One number at a time is tried at a few values, on every other file of each set and on the generated
-scenes of seeds 0 and 1. The benchmarks use other seeds.
+scenes of seeds 0 and 1. The benchmarks use other seeds. Names after the folder fit only those.
 """
 
 import re
@@ -28,6 +28,8 @@ CHOICES = {
     "neck": (0.0, 1.0, 1.5, 2.0, 3.0),
     "convex": (0.9, 0.95, 1.0),
     "neck_valley": (1.5, 2.0, 2.5),
+    "huddle_cost": (0.5, 1.0, 1.5, 2.0),
+    "huddle_odds": (1.0, 2.0, 3.0, 4.0, 6.0),
     "raised": (0.25, 0.5, 1.0, 2.0, 4.0),
     "blob": (0.9, 0.95, 1.05),
     "tails": (1.2, 1.4, 2.0),
@@ -54,7 +56,7 @@ def cutter(points):
     return point_cutter.PointCutter(Problem(po.Points(points)))
 
 
-def main(data):
+def main(data, names):
     for module in (modes, point_cutter):
         for name in {"valley", "hollowness", "gaussian_groups"} & set(vars(module)):
             setattr(module, name, remembered(getattr(module, name)))
@@ -79,8 +81,8 @@ def main(data):
         return np.average(scores, weights=(1, 2, 2, 2)) - FALSE_SPLIT * false
 
     table, best = fitted_groups.THRESHOLDS, {}
-    for name, values in CHOICES.items():
-        is_told, kept = name in TOLD, getattr(table, name)
+    for name in names or CHOICES:
+        values, is_told, kept = CHOICES[name], name in TOLD, getattr(table, name)
         best[is_told] = best.get(is_told) or score(is_told)
         for value in sorted(set(values) - {kept}):
             setattr(table, name, value)
@@ -94,4 +96,4 @@ def main(data):
 
 if __name__ == "__main__":
     with single_threaded_blas():
-        main(Path(sys.argv[1]))
+        main(Path(sys.argv[1]), sys.argv[2:])

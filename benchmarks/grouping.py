@@ -123,6 +123,7 @@ def generated(data):
     kinds["Three faint blocks"] = [families.block_model(900, 3, 8, 5.5, seed) for seed in SEEDS]
     kinds["80 blocks"] = [families.block_model(4000, 80, seed=seed) for seed in SEEDS]
     kinds["20 signed factions"] = [families.factions(1000, 20, seed=seed) for seed in SEEDS]
+    kinds["Flows between very unequal nodes"] = [families.flows(200, 5, seed=s) for s in SEEDS]
     for seed in SEEDS:
         for name, cases in families.point_families(seed).items():
             kinds.setdefault(name, []).extend(cases)

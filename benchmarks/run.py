@@ -24,6 +24,7 @@ BENCHMARKS = {
     "corrective": ("links", True),
     "known_groups": ("grouping", True),
     "generated": ("grouping", False),
+    "similarities": ("similarities", True),
     "false_splits": ("grouping", False),
     "large_networks": ("grouping", False),
     "many_groups": ("grouping", False),

@@ -71,7 +71,7 @@ def test_a_picture_with_a_faint_hub_goes_on_to_the_multigrid():
 
 def copies_taken(verb, kind):
     verb(po.Graph(dense_matrix(kind, 400)))
-    matrix = dense_matrix(kind, 2000)
+    matrix = dense_matrix(kind, 3000)
     tracemalloc.start()
     try:
         verb(po.Graph(matrix))

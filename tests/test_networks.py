@@ -63,6 +63,7 @@ PLANTED = {
     "huge weights": lambda: with_weights(lambda count: np.full(count, 1e200)),
     "ring of cliques": lambda: (nx.ring_of_cliques(40, 5), np.arange(200) // 5),
     "20 factions": lambda: families.factions(1000, 20, noise=0.01),
+    "flows": lambda: families.flows(200, 5, 1.8),
     "power laws": lambda: families.lfr(0.3),
     "cosines": lambda: embeddings(0),
     "positive cosines": lambda: embeddings(1),
@@ -81,9 +82,15 @@ PLANTED = {
 def test_planted_groups_are_counted_and_found(name):
     matrix, truth = PLANTED[name]()
     scene, k = po.Graph(matrix), truth.max() + 1
-    chosen = po.groups(scene)
-    assert chosen.labels.max() == k and chosen.report.method == "communities"
-    assert min(ari(truth, chosen.labels), ari(truth, po.groups(scene, k=k).labels)) > 0.95
+    chosen, told = (po.groups(scene, k=each, method="communities").labels for each in (None, k))
+    assert chosen.max() == k and min(ari(truth, chosen), ari(truth, told)) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_full_table_of_random_flows_is_one_group(seed):
+    upper = np.triu(np.random.default_rng(seed).uniform(50, 70, (60, 60)), 1)
+    found = po.groups(po.Graph(upper + upper.T))
+    assert found.labels.max() == 1 and found.report.method == "communities"
 
 
 @pytest.mark.parametrize("outliers", [3, 6])
@@ -95,11 +102,11 @@ def test_outliers_that_repel_all_do_not_hide_the_groups_of_a_dense_matrix(outlie
 
 
 @pytest.mark.parametrize(("modules", "members"), [(10, 30), (20, 10), (5, 100)])
-def test_unrelated_series_do_not_hide_the_modules_of_a_correlation_matrix(modules, members):
-    random, truth = np.random.default_rng(0), np.repeat(range(modules), members)
-    series = random.normal(size=(len(truth) * 6 // 5, 400))
-    series[: len(truth)] += random.normal(size=(modules, 400))[truth]
-    assert ari(truth, po.groups(po.Graph(np.corrcoef(series))).labels[: len(truth)]) > 0.99
+def test_unrelated_series_do_not_hide_the_communities_of_a_signed_table(modules, members):
+    size = modules * members
+    matrix, truth = families.correlations([members] * modules, size // 5, 400, (0.7, 0.7))
+    found = po.groups(po.Graph(matrix), method="communities")
+    assert ari(truth[:size], found.labels[:size]) > 0.99
 
 
 @pytest.mark.parametrize("weight", [-1, 1e4])

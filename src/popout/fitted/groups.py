@@ -22,6 +22,9 @@ class Thresholds:
     neck_valley: float = 2.0
     # The halves of a large group are few to test, so they need only this much of a valley.
     halves_valley: float = 2.5
+    # In nats: what each huddle costs, and what all have to gain beyond that.
+    huddle_cost: float = 1.0
+    huddle_odds: float = 2.0
     # Gaussians place the borders of groups that are no more hollow than a `blob`, and have no
     # heavier `tails`, unless that makes the cut `leak` times as large.
     tails: float = 1.2

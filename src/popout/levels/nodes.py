@@ -10,6 +10,7 @@ from popout.engine.control import note, note_scales
 from popout.levels.boxes import by_box
 from popout.methods.pinned import unreached
 from popout.problem import BareNodes, Outcome, Problem
+from popout.scenes.graph import Graph
 from popout.scenes.points import MANY_POINTS, Points
 
 Solve = Callable[[Problem, Outcome | None], Outcome]
@@ -32,8 +33,12 @@ def without_unreached(problem: Problem, found: Outcome, lost: Callable[[], Array
     return replace(found, labels=found.labels * ~gone, confidence=found.confidence * ~gone)
 
 
-def in_memory_order(problem: Problem, previous: Outcome | None, solve: Solve) -> Outcome:
-    """Many points are solved in the order in which their graph is quickest to read."""
+def on_points(problem: Problem, previous: Outcome | None, solve: Solve) -> Outcome:
+    """A table of similarities is solved on its points, and many points in the order in which their
+    graph is quickest to read."""
+    if isinstance(problem.nodes, Graph) and (described := problem.nodes.points) is not None:
+        note(f"the similarities were read as points in {described.positions.shape[1]}-D")
+        problem = problem.on(described, np.arange(problem.size))
     points = problem.nodes
     assert isinstance(points, Points)
     if points.size <= MANY_POINTS or points.scale is not None:

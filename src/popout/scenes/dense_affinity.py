@@ -27,16 +27,16 @@ def dense_affinity(table: Array) -> Affinity:
 def _directed(table: Array, attraction: Sparse) -> Sparse:
     """If every pair attracts both ways, it shares the attraction's columns."""
     size = len(table)
-    positives = sum(np.count_nonzero(table[own] > 0) for own in _strips(size))
+    positives = sum(np.count_nonzero(table[own] > 0) for own in strips(size))
     if not positives - np.count_nonzero(table.diagonal() > 0) == attraction.nnz == size**2 - size:
         return positive_part(table, is_averaged=False, has_loops=False)
     entries, every = np.empty((size, size - 1)), np.arange(size)
-    for own in _strips(size):
+    for own in strips(size):
         entries[own] = table[own][every != every[own, None]].reshape(-1, size - 1)
     return with_entries(attraction, entries.ravel())
 
 
-def _strips(size: int) -> list[slice]:
+def strips(size: int) -> list[slice]:
     step = max(_ENTRIES // size, 16)
     return [slice(first, first + step) for first in range(0, size, step)]
 
@@ -45,7 +45,7 @@ def is_skewed(table: Array) -> bool:
     most = ROUNDING / 2 * max(float(table.max()), -float(table.min()))
     return any(
         np.abs(table[own, own.start :] / 2.0 - table[own.start :, own].T / 2.0).max() > most
-        for own in _strips(len(table))
+        for own in strips(len(table))
     )
 
 
@@ -57,7 +57,7 @@ def positive_part(
     # Room that is never written takes no memory.
     entries, columns = (np.empty(min(size**2, MOST_EDGES), each) for each in (float, np.int32))
     counts, every = [np.zeros(1, int)], np.arange(size, dtype=np.int32)
-    for own in _strips(size):
+    for own in strips(size):
         rows = np.multiply(table[own], sign / (1 + is_averaged), dtype=float)
         if is_averaged:
             rows += np.multiply(table[:, own], sign / 2, dtype=float).T

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from popout.errors import InputError
 from popout.problem import Affinity
 from popout.scenes.checks import numeric
 from popout.scenes.dense_affinity import FEWER_EDGES, ROUNDING, dense_affinity, is_skewed
+from popout.scenes.points import Points
 from popout.scenes.scene import Scene
+from popout.scenes.similarities import described_places
 
 
 class Graph(Scene):
@@ -47,10 +50,17 @@ class Graph(Scene):
         if repulsion is not None:
             repulsion = _repulsion(repulsion, self.size, nodes, names)
         own = dense_affinity(matrix) if isinstance(matrix, np.ndarray) else _affinity(matrix)
+        self._is_steered = repulsion is not None  # A few such entries would be lost among points.
         self._affinity = own if repulsion is None else own.with_repulsion(repulsion)
 
     def _build(self) -> Affinity:
         return self._affinity
+
+    @cached_property
+    def points(self) -> Points | None:
+        """Those that the matrix describes, if it is a full table of similarities."""
+        places = None if self._is_steered else described_places(self.graph)
+        return None if places is None else Points(places, standardise=False, names=self.names)
 
 
 def _with_nodes(given: Any) -> tuple[Any, list[Any] | None]:

@@ -46,10 +46,10 @@ def chosen_method(scene: Scene, problem: Problem, verb: str, method: str | None)
         method = "appearance" if verb == "figure" else "hierarchy"
     elif method is None and verb == "figure":
         method = "ncut" if _repels(scene) else "saliency"
-    elif method is None and isinstance(scene, Graph):
-        method = "communities"
+    elif method is None and _is_separable(scene):
+        method = "separation"
     elif method is None:
-        method = "separation" if _is_separable(scene) else "ncut"
+        method = "communities" if isinstance(scene, Graph) else "ncut"
     if problem.is_constrained and (method != "ncut" or shape_of(problem)):
         raise InputError(
             f"a Constraint or Subspace needs method='ncut' and no Shape, not {method!r}"
@@ -63,7 +63,10 @@ def chosen_method(scene: Scene, problem: Problem, verb: str, method: str | None)
     if method == "saliency" and (isinstance(scene, Image) or _repels(scene)):
         raise InputError("method='saliency' is for points, edgels and graphs without repulsion")
     if method == "separation" and not _is_separable(scene):
-        raise InputError("method='separation' is for distinct points without repulsion")
+        raise InputError(
+            "method='separation' is for distinct points without repulsion, and for full tables of "
+            "their similarities"
+        )
     return method
 
 
@@ -89,6 +92,8 @@ def _repels(scene: Scene) -> bool:
 
 
 def _is_separable(scene: Scene) -> bool:
+    if isinstance(scene, Graph):
+        return scene.points is not None
     return isinstance(scene, Points) and not scene.repulsion and not scene.is_featureless
 
 

@@ -22,7 +22,7 @@ from popout.evidence.subject import Subject
 from popout.evidence.teaching.taught import Taught, lesson_of
 from popout.levels.boxes import by_box
 from popout.levels.cells import on_cells
-from popout.levels.nodes import Solve, in_memory_order, on_nodes, without_strays
+from popout.levels.nodes import Solve, on_nodes, on_points, without_strays
 from popout.levels.outlined import along_outlines
 from popout.levels.patches import Patches
 from popout.levels.pixels import on_every_pixel, on_pixels
@@ -165,7 +165,7 @@ def signed_figure(start: Array | None) -> Plan:
 def node_groups(method: str, division: Division, is_chosen: bool) -> Plan:
     """If `ncut` `is_chosen` by name, its eigenproblem takes marks, must-links and preferences."""
     if method == "separation":
-        cut, carry = Stage("cut and merge pieces", division.cut, unsteered), in_memory_order
+        cut, carry = Stage("cut and merge pieces", division.cut, unsteered), on_points
     elif method == "communities":
         cut = Stage("move and merge", division.cut, unsteered)
         carry = partial(without_strays, max(division.min_size, 2), division.k or 1)

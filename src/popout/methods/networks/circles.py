@@ -32,7 +32,8 @@ def cliques_of(network: Network) -> Array:
     groups = with_close_circles(network, np.zeros(network.size, int))
     rows, sizes = entry_rows(network.edges), np.bincount(groups)
     inner = np.count_nonzero(groups[rows] == groups[network.edges.indices])
-    return groups * (sizes.min() > 2 and inner == sizes @ (sizes - 1))
+    are_cliques = sizes.min() > 2 and inner == sizes @ (sizes - 1)
+    return groups * (are_cliques and _are_close(network, groups).all())
 
 
 def _are_close(network: Network, pieces: Array) -> Array:

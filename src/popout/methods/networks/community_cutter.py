@@ -8,23 +8,23 @@ from scipy.special import softmax
 from popout.engine.arrays import Array, Sparse
 from popout.engine.control import note
 from popout.engine.ordering import breadth_first
-from popout.engine.sparse import from_pairs, submatrix, with_entries
+from popout.engine.sparse import from_pairs, submatrix
 from popout.methods.groups.cutters import Cutter
 from popout.methods.groups.recuts import Recuts
 from popout.methods.networks.communities import QUICK, is_small, shown_groups, softened
 from popout.methods.networks.planted import coupling, likeliest_resolution
 from popout.methods.networks.soft_moves import SoftMoves
-from popout.problem import Affinity, Outcome, Problem
+from popout.methods.networks.weights import usable_edges
+from popout.problem import Outcome, Problem
 from popout.rounding.moves import Network, by_group, common, numbered
 
 _SMALL_SHARE, _SMALL_SIZE = 0.05, 200  # A component under both is one group.
-_HEAVIEST = 5.0  # The most that an edge counts for, beside the median node's strongest.
 _FIRM = 30.0  # A mark's log odds.
 
 
 class CommunityCutter(Cutter):
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
-        self.network = Network.with_edges(_tamed_edges(problem.graph))
+        self.network = Network.with_edges(usable_edges(problem.graph))
         self._components = breadth_first(self.network.edges)[1]
         self.soft_moves = SoftMoves(self.network)
 
@@ -90,21 +90,3 @@ class CommunityCutter(Cutter):
         links = from_pairs(network.size, pairs[:, 0], pairs[:, 1], signs)
         beliefs = self.soft_moves(labels - 1, priors, links)
         return beliefs.groups + 1 if len(np.unique(beliefs.groups)) == count else labels
-
-
-def _tamed_edges(graph: Affinity) -> Sparse:
-    """With weights near 1, and none far above the usual strongest of a node, since one such edge
-    would hold most of the volume. A dense graph is large, so weights are copied only at need."""
-    edges = graph.signed_edges()
-    if not edges.nnz:
-        return edges
-    starts = edges.indptr[:-1][np.diff(edges.indptr) > 0]
-    strongest = np.maximum(*(abs(f.reduceat(edges.data, starts)) for f in (np.maximum, np.minimum)))
-    usual, is_shared = np.median(strongest), edges is graph.attraction
-    if is_shared and 1e-6 < usual < 1e6 and strongest.max() <= _HEAVIEST * usual:
-        return edges
-    weights = np.divide(edges.data, usual, out=None if is_shared else edges.data)
-    heavy = (np.count_nonzero(weights > _HEAVIEST) + np.count_nonzero(weights < -_HEAVIEST)) // 2
-    if heavy:
-        note(f"edges far heavier than most nodes' strongest counted for less: {heavy:,} in all")
-    return with_entries(edges, weights.clip(-_HEAVIEST, _HEAVIEST, out=weights))

@@ -95,7 +95,8 @@ def is_continuum(network: Network, groups: Array) -> bool:
     squared_means = (means**2).sum(axis=1) @ (1 / np.maximum(np.bincount(own, minlength=count), 1))
     covariance = one.multiply(other).sum() - squared_means
     variance = ((one**2).sum() + (other**2).sum()) / 2 - squared_means
-    return bool(covariance > variance * (_ALIKE + 2 / np.sqrt(min(edges.nnz / 2, _PROBES))))
+    least = variance * (_ALIKE + 2 / np.sqrt(min(edges.nnz / 2, _PROBES)))
+    return bool(covariance > least + 1e-9 * squared_means)  # Equal rows differ only by rounding.
 
 
 def _by_weight(weights: Array, amounts: Array) -> Array:

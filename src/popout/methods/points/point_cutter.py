@@ -14,6 +14,7 @@ from popout.methods.groups.recuts import Recuts
 from popout.methods.ncut import FlatCuts
 from popout.methods.networks.planted import likeliest_resolution
 from popout.methods.points.gaussians import gaussian_groups, tail_weight
+from popout.methods.points.huddles import with_huddles
 from popout.methods.points.modes import merged_modes, with_halves
 from popout.methods.points.separation import Separation
 from popout.methods.points.valleys import hollowness
@@ -61,7 +62,7 @@ class PointCutter(Cutter):
     def _recuts(self) -> Recuts:
         pieces = agreed(self._network, 1.0, self._bodies)
         groups = merged_modes(self._places, self._separation.borders(pieces), pieces, self._bodies)
-        groups = with_halves(self._places, groups)
+        groups = with_huddles(self._places, with_halves(self._places, groups))
         faint = _GAP * self._network.volumes.mean()
         return Recuts(self._network, groups, faint * _nearness(self._places, groups))
 

@@ -1,0 +1,26 @@
+"""Groups of a few points each."""
+
+import families
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score as ari
+
+import popout as po
+
+
+@pytest.mark.parametrize(("side", "each"), [(2, 4), (3, 5), (7, 3)])
+def test_groups_of_a_few_points_are_counted(side, each):
+    points, truth = families.grid(side, each, 20)
+    assert ari(truth, po.groups(po.Points(points)).labels) == 1
+
+
+def test_a_few_structureless_points_are_seldom_split_even_by_an_outlier():
+    draws = np.random.default_rng(0).normal(size=(40, 14, 2))
+    draws[::2, 0] = 12
+    assert sum(po.groups(po.Points(points)).labels.max() > 1 for points in draws) <= 1
+
+
+def test_repeats_within_groups_are_not_groups():
+    points, truth = families.blobs([(0, 0), (14, 0)], 60)
+    repeats = np.repeat(points, 3, axis=0) + np.random.default_rng(0).normal(0, 1e-3, (360, 2))
+    assert ari(np.repeat(truth, 3), po.groups(po.Points(repeats)).labels) == 1
