@@ -27,7 +27,7 @@ def edges_of(data):
     """Of points, their 10 unweighted neighbours."""
     if sp.issparse(data):
         return data
-    half = kneighbors_graph(data, 10)
+    half = kneighbors_graph(data, min(10, len(data) // 2))
     return sp.csr_array((half + half.T) > 0).astype(float)
 
 
@@ -38,7 +38,9 @@ def as_igraph(edges):
 
 
 def leiden(data):
-    return np.array(as_igraph(edges_of(data)).community_leiden("modularity").membership)
+    edges = edges_of(data)
+    weights = sp.triu(edges).tocoo().data.tolist() if np.ptp(edges.data) else None
+    return np.array(as_igraph(edges).community_leiden("modularity", weights).membership)
 
 
 def spectral(data, k):

@@ -38,6 +38,12 @@ def test_one_wild_entry_changes_nothing():
     assert ari(SIDES, po.groups(po.Graph(matrix)).labels) > 0.98
 
 
+def test_a_kernel_whose_far_pairs_are_0_is_a_graph_of_neighbours():
+    points, truth = families.grid(3, 60, 7)
+    found = po.groups(po.Graph(np.exp(-cdist(points, points, "sqeuclidean") / 20).round(2)))
+    assert found.report.method == "communities" and ari(truth, found.labels) > 0.95
+
+
 def test_a_kernel_that_was_saved_with_three_decimals():
     assert ari(SIDES, po.groups(po.Graph(np.exp(-(DISTANCES**2) / 3).round(3))).labels) == 1
 
@@ -52,7 +58,9 @@ def test_a_kernel_that_was_saved_with_three_decimals():
     ],
     ids=["correlations", "absolute", "shifted", "covariances"],
 )
-@pytest.mark.parametrize(("sizes", "unrelated"), [([30] * 3, 40), ([10] * 12, 200), ([5] * 5, 0)])
+@pytest.mark.parametrize(
+    ("sizes", "unrelated"), [([30] * 3, 40), ([10] * 12, 200), ([8] * 20, 100), ([5] * 5, 0)]
+)
 def test_modules_are_found_and_unrelated_series_are_a_group_apart(form, sizes, unrelated):
     matrix, truth = families.correlations(sizes, unrelated, 300)
     assert ari(truth, po.groups(po.Graph(form(matrix))).labels) > 0.98
@@ -89,4 +97,4 @@ def test_other_full_matrices_stay_networks():
         found = po.groups(po.Graph(matrix))
         assert found.report.method == "communities" and ari(truth, found.labels) == 1
     assert po.Graph(np.exp(-DISTANCES), repulsion=np.eye(400)[::-1]).points is None
-    assert po.Graph(np.ones((9, 9))).points is None
+    assert po.Graph(np.ones((19, 19))).points is None

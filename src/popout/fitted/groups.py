@@ -23,7 +23,7 @@ class Thresholds:
     # The halves of a large group are few to test, so they need only this much of a valley.
     halves_valley: float = 2.5
     # In nats: what each huddle costs, and what all have to gain beyond that.
-    huddle_cost: float = 1.0
+    huddle_cost: float = 0.5
     huddle_odds: float = 2.0
     # Gaussians place the borders of groups that are no more hollow than a `blob`, and have no
     # heavier `tails`, unless that makes the cut `leak` times as large.

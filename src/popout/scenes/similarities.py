@@ -21,6 +21,7 @@ _LAWS: dict[str, Callable[[Array], Array]] = {
     "exponential": lambda similarity: -np.log(similarity),
     "inverse": lambda similarity: 1 / similarity - 1,
 }
+_FEWEST = 10  # Nodes. Fewer points could hardly show groups.
 _FULL = 0.9  # The share of the pairs that need an entry.
 _SAMPLE = 300  # Nodes on which the laws are tried.
 _LOCAL = 1e-4  # Below this median, a kernel tells far pairs apart only by their logarithms.
@@ -69,7 +70,7 @@ def described_places(graph: Affinity) -> Array | None:
 def _table(graph: Affinity) -> _Table | None:
     size, attraction, repulsion = graph.size, graph.attraction, graph.repulsion
     entries = attraction.nnz + (0 if repulsion is None else repulsion.nnz)
-    if size < 3 or entries < _FULL * size * (size - 1):
+    if size < _FEWEST or entries < _FULL * size * (size - 1):
         return None
     if (own := np.zeros(size) + graph.loops - graph.repulsion_loops).any():
         return _Table(graph, np.sqrt(own)) if own.min() > 0 else None

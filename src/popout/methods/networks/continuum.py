@@ -1,12 +1,15 @@
 """Graphs in which any compact set of nodes passes for a community: meshes, graphs of neighbours,
 and the cosines between vectors."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import pdist, squareform
 
 from popout.engine.arrays import Array
-from popout.engine.sparse import membership, with_entries
+from popout.engine.control import note
+from popout.engine.sparse import from_pairs, membership, with_entries
 from popout.methods.ncut import FlatCuts
 from popout.methods.points.separation import Separation
 from popout.methods.points.valleys import valley
@@ -14,6 +17,7 @@ from popout.problem import Affinity
 from popout.rounding.moves import Network, agreed, common
 
 _ALIKE = 0.1  # Moran's I. Networks of people and papers have less, graphs of neighbours 0.25.
+_NEAREST = 20
 _PROBES = 20_000  # Edges on which it is measured.
 _STRIP = 1 << 17  # Entries that are summed at a time.
 _AT_LEAST = 0.1  # In a graph of neighbours, this share of the nodes has the least degree,
@@ -23,6 +27,25 @@ _TRIANGLES = 1.3  # and there are this many times the triangles that the groups 
 _GROWTHS, _BY_CHANCE = (2.6, 3.0, 3.6, 6.5), (3.0, 1.0, 0.0, -0.5)
 _DIP = 1.1  # In standard errors, over the fourth root of a group's size.
 _STRAY = 0.05  # Of the weight within a typical group.
+
+
+def sharpened(network: Network) -> Network:
+    """A continuum whose weights reach far blurs its own borders. Each node then keeps only its
+    strongest edges, which count by their rank."""
+    edges = network.edges
+    is_wide = edges.nnz > 2 * _NEAREST * network.size and network.balance == 1
+    if not (is_wide and np.ptp(edges.data) and is_continuum(network, agreed(network, 1.0))):
+        return network
+    note(f"the weights fall off smoothly, so only each node's {_NEAREST} strongest edges counted")
+    kept = [
+        first + np.argsort(-edges.data[first:end], kind="stable")[:_NEAREST]
+        for first, end in pairwise(edges.indptr)
+    ]
+    counts = [len(each) for each in kept]
+    ranks = np.concatenate([np.arange(count) for count in counts])
+    ends = np.repeat(np.arange(network.size), counts), edges.indices[np.concatenate(kept)]
+    # As between points in a plane, whose squared distances grow with the rank.
+    return Network.with_edges(from_pairs(network.size, *ends, (1 + 0.12 * (ranks + 1)) ** -6))
 
 
 def parts_of(network: Network) -> Array:

@@ -69,7 +69,7 @@ class PointCutter(Cutter):
     def count(self) -> int:
         copies = self._view.copies
         is_heaped = len(copies) < HEAP <= copies.min() and len(copies) == self._network.size
-        return len(copies) if is_heaped else self._recuts.count
+        return len(copies) if is_heaped else min(self._recuts.count, len(copies))
 
     def other_counts(self) -> list[int]:
         # Bodies that no valley parts were merged, and are not offered.
