@@ -67,6 +67,11 @@ def regions(case, features="colour"):
     return region_scores(po.groups(scene_of(case, features)).labels, case)[0]
 
 
+def shapes(case):
+    covering, miscount = sets.shape_scores(po.groups(scene_of(case)).labels, case)
+    return covering - 0.1 * miscount
+
+
 def objects(case):
     return po.examples.iou(po.figure(po.Image(case["image"]), prior="none").labels, case["truth"])
 
@@ -109,7 +114,7 @@ def tasks_of(group, data):
         return [name for name in names if name.startswith("feature")], tasks
     if group == "regions":
         own = [name for name in names if name.startswith("region") and "feature" not in name]
-        return own, [(1, regions, sets.regions(data))]
+        return own, [(3, regions, sets.regions(data)), (1, shapes, sets.shapes())]
     if group == "region-features":
         own = [name for name in names if name.startswith("region_feature")]
         return own, [(1, partial(regions, features="dinov2"), sets.regions(data))]

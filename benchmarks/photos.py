@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.io
 import scipy.linalg
-from cases import photos, regions, scribbled
+from cases import photos, regions, scribbled, shape_scores, shapes
 from common import compare, region_scores, table, timed
 from eigenvectors import by_sklearn
 from hard_graphs import photo_graph
@@ -30,6 +30,7 @@ def colour(data):
             case["image"], scale, 0.8, 500
         )
     compare("Regions by colour", cases, methods, region_scores, REGION_SCORES)
+    compare("Plain shapes", shapes(), methods, shape_scores, ("Covering", "Miscount"))
     seconds = [timed(by_sklearn, photo_graph(case["image"]), 6)[1] for case in cases[:3]]
     print(f"\nARPACK needs {np.mean(seconds):.2f} s for six eigenvectors of such a photo.")
 

@@ -159,6 +159,30 @@ def test_regions_keep_a_wide_sky_and_textures_whole():
     assert agreement(po.groups(po.Image(image)).labels, truth) > 0.95
 
 
+@pytest.mark.parametrize("blur", [0, 1.5, 3])
+def test_the_fringe_of_an_edge_is_no_region(blur):
+    y, x = np.indices((200, 300))
+    truth = (np.hypot(x - 100, y - 100) < 45) + 2 * ((abs(x - 225) < 35) & (abs(y - 105) < 45))
+    image = np.array([(0.4, 0.4, 0.5), (0.95, 0.9, 0.1), (0.05, 0.05, 0.05)])[truth]
+    image = ndimage.gaussian_filter(image, (blur, blur, 0))
+    found = po.groups(po.Image(np.random.default_rng(0).normal(image, 0.01).clip(0, 1))).labels
+    assert found.max() == 3 and agreement(found, truth) > 0.95
+
+
+def test_a_further_region_divides_a_ramp_and_not_the_step_beside_it():
+    image = np.random.default_rng(0).normal(
+        np.r_[np.linspace(0.1, 0.5, 150), [1] * 30], 0.01, (90, 180)
+    )
+    assert np.bincount(po.groups(po.Image(image), k=3).labels.ravel())[1:].min() > 2000
+
+
+def test_a_thin_line_is_a_region():
+    y, x = np.indices((200, 300))
+    ring = np.abs(np.hypot(x - 150, y - 100) - 70) < 1.5
+    found = po.groups(po.Image(np.random.default_rng(0).normal(0.9 - 0.8 * ring, 0.01)), k=3).labels
+    assert iou(found == 3, ring) > 0.9
+
+
 def test_noise_is_one_region():
     assert po.groups(po.Image(np.random.default_rng(0).random((90, 120, 3)))).labels.max() == 1
 

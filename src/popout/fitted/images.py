@@ -106,14 +106,14 @@ class Fitted:
     # exp(-region_cut x edge). Two regions merge at the level (edge + region_spectral rel(step in
     # the eigenvectors) + region_colour chi^2 + region_texture chi^2 + region_features x distance)
     # x size ^ region_size / unit, where unit is region_unit, or region_feature_unit with features.
-    region_blur: float = 1.61
-    region_chroma: float = 1.64
-    region_cut: float = 1.67
-    region_spectral: float = 1.29
-    region_colour: float = 3.0
-    region_texture: float = 2.17
-    region_size: float = 0.2
-    region_unit: float = 3.07
+    region_blur: float = 1.66
+    region_chroma: float = 1.68
+    region_cut: float = 1.99
+    region_spectral: float = 1.58
+    region_colour: float = 3.74
+    region_texture: float = 2.13
+    region_size: float = 0.189
+    region_unit: float = 3.58
     region_feature_step: float = 3.68
     region_features: float = 5.66
     region_feature_unit: float = 5.14

@@ -14,6 +14,8 @@ class Cues:
     """Each is the same for a flipped image, and changes little if it is cropped."""
 
     def __init__(self, cells: Cells) -> None:
+        # How far an edge shows in the cues beside it, through the blurs and the texture's window.
+        self.reach = 6 * _blur(cells) + 3 * float(cells.steps.min())
         spreads = np.ptp(cells.colours, axis=0)
         # In a grey image that is stored as colour, the other channels hold only rounding.
         others = slice(1, None) if spreads[1:].sum() > 1e-3 * spreads[0] else slice(1)
@@ -33,9 +35,14 @@ class Cues:
         )
 
 
+def _blur(cells: Cells) -> float:
+    """The unit of the blurs' widths."""
+    zoom = max((cells.grid.size / _PHOTO_PIXELS) ** (1 / cells.grid.ndim), 0.3)
+    return float(zoom * cells.steps.min())
+
+
 def _blurred(cells: Cells, values: Array, width: float) -> Array:
-    zoom = np.clip((cells.grid.size / _PHOTO_PIXELS) ** (1 / cells.grid.ndim), 0.3, None)
-    widths = width * zoom * cells.steps.min() / cells.steps
+    widths = width * _blur(cells) / cells.steps
     return ndimage.gaussian_filter(values, widths, truncate=2.5, axes=range(cells.grid.ndim))
 
 

@@ -7,6 +7,9 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.engine.jit import inlined, kernel
 
+_FLAT = 0.05  # Added to each strength, of which 1 is usual, so that one flat spot opens no border.
+_LEAST_BODY = 0.1  # So that a fringe waits until the plain ground beside it is whole.
+
 
 @dataclass(frozen=True)
 class Hierarchy:
@@ -41,22 +44,21 @@ def build_hierarchy(
     vectors: Array,
     size_power: float,
     speck: float,
+    colours: Array,
+    fringe: float,
 ) -> Hierarchy:
-    """A border's level is its mean strength plus the two regions' differences: chi-squared between
-    `histograms` and distance between mean `vectors`. It is lower for small regions, by
-    `size_power`, and falls in proportion under the area of a `speck`."""
-    lengths, strengths, areas, histograms, vectors = (
-        np.array(a, float, order="C") for a in (lengths, strengths, areas, histograms, vectors)
+    """A border's level is the geometric mean of its strength plus the two regions' differences:
+    chi-squared between `histograms` and distance between mean `vectors`. It is lower for small
+    regions, by `size_power`, and falls in proportion under the area of a `speck`. It also falls for
+    a region that is thinner than an edge's `fringe`, unless its colour stands out as a line's does.
+    """
+    lengths, logs, areas, histograms, vectors, colours = (
+        np.array(each, float, order="C")
+        for each in (lengths, np.log(strengths + _FLAT), areas, histograms, vectors, colours)
     )
+    ends = np.array(ends, np.int64, order="C")
     merges, levels = _merge_all(
-        np.array(ends, np.int64, order="C"),
-        lengths,
-        strengths,
-        areas,
-        histograms,
-        vectors,
-        size_power,
-        speck,
+        ends, lengths, logs, areas, histograms, vectors, colours, size_power, speck, fringe
     )
     return Hierarchy(merges, np.maximum.accumulate(levels))
 
@@ -73,20 +75,60 @@ def _difference(histograms: Array, vectors: Array, a: int, b: int) -> float:
     return chi / 2 + square**0.5
 
 
+@inlined
+def _body(
+    region: int,
+    ends: Array,
+    lengths: Array,
+    areas: Array,
+    colours: Array,
+    fringe: float,
+    own: Array,
+) -> float:
+    """1 for a region that is wide, or that all around it differ from in the same way, as from a
+    line. Towards 0 for a sliver of a blurred edge."""
+    count, perimeter = 0, 0.0
+    for edge in range(len(ends)):
+        if ends[edge, 0] == region or ends[edge, 1] == region:
+            own[count], count, perimeter = edge, count + 1, perimeter + lengths[edge]
+    if 2 * areas[region] >= fringe * perimeter:
+        return 1.0
+    steps, sizes, usual = np.empty((count, colours.shape[1])), np.zeros(count), 1e-30
+    for k in range(count):
+        other = ends[own[k], 0] + ends[own[k], 1] - region
+        for c in range(colours.shape[1]):
+            steps[k, c] = colours[other, c] - colours[region, c]
+            sizes[k] += steps[k, c] ** 2
+        usual += sizes[k] ** 0.5 * lengths[own[k]] / perimeter
+    square = 0.0
+    for c in range(colours.shape[1]):
+        total = 0.0
+        for k in range(count):
+            total += steps[k, c] / max(sizes[k] ** 0.5, 0.3 * usual) * lengths[own[k]] / perimeter
+        square += total**2
+    distinct = min(max((square**0.5 - 0.6) / 0.3, 0), 1)
+    return max((2 * areas[region] / perimeter / fringe) ** 3, distinct, _LEAST_BODY)
+
+
 @kernel
 def _merge_all(
     ends: Array,
     lengths: Array,
-    strengths: Array,
+    logs: Array,
     areas: Array,
     histograms: Array,
     vectors: Array,
+    colours: Array,
     size_power: float,
     speck: float,
+    fringe: float,
 ) -> tuple[Array, Array]:
     count, live = len(areas), len(ends)
     merges, levels = np.zeros((count - 1, 2), np.int64), np.full(count - 1, np.inf)
     costs, seen = np.full(live, -1.0), np.full(count, -1)
+    bodies, own = np.ones(count), np.empty(live, np.int64)
+    for region in range(count):
+        bodies[region] = _body(region, ends[:live], lengths, areas, colours, fringe, own)
     for step in range(count - 1):
         if not live:  # A mask has left islands: they join last, the smallest first.
             drop, keep = np.argsort(np.where(areas > 0, areas, np.inf))[:2]
@@ -98,14 +140,14 @@ def _merge_all(
                 a, b = ends[edge, 0], ends[edge, 1]
                 size = areas[a] * areas[b] / (areas[a] + areas[b])
                 costs[edge] = (
-                    strengths[edge] + _difference(histograms, vectors, a, b)
+                    np.exp(logs[edge]) + _difference(histograms, vectors, a, b)
                 ) * size**size_power
-                costs[edge] *= min(size / speck, 1)
+                costs[edge] *= min(size / speck, 1) * min(bodies[a], bodies[b])
             best = edge if costs[edge] < costs[best] else best
         keep, drop = ends[best, 0], ends[best, 1]
         merges[step], levels[step] = (keep, drop), costs[best]
         share = areas[drop] / (areas[keep] + areas[drop])
-        for table in (histograms, vectors):
+        for table in (histograms, vectors, colours):
             for k in range(table.shape[1]):
                 table[keep, k] += share * (table[drop, k] - table[keep, k])
         areas[keep], areas[drop] = areas[keep] + areas[drop], 0
@@ -121,17 +163,16 @@ def _merge_all(
                     continue
                 if 0 <= twin < kept and ends[twin, 0] == keep and ends[twin, 1] == other:
                     lengths[twin] += lengths[edge]
-                    strengths[twin] += (
-                        (strengths[edge] - strengths[twin]) * lengths[edge] / lengths[twin]
-                    )
+                    logs[twin] += (logs[edge] - logs[twin]) * lengths[edge] / lengths[twin]
                     continue
                 a, b, seen[other], costs[edge] = keep, other, kept, -1.0
             ends[kept, 0], ends[kept, 1] = a, b
-            lengths[kept], strengths[kept], costs[kept] = (
+            lengths[kept], logs[kept], costs[kept] = (
                 lengths[edge],
-                strengths[edge],
+                logs[edge],
                 costs[edge],
             )
             kept += 1
         live = kept
+        bodies[keep] = _body(keep, ends[:live], lengths, areas, colours, fringe, own)
     return merges, levels

@@ -19,6 +19,7 @@ from popout.scenes.axes import principal_components
 from popout.scenes.cell_graph import CellGraph
 
 _EIGENVECTORS = 14
+_FAINTEST = 0.4  # A level. Lower borders run through plain regions, and no hint moves those.
 _SPECK = 8  # Pixels.
 
 
@@ -43,6 +44,9 @@ class RegionCutter(Cutter):
         levels = self._hierarchy.levels
         level = float(levels[-k]) if k <= len(levels) else 0.0
         return Outcome(self._hierarchy.regions(k) + 1, np.ones(self.most), level=level)
+
+    def pieces(self, count: int) -> Array:
+        return self.cut(min(count, self.count(_FAINTEST))).labels
 
 
 def with_margins(problem: Problem, found: Outcome | None) -> Outcome:
@@ -98,6 +102,8 @@ def _hierarchy(graph: CellGraph) -> Hierarchy:
         FITTED.region_features * vectors,
         FITTED.region_size,
         min(_SPECK / graph.element_counts.sum(), 0.002),
+        cells.colours,
+        cues.reach,
     )
     unit = FITTED.region_unit if features is None else FITTED.region_feature_unit
     return replace(built, levels=built.levels / unit)
