@@ -89,7 +89,7 @@ def generated(seed):
     truth = balls(flat, scattered(random, flat, np.full(15, 14.0)), 14.0)
     rims = truth * (ndimage.distance_transform_edt(truth) < 3.5)
     scenes["Bubbles"] = 2 - photographed(random, rims), truth
-    return scenes | _on_the_bench(random, flat)
+    return scenes | _on_the_bench(random, flat) | _in_like_sets(random, flat)
 
 
 def _on_the_bench(random, flat):
@@ -115,6 +115,24 @@ def _on_the_bench(random, flat):
     truth = balls(flat, scattered(random, flat, radii), radii)
     scenes["A mask, with radii from 3 to 30"] = (truth > 0) * 1.0, truth
     return scenes
+
+
+def _in_like_sets(random, flat):
+    scenes, (y, x) = {}, np.indices(flat)
+    for name, sizes in (("Tetrads", [9] * 4), ("Triads", [9] * 3), ("Budding pairs", [13, 7])):
+        turns = np.exp(2j * np.pi * (random.random((9, 1)) + np.arange(len(sizes)) / len(sizes)))
+        offsets = 0.9 * np.mean(sizes) / np.sin(np.pi / len(sizes)) * turns
+        centres = scattered(random, flat, np.full(9, 23.0), 1.1)[:, None]
+        centres = (centres + np.dstack([offsets.real, offsets.imag])).reshape(-1, 2)
+        truth = balls(flat, centres, np.tile(sizes, 9) * random.uniform(0.95, 1.05, len(centres)))
+        scenes[name] = photographed(random, truth), truth
+    truth, tones = np.zeros(flat, int), np.zeros(flat)
+    for k, (cy, cx) in enumerate(scattered(random, flat, np.full(9, 27.0), 1.05), 1):
+        turned = ((x - cx) + 1j * (y - cy)) * np.exp(2j * np.pi * random.random())
+        own = np.hypot(np.maximum(np.abs(turned.real) - 16, 0), turned.imag) < 10
+        truth[own], tones[own] = k, np.where(turned.real[own] > 0, 1, 0.4)
+    image = ndimage.gaussian_filter(tones, 0.8) + random.normal(0.2, 0.02, flat)
+    return scenes | {"Capsules in two tones": (image, truth)}
 
 
 def vessels(seed, side=256):

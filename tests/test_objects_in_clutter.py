@@ -1,10 +1,13 @@
 """Objects among lettering, shadows and glare, and objects that are not round."""
 
+import io
+
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 import PIL.ImageFont
 import pytest
+import things
 from scipy import ndimage
 from things import balls, object_f1, photographed, scattered
 
@@ -116,3 +119,20 @@ def test_rods_among_round_objects_are_counted():
     for k in range(5):
         truth[205:241, 30 + 45 * k : 36 + 45 * k] = 21 + k
     assert object_f1(truth, found(photographed(random(), truth))) == 1
+
+
+@pytest.mark.parametrize("ground", [(0.45, 0.45, 0.45), (0.08, 0.08, 0.08), (0.1, 0.3, 0.7)])
+def test_red_and_white_capsules_are_whole(ground):
+    tones, truth = things.generated(7)["Capsules in two tones"]
+    colours = np.array([ground, (0.8, 0.1, 0.1), (0.95, 0.95, 0.95)])
+    image = colours[(truth > 0) * (1 + (tones > 0.75))]
+    image = ndimage.gaussian_filter(image, (0.8, 0.8, 0)) + random().normal(0, 0.01, image.shape)
+    assert object_f1(truth, found(image.clip(0, 1))) == 1
+
+
+def test_the_ripples_of_a_jpeg_are_not_reported_as_left_out():
+    truth, saved = discs(20, 10, (245, 245)), io.BytesIO()
+    image = random().normal(np.array([(225, 220, 210), (90, 60, 30)])[np.sign(truth)], 7)
+    PIL.Image.fromarray(image.astype(np.uint8)).save(saved, "jpeg", quality=75)
+    result = po.objects(po.Image(np.asarray(PIL.Image.open(saved))))
+    assert result.labels.max() == 20 and "left out" not in str(result.report)

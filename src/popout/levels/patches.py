@@ -25,6 +25,7 @@ from popout.scenes.image import Image
 from popout.scenes.tiling import Tile, tile_shape, tiles, tiles_in
 
 _RADIUS = {2: 9.0, 3: 5.0}  # In a patch's pixels: from this to twice as much.
+_SEEN = 0.08  # In contrasts. What is fainter, such as a JPEG's ripples, is not worth a note.
 
 
 @dataclass
@@ -85,7 +86,8 @@ class Patches:
         ids[real[kept]] = np.arange(1, len(kept) + 1)
         self.colours = candidates.traits.colour[kept]
         self.second_look = second_look(candidates.traits, outcome.labels == FIGURE)
-        self.left_out = int(((outcome.labels != FIGURE) & ~candidates.traits.is_noise).sum())
+        is_seen = ~candidates.traits.is_noise & (candidates.traits.rise > _SEEN)
+        self.left_out = int((is_seen & (outcome.labels != FIGURE)).sum())
         for core, table in zip(self.cores, np.split(ids[hosts], starts[1:-1]), strict=True):
             self.ids += [(tile, table) for tile in tiles_in(core, tile_shape(self.image.shape))]
         return outcome

@@ -32,6 +32,7 @@ from popout.evidence.objects.votes import (
     typical,
     votes_in,
 )
+from popout.evidence.objects.wholes import as_halves, as_lobes
 from popout.evidence.plain_ground import shading_of
 from popout.evidence.teaching.taught import Taught
 from popout.levels.samples import Sample, busiest, pyramid, unit_pixels
@@ -100,7 +101,9 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
         kind = measured(opposite(kind))
     if is_ground(kind, whole):
         return by_silhouette(opposite(kind), whole)
-    return wider_things(kind, whole) or kind
+    if (wider := wider_things(kind, whole)) or by_marks:
+        return wider or kind
+    return as_halves(kind, views[2], whole) or as_lobes(kind, whole) or kind
 
 
 def _showing(radius: float, samples: list[Sample]) -> list[Sample]:

@@ -9,6 +9,7 @@ from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
 from popout.methods.objects.basins import cut_at_necks, soft_rises
 from popout.methods.objects.holes import with_holes
+from popout.methods.objects.lobes import cut_into_lobes
 from popout.methods.objects.roundness import typical_size
 from popout.methods.objects.widening import widening_marks
 from popout.methods.pinned import pinned
@@ -39,7 +40,7 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
         # The heights of an outline and its inside say nothing of where it should be cut.
         near = ndimage.maximum_filter(insides, patch.window(1.2))
         rises[near] = rises[near].max()
-    return replace(found, labels=cut_at_necks(patch, chosen, rises).ravel())
+    return replace(found, labels=cut_into_lobes(patch, cut_at_necks(patch, chosen, rises)).ravel())
 
 
 def _between(seeds: Array, own: Array, heights: Array, steps: Array) -> Array:
