@@ -284,3 +284,8 @@ def test_a_shape_is_placed_in_a_drawing_with_two_colours():
     drawing[40:80, 50:110] = drawing[20:40, 50:70] = 1
     found = po.figure(po.Image(drawing), po.Shape(drawing[10:90, 40:120] > 0))
     assert examples.iou(found.labels, drawing > 0) > 0.95
+
+
+def test_none_is_no_weight():
+    with pytest.raises(po.InputError, match="weight cannot be None"):
+        po.Preference(OUTER, weight=None)

@@ -310,3 +310,15 @@ def test_another_gain_is_allowed_for_where_the_brightest_class_is_scarce():
     model = po.learn(po.Image(image), po.Marks(truth * (np.indices(truth.shape)[0] % 12 == 5)))
     other, answer = tissues(1, [0.2, 0.9], 0.9)
     assert (po.groups(po.Image(1.6 * other), model).labels == answer).mean() > 0.9
+
+
+@pytest.mark.parametrize("colour", [(0.8, 0.72, 0.82), (1, 1, 1)])
+def test_a_mark_outlines_an_object_that_the_model_does_not_see(colour):
+    truth = balls(SHAPE, [(y, x) for y in (20, 60, 100) for x in (24, 60, 96, 136)], 10.0)
+    colours = np.array([(0.9, 0.8, 0.85), *[(0.3, 0.25, 0.6)] * 12])
+    noise = np.random.default_rng(0).normal(0, 0.02, (*SHAPE, 3))
+    model = po.learn(po.Image((colours[truth] + noise).clip(0, 1)), po.Marks(striped(truth)))
+    colours[6], marks = colour, np.zeros(SHAPE, int)
+    marks[59:62, 59:62] = 1
+    found = po.objects(po.Image((colours[truth] + noise).clip(0, 1)), model, po.Marks(marks)).labels
+    assert iou(found == found[60, 60], truth == 6) > 0.85 and found.max() == 12

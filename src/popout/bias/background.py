@@ -15,7 +15,7 @@ from popout.fitted.images import FITTED
 from popout.problem import Problem
 from popout.scenes import colour
 from popout.scenes.alignment import aligned
-from popout.scenes.checks import positive
+from popout.scenes.checks import positive, required
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
@@ -35,7 +35,7 @@ class Background(Bias):
 
     def __init__(self, frame: Any, weight: float = 1.0) -> None:
         self.frame = frame if isinstance(frame, Image) else np.array(frame)
-        self.weight = positive(weight, "weight")
+        self.weight = positive(required(weight, "weight"), "weight")
 
     def class_count(self, scene: Scene) -> int:
         return 2

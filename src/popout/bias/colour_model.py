@@ -11,7 +11,7 @@ from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import Problem
 from popout.scenes import colour
-from popout.scenes.checks import finite, positive
+from popout.scenes.checks import finite, positive, required
 from popout.scenes.image import Image
 from popout.scenes.palette import Palette
 from popout.scenes.scene import Scene
@@ -30,7 +30,11 @@ class ColourModel(Bias):
     is_model = True
 
     def __init__(self, figure: Any = None, ground: Any = None, weight: float = 1.0) -> None:
-        self.figure, self.ground, self.weight = figure, ground, positive(weight, "weight")
+        self.figure, self.ground, self.weight = (
+            figure,
+            ground,
+            positive(required(weight, "weight"), "weight"),
+        )
 
     @property
     def learns(self) -> bool:

@@ -8,7 +8,7 @@ from popout.bias.bias import Bias, Verb
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.problem import Problem
-from popout.scenes.checks import finite, frozen, positive, zero_where_masked
+from popout.scenes.checks import finite, frozen, positive, required, zero_where_masked
 from popout.scenes.scene import Scene
 
 _SHARE = 0.1  # gamma / (1 - gamma) = _SHARE sum(A) / sum(B).
@@ -41,7 +41,7 @@ class Preference(Bias):
             )
         if by not in ("attraction", "repulsion"):
             raise InputError(f"by must be 'attraction' or 'repulsion', not {by!r}")
-        self.weight, self.by = positive(weight, "weight"), by
+        self.weight, self.by = positive(required(weight, "weight"), "weight"), by
 
     def class_count(self, scene: Scene) -> int:
         return self._class_maps(scene).shape[-1] if self.values.any() else 0

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.levels.nodes import Solve
+from popout.levels.samples import unit_pixels
 from popout.levels.tiled import Tiled
 from popout.methods.objects.search import Search, SearchedPatch
 from popout.methods.objects.traits import Traits, traits_of
@@ -82,7 +83,9 @@ class PatchJob:
             heights, colours = self.read(image, tile)
             part = in_blocks(within(tile, box), self.sides)
             own = replace(blocks, shape=heights.shape)
-            both = own.masked_means(np.concatenate([heights[..., None], colours], -1), None)[0]
+            planes = [heights[..., None], colours]
+            planes += [unit_pixels(image, image.read(tile).pixels)] if self.is_taught else []
+            both = own.masked_means(np.concatenate(planes, -1), None)[0]
             means = np.zeros((*shape, both.shape[-1]), np.float32) if means is None else means
             is_open, marks = _open(image, tile), image.marks(tile)
             means[part], kept[part] = both, own.sums(is_open) > 0
@@ -96,8 +99,9 @@ class PatchJob:
             # What a mask hides goes with the nearest pixel, so that it makes no edge.
             means = means[tuple(ndimage.distance_transform_edt(~kept, None, False, True))]
         settings = _frame(box, image.shape, shape), steps, self.faintest, self.is_taught
+        colours, pixels = means[..., 1 : 1 + colours.shape[-1]], means[..., -planes[-1].shape[-1] :]
         patch = SearchedPatch(
-            means[..., 0], means[..., 1:], kept, *settings, self.search, math.prod(self.sides)
+            means[..., 0], colours, kept, *settings, self.search, math.prod(self.sides), pixels
         )
 
         def nodes(pixels: Array) -> Array:

@@ -55,6 +55,12 @@ def frozen(array: Array, dtype: Any = None) -> Array:
     return copy
 
 
+def required(value: Any, what: str) -> Any:
+    if value is None:
+        raise InputError(f"{what} cannot be None; leave it out for the default")
+    return value
+
+
 def positive(value: Any, what: str, may_be_infinite: bool = False) -> Any:
     """`value` as a float above zero. None passes."""
     if value is None:

@@ -13,7 +13,7 @@ from popout.engine.sparse import from_pairs
 from popout.errors import InputError
 from popout.methods.spectrum import spectrum
 from popout.problem import BareNodes, Problem
-from popout.scenes.checks import counting, positive
+from popout.scenes.checks import counting, positive, required
 from popout.scenes.scene import Scene
 from popout.verbs.choice import note_undirected
 from popout.verbs.report import reporting
@@ -36,7 +36,7 @@ def embed(
     `start` is an earlier result, `cancel` an Event or a function, `progress` gets each step, and
     `device` may be "cuda".
     """
-    count = counting(n, "n")
+    count = counting(required(n, "n"), "n")
     if not 1e-10 <= positive(tolerance, "tolerance") <= 0.1:
         raise InputError(f"tolerance must lie between 1e-10 and 0.1, not {tolerance}")
     with reporting(scene, cancel, progress, device) as report:

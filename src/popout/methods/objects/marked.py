@@ -17,13 +17,16 @@ from popout.methods.objects.specks import Candidates, on_merit
 from popout.methods.objects.traits import Traits, traits_of
 from popout.methods.objects.widening import brush_paths, widening_marks
 from popout.problem import FIGURE, GROUND, Outcome, Problem
+from popout.scenes.blur import blurred
 from popout.scenes.image import connected_parts
+from popout.scenes.patch import grain_of
 from popout.scenes.tiling import Tile, corner, widened
 
 _REACH = {2: 5.0, 3: 2.5}  # In typical radii. It lies within a patch's margin.
 _FURTHER = 2.5  # A factor on that, for an object that shows no whole outline within it.
 _SURE = 0.5  # The least leaning within an outline.
 _BARE = 0.6  # A piece with this share under marks is little more than those.
+_AVERAGED = 1.88  # What a blur of one pixel divides noise by, along each axis.
 _ONWARD = 0.5  # In typical radii. A mark that goes so far past an outline may enter another.
 
 
@@ -76,11 +79,28 @@ def _outlined(
     for factor, sign in ((1, 1), (_FURTHER, 1), (1, -1)):
         reach = np.ceil(factor * _REACH[labels.ndim] / patch.steps).astype(int).tolist()
         box, at = widened(tuple(slice(n, n + 1) for n in seed), reach, patch.shape)
-        around = Around(patch, sign * patch.smooth[box], is_free[box], corner(at))
-        own = around.best((labels[box] == labels[seed]) & (labels[seed] > 0) & is_free[box])
+        arounds = [Around(patch, sign * patch.smooth[box], patch.noise, is_free[box], corner(at))]
+        if patch.is_taught:  # A model that missed the object may not show it at all.
+            arounds.append(_by_colour(arounds[0], patch.pixels[box]))
+        earlier = (labels[box] == labels[seed]) & (labels[seed] > 0) & is_free[box]
+        around, own = max(
+            ((each, each.best(earlier)) for each in arounds),
+            key=lambda found: -np.inf if found[1] is None else found[0].score(found[1]),
+        )
         if own is not None and (factor > 1 or not _runs_out(own, box, patch.shape)):
             return box, around, own
     return box, around, around.alone
+
+
+def _by_colour(around: Around, pixels: Array) -> Around:
+    """With heights that run from the ground's colour, at 0, to the seed's, at 1."""
+    smooth = np.stack(
+        [blurred(each, np.ones(each.ndim)) for each in np.moveaxis(pixels, -1, 0)], -1
+    )
+    own, ground = smooth[around.seed], np.median(smooth[around.is_free], axis=0)
+    way = (own - ground) / (np.sum((own - ground) ** 2) + 1e-9)
+    noise = grain_of(pixels @ way) / _AVERAGED**around.is_free.ndim
+    return replace(around, heights=np.clip((smooth - ground) @ way, -0.2, 1.2), noise=noise)
 
 
 def _seeds_piece(around: Around, own: Array, marks: Array) -> Array:

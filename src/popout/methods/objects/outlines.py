@@ -27,6 +27,7 @@ class Around:
 
     patch: Patch
     heights: Array
+    noise: float
     is_free: Array
     seed: tuple[int, ...]
 
@@ -45,7 +46,7 @@ class Around:
 
     def best(self, *others: Array) -> Array | None:
         """Of the level sets that stand out and the `others`, if there are any."""
-        ranked = sorted([*others, *self._outlines()], key=self._score, reverse=True)
+        ranked = sorted([*others, *self._outlines()], key=self.score, reverse=True)
         return next(filter(self._stands_out, ranked), None)
 
     def _outlines(self) -> Iterator[Array]:
@@ -76,9 +77,9 @@ class Around:
         if not own.any() or not (beside := beside & self.is_free & ~own).any():
             return bool(own.any())
         rise = self.heights[own].mean() - np.median(self.heights[beside])
-        return bool(rise > _OVER_NOISE * self.patch.noise)
+        return bool(rise > _OVER_NOISE * self.noise)
 
-    def _score(self, own: Array) -> float:
+    def score(self, own: Array) -> float:
         """High for a long, steep and round border on the ground."""
         if not own.any():
             return -np.inf

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from popout.engine.arrays import Array
 from popout.scenes.patch import Patch
 
 
@@ -15,3 +16,4 @@ class Search:
 class SearchedPatch(Patch):
     search: Search
     block: int  # The image's pixels in one of the patch's.
+    pixels: Array  # The image's channels. The `colours` may be a model's chances instead.
