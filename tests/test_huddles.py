@@ -20,6 +20,24 @@ def test_a_few_structureless_points_are_seldom_split_even_by_an_outlier():
     assert sum(po.groups(po.Points(points)).labels.max() > 1 for points in draws) <= 1
 
 
+@pytest.mark.parametrize("axes", [2, 20])
+def test_a_few_near_copies_do_not_break_up_a_cloud(axes):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(200, axes))
+    copies = random.normal(np.repeat(points[:5], 4, axis=0), 1e-3)
+    assert po.groups(po.Points(np.r_[points, copies])).labels.max() == 1
+
+
+def test_the_chance_gaps_along_a_curve_make_no_groups():
+    turns = np.random.default_rng(0).uniform(0, 2 * np.pi, 300)
+    assert po.groups(po.Points(np.c_[np.cos(turns), np.sin(turns)])).labels.max() == 1
+
+
+def test_triples_count_beside_larger_groups():
+    points, truth = families.blobs(40 * np.indices((2, 4)).reshape(2, -1).T, [30, 30] + [3] * 6)
+    assert ari(truth, po.groups(po.Points(points)).labels) == 1
+
+
 def test_repeats_within_groups_are_not_groups():
     points, truth = families.blobs([(0, 0), (14, 0)], 60)
     repeats = np.repeat(points, 3, axis=0) + np.random.default_rng(0).normal(0, 1e-3, (360, 2))

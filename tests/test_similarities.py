@@ -84,6 +84,27 @@ def test_hints_and_other_counts_hold_on_a_table():
     assert np.array_equal(po.groups(scene, po.Marks(marks)).labels, marks[::40][truth])
 
 
+@pytest.mark.parametrize("sizes", [[40, 40, 5, 5], [5] * 80])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_axes_of_small_modules_are_not_taken_for_noise(sizes, seed):
+    matrix, truth = families.correlations(sizes, 0, 250, (0.7, 0.7), seed=seed)
+    assert ari(truth, po.groups(po.Graph(matrix)).labels) > 0.99
+
+
+def test_a_subtracted_diagonal_and_an_empty_row():
+    matrix, truth = families.correlations([8] * 20, 0, 250, shared=0.4)
+    matrix -= np.eye(160)
+    matrix[5] = matrix[:, 5] = 0
+    found = po.groups(po.Graph(matrix))
+    assert found.report.method == "separation" and np.flatnonzero(found.labels == 0).tolist() == [5]
+    assert ari(np.delete(truth, 5), np.delete(found.labels, 5)) > 0.98
+
+
+def test_communities_do_not_shatter_a_table_of_nearly_equal_weights():
+    matrix, truth = families.correlations([50] * 4, 0, 300, (0.4, 0.4))
+    assert ari(truth, po.groups(po.Graph((1 + matrix) / 2), method="communities").labels) > 0.95
+
+
 def test_equal_rows_get_one_place():
     points = np.random.default_rng(0).normal(size=(400, 300))[np.r_[:400, :50]]
     assert len(po.Graph(np.corrcoef(points)).points.distinct[0]) == 400

@@ -9,7 +9,7 @@ from popout.engine.arrays import Array
 from popout.engine.control import note, note_scales
 from popout.levels.boxes import by_box
 from popout.methods.pinned import unreached
-from popout.problem import BareNodes, Outcome, Problem
+from popout.problem import BareNodes, Nodes, Outcome, Problem
 from popout.scenes.graph import Graph
 from popout.scenes.points import MANY_POINTS, Points
 
@@ -38,7 +38,10 @@ def on_points(problem: Problem, previous: Outcome | None, solve: Solve) -> Outco
     graph is quickest to read."""
     if isinstance(problem.nodes, Graph) and (described := problem.nodes.points) is not None:
         note(f"the similarities were read as points in {described.positions.shape[1]}-D")
-        problem = problem.on(described, np.arange(problem.size))
+        kept = described.scatter(np.ones(described.size, bool))
+        if not kept.all():
+            note(f"{problem.listed(np.flatnonzero(~kept))} without an edge, and labelled 0")
+        return _on_some(problem, described, kept, lambda part: on_points(part, previous, solve))
     points = problem.nodes
     assert isinstance(points, Points)
     if points.size <= MANY_POINTS or points.scale is not None:
@@ -63,7 +66,14 @@ def without_strays(
         return on_nodes(problem, previous, solve)
     where = "without an edge" if min_size == 2 else "in components below the minimum size"
     note(f"{problem.listed(np.flatnonzero(~kept))} {where}, and labelled 0")
+    nodes, problem = BareNodes(problem.graph.part(kept)), replace(problem, attention=None)
+    return _on_some(problem, nodes, kept, lambda part: solve(part, previous))
+
+
+def _on_some(
+    problem: Problem, nodes: Nodes, kept: Array, solve: Callable[[Problem], Outcome]
+) -> Outcome:
+    """The `nodes` stand for the `kept` ones, and the others get the label 0."""
     owners = np.where(kept, np.cumsum(kept) - 1, -1)
-    part = replace(problem, attention=None).on(BareNodes(problem.graph.part(kept)), owners)
-    found = solve(part, previous).taken(owners)
+    found = solve(problem.on(nodes, owners)).taken(owners)
     return replace(found, labels=found.labels * kept, confidence=found.confidence * kept, warm=None)

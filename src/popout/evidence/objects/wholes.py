@@ -16,7 +16,8 @@ from popout.methods.objects.lobes import ELLIPSE, lobes_of
 from popout.methods.objects.roundness import BALL, moments, roundness
 from popout.scenes.tiling import Tile
 
-_TRIED, _FEWEST, _MOST = 12, 3, 0.6  # Things; and the share of them that has to agree.
+_TRIED, _FEWEST = 12, 3  # Things.
+_MOST, _SOME = 0.6, 0.3  # The shares of them that need lobes, and halves.
 _SIZES = (0.4, 4.0)  # Of the things that are tried, in typical objects.
 _CONVEX = 0.96  # A roundness.
 _DIMMEST = 0.2  # A half's height, over the other's.
@@ -35,7 +36,7 @@ def as_lobes(kind: Kind, whole: Sample) -> Kind | None:
 
 
 def as_halves(kind: Kind, unlike: View, whole: Sample) -> Kind | None:
-    """The things that are `unlike` the ground, if most are convex and have a colour at each end."""
+    """The things that are `unlike` the ground, if many are convex and have a colour at each end."""
     heights = smoothed(unlike, whole, EVEN)[0]
     ground, top = np.quantile(heights, [0.25, 0.995])
     things = list(_things(heights > ground + _DIMMEST * (top - ground), kind, whole))
@@ -45,7 +46,7 @@ def as_halves(kind: Kind, unlike: View, whole: Sample) -> Kind | None:
         ends = [whole.pixels[box][half] for half in halves]
         if ends and _differ(*ends) and not any(_is_shadow(each, unlike) for each in ends):
             found.append((own.sum(), min(np.median(heights[box][half]) for half in halves)))
-    if len(found) < max(_FEWEST, _MOST * len(things)):
+    if len(found) < max(_FEWEST, _SOME * len(things)):
         return None
     size, dim = np.median(found, axis=0)
     radius = (size * whole.steps.prod() / BALL[heights.ndim]) ** (1 / heights.ndim)

@@ -19,7 +19,7 @@ from popout.scenes.axes import principal_components
 from popout.scenes.cell_graph import CellGraph
 
 _EIGENVECTORS = 14
-_FAINTEST = 0.4  # A level. Lower borders run through plain regions, and no hint moves those.
+_FAINTEST = 0.5  # A level. Lower borders run through plain regions, and no hint moves those.
 _SPECK = 8  # Pixels.
 
 
@@ -91,12 +91,14 @@ def _hierarchy(graph: CellGraph) -> Hierarchy:
     rates = found.values / (found.values[-1] + 1e-12)
     embedding = found.vectors * np.sqrt(np.maximum(1.001 - rates, 0) / (rates + 0.03))
     spectral = relative(np.linalg.norm(embedding[a] - embedding[b], axis=1))
+    # An eigenvector may fall steeply where nothing shows, as across a thin line.
+    spectral = np.minimum(spectral**0.75, 2 * edges + 0.6)
 
     checkpoint("merging regions")
     built = build_hierarchy(
         np.column_stack([a, b]),
         borders.lengths,
-        edges + FITTED.region_spectral * spectral**0.75,
+        edges + FITTED.region_spectral * spectral,
         cells.areas * interest,
         words,
         FITTED.region_features * vectors,

@@ -2,7 +2,7 @@
 one rate between groups, and within them at another or at one for each (Zhang and Peixoto, 2020)."""
 
 import numpy as np
-from scipy.special import gammaln, rel_entr
+from scipy.special import gammaln, kl_div
 
 from popout.engine.arrays import Array
 from popout.methods.groups.agglomeration import Agglomeration
@@ -61,16 +61,17 @@ def savings(tree: Agglomeration, unit: float) -> Array:
 
 
 def _with_own_rates(tree: Agglomeration, inner: Array, chance: Array) -> Array:
-    """The gain for each edge. A large sparse group beside small dense ones needs this."""
+    """The gain for each edge. A large sparse group beside small dense ones needs this. The rates
+    are free, so a group that is held at chance gives the others nothing."""
     network = tree.network
 
     def gain(inside: Array, volumes: Array) -> Array:
         expected = (volumes / network.total) ** 2 + 1e-300
-        return rel_entr(np.maximum(inside / network.total, expected), expected)
+        return kl_div(np.maximum(inside / network.total, expected), expected)
 
     insides = tree.volumes - tree.cuts
     joined = gain(insides.sum(axis=1) + 2 * tree.bonds, tree.volumes.sum(axis=1))
     steps = joined - gain(insides, tree.volumes).sum(axis=1)
     within = gain(network.inner, network.volumes).sum() + np.r_[0, steps.cumsum()]
-    between = rel_entr(np.maximum(1 - inner, 0), np.maximum(1 - chance, 1e-12))
+    between = kl_div(np.maximum(1 - inner, 0), np.maximum(1 - chance, 1e-12))
     return (within + between) * (inner > chance)

@@ -1,4 +1,10 @@
-"""Huddles: groups with too few points for any valley, which anyone can see all the same."""
+"""Huddles: groups with too few points for any valley, which anyone can see all the same.
+
+By chance, the nearest outsider is r times as far as the last of m mates with odds of r^(-d m), in d
+dimensions.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
@@ -10,50 +16,76 @@ from popout.rounding.moves import numbered
 
 _MOST_POINTS = 1000
 _LASTING = 1.05  # A branch that joins another within this factor of its own height is none.
-_FAINT = 0.1  # Of the usual clearness: such huddles are chance pieces of a looser group.
+_CLEAREST = np.log(5)  # Of a lead. Near copies would otherwise pay for any cut.
+_EACH = 0.25  # Nats a point. Chance gains less in a large set, but more than a fixed amount.
+_FAINT = 0.25  # Of the usual lead: such huddles are chance pieces of a looser group.
+_HELD = 1 / 3  # The least share of the points that is in huddles.
 _REPEATS = 4  # More huddles a group, with no more points each, are repeats of its members.
+
+
+class _Huddle(NamedTuple):
+    members: list[int]
+    lead: float = 0.0  # The mean log of r.
+
+    @property
+    def gain(self) -> float:
+        """In nats for each dimension. Two of the members were picked for being close."""
+        return max(len(self.members) - 2, 0) * self.lead
 
 
 def with_huddles(places: Array, groups: Array) -> Array:
     """The huddles leave their `groups`, if they are too clear for chance."""
     if not 6 <= len(places) <= _MOST_POINTS:
         return groups
-    variances = places.var(axis=0)
-    dimensions = variances.sum() ** 2 / (variances @ variances)
-    cost = THRESHOLDS.huddle_cost * (1 + 1 / dimensions)  # On a line, chance leaves the most gaps.
-    clearness, members = zip(*_huddles(places, dimensions, cost), strict=True)
-    # One far point makes all the rest look close, so the clearest counts only as the next does.
-    ranked = np.sort(np.r_[0, clearness])
-    odds = ranked[:-1].sum() + ranked[-2] - cost * len(members)
-    least = _FAINT * np.average(clearness, weights=list(map(len, members)))
-    clear = [own for each, own in zip(clearness, members, strict=True) if each > least]
-    if odds < THRESHOLDS.huddle_odds or len(clear) <= (count := groups.max() + 1):
+    pairs = pdist(places)
+    distances = squareform(pairs + 1e-9 * pairs.max())
+    clear, count = _clear(distances, _dimensions(places, distances)), groups.max() + 1
+    sizes = np.array([len(each) for each in clear], int)
+    if len(clear) <= count or sizes.sum() < _HELD * len(places):
         return groups
-    if 1 < count < len(clear) / _REPEATS and np.median(list(map(len, clear))) <= _REPEATS:
+    if 1 < count < len(clear) / _REPEATS and 2 * sizes[sizes <= _REPEATS].sum() > len(places):
         return groups
     groups = groups.copy()
-    for huddle, own in enumerate(clear, count):
-        groups[own] = huddle
+    groups[np.concatenate(clear)] = np.repeat(count + np.arange(len(clear)), sizes)
+    if len(rest := np.flatnonzero(groups < count)) < 3:
+        groups[rest] = groups[np.where(groups < count, np.inf, distances[rest]).argmin(axis=1)]
     return numbered(groups)
 
 
-def _huddles(places: Array, dimensions: float, cost: float) -> list[tuple[float, list[int]]]:
-    """The best cut of the average linkage's tree: each huddle's log odds, and its members. By
-    chance, the nearest outsider is r times as far as the last of m mates with odds of r^(-d m)."""
-    pairs = pdist(places)
-    distances = squareform(pairs + 1e-9 * pairs.max())
-    cuts = [[(0.0, [point])] for point in range(len(places))]
-    tree, lasts = linkage(pairs, "average"), np.zeros(2 * len(places) - 1)
+def _dimensions(places: Array, distances: Array) -> float:
+    """Those of the whole, or fewer if each point's two nearest say so, as on a curve (Facco,
+    d'Errico, Rodriguez and Laio, 2017). Few points say little."""
+    variances, (first, second) = places.var(axis=0), np.partition(distances, (1, 2))[:, 1:3].T
+    nearby = (1 + 2 / np.sqrt(len(places))) / (np.log(second / first).mean() + 1e-9)
+    return float(min(variances.sum() ** 2 / (variances @ variances), nearby))
+
+
+def _clear(distances: Array, dimensions: float) -> list[list[int]]:
+    cost = THRESHOLDS.huddle_cost * (1 + 1 / dimensions)  # On a line, chance leaves the most gaps.
+    cut = _best_cut(distances, cost / dimensions)
+    # One far point makes all the rest look close, so the clearest counts only as the next does.
+    gains = np.sort([0, *(each.gain for each in cut)])
+    odds = dimensions * (gains[:-1].sum() + gains[-2]) - cost * len(cut)
+    if odds < max(THRESHOLDS.huddle_odds, _EACH * len(distances)):
+        return []
+    usual = np.average([each.lead for each in cut], weights=[max(each.gain, 0) for each in cut])
+    return [each.members for each in cut if each.gain > 0 and each.lead > _FAINT * usual]
+
+
+def _best_cut(distances: Array, cost: float) -> list[_Huddle]:
+    """Of the average linkage's tree, where each huddle has a `cost`."""
+    size, tree = len(distances), linkage(squareform(distances), "average")
+    cuts, lasts = [[_Huddle([point])] for point in range(size)], np.zeros(2 * size - 1)
     lasts[tree[:, :2].astype(int)] = tree[:, 2:3]  # The height up to which each branch lasts.
-    may_part = lasts[len(places) :] > _LASTING * tree[:, 2]
-    for (one, other, _, size), is_tried in zip(tree.astype(int), may_part, strict=True):
+    may_part = lasts[size:] > _LASTING * tree[:, 2]
+    for (one, other), is_tried in zip(tree[:, :2].astype(int), may_part, strict=True):
         cuts.append(cut := cuts[one] + cuts[other])
         if is_tried:
-            members = [point for _, huddle in cut for point in huddle]
+            members = [point for each in cut for point in each.members]
             rows = distances[members]
             last = rows[:, members].max(axis=1)
             rows[:, members] = np.inf
-            whole = (size - 2) * dimensions * np.log(rows.min(axis=1) / last).mean()
-            if whole > sum(each for each, _ in cut) - cost * (len(cut) - 1):
-                cuts[-1] = [(whole, members)]
+            whole = _Huddle(members, min(np.log(rows.min(axis=1) / last).mean(), _CLEAREST))
+            if whole.gain - cost > sum(each.gain - cost for each in cut):
+                cuts[-1] = [whole]
     return cuts[-1]
