@@ -1,6 +1,7 @@
 """The page's server where the world fails it: downloads, a read-only folder and a full disk."""
 
 import contextlib
+import errno
 import http.server
 import json
 import os
@@ -9,10 +10,11 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from browser import painting
-from easels import CORNER, LEFT, RIGHT, Refused, Tab, save_photo, serving
+from easels import CORNER, LEFT, RIGHT, Refused, Tab, save_photo, saved, serving
 
 import popout as po
 
@@ -134,3 +136,33 @@ def test_a_full_disk_leaves_the_hints_whole_and_the_stroke_waiting(tmp_path):
         assert len(tab.shown["strokes"]) == 1
         tab.edit("draw", "waiting", stroke=stroke)
     assert len(po.Painting.load(hints).strokes) == 2
+
+
+@pytest.mark.parametrize("trouble", ["full", "b.png", "folder"])
+def test_a_renaming_that_fails_part_way_changes_no_file(folder, monkeypatch, trouble):
+    move = Path.replace
+
+    def refuse(draft, target):
+        """As for a file that is locked, or another user's."""
+        if target.name == f"{trouble}.popout.json":
+            raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
+        return move(draft, target)
+
+    def contents():
+        return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+    with serving(folder) as url:
+        a, b, c = (Tab(url, f"{name}.png") for name in "abc")
+        label = a.edit("add_class", name="dgo")["label"]
+        for tab in (a, c, *[b] * 5):
+            tab.draw(LEFT, label=label)
+        before = contents()
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(monkeypatch.context()).setattr(Path, "replace", refuse)
+            if trouble == "full":
+                stack.enter_context(disk_full_at(len(before["b.png.popout.json"]) - 1))
+            with pytest.raises(Refused, match=r"503.*cannot be written"):
+                a.edit("rename_class", "waiting", label=label, name="dog")
+        assert b.classes() == {1: "figure", 2: "ground", 3: "dgo"} and contents() == before
+        a.edit("rename_class", "waiting", label=label, name="dog")
+    assert {saved(folder / f"{name}.png").classes[2:] for name in "abc"} == {("dog",)}

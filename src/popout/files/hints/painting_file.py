@@ -1,24 +1,20 @@
 """The versioned file that keeps a painting, and where an input's one lies."""
 
 import json
-import os
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from popout.bias.stroke import BRUSHES, Stroke
 from popout.errors import InputError
 from popout.files.hints.painting import SETTINGS, Change, Class, Painting
-from popout.files.outputs import write_all
+from popout.files.hints.together import write_together
 from popout.files.reading import reading
 from popout.problem import FIGURE
 
 _FORMAT, _VERSION = "popout-hints", 2
 _SHARED = "folder.popout.json"
-_FLUSHED_AT_ONCE = 16
 
 
 def hints_file(source: Path, given: Path | None = None) -> Path:
@@ -51,30 +47,12 @@ def painting_to_replay(file: Path) -> Painting:
 
 def write_paintings(paintings: Mapping[Path, Painting]) -> None:
     """All or none, and on the disk when it returns."""
-    drafts = list[Path]()
-
-    def write(painting: Painting, draft: Path) -> None:
-        fields = {name: value for name, value in vars(painting).items() if name != "folder"}
-        text = json.dumps({"format": _FORMAT, "version": _VERSION} | fields, default=vars)
-        draft.write_text(text, "utf-8")
-        drafts.append(draft)
-        if len(drafts) == len(paintings):
-            _flush_all(drafts)
-
-    write_all({path: partial(write, painting) for path, painting in paintings.items()}, [])
+    write_together({path: _encoded(painting) for path, painting in paintings.items()})
 
 
-def _flush_all(paths: list[Path]) -> None:
-    """Renaming a class writes all of a folder's files, and the disk takes many in one wait."""
-    with ThreadPoolExecutor(_FLUSHED_AT_ONCE) as pool:
-        others = pool.map(_flush, paths[1:])
-        _flush(paths[0])
-        list(others)
-
-
-def _flush(path: Path) -> None:
-    with path.open("ab") as file:
-        os.fsync(file.fileno())
+def _encoded(painting: Painting) -> bytes:
+    fields = {name: value for name, value in vars(painting).items() if name != "folder"}
+    return json.dumps({"format": _FORMAT, "version": _VERSION} | fields, default=vars).encode()
 
 
 def read_painting(path: Path) -> Painting:
