@@ -52,7 +52,7 @@ def test_picking_keeps_a_photo_s_ids_and_colours(striped, tmp_path):
     before, key = striped.labels(tmp_path), colours()
     for id in np.roll(list(key), -1).tolist():
         assert striped.edit("pick", id=id)["label"] == id and colours() == key
-        assert (striped.labels(tmp_path) == before).mean() > 0.99
+        assert np.array_equal(striped.labels(tmp_path), before)
     assert list(striped.classes().values())[:2] == ["figure", "ground"]
 
 
@@ -177,18 +177,18 @@ def test_a_lesson_proposes_no_class_that_was_removed_or_merged_away(folder, tmp_
         a, b = Tab(url, "a.png"), Tab(url, "b.png")
         a.edit("find", verb="groups")
         a.draw((30, 50), (50, 50))
-        a.draw((110, 50), (130, 50), label=a.edit("add_class", name="ball")["label"])
+        a.draw((110, 50), (130, 50), label=(ball := a.edit("add_class", name="ball")["label"]))
         a.draw(CORNER, (150, 6), label=2)
         a.ask(f"{a.path}/teach", {})
-        a.edit("remove_class", label=3)
+        a.edit("remove_class", label=ball)
         labels = b.labels(tmp_path)
         assert set(labels.flat) == {1, 2} and (labels == 2 - discs)[discs < 2].mean() > 0.99
         assert [row["name"] for row in b.shown["key"]] == ["figure", "ground"]
         a.edit("undo")
         b.edit("merge", elements=[b.element(*LEFT), b.element(*RIGHT)])
         assert (b.labels(tmp_path) == np.where(discs, 1, 2)).mean() > 0.99
-        b.draw((80, 90), label=3)
-        assert b.labels(tmp_path)[[90, 50], [80, 120]].tolist() == [3, 1]
+        b.draw((80, 90), label=ball)
+        assert b.labels(tmp_path)[[90, 50], [80, 120]].tolist() == [ball, 1]
 
 
 def test_found_groups_are_brushes_and_keep_their_colours(tmp_path, cli):

@@ -22,7 +22,11 @@ def class_for(editor: Editor, id: int, added: dict[int, Class]) -> int:
     if id in editor.answer.classes:
         return id
     label = free_label(editor, id, set(added))
-    added[label] = Class(f"group {label}", editor.answer.colours(editor.painting)[id])
+    painting = editor.painting
+    # Other paint may go by its name, as a table's `figure` does.
+    is_known = label in painting.palette and editor.is_used(label)
+    name = painting.classes[label - 1] if is_known else f"group {label}"
+    added[label] = Class(name, editor.answer.colours(painting)[id])
     return label
 
 
@@ -42,7 +46,7 @@ def free_label(editor: Editor, wanted: int, taken: set[int]) -> int:
             return label not in answer.classes
         is_side = label in (FIGURE, GROUND) and isinstance(editor.document.scene, Image)
         is_named = is_own_name(known.name) and not known.is_removed
-        return not (is_side or is_named or editor.is_used(label))
+        return not (is_side or is_named or (editor.is_used(label) and label not in answer.sizes))
 
     for label in filter(is_free, (min(wanted, MOST_CLASSES), *range(1, MOST_CLASSES + 1))):
         return label

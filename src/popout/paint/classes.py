@@ -56,11 +56,12 @@ def remove_class(editor: Editor, label: int) -> Painting:
 
 
 def _free_label(editor: Editor) -> int:
-    painting = editor.painting
-    unused = (label for label in painting.removed if not editor.is_used(label))
-    if (label := next(unused, len(painting.classes) + 1)) > MOST_CLASSES:
+    """If possible, one that no group was shown with: that group and all after it would shift."""
+    painting, seen = editor.painting, set[int]().union(*editor.group_ids.copy().values())
+    unused = [label for label in painting.removed if not editor.is_used(label)]
+    if not (free := [*unused, *range(len(painting.classes) + 1, MOST_CLASSES + 1)]):
         raise InputError(f"there can be {MOST_CLASSES} classes at most")
-    return label
+    return min(free, key=lambda label: label in seen)
 
 
 def unused_colour(editor: Editor, label: int) -> str:

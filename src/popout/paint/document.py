@@ -61,7 +61,7 @@ class Document:
                 return
             self.painting = painting
             settings = painting.verb, painting.k, painting.features, painting.object_model
-            recipe = painting.strokes, painting.names, painting.model, settings
+            recipe = painting.strokes, painting.classes, painting.removed, painting.model, settings
             if recipe != self._recipe:
                 self._recipe = recipe
                 self.solve_again()

@@ -15,6 +15,7 @@ from popout.paint.document import Document
 from popout.paint.editor import Editor
 from popout.paint.things import assigned, covered_by
 from popout.scenes.scene import Scene
+from popout.verbs.painted.picks import is_pick
 
 
 def draw(editor: Editor, stroke: dict[str, Any], links: list[list[int]] | None = None) -> Painting:
@@ -67,6 +68,8 @@ def _among_groups(
     whole leaves its id unused and counts no more, or another would be halved to make up for it.
     """
     answer, k = editor.answer, editor.painting.k
+    if k is None and any(map(is_pick, editor.painting.shown)):
+        k = len(answer.sizes)  # Or two picked groups, once painted with, would be all there are.
     covered = covered_by(drawn, editor.document)
     counts = np.bincount(answer.result.labels.flat[covered])
     touched = [id for id in np.flatnonzero(counts).tolist() if id and id not in answer.classes]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from popout.files.hints.painting import Painting
@@ -18,6 +19,7 @@ class Editor:
     paintings: Paintings
     document: Document
     tab_id: str
+    group_ids: dict[Path, set[int]]  # Those that each input was last shown with.
     reply: dict[str, Any] = field(default_factory=dict)
     authors: list[str] | None = None  # Replaces the document's, if the edit undoes a step.
 

@@ -36,7 +36,7 @@ def apply(
         document.follow(before := paintings.of(document.path, document.scene))
         if id in before.edits:
             return {}
-        editor = Editor(paintings, document, tab)
+        editor = Editor(paintings, document, tab, library.group_ids)
         try:
             after = _EDITS[action](editor, **given)
         except (TypeError, KeyError, IndexError):

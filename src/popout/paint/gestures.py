@@ -127,13 +127,16 @@ def split(editor: Editor, elements: list[int]) -> Painting:
 
 
 def _as_class(editor: Editor, id: int) -> Painting:
-    """The number of groups is then fixed: two marked classes would otherwise be all there are."""
     painting, classes = editor.painting, dict[int, Class]()
     label = editor.reply["label"] = class_for(editor, id, classes)
     if not classes:
         return painting
-    held = anchor(editor, middle(editor, id), id, label)
-    return painting.changed((*painting.strokes, held), classes, k=len(editor.answer.sizes))
+    held = replace(dot(editor, middle(editor, id), Thing(0, label)), parent=id)
+    # What a removed class with this id had painted would come back with it.
+    old = set(painting.strokes) - set(painting.shown)
+    strokes = (each for each in painting.strokes if not (each.label == label and each in old))
+    k = painting.k if label == id else len(editor.answer.sizes)
+    return painting.changed((*strokes, held), classes, k=k)
 
 
 def _at(editor: Editor, element: int) -> int:

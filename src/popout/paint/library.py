@@ -41,6 +41,7 @@ class Library:
         self.task = ""  # How an export or a lesson is getting on.
         self.is_stopping = False
         self.changes = 0  # To the listing.
+        self.group_ids: dict[Path, set[int]] = {}  # Those that each input was last shown with.
         self._faults: dict[Path, str] = {}
         self._untried = deque(paintings.files if paintings.is_folder else ())
         self._thumbnails: dict[tuple[Path, tuple[int, ...]], bytes] = {}

@@ -41,6 +41,8 @@ def painting_state(library: Library, document: Document, tab: str) -> dict[str, 
     painting, answer, error = document.painting, document.answer, document.error
     error = None if document.is_busy else error
     picked = _picked(document, tab)
+    if answer and answer.verb == "groups":
+        library.group_ids[document.path] = set(answer.sizes)
     return {
         "verb": painting.verb,
         "k": painting.k,

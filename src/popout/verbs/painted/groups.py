@@ -20,6 +20,7 @@ from popout.verbs.groups import groups
 from popout.verbs.model import Model
 from popout.verbs.painted.merges import Pieces, as_merged, merges_in
 from popout.verbs.painted.names import is_own_name, marked_in
+from popout.verbs.painted.picks import only_picked
 from popout.verbs.painted.seams import without_seams
 from popout.verbs.painted.splits import wholes_of, with_splits
 from popout.verbs.painted.things import heard
@@ -50,8 +51,9 @@ def painted_groups(
         merged_away = len(pieces.joins.keys() & {*painted, *wholes})
         if painting.verb == "groups" and painting.k:
             return max(painting.k - len(wholes) + merged_away + len(lines), len(painted), 1)
-        if merged_away and len(painted) + len(wholes) - merged_away < 2:
-            # Two classes would be all the groups, but the pieces of one are not.
+        uncounted = merged_away + len(painted & only_picked(pieces.strokes))
+        if uncounted and len(painted) + len(wholes) - uncounted < 2:
+            # Two painted classes would be all the groups, but picks or the pieces of one are not.
             return max(int(groups(scene, *biases, **options).labels.max()), len(painted))
         return None
 
@@ -114,8 +116,7 @@ def _with_own_classes(model: Model, painting: Painting) -> Model | None:
 def _taken_ids(scene: Scene, painting: Painting, marked: set[int]) -> set[int]:
     """Those that a group without paint could not keep once it is picked, and those that other
     groups gave up, whose loss would renumber the rest."""
-    hidden = {each.label for each in painting.strokes if each.tool == "mark"} & {*painting.removed}
-    named = {id for id in (*painting.names, *hidden) if is_own_name(painting.classes[id - 1])}
+    named = {id for id, name in enumerate(painting.classes, 1) if is_own_name(name)}
     has_sides = isinstance(scene, Image) and (named or painting.verb == "groups")
     merged = {each.parent for each in painting.shown if each.tool == "merge"}
     given_up = {each.parent for each in painting.shown if each.label in marked | merged}

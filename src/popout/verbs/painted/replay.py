@@ -18,6 +18,7 @@ from popout.verbs.painted import names as painted_names
 from popout.verbs.painted.groups import painted_groups
 from popout.verbs.painted.merges import as_painted
 from popout.verbs.painted.outlines import with_outlines
+from popout.verbs.painted.picks import with_picks
 from popout.verbs.painted.things import figure_of_things
 from popout.verbs.results import Grouping
 
@@ -49,7 +50,7 @@ def replay(
         result = replace(objects(scene, *hints, **options), _hints=hints)
         result = painted_names.of_objects(result, painting, model)
     else:
-        result = painted_groups(scene, painting, biases, own, options)
+        result = with_picks(painting, lambda p: painted_groups(scene, p, biases, own, options))
         result = painted_names.of_groups(result, painting)
     found = zip(painting.shown, rows_of(painting.shown, scene), strict=True)
     if lost := sum(len(stroke.elements) - len(rows) for stroke, rows in found):
