@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import threading
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -16,9 +17,11 @@ from playwright.sync_api import expect
 from test_object_model import PHOTO, TRUTH, StandIn
 
 import popout as po
+from popout.engine.control import checkpoint
 from popout.evidence.object_model import segmented
 from popout.examples import iou
 from popout.paint import networks
+from popout.paint.document import Document
 
 expect.set_options(timeout=30_000)
 
@@ -63,6 +66,17 @@ def stroke_across(easel, centre, **options):
 
 def strokes_of(path):
     return [(each.tool, each.label) for each in po.Painting.load(f"{path}.popout.json").strokes]
+
+
+def intercept(easel, pattern, handlers):
+    """By the last part of a request's path, for as long as that is among the `handlers`. A route
+    that is set or removed just before a request may miss it."""
+
+    def handle(route):
+        name = urlsplit(route.request.url).path.rpartition("/")[2]
+        handlers.get(name, lambda route: route.continue_())(route)
+
+    easel.page.route(pattern, handle)
 
 
 def test_paint_undo_reload_export_and_replay(tab, photo, tmp_path, cli):
@@ -198,12 +212,14 @@ def test_a_large_folder_has_few_tiles_and_finds_files_by_name(tab, photo):
 def test_two_tabs_show_one_painting_and_lost_requests_count_once(tab, photo):
     with serving(photo) as url:
         one, other = tab(url, width=640), tab(url, width=640)
-        one.page.route("**/edit/undo*", lambda route: (route.fetch(), route.abort()), times=1)
+        troubles = {"undo": lambda route: (route.fetch(), route.abort())}
+        intercept(one, "**/edit/*", troubles)
         stroke_across(one, LEFT)
         stroke_across(other, RIGHT)
         stroke_across(one, CORNER, button="right")
         one.page.keyboard.press("Control+z")
         expect(one.page.locator("#waiting")).to_be_visible()
+        troubles.clear()
         expect(one.page.locator("#saved")).to_have_text("Saved")
         assert len(strokes_of(photo)) == 2
         one.press("Control+z")
@@ -213,11 +229,11 @@ def test_two_tabs_show_one_painting_and_lost_requests_count_once(tab, photo):
             assert is_lit(easel, RIGHT) and not is_lit(easel, LEFT)
 
         # As from a server that is stopping.
-        one.page.route("**/edit/draw*", lambda route: route.fulfill(status=500, body="Error"))
+        troubles["draw"] = lambda route: route.fulfill(status=500, body="Error")
         stroke_across(one, LEFT)
         one.page.on("dialog", lambda leaving: leaving.accept())
         one.page.reload()
-        one.page.unroute("**/edit/draw*")
+        troubles.clear()
         expect(one.page.locator("#saved")).to_have_text("Saved")
         assert len(strokes_of(photo)) == 2
 
@@ -396,7 +412,16 @@ def test_a_table_has_axes_brushes_and_links_that_can_be_erased(tab, tmp_path):
     assert np.array_equal(labels, np.where(truth == 2, 1, truth))
 
 
-def test_a_large_photo_answers_coarsely_first_and_quick_strokes_supersede(tab, photo):
+def test_a_large_photo_answers_coarsely_first_and_quick_strokes_supersede(tab, photo, monkeypatch):
+    answer, may_finish = Document._answer, threading.Event()
+
+    def held_answer(document, scene, painting):
+        """Or a slow page would ask for the coarse answer only once it is replaced."""
+        while painting.strokes and scene is document.scene and not may_finish.wait(0.02):
+            checkpoint("")
+        return answer(document, scene, painting)
+
+    monkeypatch.setattr(Document, "_answer", held_answer)
     with PIL.Image.open(photo) as small:
         small.resize((1280, 800)).save(path := photo.with_name("large.jpg"))
     with serving(path) as url:
@@ -411,6 +436,11 @@ def test_a_large_photo_answers_coarsely_first_and_quick_strokes_supersede(tab, p
         )
         for x, button in ((320, "right"), (960, "left"), (60, "right")):
             easel.drag((x - 30, 400), (x + 30, 400), button=button, wait=False)
+        try:
+            expect(easel.page.locator("#saved")).to_have_text("Saved")
+            easel.page.wait_for_function("() => widths.at(-1) === 640")
+        finally:
+            may_finish.set()
         easel.settle()
-        assert easel.page.evaluate("widths")[-2:] == [640, 1280]
+        assert easel.page.evaluate("widths")[-1] == 1280
         assert is_lit(easel, (960, 480)) and not is_lit(easel, (320, 480))

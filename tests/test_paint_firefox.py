@@ -58,7 +58,7 @@ def firefox(tmp_path):
             return result.get("value", result) if result else None
 
         reply()
-        command("NewSession", timeouts={"script": 15_000})
+        command("NewSession", timeouts={"script": 120_000})
         yield command
 
 

@@ -59,8 +59,10 @@ def layer(document: Document, view: str, axis: int, depth: int, picked: int) -> 
             raise InputError("this scene is too small to have so many patterns")
         vector = plot.centred(found.vectors[:, int(view[6:]) - 1]).reshape(found.scene.shape)
         return _shaded(_plane(found.scene, vector, axis, depth), "vector")
-    if (answer := document.answer) is None or view not in ("result", "cutout", "confidence"):
-        raise InputError("there is no such view yet")
+    if view not in ("result", "cutout", "confidence"):
+        raise InputError("there is no such view")
+    # A tab may ask for what an earlier server had found.
+    answer = document.answer or document.settled()
     result = answer.result
     if view == "cutout":
         return png(PIL.Image.fromarray(_eight_bits((document.coarse or answer).result.cutout())))

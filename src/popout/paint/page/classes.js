@@ -8,7 +8,7 @@ let renaming = null;
 let revealed = null; // The chosen class that the list last scrolled to.
 
 export function chooseClass(label) {
-  if (now.painting?.classes.some((each) => each.label === label)) update({ label, tool: ["prefer", "box"].includes(now.tool) ? now.tool : "mark" });
+  if (now.painting?.classes.some((each) => each.label === label)) update({ label, choices: now.choices + 1, tool: ["prefer", "box"].includes(now.tool) ? now.tool : "mark" });
 }
 
 function rename(label) {
@@ -51,6 +51,8 @@ onChange(() => {
   if (!now.painting) return;
   const isPainting = now.tool === "mark" || now.tool === "prefer";
   const listed = now.painting.classes.filter((each) => each.is_listed || (isPainting && each.label === now.label));
+  // A new list would cut off a name that is being typed.
+  if (renaming && document.activeElement.matches("#classes input:not([type])")) return;
   fill($("classes"), [listed, renaming, hasSides()], () => listed.map(row));
   for (const button of $("classes").querySelectorAll(".row")) button.ariaPressed = +button.value === now.label;
   const chosen = $("classes").querySelector("[aria-pressed=true]");

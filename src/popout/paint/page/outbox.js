@@ -3,7 +3,8 @@
 
 import { Alarm, NotNow, json } from "./server.js";
 import { receive, url } from "./session.js";
-import { now, tab, update } from "./state.js";
+import { stage } from "./stage.js";
+import { GROUND, now, tab, update } from "./state.js";
 
 export const unsent = JSON.parse(sessionStorage.unsent ?? "[]").map((entry) => ({ ...entry, obstacle: null }));
 const alarm = new Alarm();
@@ -11,7 +12,7 @@ const alarm = new Alarm();
 export function edit(action, given = {}) {
   if (!now.scene) return;
   const { key, name, command } = now.file;
-  unsent.push({ id: crypto.randomUUID(), key, name, command, version: now.scene.version, action, given });
+  unsent.push({ id: crypto.randomUUID(), key, name, command, version: now.scene.version, action, given, tool: now.tool, choices: now.choices });
   alarm.wake();
   changed({ error: null, notice: null });
 }
@@ -43,7 +44,7 @@ async function send(entry) {
   try {
     const reply = await json(url(`/edit/${action}`, key), { id, tab, version }, given);
     const isHere = key === now.file.key;
-    if (isHere && reply.label) Object.assign(now, { label: reply.label, tool: now.tool === "prefer" ? "prefer" : "mark" });
+    if (reply.label) paintWith(reply.label, entry);
     drop(entry);
     receive(key, reply);
     changed(isHere && reply.notice ? { notice: reply.notice } : {});
@@ -57,6 +58,17 @@ async function send(entry) {
     changed({ error: error.message });
   }
   return true;
+}
+
+// An edit chooses its class as of when it was made: for the paint since, and not over a later choice.
+function paintWith(label, { key, tool, choices }) {
+  const strokes = unsent.filter((each) => each.key === key && each.choices === choices).map((each) => each.given.stroke);
+  if (key === now.file.key && choices === now.choices) {
+    now.label = label;
+    if (now.tool === tool && tool !== "prefer") now.tool = "mark";
+    strokes.push(stage.live);
+  }
+  for (const stroke of strokes) if (stroke && stroke.label !== GROUND) stroke.label = label;
 }
 
 function drop(entry) {

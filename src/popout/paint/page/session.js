@@ -7,6 +7,7 @@ const IDLE = 600; // Milliseconds between looks.
 const alarm = new Alarm();
 let seen = {}; // The server's run, and the last revision and listing that it sent.
 let opening = 0;
+let [listsAsked, listShown] = [0, 0];
 
 export const url = (rest = "", key = now.file.key) => `/inputs/${key}${rest}`;
 
@@ -32,7 +33,13 @@ async function follow() {
   }
 }
 
-export const list = async () => update({ listing: await json("/inputs") });
+export async function list() {
+  const ticket = ++listsAsked;
+  const listing = await json("/inputs");
+  if (ticket < listShown) return; // A later one has overtaken it.
+  listShown = ticket;
+  update({ listing });
+}
 
 export function open(file) {
   if (!file || now.isDragging) return;
@@ -77,7 +84,8 @@ export async function look() {
   const { key } = now.file;
   if (!now.scene && !now.unreachable) return;
   try {
-    if (!now.scene) return await alarm.sleep(4 * IDLE).then(() => now.scene || describe());
+    // A file that cannot be opened is tried again, unless another is being opened by then.
+    if (!now.scene) return await alarm.sleep(4 * IDLE).then(() => !now.scene && now.unreachable && describe());
     receive(key, await json(url("/state"), { tab, seen: seen.revision ?? 0 }));
   } catch (unreachable) {
     if (key !== now.file.key) return;

@@ -13,6 +13,7 @@ export const now = {
   // This tab's own.
   tool: "mark",
   label: 1,
+  choices: 0, // How often a class was chosen by hand.
   size: 6,
   view: "result",
   plane: null,
