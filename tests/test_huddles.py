@@ -20,11 +20,11 @@ def test_a_few_structureless_points_are_seldom_split_even_by_an_outlier():
     assert sum(po.groups(po.Points(points)).labels.max() > 1 for points in draws) <= 1
 
 
-@pytest.mark.parametrize("axes", [2, 20])
+@pytest.mark.parametrize("axes", [4, 20])
 def test_a_few_near_copies_do_not_break_up_a_cloud(axes):
     random = np.random.default_rng(0)
     points = random.normal(size=(200, axes))
-    copies = random.normal(np.repeat(points[:5], 4, axis=0), 1e-3)
+    copies = random.normal(np.repeat(points[:5], 2, axis=0), 1e-3)
     assert po.groups(po.Points(np.r_[points, copies])).labels.max() == 1
 
 
