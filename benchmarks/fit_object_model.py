@@ -28,7 +28,7 @@ CLICKS = 6
 AIM = 0.4  # Of an error's greatest depth: people click anywhere that is deeper.
 DECAY = 3e-5  # Of the squared weights, against the mean IoU.
 # Few proposals in the data go against a stroke or a box, or are the backdrop, but all must lose.
-GIVEN = ("covers", "strays", "fills", "lines", "surrounds", "behind")
+GIVEN = ("covers", "strays", "fills", "lines", "surrounds", "behind", "salient")
 SUBJECT = 0.08  # Of a photo: a smaller thing is not what a box around the whole photo means.
 MARGINS = (0, 0.03)  # Around such a box, as shares of the photo's sides.
 WORTHWHILE = 0.002

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from cases import HARM, clicked, scribbled, things
+from cases import HARM, clicked, photos, scribbled, things
 from common import mask_iou, table, timed
 from hints import grabcut
 from scipy import ndimage
@@ -80,6 +80,16 @@ def show(title, names, cases, scores):
         for place, method in enumerate(("popout with ObjectModel", "SAM 2.1 tiny alone"))
     ]
     table(title, ["Method", "Photos", *names], rows)
+
+
+def whole_frame(data):
+    def scores(case):
+        scene, box = po.Image(case["image"]), (0, 0, *case["truth"].shape[::-1])
+        found = with_model(scene, po.Box(*box)), Alone(scene).box(*box)
+        return [[mask_iou(each, case["truth"])] for each in found]
+
+    cases = photos(data / "salient")
+    show("The subject, from a box around the photo", ["IoU"], cases, list(map(scores, cases)))
 
 
 def object_model(data):

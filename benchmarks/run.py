@@ -20,6 +20,7 @@ BENCHMARKS = {
     "shape": ("hints", True),
     "random_field": ("hints", True),
     "object_model": ("object_model", True),
+    "whole_frame": ("object_model", True),
     "links": ("links", True),
     "corrective": ("links", True),
     "known_groups": ("grouping", True),

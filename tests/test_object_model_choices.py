@@ -162,6 +162,16 @@ def test_a_face_that_fills_the_picture_is_its_subject(solve):
     assert iou(solve(answer, photo_of(face, nose), WHOLE).labels, face) > 0.97
 
 
+def test_a_field_is_not_the_subject_if_colour_shows_one(solve):
+    tower, field = disc(50, 64, 12), (Y > 64) & (abs(X - 64) < 50) & (Y < 104)
+
+    def answer(prompt):
+        return [sure(field), np.where(tower, 8.0, -8.0)][:: 1 if prompt.box else -1]
+
+    photo = photo_of(field) // 8 + photo_of(Y < 0, Y < 0, Y < 0, tower)
+    assert iou(solve(echoing(answer), photo, WHOLE).labels, tower) > 0.9
+
+
 def test_the_whole_picture_is_not_its_own_subject(solve):
     coins = disc(30, 30, 14) | disc(30, 98, 14) | disc(98, 30, 14) | disc(98, 98, 14)
 

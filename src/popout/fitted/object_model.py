@@ -1,9 +1,9 @@
 """The fitted numbers of an `ObjectModel`, beside their formulas.
 
 `benchmarks/fit_object_model.py` fits them on every other file of the data sets: the scores'
-weights in one run, but for `covers`, `strays`, `fills`, `lines`, `surrounds` and `behind`, which
-are set; any other number when it is named. A proposal's share of the vote is proportional to
-exp(score).
+weights in one run, but for `covers`, `strays`, `fills`, `lines`, `surrounds`, `behind` and
+`salient`, which are set; any other number when it is named. A proposal's share of the vote is
+proportional to exp(score).
 """
 
 from dataclasses import dataclass
@@ -32,11 +32,13 @@ class FittedObjectModel:
     corners: float = 3.6
     # The subject of a box around nearly the whole picture scores distinct x crispness + large x
     # log(area) - edges x (its greatest share of a ring near the sides of its prompt) - behind x
-    # (that share) x (the most that it flanks of a crisp rival that keeps off the sides).
+    # (that share) x (the most that it flanks of a crisp rival that keeps off the sides) + salient x
+    # (its IoU with the subject that colour alone finds).
     distinct: float = 16.0
     large: float = 5.3
     edges: float = 15.3
     behind: float = 15.0
+    salient: float = 8.0
     # Strokes add covers x (its share of the figure's) - strays x (that of the ground's).
     covers: float = 20.0
     strays: float = 60.0

@@ -43,7 +43,7 @@ from popout.methods.objects.marked import with_marked
 from popout.methods.objects.specks import without_specks
 from popout.methods.pinned import pinned, settled
 from popout.methods.sharpened import hinted_parts, main_parts, sharpened
-from popout.problem import GROUND, Outcome, Problem
+from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.image import Image
 from popout.verbs.corrections import (
     by_marks,
@@ -56,7 +56,7 @@ from popout.verbs.corrections import (
     unsteered,
 )
 from popout.verbs.division import Division
-from popout.verbs.loop import Level, Plan, Stage, as_posed
+from popout.verbs.loop import Level, Plan, Stage, as_posed, run
 
 _ROUNDS = 4
 _BORDERS = (Stage("place borders", settled),)
@@ -77,7 +77,12 @@ def by_model(image: Tiled, coarse: Image) -> Plan:
 
 def by_object_model(image: Tiled, coarse: Image, model: ObjectModel) -> Plan:
     """A segmenter's grid is finer than the cells, so its evidence goes straight to the blocks."""
-    evidence = partial(Segmented, segmenter_of(model.name, image, coarse))
+
+    def by_colour() -> Array:
+        unhinted = Problem(coarse, (FIGURE, GROUND), is_figure=True)
+        return run(image_figure(image, "centre")[:1], unhinted).labels == FIGURE
+
+    evidence = partial(Segmented, segmenter_of(model.name, image, coarse), by_colour)
     follow = Stage("follow the object model", _by_preference, hearing_links, (evidence,))
     pixels = partial(along_outlines, image)
     return Level("blocks", _box_by_box, (follow,)), Level("pixels", pixels, _BORDERS)

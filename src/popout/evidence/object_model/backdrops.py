@@ -39,11 +39,12 @@ def is_wide(hints: Hints) -> bool:
 
 
 def subject(
-    segmenter: Segmenter, first: Array, prompt: Prompt, hints: Hints
+    segmenter: Segmenter, first: Array, prompt: Prompt, hints: Hints, salient: Array
 ) -> tuple[Array, Prompt]:
-    """Its logits, and `prompt` with a box that fits it."""
+    """Its logits, and `prompt` with a box that fits it. The `salient` cells are the subject by
+    colour alone."""
     assert hints.box is not None
-    logits = _without_cut_parts(_contest(segmenter, first, hints), hints.box)
+    logits = _without_cut_parts(_contest(segmenter, first, hints, salient), hints.box)
     if not (shown := logits > 0).any():
         return first, prompt
     # What comes near a side may have been cut short by a smaller box.
@@ -55,7 +56,7 @@ def subject(
     return again if is_same else logits, prompt
 
 
-def _contest(segmenter: Segmenter, first: Array, hints: Hints) -> Array:
+def _contest(segmenter: Segmenter, first: Array, hints: Hints, salient: Array) -> Array:
     """The box's `first` figure stands against all that is not the backdrop, the things in smaller
     boxes, those in the middle, and those in the widest gap of a `first` that is a backdrop."""
     box = hints.box
@@ -85,6 +86,7 @@ def _contest(segmenter: Segmenter, first: Array, hints: Hints) -> Array:
     traits = {
         "distinct": distinct,
         "large": np.log(areas(masks)),
+        "salient": areas(masks & salient) / areas(masks | salient),
         "edges": -edges,
         "behind": -edges * (_flanking(masks) * distinct * (1 - edges)).max(axis=1),
     }

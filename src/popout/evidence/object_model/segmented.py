@@ -1,5 +1,6 @@
 """What an `ObjectModel` makes of the hints, as a preference for every block of a photo."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -56,13 +57,23 @@ def _picture(image: Tiled, coarse: Image) -> PIL.Image.Image:
 
 
 class Segmented(Term):
-    """The other preferences are weighed into it, so it takes their place."""
+    """The other preferences are weighed into it, so it takes their place. `by_colour` gives the
+    blocks that are the subject without any model or hint."""
 
-    def __init__(self, segmenter: Segmenter, problem: Problem, found: Outcome | None) -> None:
+    def __init__(
+        self,
+        segmenter: Segmenter,
+        by_colour: Callable[[], Array],
+        problem: Problem,
+        found: Outcome | None,
+    ) -> None:
         assert isinstance(problem.nodes, Image)
         grid = Grid(problem.nodes, segmenter.shape)
         labels = [FIGURE] if problem.is_figure else range(1, len(problem.class_ids) + 1)
-        logits = [_logits(segmenter, Hints.of(problem, label, grid)) for label in labels]
+        logits = [
+            _logits(segmenter, Hints.of(problem, label, grid), lambda: grid.on_cells(by_colour()))
+            for label in labels
+        ]
         if problem.is_figure:
             self.evidence = for_figure(grid.on_blocks(logits[0]) / SURE)
         else:
@@ -72,14 +83,14 @@ class Segmented(Term):
         return replace(problem, preference=self.evidence)
 
 
-def _logits(segmenter: Segmenter, hints: Hints) -> Array:
+def _logits(segmenter: Segmenter, hints: Hints, by_colour: Callable[[], Array]) -> Array:
     urgency = urgencies(segmenter, hints)
     if not (prompts := first_prompts(hints, urgency)):
         raise InputError(UNTOLD)
     prompt, proposals = prompts[0], proposed(segmenter, prompts)
     logits = redrawn(segmenter, judged(*proposals, prompt, hints), prompt)
     if is_wide(hints):
-        logits, prompt = subject(segmenter, logits, prompt, hints)
+        logits, prompt = subject(segmenter, logits, prompt, hints, by_colour() > 0.5)
         proposals = proposed(segmenter, [prompt])
     rest = struck_out(segmenter, logits, hints)
     if (other := rival(segmenter, logits, rest, hints)) is not None:
