@@ -38,6 +38,14 @@ def test_triples_count_beside_larger_groups():
     assert ari(truth, po.groups(po.Points(points)).labels) == 1
 
 
+def test_clear_groups_do_not_pay_for_breaking_up_an_arc():
+    points, truth = families.blobs([(0, 0), (60, 0), (0, 60), (60, 60)], 60)
+    turns = np.random.default_rng(0).uniform(0, 3, 240)
+    arc = 150 * np.c_[np.cos(turns), np.sin(turns)]
+    found = po.groups(po.Points(np.r_[points, arc], standardise=False)).labels
+    assert ari(np.r_[truth, [4] * 240], found) > 0.95
+
+
 def test_repeats_within_groups_are_not_groups():
     points, truth = families.blobs([(0, 0), (14, 0)], 60)
     repeats = np.repeat(points, 3, axis=0) + np.random.default_rng(0).normal(0, 1e-3, (360, 2))

@@ -39,17 +39,17 @@ def with_huddles(places: Array, groups: Array) -> Array:
         return groups
     pairs = pdist(places)
     distances = squareform(pairs + 1e-9 * pairs.max())
-    clear, count = _clear(distances, _dimensions(places, distances)), groups.max() + 1
+    clear, count = _clear(distances, _dimensions(places, distances), groups), groups.max() + 1
     sizes = np.array([len(each) for each in clear], int)
-    if len(clear) <= count or sizes.sum() < _HELD * len(places):
+    if len(clear) < 2 or sizes.sum() < _HELD * len(places):
         return groups
     if 1 < count < len(clear) / _REPEATS and 2 * sizes[sizes <= _REPEATS].sum() > len(places):
         return groups
-    groups = groups.copy()
+    shown, groups = groups, groups.copy()
     groups[np.concatenate(clear)] = np.repeat(count + np.arange(len(clear)), sizes)
-    if len(rest := np.flatnonzero(groups < count)) < 3:
-        groups[rest] = groups[np.where(groups < count, np.inf, distances[rest]).argmin(axis=1)]
-    return numbered(groups)
+    is_stray = np.bincount(groups)[groups] < 3
+    groups[is_stray] = groups[np.where(is_stray, np.inf, distances[is_stray]).argmin(axis=1)]
+    return numbered(groups) if len(np.unique(groups)) > count else shown
 
 
 def _dimensions(places: Array, distances: Array) -> float:
@@ -60,7 +60,7 @@ def _dimensions(places: Array, distances: Array) -> float:
     return float(min(variances.sum() ** 2 / (variances @ variances), nearby))
 
 
-def _clear(distances: Array, dimensions: float) -> list[list[int]]:
+def _clear(distances: Array, dimensions: float, groups: Array) -> list[list[int]]:
     cost = THRESHOLDS.huddle_cost * (1 + 1 / dimensions)  # On a line, chance leaves the most gaps.
     cut = _best_cut(distances, cost / dimensions)
     # One far point makes all the rest look close, so the clearest counts only as the next does.
@@ -69,7 +69,13 @@ def _clear(distances: Array, dimensions: float) -> list[list[int]]:
     if odds < max(THRESHOLDS.huddle_odds, _EACH * len(distances)):
         return []
     usual = np.average([each.lead for each in cut], weights=[max(each.gain, 0) for each in cut])
-    return [each.members for each in cut if each.gain > 0 and each.lead > _FAINT * usual]
+    # Clear groups must not pay for the breaking up of a long or loose one.
+    shares = np.empty(len(groups))
+    for each in cut:
+        shares[each.members] = (dimensions * each.gain - cost) / len(each.members)
+    is_open = (np.bincount(groups, shares) > _EACH * np.bincount(groups))[groups]
+    clear = (each for each in cut if each.gain > 0 and each.lead > _FAINT * usual)
+    return [each.members for each in clear if is_open[each.members].mean() > 0.5]
 
 
 def _best_cut(distances: Array, cost: float) -> list[_Huddle]:
