@@ -13,7 +13,7 @@ from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, smoothed
 from popout.levels.samples import Sample
 from popout.methods.objects.lobes import ELLIPSE, lobes_of
-from popout.methods.objects.roundness import BALL, moments, roundness
+from popout.methods.objects.roundness import BALL, moments, roundness, roundness_of
 from popout.scenes.tiling import Tile
 
 _TRIED, _FEWEST = 12, 3  # Things.
@@ -71,7 +71,7 @@ def _things(
 
 def _halves(own: Array, steps: Array) -> list[Array]:
     """The insides of a convex thing's two ends; none if it is not convex, or too small."""
-    if roundness(moments(own * 1))[1] < _CONVEX:
+    if roundness_of(own) < _CONVEX:
         return []
     places = np.moveaxis(np.indices(own.shape), 0, -1) * steps
     places -= places[own].mean(axis=0)

@@ -12,7 +12,7 @@ from popout.engine.sparse import from_pairs, submatrix
 from popout.methods.groups.cutters import Cutter
 from popout.methods.groups.recuts import Recuts
 from popout.methods.networks.communities import QUICK, is_small, shown_groups, softened
-from popout.methods.networks.continuum import sharpened
+from popout.methods.networks.continuum import thinned
 from popout.methods.networks.planted import coupling, likeliest_resolution
 from popout.methods.networks.soft_moves import SoftMoves
 from popout.methods.networks.weights import usable_edges
@@ -25,7 +25,7 @@ _FIRM = 30.0  # A mark's log odds.
 
 class CommunityCutter(Cutter):
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
-        self.network = sharpened(Network.with_edges(usable_edges(problem.graph)))
+        self.network = thinned(Network.with_edges(usable_edges(problem.graph)))
         self._components = breadth_first(self.network.edges)[1]
         self.soft_moves = SoftMoves(self.network)
 

@@ -17,8 +17,8 @@ from popout.problem import Affinity
 from popout.rounding.moves import Network, agreed, common
 
 _ALIKE = 0.1  # Moran's I. Networks of people and papers have less, graphs of neighbours 0.25.
-_NEAREST = 20
 _PROBES = 20_000  # Edges on which it is measured.
+_NEAREST = 20  # Edges that each node of a wide continuum keeps.
 _STRIP = 1 << 17  # Entries that are summed at a time.
 _AT_LEAST = 0.1  # In a graph of neighbours, this share of the nodes has the least degree,
 _TRIANGLES = 1.3  # and there are this many times the triangles that the groups explain.
@@ -29,7 +29,7 @@ _DIP = 1.1  # In standard errors, over the fourth root of a group's size.
 _STRAY = 0.05  # Of the weight within a typical group.
 
 
-def sharpened(network: Network) -> Network:
+def thinned(network: Network) -> Network:
     """A continuum whose weights reach far blurs its own borders. Each node then keeps only its
     strongest edges, which count by their rank."""
     edges = network.edges

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
-from popout.methods.objects.roundness import moments, roundness, typical_size
+from popout.methods.objects.roundness import roundness_of, typical_size
 from popout.scenes.patch import Patch, free_borders
 from popout.scenes.tiling import widened
 
@@ -61,7 +61,7 @@ class Around:
             box = widened(ndimage.find_objects(own.view(np.uint8))[0], 1, own.shape)[0]
             own &= self.is_free
             own[box] = self._body(own[box], to_seed[box])
-            if own[self.seed] and _roundness(own) > _RING:
+            if own[self.seed] and roundness_of(own) > _RING:
                 yield own
 
     def _body(self, own: Array, to_seed: Array) -> Array:
@@ -87,13 +87,9 @@ class Around:
         faces, free, fall = (each[1] for each in free_borders(sides, self.heights))
         size = own.sum() / typical_size(self.patch)
         border = fall * np.sqrt(free / max(faces, 1) * size ** (1 / own.ndim))
-        return float(border * _roundness(own) ** 4 / max(size / _LARGE, 1))
+        return float(border * roundness_of(own) ** 4 / max(size / _LARGE, 1))
 
 
 def _without_holes(region: Array) -> Array:
     gaps = ndimage.label(np.pad(~region, 1, constant_values=True))[0]
     return (gaps != gaps.flat[0])[(slice(1, -1),) * region.ndim]
-
-
-def _roundness(region: Array) -> float:
-    return roundness(moments(region * 1))[1]

@@ -31,6 +31,10 @@ def roundness(sums: Array) -> Array:
     return np.minimum(counts / ELLIPSOID[ndim] / np.sqrt(np.abs(volumes) + 1e-30), 1)
 
 
+def roundness_of(region: Array) -> float:
+    return float(roundness(moments(region * 1))[1])
+
+
 def aspects(sums: Array, steps: Array) -> Array:
     """Each region's length over its width, for pixels of the size `steps`."""
     means = sums / np.maximum(sums[:, :1, :1], 1)
