@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import scipy.io
-from common import mask_iou, picture, region_scores
+from common import mask_iou, picture
 from scipy import ndimage
 
 THINGS = 40
@@ -138,31 +138,3 @@ def horses(data):
     """Each horse in full view, and partly hidden."""
     whole = photos(data / "horses")
     return whole, [partly_hidden(case, seed) for seed, case in enumerate(whole)]
-
-
-def shapes(count=80):
-    """Two to five discs and squares of random colours, under uneven light, blur and noise."""
-    return [_shapes(seed) for seed in range(count)]
-
-
-def _shapes(seed):
-    random = np.random.default_rng(seed)
-    side = random.choice([100, 200, 400])
-    y, x = np.indices((side, side * 3 // 2)) / side
-    truth = np.zeros(x.shape, int)
-    for label, place in enumerate(random.permutation(6)[: random.integers(2, 6)], 1):
-        offsets = [x - 0.25 - 0.5 * (place % 3), y - 0.25 - 0.5 * (place // 3)]
-        distances = np.linalg.norm(offsets, np.inf if label % 2 else 2, axis=0)
-        truth[distances < random.uniform(0.07, 0.2)] = label
-    image = random.random((7, 3))[truth] * (0.85 + 0.1 * x[..., None])
-    image = ndimage.gaussian_filter(
-        image, random.choice([0, 0.7, 1.5, 3]) * side / 300, axes=(0, 1)
-    )
-    image += random.normal(0, random.choice([0.003, 0.01, 0.03]), image.shape)
-    return {"is_fitted": seed % 2 == 0, "image": image.clip(0, 1), "people": [truth]}
-
-
-def shape_scores(labels, case):
-    """The covering, and by how many the count is off."""
-    miscount = abs(len(np.unique(labels)) - case["people"][0].max() - 1)
-    return region_scores(labels, case)[0], miscount

@@ -14,6 +14,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import cases as sets
+import drawings
 import numpy as np
 from common import mask_iou, region_scores
 from planted import plain_scene
@@ -67,9 +68,9 @@ def regions(case, features="colour"):
     return region_scores(po.groups(scene_of(case, features)).labels, case)[0]
 
 
-def shapes(case):
-    covering, miscount = sets.shape_scores(po.groups(scene_of(case)).labels, case)
-    return covering - 0.1 * miscount
+def drawn(scores, case):
+    overlap, miscount = scores(po.groups(scene_of(case)).labels, case)
+    return overlap - 0.1 * miscount
 
 
 def objects(case):
@@ -114,7 +115,11 @@ def tasks_of(group, data):
         return [name for name in names if name.startswith("feature")], tasks
     if group == "regions":
         own = [name for name in names if name.startswith("region") and "feature" not in name]
-        return own, [(3, regions, sets.regions(data)), (1, shapes, sets.shapes())]
+        return own, [
+            (4, regions, sets.regions(data)),
+            (1, partial(drawn, drawings.shape_scores), drawings.shapes()),
+            (1, partial(drawn, drawings.drawing_scores), drawings.drawings()),
+        ]
     if group == "region-features":
         own = [name for name in names if name.startswith("region_feature")]
         return own, [(1, partial(regions, features="dinov2"), sets.regions(data))]

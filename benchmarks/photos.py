@@ -3,8 +3,9 @@
 import numpy as np
 import scipy.io
 import scipy.linalg
-from cases import photos, regions, scribbled, shape_scores, shapes
+from cases import photos, regions, scribbled
 from common import compare, region_scores, table, timed
+from drawings import drawing_scores, drawings, shape_scores, shapes
 from eigenvectors import by_sklearn
 from hard_graphs import photo_graph
 from hints import score, with_marks
@@ -31,6 +32,7 @@ def colour(data):
         )
     compare("Regions by colour", cases, methods, region_scores, REGION_SCORES)
     compare("Plain shapes", shapes(), methods, shape_scores, ("Covering", "Miscount"))
+    compare("Drawings", drawings(), methods, drawing_scores, ("Overlap", "Miscount"))
     seconds = [timed(by_sklearn, photo_graph(case["image"]), 6)[1] for case in cases[:3]]
     print(f"\nARPACK needs {np.mean(seconds):.2f} s for six eigenvectors of such a photo.")
 

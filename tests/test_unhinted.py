@@ -169,6 +169,32 @@ def test_the_fringe_of_an_edge_is_no_region(blur):
     assert found.max() == 3 and agreement(found, truth) > 0.95
 
 
+def test_a_very_soft_edge_gives_no_ring():
+    disc = np.hypot(*(np.indices((200, 300)) - np.array([100, 150])[:, None, None])) < 60
+    found = po.groups(po.Image(ndimage.gaussian_filter(1.0 - disc, 9))).labels
+    assert found.max() == 2 and iou(found == 2, disc) > 0.75
+
+
+@pytest.mark.parametrize("noise", [0, 0.01])
+def test_a_pale_region_is_found_beside_a_black_one(noise):
+    truth = np.zeros((200, 300), int)
+    for label in (1, 2, 3):
+        truth[40:160, 95 * label - 75 : 95 * label - 5] = label
+    image = np.array([(1, 1, 1), (0, 0, 0), (0.9, 0.9, 0.9), (1, 1, 0.8)])[truth]
+    found = po.groups(po.Image(np.random.default_rng(0).normal(image, noise).clip(0, 1))).labels
+    assert found.max() == 4 and agreement(found, truth) > 0.99
+
+
+def test_a_black_line_beside_coloured_ones_is_one_region():
+    y, x = np.indices((600, 900)) / 3
+    truth = np.zeros(x.shape, int)
+    for label, (start, slope, width) in enumerate([(30, 0.08, 2), (100, 0, 2), (180, -0.15, 3)], 1):
+        truth[(abs(y - start - slope * x) < width / 2) & (abs(x - 150) < 130)] = label
+    image = np.array([(1, 1, 1), (0, 0, 0), (1, 0, 0), (0, 0, 1)])[truth]
+    found = po.groups(po.Image(image.reshape(200, 3, 300, 3, 3).mean(axis=(1, 3)))).labels
+    assert found.max() == 4 and agreement(found, truth[1::3, 1::3]) > 0.75
+
+
 def test_a_further_region_divides_a_ramp_and_not_the_step_beside_it():
     image = np.random.default_rng(0).normal(
         np.r_[np.linspace(0.1, 0.5, 150), [1] * 30], 0.01, (90, 180)

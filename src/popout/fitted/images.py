@@ -101,19 +101,20 @@ class Fitted:
     # A pixel near a border is drawn to the classes by border_colour x its shares of 1 / distance^2.
     border_colour: float = 0.106
 
-    # Regions: edge = rel(rel(contrast) + region_blur rel(blurred step) + region_chroma rel(step in
-    # chroma) + region_feature_step rel(step in features)). Eigenvectors are those of
-    # exp(-region_cut x edge). Two regions merge at the level (edge + region_spectral rel(step in
-    # the eigenvectors) + region_colour chi^2 + region_texture chi^2 + region_features x distance)
-    # x size ^ region_size / unit, where unit is region_unit, or region_feature_unit with features.
-    region_blur: float = 1.66
-    region_chroma: float = 1.68
-    region_cut: float = 1.99
-    region_spectral: float = 1.58
-    region_colour: float = 3.74
-    region_texture: float = 2.13
-    region_size: float = 0.189
-    region_unit: float = 3.58
+    # Regions: edge = rel(rel(contrast) + region_blur (rel(blurred step) + rel(step in chroma))
+    # + region_feature_step rel(step in features)). Eigenvectors are those of exp(-region_cut x
+    # edge). Two regions merge at the level (edge + region_spectral rel(step in the eigenvectors)
+    # + region_colour chi^2 + region_texture chi^2 + region_features x distance + region_clarity x
+    # clarity) x size ^ region_size / unit. Clarity is by how much the log ratio of the slopes
+    # across and within passes 0.7. The unit is region_unit, or region_feature_unit with features.
+    region_blur: float = 1.68
+    region_clarity: float = 19.9
+    region_cut: float = 2.27
+    region_spectral: float = 1.45
+    region_colour: float = 3.97
+    region_texture: float = 2.08
+    region_size: float = 0.172
+    region_unit: float = 3.4
     region_feature_step: float = 3.68
     region_features: float = 5.66
     region_feature_unit: float = 5.14

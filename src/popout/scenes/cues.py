@@ -7,6 +7,7 @@ from popout.engine.arrays import Array
 from popout.scenes.cells import Cells
 
 _BINS = 24
+_LEVEL = 0.03  # A slope in Lab that is as good as none.
 _PHOTO_PIXELS = 150_000  # Blurs are in pixels of a picture of this size.
 
 
@@ -14,8 +15,9 @@ class Cues:
     """Each is the same for a flipped image, and changes little if it is cropped."""
 
     def __init__(self, cells: Cells) -> None:
+        self.blur = _blur(cells)
         # How far an edge shows in the cues beside it, through the blurs and the texture's window.
-        self.reach = 6 * _blur(cells) + 3 * float(cells.steps.min())
+        self.reach = 4.5 * self.blur + 2.25 * float(cells.steps.min())
         spreads = np.ptp(cells.colours, axis=0)
         # In a grey image that is stored as colour, the other channels hold only rounding.
         others = slice(1, None) if spreads[1:].sum() > 1e-3 * spreads[0] else slice(1)
@@ -24,6 +26,9 @@ class Cues:
             (_steps(cells, near[..., channels]) + _steps(cells, wide[..., channels])) / 2
             for channels in (slice(1), others)
         )
+        slopes = _slopes(cells, wide)
+        self.border_slopes = np.log(cells.along_borders(slopes) + _LEVEL)
+        self.inner_slopes = cells.means(np.log(_steepest(slopes) + _LEVEL))
         planes = np.moveaxis(cells.working, -1, 0)
         least = 0.25 * max(plane.std() for plane in planes) + 1e-6
         self.colours = _histograms(cells, list(planes[: others.stop]), least)
@@ -46,10 +51,29 @@ def _blurred(cells: Cells, values: Array, width: float) -> Array:
     return ndimage.gaussian_filter(values, widths, truncate=2.5, axes=range(cells.grid.ndim))
 
 
+def _slopes(cells: Cells, values: Array) -> list[Array]:
+    """Between the pixels along each axis: the change of colour over the unit of the blurs."""
+    slopes = []
+    for axis, length in enumerate(cells.steps):
+        step = np.diff(values, axis=axis)
+        slopes.append(
+            np.sqrt(np.einsum("...c,...c->...", step, step)) * float(_blur(cells) / length)
+        )
+    return slopes
+
+
+def _steepest(slopes: list[Array]) -> Array:
+    """At each pixel, in any direction."""
+    squares = 0.0
+    for axis, slope in enumerate(slopes):
+        ends = [(each == axis,) * 2 for each in range(slope.ndim)]
+        lines = np.pad(slope**2, np.array(ends, int)).swapaxes(0, axis)
+        squares = squares + (lines[1:] + lines[:-1]).swapaxes(0, axis) / 2
+    return np.sqrt(squares)
+
+
 def _steps(cells: Cells, values: Array) -> Array:
-    steps = (np.diff(values, axis=axis) for axis in range(cells.grid.ndim))
-    lengths = [np.sqrt(np.einsum("...c,...c->...", step, step)) for step in steps]
-    return cells.borders.relative(cells.along_borders(lengths))
+    return cells.borders.relative(cells.along_borders(_slopes(cells, values)))
 
 
 def _histograms(cells: Cells, planes: list[Array], least_spread: float) -> Array:

@@ -13,7 +13,7 @@ from popout.engine.system import System
 from popout.errors import InputError
 from popout.fitted.images import FITTED
 from popout.methods.groups.cutters import Cutter
-from popout.methods.groups.hierarchy import Hierarchy, build_hierarchy
+from popout.methods.groups.hierarchy import Hierarchy, Regions, Rules, Seams, build_hierarchy
 from popout.problem import Outcome, Problem
 from popout.scenes.axes import principal_components
 from popout.scenes.cell_graph import CellGraph
@@ -21,6 +21,7 @@ from popout.scenes.cell_graph import CellGraph
 _EIGENVECTORS = 14
 _FAINTEST = 0.5  # A level. Lower borders run through plain regions, and no hint moves those.
 _SPECK = 8  # Pixels.
+_FLAT = 0.05  # Added to each strength, of which 1 is usual, so that one flat spot opens no border.
 
 
 class RegionCutter(Cutter):
@@ -70,8 +71,8 @@ def _hierarchy(graph: CellGraph) -> Hierarchy:
         return Hierarchy(merges, np.full(cells.count - 1, np.inf))
     checkpoint("colour and texture")
     cues = graph.image.cues
-    edges = relative(borders.contrasts) ** 0.75 + FITTED.region_blur * cues.blurred_steps**0.75
-    edges += FITTED.region_chroma * cues.chroma_steps**0.75
+    edges = relative(borders.contrasts) ** 0.75
+    edges += FITTED.region_blur * (cues.blurred_steps**0.75 + cues.chroma_steps**0.75)
     vectors = np.zeros((cells.count, 0))
     if features is not None:
         vectors = principal_components(features, 40)
@@ -95,17 +96,13 @@ def _hierarchy(graph: CellGraph) -> Hierarchy:
     spectral = np.minimum(spectral**0.75, 2 * edges + 0.6)
 
     checkpoint("merging regions")
+    strengths = np.log(edges + FITTED.region_spectral * spectral + _FLAT)
+    speck = min(_SPECK / graph.element_counts.sum(), 0.002)
+    vectors = FITTED.region_features * vectors
     built = build_hierarchy(
-        np.column_stack([a, b]),
-        borders.lengths,
-        edges + FITTED.region_spectral * spectral,
-        cells.areas * interest,
-        words,
-        FITTED.region_features * vectors,
-        FITTED.region_size,
-        min(_SPECK / graph.element_counts.sum(), 0.002),
-        cells.colours,
-        cues.reach,
+        Regions(cells.areas * interest, words, vectors, cells.colours, cues.inner_slopes),
+        Seams(np.column_stack([a, b]), borders.lengths, strengths, cues.border_slopes),
+        Rules(FITTED.region_size, FITTED.region_clarity, speck, cues.reach, cues.blur),
     )
     unit = FITTED.region_unit if features is None else FITTED.region_feature_unit
     return replace(built, levels=built.levels / unit)
