@@ -23,6 +23,7 @@ BENCHMARKS = {
     "whole_frame": ("object_model", True),
     "links": ("links", True),
     "corrective": ("links", True),
+    "region_links": ("region_links", True),
     "known_groups": ("grouping", True),
     "generated": ("grouping", False),
     "similarities": ("similarities", True),

@@ -42,6 +42,13 @@ class Cutter(ABC):
         (nodes, groups), with a 1 for each node's."""
         return None
 
+    def relinked(
+        self, labels: Array, pairs: Array, is_apart: Array, links: int, k: int | None
+    ) -> Array:
+        """The labels, mended where they break one of the first `links` of the `pairs`, if the
+        cutter has its own means for that. The other pairs stand for marks."""
+        return labels
+
     def steered(self, problem: Problem, labels: Array) -> Array:
         """The labels, moved as far as this cutter's own means and the hints take them."""
         return labels

@@ -2,6 +2,7 @@
 
 import heapq
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,25 @@ class Hierarchy:
         """Each leaf's region, from 0."""
         leaves = len(self.levels) + 1
         return merged_hosts(self.merges[: leaves - count], leaves)
+
+    def meetings(self, leaf: int) -> Array:
+        """For each leaf, the merge that joins it to this one; -1 for this one itself."""
+        places, joins = self._row
+        before, after = joins[: places[leaf]], joins[places[leaf] :]
+        latest = np.maximum.accumulate
+        return np.r_[latest(before[::-1])[::-1], -1, latest(after)][places]
+
+    @cached_property
+    def _row(self) -> tuple[Array, Array]:
+        """Each leaf's place in a row that keeps every branch together, and the merge that joins
+        each two neighbours there."""
+        rows = {leaf: [leaf] for leaf in range(len(self.merges) + 1)}
+        joins = np.zeros(len(rows), int)
+        for step, (keep, drop) in enumerate(self.merges.tolist()):
+            joins[rows[keep][-1]] = step
+            rows[keep] += rows.pop(drop)
+        (row,) = rows.values()
+        return np.argsort(row), joins[row[:-1]]
 
 
 def merged_hosts(merges: Array, leaves: int) -> Array:

@@ -2,6 +2,7 @@
 boundaries, in the manner of gPb (Arbelaez, Maire, Fowlkes and Malik, 2011)."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,13 +14,15 @@ from popout.engine.system import System
 from popout.errors import InputError
 from popout.fitted.images import FITTED
 from popout.methods.groups.cutters import Cutter
-from popout.methods.groups.hierarchy import Hierarchy, Regions, Rules, Seams, build_hierarchy
+from popout.methods.groups.hierarchy import Regions, Rules, Seams, build_hierarchy
+from popout.methods.groups.relinking import Relinker
 from popout.problem import Outcome, Problem
 from popout.scenes.axes import principal_components
 from popout.scenes.cell_graph import CellGraph
 
 _EIGENVECTORS = 14
 _FAINTEST = 0.5  # A level. Lower borders run through plain regions, and no hint moves those.
+_MOST_STARTS = 4
 _SPECK = 8  # Pixels.
 _FLAT = 0.05  # Added to each strength, of which 1 is usual, so that one flat spot opens no border.
 
@@ -32,7 +35,13 @@ class RegionCutter(Cutter):
 
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
         assert isinstance(problem.nodes, CellGraph)
-        self._hierarchy, self.most = _hierarchy(problem.nodes), problem.size
+        regions, seams, rules = _leaves(problem.nodes)
+        checkpoint("merging regions")
+        built, self.most = build_hierarchy(regions, seams, rules), problem.size
+        has_features = problem.nodes.image.cell_features is not None
+        unit = FITTED.region_feature_unit if has_features else FITTED.region_unit
+        self._hierarchy = replace(built, levels=built.levels / unit)
+        self.relinker = Relinker(self._hierarchy, regions, seams)
 
     def count(self, level: float = 1.0) -> int:
         return self._hierarchy.count(level)
@@ -49,6 +58,21 @@ class RegionCutter(Cutter):
     def pieces(self, count: int) -> Array:
         return self.cut(min(count, self.count(_FAINTEST))).labels
 
+    def relinked(
+        self, labels: Array, pairs: Array, is_apart: Array, links: int, k: int | None
+    ) -> Array:
+        """For a given `k`, it starts from a cut that makes up for what the moves take or add."""
+        mend = partial(self.relinker.mended, pairs=pairs, is_apart=is_apart, links=links)
+        if k is None:
+            return mend(labels)
+        start, tried = k, set[int]()
+        while 0 < start <= self.most and start not in tried and len(tried) < _MOST_STARTS:
+            tried.add(start)
+            if (mended := mend(self.cut(start).labels)).max() == k:
+                return mended
+            start += k - int(mended.max())
+        return mend(labels, keeps_count=True)
+
 
 def with_margins(problem: Problem, found: Outcome | None) -> Outcome:
     """A cell is no surer than the lead of its bonds with its own region over those with any other.
@@ -63,12 +87,13 @@ def with_margins(problem: Problem, found: Outcome | None) -> Outcome:
     return replace(found, confidence=np.minimum(found.confidence, margins))
 
 
-def _hierarchy(graph: CellGraph) -> Hierarchy:
+def _leaves(graph: CellGraph) -> tuple[Regions, Seams, Rules]:
     cells, features, (a, b) = graph.cells, graph.image.cell_features, graph.ends
     borders, relative = cells.borders, cells.borders.relative
     if not len(a):
-        merges = np.column_stack([np.zeros(cells.count - 1, int), np.arange(1, cells.count)])
-        return Hierarchy(merges, np.full(cells.count - 1, np.inf))
+        blank = np.zeros((cells.count, 0))
+        apart = Regions(cells.areas, blank, blank, blank, np.zeros(cells.count))
+        return apart, Seams(np.zeros((0, 2), int), *np.zeros((3, 0))), Rules(*np.ones(5))
     checkpoint("colour and texture")
     cues = graph.image.cues
     edges = relative(borders.contrasts) ** 0.75
@@ -95,14 +120,11 @@ def _hierarchy(graph: CellGraph) -> Hierarchy:
     # An eigenvector may fall steeply where nothing shows, as across a thin line.
     spectral = np.minimum(spectral**0.75, 2 * edges + 0.6)
 
-    checkpoint("merging regions")
     strengths = np.log(edges + FITTED.region_spectral * spectral + _FLAT)
     speck = min(_SPECK / graph.element_counts.sum(), 0.002)
     vectors = FITTED.region_features * vectors
-    built = build_hierarchy(
+    return (
         Regions(cells.areas * interest, words, vectors, cells.colours, cues.inner_slopes),
         Seams(np.column_stack([a, b]), borders.lengths, strengths, cues.border_slopes),
         Rules(FITTED.region_size, FITTED.region_clarity, speck, cues.reach, cues.blur),
     )
-    unit = FITTED.region_unit if features is None else FITTED.region_feature_unit
-    return replace(built, levels=built.levels / unit)

@@ -29,15 +29,15 @@ def regrouped(
     """With no `k`, the number of groups may change too."""
     if not (problem.is_labelled or len(problem.together) or len(problem.apart) or min_size > 1):
         return found
-    judge = Judge(problem, cutter, found.labels, min_size)
-    best = found.labels
     # An image's groups, if all are named, are learnt from their hints at the next stage.
     is_fixed = problem.is_constrained or (cutter.learns_classes and 1 < len(problem.class_ids) == k)
+    best = shown = found.labels if is_fixed else _relinked(problem, found.labels, cutter, k)
+    judge = Judge(problem, cutter, shown, min_size)
     if not is_fixed and k == len(problem.class_ids) and min_size == 1 and judge.misses_a_class:
         best = _from_marks(judge)
     elif not is_fixed and judge.broken:
         best = judge.best(_divisions(judge, k))
-        if best is not found.labels:
+        if best is not shown:
             best = cutter.steered(problem, judge.named(best)[0])
     labels, shares = judge.named(best)
     changed = labels != judge.named(found.labels)[0]
@@ -45,10 +45,19 @@ def regrouped(
     return replace(found, labels=labels, confidence=confidence, scores=shares, corrected=changed)
 
 
+def _relinked(problem: Problem, labels: Array, cutter: Cutter, k: int | None) -> Array:
+    if not len(problem.broken_links(labels)):
+        return labels
+    kinds = problem.together, problem.apart, *_as_links(*problem.votes())
+    is_apart = np.repeat([False, True] * 2, [len(each) for each in kinds])
+    return cutter.relinked(labels, np.vstack(kinds), is_apart, len(kinds[0]) + len(kinds[1]), k)
+
+
 def _divisions(judge: Judge, k: int | None) -> Iterator[Array]:
     """Pieces merged as the hints say; the constrained eigenproblem; and the pinned solve."""
     problem, cutter, count = judge.problem, judge.cutter, judge.count
-    together, apart = _as_links(problem, *judge.votes)
+    together, apart = _as_links(*judge.votes)
+    together, apart = np.r_[problem.together, together], np.r_[problem.apart, apart]
     sureness = np.maximum(
         2 * judge.shares(judge.shown)[np.arange(problem.size), judge.shown - 1] - 1, 0
     )
@@ -98,10 +107,8 @@ def _from_marks(judge: Judge) -> Array:
     return judge.cutter.steered(problem, np.maximum(pinned(problem).labels, 1))
 
 
-def _as_links(
-    problem: Problem, nodes: Array, classes: Array, firmness: Array
-) -> tuple[Array, Array]:
-    """The links, with the firmer votes as must-links within a class and cannot-links across."""
+def _as_links(nodes: Array, classes: Array, firmness: Array) -> tuple[Array, Array]:
+    """The firmer votes as must-links within a class and cannot-links across."""
     firm = firmness >= firmness.max(initial=0) / 2
     nodes, classes = nodes[firm], classes[firm]
     random = np.random.default_rng(0)
@@ -111,5 +118,4 @@ def _as_links(
     pairs = np.r_[np.column_stack([order[:-1], order[1:]]), np.unique(others, axis=0)]
     is_same = classes[pairs[:, 0]] == classes[pairs[:, 1]]
     is_chain = np.arange(len(pairs)) < len(nodes) - 1
-    together, apart = nodes[pairs[is_same & is_chain]], nodes[pairs[~is_same]]
-    return np.r_[problem.together, together], np.r_[problem.apart, apart]
+    return nodes[pairs[is_same & is_chain]], nodes[pairs[~is_same]]
