@@ -26,7 +26,7 @@ from popout.levels.nodes import Solve, on_nodes, on_points, without_strays
 from popout.levels.outlined import along_outlines
 from popout.levels.patches import Patches
 from popout.levels.pixels import on_every_pixel, on_pixels
-from popout.levels.tiled import Tiled
+from popout.levels.tiled import InMemory, Tiled
 from popout.methods.factorizations.rank_one import rank_one
 from popout.methods.figures.around import hinted_figure, regrown
 from popout.methods.figures.necks import without_neighbours
@@ -77,15 +77,16 @@ def by_model(image: Tiled, coarse: Image) -> Plan:
 
 def by_object_model(image: Tiled, coarse: Image, model: ObjectModel) -> Plan:
     """A segmenter's grid is finer than the cells, so its evidence goes straight to the blocks."""
-
-    def by_colour() -> Array:
-        unhinted = Problem(coarse, (FIGURE, GROUND), is_figure=True)
-        return run(image_figure(image, "centre")[:1], unhinted).labels == FIGURE
-
+    by_colour = partial(coarse.remembered, _subject)
     evidence = partial(Segmented, segmenter_of(model.name, image, coarse), by_colour)
     follow = Stage("follow the object model", _by_preference, hearing_links, (evidence,))
     pixels = partial(along_outlines, image)
     return Level("blocks", _box_by_box, (follow,)), Level("pixels", pixels, _BORDERS)
+
+
+def _subject(coarse: Image) -> Array:
+    unhinted = Problem(coarse, (FIGURE, GROUND), is_figure=True)
+    return run(image_figure(InMemory(coarse, unhinted), "centre")[:1], unhinted).labels == FIGURE
 
 
 def image_objects(patches: Patches) -> Plan:
