@@ -135,11 +135,8 @@ def test_every_hint_moves_whole_things_or_is_refused(kind, verb, seed):
         wanted = case.truth == 1
     else:
         # One group fewer, by joining two things that the scene by itself leaves apart.
-        own = [plain.flat[case.cores(thing)[0]] for thing in (1, 2, 3)]
-        a, b = next(
-            (a, b) for a, b in itertools.combinations((1, 2, 3), 2) if own[a - 1] != own[b - 1]
-        )
-        merged = np.where(np.arange(4) == b, a, np.arange(4))
+        merges = (np.where(np.arange(4) == b, a, np.arange(4)) for a, b in ((1, 2), (1, 3), (2, 3)))
+        merged = min(merges, key=lambda each: agreement(plain, each[case.truth]))
         classes = np.unique(merged, return_inverse=True)[1] + (case.truth.min() == 0)
         wanted = classes[case.truth]
     assert likeness(verb, plain, wanted) < 0.8

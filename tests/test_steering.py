@@ -314,8 +314,30 @@ def test_hints_do_not_shift_the_borders_of_groups_that_hold_none():
     judge = Judge(problem, None, shown, 1)
     judge.score = lambda labels: np.full(2, float(labels[30] != labels[39]))
     shifted, divided = np.repeat([1, 2, 3, 4], [14, 21, 3, 2]), np.repeat([1, 2, 3], [30, 5, 5])
-    assert judge.best(iter([shifted])).tolist() == np.repeat([1, 2, 3, 4], [10, 25, 3, 2]).tolist()
-    assert judge.best(iter([divided, shifted]))[10] == 2
+    assert (
+        judge.best(iter([shifted]), False).tolist()
+        == np.repeat([1, 2, 3, 4], [10, 25, 3, 2]).tolist()
+    )
+    assert judge.best(iter([divided, shifted]), False)[10] == 2
+
+
+@pytest.mark.parametrize("seed", [10, 11, 12])
+def test_cannot_links_between_two_kinds_of_iris_leave_the_third_its_group(seed):
+    points, truth = load_iris(return_X_y=True)
+    scene = po.Points(points)
+    labels = po.groups(
+        scene, corrective_links(truth, po.groups(scene).labels, 10, "cannot", seed)
+    ).labels
+    assert iou(labels == labels[0], truth == 0) > 0.95 and agreement(labels, truth) > 0.65
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_links_from_one_exception_move_only_that_node(seed):
+    graph = block_model(120, 6, 8, 2, seed)[0]
+    found = po.groups(graph).labels
+    others = np.flatnonzero(found == found[1])[:8]
+    labels = po.groups(graph, po.MustLink([(0, each) for each in others])).labels
+    assert labels[0] == labels[1] and agreement(labels[1:], found[1:]) > 0.95
 
 
 @pytest.mark.parametrize("kind", ["must", "cannot"])

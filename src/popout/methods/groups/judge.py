@@ -24,6 +24,7 @@ _TIE = 0.5  # Scores within these log odds are as good as each other.
 _CORRECTIVE = (0, 0.5, 0.95)  # The shares of the links that may be corrections.
 _HARD_TO_FIND = 0.025  # A share of the pairs. A user seldom comes upon errors that are rarer.
 _MOST_OVERLAP = 0.3
+_MOSTLY = 0.75  # A new group is an old one if this share of it comes from there.
 
 
 class Judge:
@@ -117,11 +118,18 @@ class Judge:
         )
         return bool(given.all() and (held < given / 2).any())
 
-    def _localised(self, labels: Array) -> Array:
-        """A group that holds no hint may be merged or divided, but its borders do not shift."""
+    def _localised(self, labels: Array, is_count_free: bool) -> Array:
+        """The borders of a group that holds no hint do not shift. It is merged or divided only
+        to keep the count."""
         problem, shown = self.problem, self.shown
         hinted = shown[np.r_[self.votes[0], problem.together.ravel(), problem.apart.ravel()]]
         overlaps = self._overlaps(labels)
+        if is_count_free:
+            mains = overlaps.argmax(axis=1)
+            is_own = overlaps.max(axis=1) > _MOSTLY * overlaps.sum(axis=0)[mains]
+            homes = np.where(is_own, mains, labels.max() + np.arange(len(mains)))
+            kept = np.where(np.isin(shown, hinted), labels, homes[shown])
+            return np.unique(kept, return_inverse=True)[1] + 1
         has_strayed = (overlaps.argmax(axis=0)[labels] != shown) & ~np.isin(shown, hinted)
         return np.where(has_strayed, overlaps.argmax(axis=1)[shown], labels)
 
@@ -134,10 +142,11 @@ class Judge:
         overlaps = self._overlaps(labels)
         return float(min(overlaps.max(axis=0).sum(), overlaps.max(axis=1).sum()) / len(labels))
 
-    def best(self, divisions: Iterator[Array]) -> Array:
+    def best(self, divisions: Iterator[Array], is_count_free: bool) -> Array:
         """Of those that beat the shown one and are about as good as any, the least changed."""
         least = self.score(self.shown)
-        scored = [(self.score(each), each) for each in map(self._localised, divisions)]
+        local = (self._localised(each, is_count_free) for each in divisions)
+        scored = [(self.score(each), each) for each in local]
         # Corrections are likelier under a smaller change, however ragged, so they rank nothing.
         better = [(score[0], each) for score, each in scored if (score > least).all()]
         bar = max((score for score, _ in better), default=0.0) - _TIE
@@ -183,7 +192,10 @@ class Judge:
         errors = np.where(is_apart, usual[1], (sums.sum(axis=0) ** 2).sum()) - (sums**2).sum()
         is_broken = (shown[pairs[:, 0]] == shown[pairs[:, 1]]) == is_apart
         as_corrections = is_broken * chances(shares) * errors / (errors + _HARD_TO_FIND) ** 2
-        fits = [np.log(as_any + part * (as_corrections - as_any)).sum() for part in _CORRECTIVE]
+        # One exception explains all the broken links that end at it.
+        shared = np.bincount(pairs[is_broken].ravel(), minlength=len(shown))[pairs].max(axis=1)
+        says = np.where(is_broken, 1 / np.maximum(shared, 1), 1)
+        fits = [says @ np.log(as_any + part * (as_corrections - as_any)) for part in _CORRECTIVE]
         return np.array([fits[0], max(fits)])
 
     def score(self, labels: Array) -> Array:

@@ -36,7 +36,7 @@ def regrouped(
     if not is_fixed and k == len(problem.class_ids) and min_size == 1 and judge.misses_a_class:
         best = _from_marks(judge)
     elif not is_fixed and judge.broken:
-        best = judge.best(_divisions(judge, k))
+        best = judge.best(_divisions(judge, k), k is None and min_size == 1)
         if best is not shown:
             best = cutter.steered(problem, judge.named(best)[0])
     labels, shares = judge.named(best)
