@@ -2,6 +2,7 @@
 
 import time
 
+import like_shapes
 import numpy as np
 import things
 import tifffile
@@ -103,6 +104,23 @@ def objects(data):
         ]
         rows.append([name, *np.mean(scores, axis=0)])
     table("Generated scenes, F1 over 3 seeds", ["Scene", "popout", "Otsu and a watershed"], rows)
+
+
+def like_objects(_):
+    rows = []
+    for name in like_shapes.FAMILIES:
+        scenes = (like_shapes.drawn(name, seed) for seed in range(200, 220))
+        scores = [
+            [
+                things.object_f1(truth, po.objects(po.Image(image)).labels),
+                things.object_f1(truth, watershed({"image": image, "truth": truth})),
+            ]
+            for image, truth in scenes
+        ]
+        own, peer = np.transpose(scores)
+        rows.append([name, own.mean(), int((own == 1).sum()), peer.mean()])
+    columns = ["Scene", "popout", "With no error", "Otsu and a watershed"]
+    table("Twelve like things, F1 over 20 seeds", columns, rows)
 
 
 def _slide(side):

@@ -11,6 +11,7 @@ import re
 import sys
 from pathlib import Path
 
+import like_shapes
 import numpy as np
 import things
 from counting import instances
@@ -72,6 +73,9 @@ def main(data, chosen):
         CASES.extend((name, po.Image(case["image"]), case["truth"]) for case in own)
     for image, truth in (each for seed in (0, 1) for each in things.generated(seed).values()):
         CASES.append(("generated", po.Image(image, None), truth))
+    for name in like_shapes.FAMILIES:
+        for image, truth in (like_shapes.drawn(name, seed) for seed in (0, 1)):
+            CASES.append(("generated", po.Image(image), truth))
     remember(
         importlib.import_module("popout.verbs.objects"),
         "kind_of",

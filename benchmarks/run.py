@@ -36,6 +36,7 @@ BENCHMARKS = {
     "objects": ("counting", True),
     "corrections": ("corrections", True),
     "teaching": ("counting", True),
+    "like_objects": ("counting", False),
     "many_objects": ("counting", False),
     "scaling": ("clutter", False),
     "mattes": ("mattes", True),
