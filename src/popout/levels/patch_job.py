@@ -79,12 +79,17 @@ class PatchJob:
         blocks = Reduction(tuple(span.stop - span.start for span in box), self.sides)
         shape = tuple(-(-n // side) for n, side in zip(blocks.shape, self.sides, strict=True))
         kept, pins, means = np.zeros(shape, bool), np.zeros(shape, np.uint8), None
-        for tile in tiles_in(box, [max(_READ[len(box)] // n, 1) * n for n in self.sides]):
+        tiles = list(tiles_in(box, [max(_READ[len(box)] // n, 1) * n for n in self.sides]))
+        # Only the outlines of marked objects look past a model's chances.
+        needs_pixels = self.is_taught and (
+            len(self.marked) > 0 or any(image.marks(tile) is not None for tile in tiles)
+        )
+        for tile in tiles:
             heights, colours = self.read(image, tile)
             part = in_blocks(within(tile, box), self.sides)
             own = replace(blocks, shape=heights.shape)
             planes = [heights[..., None], colours]
-            planes += [unit_pixels(image, image.read(tile).pixels)] if self.is_taught else []
+            planes += [unit_pixels(image, image.read(tile).pixels)] if needs_pixels else []
             both = own.masked_means(np.concatenate(planes, -1), None)[0]
             means = np.zeros((*shape, both.shape[-1]), np.float32) if means is None else means
             is_open, marks = _open(image, tile), image.marks(tile)

@@ -55,7 +55,8 @@ class Around:
         own, rim = self.heights[self.seed], self.heights[self.is_free & (to_seed < _RIM)].max()
         levels = np.linspace(self.ground, own, _LEVELS + 2)[1:-1]
         for level in (*levels[levels < own], *np.linspace(own, rim, _LEVELS // 2)[1:-1]):
-            parts = ndimage.label(_without_holes((self.heights > level) & self.is_free))[0]
+            solid = ndimage.binary_fill_holes((self.heights > level) & self.is_free)
+            parts = ndimage.label(solid)[0]
             if not parts[self.seed] or (own := parts == parts[self.seed]).all():
                 continue
             box = widened(ndimage.find_objects(own.view(np.uint8))[0], 1, own.shape)[0]
@@ -88,8 +89,3 @@ class Around:
         size = own.sum() / typical_size(self.patch)
         border = fall * np.sqrt(free / max(faces, 1) * size ** (1 / own.ndim))
         return float(border * roundness_of(own) ** 4 / max(size / _LARGE, 1))
-
-
-def _without_holes(region: Array) -> Array:
-    gaps = ndimage.label(np.pad(~region, 1, constant_values=True))[0]
-    return (gaps != gaps.flat[0])[(slice(1, -1),) * region.ndim]
