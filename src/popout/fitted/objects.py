@@ -25,6 +25,8 @@ class FittedObjects:
     # A small gap counts as part of its clump unless it falls `hollow` of the way from there to the
     # ground.
     hollow: float = 0.25
+    # An object may end `bite` of that way lower, if its outline becomes an ellipse there.
+    bite: float = 0.3
 
     # A clump falls into the basins of depth + relief x log(height), for heights blurred by `soft`.
     # A volume has more pixels to average, and takes soft ^ 1.5.
@@ -40,6 +42,15 @@ class FittedObjects:
     dip: float = 19.2
     rounder: float = 18.0
     size: float = 2.5
+    # What is left, if it has the size `clump`, is cut between two notches that point at each other
+    # to within `askew`. Its outline has to turn by `notch` at both, and each piece needs the size
+    # `piece`; or by `faint_notch`, for pieces of the size `full_piece`. Angles are in radians.
+    clump: float = 1.22
+    askew: float = 0.7
+    notch: float = 0.805
+    piece: float = 0.3
+    faint_notch: float = 0.4
+    full_piece: float = 0.65
 
     # An object is kept if keep + standing x (height over the typical border's) + steep x
     # log(steepness) + plain x log(rise over 8 times the clutter around, from 1/4 to 2) - ragged x

@@ -45,7 +45,7 @@ class Patch(Places):
         averaged = (noise / _NOISE_SHARE) ** 2 * self.steps.prod()
         blur = max(FITTED.blur, min(averaged ** (1 / ndim) / (2 * np.sqrt(np.pi)), 0.4))
         blur = max(blur, self.is_taught * min(_TAUGHT_BLUR * self.steps.min(), 0.3))
-        return blur, noise / np.sqrt(np.maximum(2 * np.sqrt(np.pi) * blur / self.steps, 1).prod())
+        return blur, left_by_blur(noise, blur / self.steps)
 
     @cached_property
     def smooth(self) -> Array:
@@ -122,6 +122,11 @@ def free_borders(labels: Array, heights: Array) -> tuple[Array, Array, Array]:
 def on_frame(labels: Array) -> Array:
     """The labels there. A volume's first and last slices do not count: they cut many objects."""
     return np.concatenate([labels.take([0, -1], axis).ravel() for axis in range(-2, 0)])
+
+
+def left_by_blur(noise: float, widths: Array) -> float:
+    """What a Gaussian blur with these `widths`, in pixels, leaves of white noise."""
+    return float(noise / np.sqrt(np.maximum(2 * np.sqrt(np.pi) * widths, 1).prod()))
 
 
 def grain_of(values: Array, kept: Array | None = None) -> float:

@@ -83,8 +83,8 @@ def solve_objects(
     kind = kind_of(image, problem, Taught.of(lesson, image, coarse, problem) if lesson else None)
 
     def searched(kind: Kind, split: bool) -> Patches:
-        is_taught, asked = lesson is not None, replace(search, split=split)
-        own = Patches(image, kind.read, kind.radius, kind.faintest, is_taught, asked)
+        asked = replace(search, split=split, uncut_size=kind.uncut_size)
+        own = Patches(image, kind.read, kind.radius, kind.faintest, lesson is not None, asked)
         report.plan = described(plan := plans.image_objects(own))
         run(plan, problem)
         return own

@@ -37,6 +37,7 @@ from popout.methods.gibbs import anneal
 from popout.methods.groups.regions import with_margins
 from popout.methods.mrf import minimum_cut
 from popout.methods.ncut import two_way
+from popout.methods.objects.bites import without_bites
 from popout.methods.objects.clumps import clumps, parted_by_hints, split_clumps
 from popout.methods.objects.holes import filled
 from popout.methods.objects.marked import with_marked
@@ -94,6 +95,7 @@ def image_objects(patches: Patches) -> Plan:
         raise InputError("objects takes no ObjectModel; use figure, with a box for each object")
     stages = (
         Stage("find clumps", clumps, evidence=(Prominence,)),
+        Stage("mend bites", without_bites),
         *[Stage("split clumps", split_clumps)] * patches.search.split,
         Stage("fill holes", filled),
         Stage("outline marked objects", with_marked),

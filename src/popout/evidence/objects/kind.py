@@ -24,6 +24,7 @@ class Kind:
     faintest: float = 1.0  # The contrast of the faintest example, over the typical one.
     shading: Shading = EVEN
     ceiling: float = np.inf  # What is higher lies within an object, as a nucleus does in a cell.
+    uncut_size: float = 0.0  # In typical objects. In what is smaller, a neck is the object's own.
 
     def after(self, look: SecondLook) -> "Kind":
         """A model's chances keep their scale."""

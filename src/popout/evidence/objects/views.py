@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from popout.engine.arrays import Array
 
@@ -15,6 +16,7 @@ _GREY = 0.04  # A tint's share of the density.
 _BROWN = 0.8  # DAB's share of a pixel's density.
 _PURE = 0.5  # Thick DAB is greyer than thin, and so seems to hold some haematoxylin.
 _UNSTAINED = 0.2  # Of the density. Other colours would take this much of a negative stain.
+_BLEND = 5  # In pixels: the width over which two colours blend.
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,18 @@ class View:
     is_density: bool = False
     is_stain: bool = False
     purity: float = 0.0  # A stain that makes up less of a pixel's density counts less.
+    shade: float = 1.0  # Shadows on the `origin` are at height 0, down to this much light.
+    closes_blends: bool = False  # For things in two colours. It needs whole images, not rows.
 
     def heights(self, unit: Array) -> Array:
         """From channels that run from 0 to 1."""
         if self.origin is not None:
-            return np.linalg.norm(unit - np.array(self.origin, np.float32), axis=-1)
+            ground: Array = np.array(self.origin, np.float32)
+            if self.shade < 1:
+                light = np.clip(unit @ ground / (ground @ ground + 1e-12), self.shade, 1)
+                ground = light[..., None] * ground
+            distances = np.linalg.norm(unit - ground, axis=-1)
+            return _across_blends(distances, unit) if self.closes_blends else distances
         values = _densities(unit) if self.is_density else unit
         heights = np.einsum("...c,c->...", values, np.array(self.weights, np.float32))
         if not self.purity:
@@ -37,6 +46,14 @@ class View:
         return heights * np.clip(
             heights / (self.purity * np.linalg.norm(values, axis=-1) + 1e-6), 0, 1
         )
+
+
+def _across_blends(heights: Array, unit: Array) -> Array:
+    """Where two colours meet, they may blend into the ground's. Such a valley is steep in colour,
+    as the middle of a true gap is not."""
+    slopes = (ndimage.correlate1d(unit, [-0.5, 0, 0.5], axis) for axis in range(heights.ndim))
+    steepness = np.sqrt(sum((each**2).sum(axis=-1) for each in slopes))
+    return np.clip(_BLEND * steepness, heights, ndimage.grey_closing(heights, _BLEND))
 
 
 def _densities(unit: Array) -> Array:

@@ -1,8 +1,10 @@
-"""Two ways in which the votes mistake what one object is: for like clumps, such as tetrads, and
-for the halves of things in two colours, such as capsules."""
+"""Ways in which the votes mistake what one object is: for like clumps, such as tetrads; for the
+halves of things in two colours, such as capsules; and for the ends of things with a waist."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -11,46 +13,106 @@ from popout.engine.arrays import Array
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, smoothed
+from popout.fitted.objects import FITTED
 from popout.levels.samples import Sample
 from popout.methods.objects.lobes import ELLIPSE, lobes_of
+from popout.methods.objects.notches import between_notches, notches_of
 from popout.methods.objects.roundness import BALL, moments, roundness, roundness_of
 from popout.scenes.tiling import Tile
 
 _TRIED, _FEWEST = 12, 3  # Things.
-_MOST, _SOME = 0.6, 0.3  # The shares of them that need lobes, and halves.
+_MOST, _SOME = 0.6, 0.3  # The shares of them that need lobes or a waist, and halves.
 _SIZES = (0.4, 4.0)  # Of the things that are tried, in typical objects.
+_ONE = 1.5  # In typical objects: less than two of them.
+_SAME_SIZE, _SAME_SHAPE = 0.2, 0.02  # Shares by which like things differ in area and roundness.
+_SMOOTH = 0.6  # In radians: the most that an outline turns at a waist.
+_SHOWN = 6.0  # In pixels: the least depth of a thing whose notches show.
+_RIM, _CRISP = 0.4, 0.6  # A share of the depth; and the height there, beside that further in.
 _CONVEX = 0.96  # A roundness.
 _DIMMEST = 0.2  # A half's height, over the other's.
-_SHADE = 0.3  # The least light in a shadow.
+_SHADE, _CAST = 0.3, 0.55  # The least light in a shadow; and in one that counts as ground.
+_SLICES = 10  # From the middle of a thing to its end.
 _SAME = 0.05  # A distance between colours.
 _TONES = 6.0  # The step in colour between the halves, over the spread within them.
 
 
 def as_lobes(kind: Kind, whole: Sample) -> Kind | None:
-    """With the radius of their discs, if most objects are clumps of a few."""
-    things = list(_things(kind.heights(whole) > 0, kind, whole, most_round=ELLIPSE))
-    discs = [lobes.radii for _, own in things if (lobes := lobes_of(own, whole.steps))]
-    if len(discs) < max(_FEWEST, _MOST * len(things)):
+    """With the radius of their parts, if most objects are clumps of a few."""
+    heights = kind.heights(whole)
+    things = list(_things(heights > 0, kind, whole, most_round=ELLIPSE))
+    # Where two tones blend, one thing has faint notches of its own.
+    turn = FITTED.notch if kind.uncut_size else FITTED.faint_notch
+    radii = [
+        each for box, own in things if (each := _radius_of_parts(own, heights[box], turn, whole))
+    ]
+    if len(radii) < max(_FEWEST, _MOST * len(things)):
         return None
-    return replace(kind, radius=float(np.median([np.exp(np.log(each).mean()) for each in discs])))
+    return replace(kind, radius=float(np.median(radii)))
+
+
+def as_waisted(kind: Kind, whole: Sample) -> Kind | None:
+    """With their own radius, if most things are alike and narrow only gently, as peanuts do. Things
+    that touch would show notches, unless they are small or blurred."""
+    heights = kind.heights(whole)
+    if heights.ndim != 2 or not (things := list(_things(heights > 0, kind, whole, ELLIPSE))):
+        return None
+    sizes, rounds = np.transpose([(own.sum(), roundness_of(own)) for _, own in things])
+    size = np.median(sizes)
+    is_alike = np.isclose(sizes, size, _SAME_SIZE)
+    is_alike &= np.isclose(rounds, np.median(rounds), _SAME_SHAPE)
+    smooth = [
+        own
+        for box, own in compress(things, is_alike)
+        if _is_crisp(own, heights[box], whole.steps)
+        and not (notches_of(own, whole.steps).turns > _SMOOTH).any()
+    ]
+    if len(smooth) < max(_FEWEST, _MOST * len(things)):
+        return None
+    return replace(kind, radius=float(_radius(size, whole)), uncut_size=_ONE)
+
+
+def _is_crisp(own: Array, heights: Array, steps: Array) -> bool:
+    """Whether it is large, and its border steep enough for notches to show."""
+    depths = ndimage.distance_transform_edt(np.pad(own, 1), steps / steps.min())[1:-1, 1:-1]
+    if depths.max() < _SHOWN:
+        return False
+    rim = np.median(heights[own & (depths < _RIM * depths.max())])
+    return bool(rim > _CRISP * np.median(heights[depths > depths.max() / 2]))
+
+
+def _radius(pixels: Any, whole: Sample) -> Any:
+    """Of a ball with so many."""
+    ndim = len(whole.steps)
+    return (pixels * whole.steps.prod() / BALL[ndim]) ** (1 / ndim)
+
+
+def _radius_of_parts(own: Array, heights: Array, turn: float, whole: Sample) -> float | None:
+    if lobes := lobes_of(own, whole.steps):
+        return float(np.exp(np.log(lobes.radii).mean()))
+    if own.ndim != 2:
+        return None
+    notches = notches_of(own, whole.steps).sharper_than(turn)
+    pieces = between_notches(own, notches, heights, whole.steps)
+    return None if pieces is None else float(_radius(own.sum() / pieces.max(), whole))
 
 
 def as_halves(kind: Kind, unlike: View, whole: Sample) -> Kind | None:
     """The things that are `unlike` the ground, if many are convex and have a colour at each end."""
+    unlike = replace(unlike, shade=_CAST)
     heights = smoothed(unlike, whole, EVEN)[0]
     ground, top = np.quantile(heights, [0.25, 0.995])
     things = list(_things(heights > ground + _DIMMEST * (top - ground), kind, whole))
     found = []
     for box, own in things:
         halves = _halves(own, whole.steps)
-        ends = [whole.pixels[box][half] for half in halves]
+        ends = [_colours_along(whole.pixels[box], half) for half in halves]
         if ends and _differ(*ends) and not any(_is_shadow(each, unlike) for each in ends):
-            found.append((own.sum(), min(np.median(heights[box][half]) for half in halves)))
+            found.append((own.sum(), min(np.median(heights[box][half > 0]) for half in halves)))
     if len(found) < max(_FEWEST, _SOME * len(things)):
         return None
     size, dim = np.median(found, axis=0)
-    radius = (size * whole.steps.prod() / BALL[heights.ndim]) ** (1 / heights.ndim)
-    return Kind(unlike, float(radius), dim - ground, (dim + ground) / 2, ceiling=0.5)
+    view, radius = replace(unlike, closes_blends=True), float(_radius(size, whole))
+    return Kind(view, radius, dim - ground, (dim + ground) / 2, ceiling=0.5, uncut_size=_ONE)
 
 
 def _things(
@@ -70,7 +132,8 @@ def _things(
 
 
 def _halves(own: Array, steps: Array) -> list[Array]:
-    """The insides of a convex thing's two ends; none if it is not convex, or too small."""
+    """The insides of a convex thing's two ends, in slices that are numbered from 1; none if it is
+    not convex, or too small."""
     if roundness_of(own) < _CONVEX:
         return []
     places = np.moveaxis(np.indices(own.shape), 0, -1) * steps
@@ -78,7 +141,13 @@ def _halves(own: Array, steps: Array) -> list[Array]:
     along = places @ np.linalg.eigh(places[own].T @ places[own])[1][:, -1]
     inner = ndimage.binary_erosion(own, iterations=2)
     halves = [inner & (side * along > 0.2 * along[own].max()) for side in (1, -1)]
-    return halves if all(half.sum() > 4 for half in halves) else []
+    slices = np.ceil(np.abs(along) / along[own].max() * _SLICES).astype(int)
+    return [slices * half for half in halves] if all(half.sum() > 4 for half in halves) else []
+
+
+def _colours_along(pixels: Array, slices: Array) -> Array:
+    """Each slice's median. Shading and highlights run lengthwise, so they change all alike."""
+    return np.array([np.median(pixels[slices == k], axis=0) for k in np.unique(slices)[1:]])
 
 
 def _is_shadow(pixels: Array, unlike: View) -> bool:

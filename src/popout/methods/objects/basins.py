@@ -19,7 +19,7 @@ def soft_rises(patch: Patch, heights: Array, ground: Array | float) -> Array:
     return np.maximum(soft - ground, 0.03)
 
 
-def cut_at_necks(patch: Patch, chosen: Array, rises: Array) -> Array:
+def cut_at_necks(patch: Patch, chosen: Array, rises: Array, uncut_size: float = 0.0) -> Array:
     """Labels for the `chosen` pixels, of the whole patch or of a box in it."""
     depths = patch.depths(chosen)
     relief = np.where(chosen, depths + FITTED.relief * np.log(rises), -np.inf)
@@ -29,7 +29,7 @@ def cut_at_necks(patch: Patch, chosen: Array, rises: Array) -> Array:
         np.c_[depths.ravel(), rises.ravel()],
         (min(FITTED.slack * patch.steps.min(), 0.09), patch.noise),
     )
-    hosts = _merged(basins, values, np.array(slack), typical_size(patch))
+    hosts = _merged(basins, values, np.array(slack), typical_size(patch), uncut_size)
     return numbered(hosts)[basins]
 
 
@@ -40,9 +40,10 @@ def _highest(groups: Array, rows: Array, count: int) -> Array:
     return result
 
 
-def _merged(basins: Array, values: Array, slack: Array, typical: float) -> Array:
+def _merged(basins: Array, values: Array, slack: Array, typical: float, uncut: float) -> Array:
     """Each basin's host. In each round, those that are each other's best merge. The `values`, depth
-    and height, vary by their `slack` for no reason."""
+    and height, vary by their `slack` for no reason. Any that are together smaller than `uncut`
+    typical objects may merge."""
     count, flat, sums = int(basins.max()) + 1, basins.ravel(), moments(basins)
     hosts, tops = np.arange(count), _highest(flat[flat > 0], values[flat > 0], count) + 1e-9
     first, second = borders(basins)
@@ -67,7 +68,8 @@ def _merged(basins: Array, values: Array, slack: Array, typical: float) -> Array
         )
         ranks, best = apart.argsort(kind="stable").argsort(), np.full(count, len(keys))
         np.minimum.at(best, np.r_[a, b], np.r_[ranks, ranks])
-        if not (joins := (apart < 1) & (best[a] == ranks) & (best[b] == ranks)).any():
+        may_join = (apart < 1) | (sizes[a] + sizes[b] < uncut * typical)
+        if not (joins := may_join & (best[a] == ranks) & (best[b] == ranks)).any():
             break
         keep, drop, renamed = a[joins], b[joins], np.arange(count)
         sums[keep], tops[keep] = sums[keep] + sums[drop], np.maximum(tops[keep], tops[drop])

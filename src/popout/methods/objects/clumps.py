@@ -9,8 +9,9 @@ from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
 from popout.methods.objects.basins import cut_at_necks, soft_rises
 from popout.methods.objects.holes import with_holes
-from popout.methods.objects.lobes import cut_into_lobes
+from popout.methods.objects.neckless import cut_without_necks
 from popout.methods.objects.roundness import typical_size
+from popout.methods.objects.search import searched_patch
 from popout.methods.objects.widening import widening_marks
 from popout.methods.pinned import pinned
 from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
@@ -31,7 +32,7 @@ def clumps(problem: Problem, _: Outcome | None) -> Outcome:
 
 def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     assert found is not None
-    patch = patch_of(problem)
+    patch = searched_patch(problem)
     chosen = found.labels.reshape(patch.shape) > 0
     rises = soft_rises(patch, patch.heights, patch.ground)
     assert found.saliency is not None
@@ -40,7 +41,8 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
         # The heights of an outline and its inside say nothing of where it should be cut.
         near = ndimage.maximum_filter(insides, patch.window(1.2))
         rises[near] = rises[near].max()
-    return replace(found, labels=cut_into_lobes(patch, cut_at_necks(patch, chosen, rises)).ravel())
+    pieces = cut_at_necks(patch, chosen, rises, patch.search.uncut_size)
+    return replace(found, labels=cut_without_necks(patch, pieces).ravel())
 
 
 def _between(seeds: Array, own: Array, heights: Array, steps: Array) -> Array:

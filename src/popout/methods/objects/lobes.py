@@ -6,15 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
-from popout.methods.objects.roundness import moments, roundness, typical_size
-from popout.scenes.patch import Patch
 
 ELLIPSE = 0.985  # A rounder thing has no lobes.
 _OUTWARDS = 0.5  # Added to the depth for each step from a clump's middle, to find its lobes.
 _LEAST = 0.4  # A lobe's depth, over the clump's.
 _EXPLAINED = 0.92  # The IoU of a clump and its discs.
 _APART = 0.72  # The least distance between two discs, over the sum of their radii.
-_SIZES = (1.1, 8.0)  # Of the pieces that are tried, in typical objects.
 
 
 class Lobes(NamedTuple):
@@ -39,17 +36,3 @@ def lobes_of(own: Array, steps: Array) -> Lobes | None:
     if (own & covered).sum() < _EXPLAINED * (own | covered).sum():
         return None
     return Lobes(np.array([depths[centre] for centre in centres]), np.argmin(beyond, axis=0))
-
-
-def cut_into_lobes(patch: Patch, labels: Array) -> Array:
-    sums, boxes, count = moments(labels), ndimage.find_objects(labels), labels.max()
-    sizes = sums[:, 0, 0] / typical_size(patch)
-    for label in np.flatnonzero(
-        (roundness(sums) < ELLIPSE) & (sizes > _SIZES[0]) & (sizes < _SIZES[1])
-    ):
-        own = labels[box := boxes[label - 1]] == label
-        if lobes := lobes_of(own, patch.steps):
-            further = own & (lobes.labels > 0)
-            labels[box][further] = count + lobes.labels[further]
-            count += len(lobes.radii) - 1
-    return labels

@@ -12,29 +12,27 @@ from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.methods.objects.basins import cut_at_necks, soft_rises
 from popout.methods.objects.outlines import Around
-from popout.methods.objects.search import SearchedPatch
+from popout.methods.objects.search import SearchedPatch, searched_patch
 from popout.methods.objects.specks import Candidates, on_merit
 from popout.methods.objects.traits import Traits, traits_of
 from popout.methods.objects.widening import brush_paths, widening_marks
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.blur import blurred
 from popout.scenes.image import connected_parts
-from popout.scenes.patch import grain_of
+from popout.scenes.patch import grain_of, left_by_blur
 from popout.scenes.tiling import Tile, corner, widened
 
 _REACH = {2: 5.0, 3: 2.5}  # In typical radii. It lies within a patch's margin.
 _FURTHER = 2.5  # A factor on that, for an object that shows no whole outline within it.
 _SURE = 0.5  # The least leaning within an outline.
 _BARE = 0.6  # A piece with this share under marks is little more than those.
-_AVERAGED = 1.88  # What a blur of one pixel divides noise by, along each axis.
 _ONWARD = 0.5  # In typical radii. A mark that goes so far past an outline may enter another.
 
 
 def with_marked(problem: Problem, found: Outcome | None) -> Outcome:
     """Each figure mark that widened nothing gets an object of its own."""
     assert found is not None and found.saliency is not None
-    patch = problem.nodes
-    assert isinstance(patch, SearchedPatch)
+    patch = searched_patch(problem)
     if not (is_marked := problem.pinned_to(FIGURE).reshape(patch.shape)).any():
         return found
     before, is_kept = found.labels.reshape(patch.shape), _are_kept(problem, patch, found)
@@ -52,7 +50,7 @@ def with_marked(problem: Problem, found: Outcome | None) -> Outcome:
         box, around, own = _outlined(patch, seed, is_free, labels)
         near = marks[box] * waiting[box]
         if patch.search.split:
-            own = _seeds_piece(around, own, near * paths[box])
+            own = _seeds_piece(around, own, near * paths[box], patch.search.uncut_size)
         own = own | _rest_of_marks(around, own, near, paths[box])
         labels[box][own], leaning[box][own] = labels.max() + 1, leaning[box][own].clip(_SURE)
         waiting[box] &= ~own
@@ -99,17 +97,17 @@ def _by_colour(around: Around, pixels: Array) -> Around:
     )
     own, ground = smooth[around.seed], np.median(smooth[around.is_free], axis=0)
     way = (own - ground) / (np.sum((own - ground) ** 2) + 1e-9)
-    noise = grain_of(pixels @ way) / _AVERAGED**around.is_free.ndim
+    noise = left_by_blur(grain_of(pixels @ way), np.ones(around.is_free.ndim))
     return replace(around, heights=np.clip((smooth - ground) @ way, -0.2, 1.2), noise=noise)
 
 
-def _seeds_piece(around: Around, own: Array, marks: Array) -> Array:
+def _seeds_piece(around: Around, own: Array, marks: Array, uncut_size: float) -> Array:
     """An outline is cut at its necks. A dip in height may be an object's own texture, so it counts
     only where there are several `marks`."""
     rises = np.ones(own.shape)
     if len(np.setdiff1d(marks[own], 0)) > 1:
         rises = soft_rises(around.patch, around.heights, around.ground)
-    pieces = cut_at_necks(around.patch, own, rises)
+    pieces = cut_at_necks(around.patch, own, rises, uncut_size)
     return pieces == pieces[around.seed]
 
 

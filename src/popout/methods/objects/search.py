@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from popout.engine.arrays import Array
+from popout.problem import Problem
 from popout.scenes.patch import Patch
 
 
@@ -10,10 +11,16 @@ from popout.scenes.patch import Patch
 class Search:
     min_size: int | None = None
     split: bool = True
+    uncut_size: float = 0.0  # In typical objects. Nothing smaller is cut.
 
 
 @dataclass(eq=False)
 class SearchedPatch(Patch):
     search: Search
     block: int  # The image's pixels in one of the patch's.
-    pixels: Array  # The image's channels. The `colours` may be a model's chances instead.
+    pixels: Array  # The image's channels, if there are marks. The `colours` may be a model's.
+
+
+def searched_patch(problem: Problem) -> SearchedPatch:
+    assert isinstance(problem.nodes, SearchedPatch)
+    return problem.nodes

@@ -11,6 +11,7 @@ _FEWEST = 3  # Clumps.
 _CUT = 0.15  # The least share of the objects' area that lies in clumps that were cut.
 _ROUND, _SOLID = 0.93, 0.87  # The most, for the pieces of those.
 _MORE_ALIKE = 0.8  # The clumps' spread in size, over the pieces'.
+_AS_LARGE = 1.4  # A ratio of sizes.
 _PLAIN = 6.0  # A rise over the clutter.
 _MANY, _DIM = 8, 0.4  # A number of objects, and their rise.
 
@@ -51,14 +52,23 @@ def _size_of_wholes(own: Traits) -> float | None:
     clumps were. Cutting a letter does the opposite.
     """
     weights = own.size * (own.whole > 1.001 * own.size)
-    if (own.size / own.whole).sum() < _FEWEST or weights.sum() < _CUT * own.size.sum():
+    if (own.size / own.whole).sum() < _FEWEST or not weights.any():
         return None
-    is_ragged = (
-        np.average(own.roundness, weights=weights) < _ROUND
-        and np.average(own.solidity, weights=weights) < _SOLID
-    )
     (_, pieces), (size, clumps) = _spread(own.size, own.size), _spread(own.whole, own.size)
-    return size if is_ragged and clumps < _MORE_ALIKE * pieces else None
+    # Among ragged things, one that is no larger than those left whole is no clump.
+    uncut = own.size[weights == 0]
+    is_one_of_them = (
+        len(uncut) >= _FEWEST
+        and np.average(own.solidity, weights=own.size) < _SOLID
+        and _spread(own.whole, weights)[0] < _AS_LARGE * np.quantile(uncut, 0.9)
+    )
+    are_scraps = (
+        weights.sum() >= _CUT * own.size.sum()
+        and np.average(own.roundness, weights=weights) < _ROUND
+        and np.average(own.solidity, weights=weights) < _SOLID
+        and clumps < _MORE_ALIKE * pieces
+    )
+    return size if is_one_of_them or are_scraps else None
 
 
 def _spread(sizes: Array, weights: Array) -> tuple[float, float]:

@@ -1,0 +1,97 @@
+"""Cuts between notches that face each other, in a picture.
+
+Where two convex things touch, their outline has a sharp notch at each end of the seam, however long
+that is. So this parts what has no neck, such as capsules that lie side by side.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from skimage.measure import find_contours
+
+from popout.engine.arrays import Array
+from popout.fitted.objects import FITTED
+from popout.methods.objects.roundness import moments, roundness, roundness_of
+from popout.rounding.moves import numbered
+
+_SMOOTH, _SPACING = 0.7, 0.5  # In pixels: the mask's blur, and the step along its outline.
+_ARM, _SHORTEST_ARM = 0.4, 3.0  # How far a turn is followed each way: in depths, and in pixels.
+_SEAM = 0.75  # In pixels. No step between neighbours leaps a line of this half-width.
+_ENDS = 2.0  # In pixels: how far a notch may lie from the end of its seam.
+_GAP = 0.2  # A fall in height, in contrasts.
+_CRUMB = 3  # So few pixels between seams are no piece.
+_CONVEX = 0.94  # The least roundness of a piece.
+
+
+class Notches(NamedTuple):
+    """As complex numbers: x + iy, in units of a pixel's shorter side."""
+
+    places: Array
+    ways: Array  # Of length 1, and into the thing.
+    turns: Array  # In radians.
+
+    def sharper_than(self, turn: float) -> "Notches":
+        return Notches(*(each[self.turns > turn] for each in self))
+
+
+def notches_of(own: Array, steps: Array) -> Notches:
+    """The points at which the outer outline of the `own` pixels turns inwards the most."""
+    padded, steps = np.pad(own, 3), steps / steps.min()
+    outlines = find_contours(ndimage.gaussian_filter(padded * 1.0, _SMOOTH), 0.5)
+    line = (max(outlines, key=len, default=np.zeros((1, 2))) - 3) * steps @ [1j, 1]
+    along = np.r_[0, np.abs(np.diff(line)).cumsum()]
+    line = np.interp(np.arange(0, along[-1] + 1e-9, _SPACING), along, line)
+    depth = ndimage.distance_transform_edt(padded, steps).max()
+    arm = round(max(_ARM * depth, _SHORTEST_ARM) / _SPACING)
+    before, after = line - np.roll(line, arm), np.roll(line, -arm) - line
+    turns = np.angle(before * after.conj())
+    is_notch = (ndimage.maximum_filter1d(turns, 2 * arm + 1, mode="wrap") == turns) & (turns > 0)
+    ways = np.exp(1j * (np.angle(before) - turns / 2 + np.pi / 2))
+    return Notches(line[is_notch], ways[is_notch], turns[is_notch])
+
+
+def between_notches(own: Array, notches: Notches, heights: Array, steps: Array) -> Array | None:
+    """Labels from 1 for the pieces of the `own` pixels, if seams part them into convex ones."""
+    if not (seams := _facing(notches)):
+        return None
+    pixels = np.moveaxis(np.indices(own.shape), 0, -1) * steps / steps.min() @ [1j, 1]
+    solid, is_seam = ndimage.binary_fill_holes(own), np.zeros_like(own)
+    top, side = np.quantile(heights[own], 0.75), steps.max() / steps.min()
+    for start, end in seams:
+        length = abs(end - start)
+        turned = (pixels - start) * length / (end - start)
+        on_line = np.abs(turned.imag) < _SEAM * side
+        beyond = (np.abs(turned.real - length / 2) - length / 2) / side
+        if solid[on_line & (beyond < -_ENDS)].all():
+            seam = on_line & (beyond < _ENDS)
+            # Round things leave a gap where their seams cross. The arms of a cross or star do not.
+            if (crossing := seam & is_seam).any() and heights[crossing].min() > top - _GAP:
+                return None
+            is_seam |= seam
+    return _convex_pieces(own, is_seam, steps)
+
+
+def _convex_pieces(own: Array, is_seam: Array, steps: Array) -> Array | None:
+    parts = ndimage.label(own & ~is_seam)[0]
+    parts = numbered(parts.ravel() * (np.bincount(parts.ravel()) > _CRUMB)[parts.ravel()])
+    if (parts := parts.reshape(own.shape)).max() < 2:
+        return None
+    pieces = own * parts[tuple(ndimage.distance_transform_edt(parts == 0, steps, False, True))]
+    rounds = roundness(moments(pieces))[1:]
+    return pieces if rounds.min() > _CONVEX and rounds.mean() > roundness_of(own) else None
+
+
+def _facing(notches: Notches) -> list[tuple[complex, complex]]:
+    """The ends of the seams. Each notch has one at most, and short, straight ones come first."""
+    chords = notches.places - notches.places[:, None]
+    askew = np.abs(np.angle(chords * notches.ways.conj()[:, None]))
+    askew = np.maximum(askew, askew.T)
+    pairs = np.argwhere(np.triu(askew < FITTED.askew, 1))
+    costs = (np.abs(chords) * (1 + askew))[tuple(pairs.T)]
+    is_free, seams = np.ones(len(chords), bool), []
+    for pair in pairs[costs.argsort()]:
+        if is_free[pair].all():
+            is_free[pair] = False
+            seams.append(tuple(notches.places[pair]))
+    return seams

@@ -1,0 +1,86 @@
+"""Like things get like treatment: clumps are cut at their notches, and wholes stay whole."""
+
+import io
+
+import like_shapes
+import numpy as np
+import PIL.Image
+import pytest
+from scipy import ndimage
+from skimage import data
+from things import balls, object_f1, photographed
+
+import popout as po
+from popout.methods.objects.notches import between_notches, notches_of
+
+SHAPE = (150, 200)
+CENTRES = np.array([(y, x) for y in (25, 75, 125) for x in (25, 75, 125, 175)])
+
+
+def found(image):
+    return po.objects(po.Image(image)).labels
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"),
+    [
+        ("Peanuts", 0),
+        ("Peanuts", 10),
+        ("Peanuts, some end to end", 2),
+        ("Bold letters", 3),
+        ("Bold letters", 7),
+        ("Chains of 3 to 6 discs", 5),
+        ("Chains of 3 to 6 discs", 9),
+        ("Tetrads of radius 4 to 7", 0),
+        ("Tetrads of radius 4 to 7", 10),
+        ("Capsules with shadows and highlights", 4),
+        ("Capsules with shadows and highlights", 24),
+        ("Capsules with shadows and highlights", 48),
+        ("Capsules, some side by side", 6),
+        ("Capsules, all side by side", 1),
+        ("Lit capsules, some side by side", 7),
+    ],
+)
+def test_each_of_many_like_things_is_found(name, seed):
+    image, truth = like_shapes.drawn(name, seed)
+    assert object_f1(truth, found(image)) == 1
+
+
+@pytest.mark.parametrize(("name", "seed"), [("Crosses", 0), ("Crosses", 8), ("Stars", 4)])
+def test_the_notches_between_arms_are_no_seams(name, seed):
+    image, truth = like_shapes.drawn(name, seed)
+    assert object_f1(truth, found(image)) == 1
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_blurred_pairs_are_not_taken_for_peanuts(seed):
+    image, truth = like_shapes.drawn("Blurred pairs of discs", seed)
+    assert object_f1(truth, found(image)) == 1
+
+
+@pytest.mark.parametrize("steps", [(1.0, 1.0), (2.0, 1.0)])
+def test_notches_lie_where_two_circles_cross(steps):
+    steps = np.array(steps)
+    truth = balls((int(60 / steps[0]), 80), [(30, 28), (30, 52)], 15.0, steps)
+    notches = notches_of(truth > 0, steps).sharper_than(0.8)
+    order = notches.places.imag.argsort()
+    assert notches.places[order] == pytest.approx([40 + 21j, 40 + 39j], abs=1.5)
+    assert notches.ways[order] == pytest.approx([1j, -1j], abs=0.2)
+    pieces = between_notches(truth > 0, notches, np.ones(truth.shape), steps)
+    assert (pieces == truth).mean() > 0.99
+
+
+def test_a_pale_patch_on_the_rim_takes_no_bite():
+    truth = balls(SHAPE, CENTRES, 16.0)
+    pale = (balls(SHAPE, CENTRES[::3] + 9, 9.0) > 0) & (truth > 0)
+    image = photographed(np.random.default_rng(0), truth, noise=0.01)
+    labels = found(image - 0.54 * ndimage.gaussian_filter(pale * 1.0, 0.8))
+    assert object_f1(truth, labels) == 1 and (labels[pale] > 0).mean() > 0.8
+
+
+@pytest.mark.parametrize("flipped", [np.fliplr, np.flipud])
+def test_the_coins_have_no_bites(flipped):
+    saved = io.BytesIO()
+    PIL.Image.fromarray(flipped(data.coins())).save(saved, "JPEG", quality=75)
+    table = po.objects(po.Image(np.array(PIL.Image.open(saved)))).table()
+    assert len(table) == 24 and table.solidity.min() > 0.963
