@@ -267,3 +267,15 @@ def test_groups_just_too_small_pair_up():
 def test_a_heavy_tail_is_no_group(seed):
     points = np.random.default_rng(seed).lognormal(0, 1.5, (1000, 3))
     assert po.groups(po.Points(points)).labels.max() == 1
+
+
+@pytest.mark.parametrize("case", ["wine", "blobs"])
+def test_asking_for_the_count_that_was_found_gives_the_same_groups(case):
+    if case == "wine":
+        points, truth = datasets.load_wine(return_X_y=True)
+    else:
+        points, truth = families.simplex(3, 3, 200, 4, seed=1)
+    found = po.groups(scene := po.Points(points))
+    assert found.labels.max() == 3 and ari(truth, found.labels) > 0.85
+    for again in (po.groups(scene, k=3), found.cut(k=3)):
+        assert np.array_equal(again.labels, found.labels)

@@ -31,7 +31,8 @@ class Cutter(ABC):
 
     @abstractmethod
     def cut(self, k: int, is_told: bool = True) -> Outcome:
-        """Unless it `is_told`, k came from `count` or `scaled_count`."""
+        """Unless it `is_told`, k came from `count` or `scaled_count`. At the `count`, the groups
+        are the same either way."""
 
     def pieces(self, count: int) -> Array:
         """Labels that are quick to find, for hints to put together."""

@@ -9,7 +9,7 @@ from popout.engine.arrays import Array
 from popout.fitted.groups import THRESHOLDS
 from popout.methods.groups.agglomeration import raised_cut
 from popout.methods.groups.cutters import Cutter
-from popout.methods.groups.eigengap import is_tight
+from popout.methods.groups.eigengap import LEAK, is_tight
 from popout.methods.groups.recuts import Recuts
 from popout.methods.ncut import FlatCuts
 from popout.methods.networks.planted import likeliest_resolution
@@ -28,6 +28,7 @@ _MOST_BY_VECTORS = 40  # Eigenvectors cost the square of their number.
 _AXES = 40  # Principal components.
 _ALIKE = 0.9  # Two divisions are the same if each group has this intersection over union,
 _AKIN = 0.7  # and differ only in their borders if it has this.
+_SEALED = 0.5  # Of the next eigenvalue: groups that leak less are beyond doubt.
 _LEAST_VOLUME = 1.5  # In mean degrees: a lighter group is a few outliers.
 _STRAY = 0.05  # Of the mean group.
 _GAP = 0.003  # In mean degrees: a cut that no edge of any weight crosses.
@@ -85,8 +86,7 @@ class PointCutter(Cutter):
         flat, is_plain = self._by_vectors(k)
         if flat is not None and self._has_more_gaps(k):
             flat = None
-        is_asked = is_told or k != self.count()
-        is_clear = flat is not None and is_plain and is_asked and self._is_tight(k)
+        is_clear = flat is not None and is_plain and self._is_clear(k)
         groups = flat if is_clear and flat is not None else self._best(k, flat, is_told)
         if groups is flat and is_plain and self._flat is self.cuts:
             return self.cuts.cut(k)
@@ -133,10 +133,15 @@ class PointCutter(Cutter):
         cut = self._network.contracted(numbered(self._flat.cut(k + 1).labels - 1)).edges.sum()
         return bool(cut < _GAP * self._network.volumes.mean() and self._recuts.count > k)
 
-    def _is_tight(self, k: int) -> bool:
+    def _is_clear(self, k: int) -> bool:
+        """Whether the plain cut stands with no rival. It has to be tighter to overrule groups that
+        the points show, whether k was told or found."""
+        return self._is_tight(k, _SEALED) or (self._is_tight(k) and k != self.count())
+
+    def _is_tight(self, k: int, leak: float = LEAK) -> bool:
         values = self._flat.solve(k)
         return len(values) >= k and is_tight(
-            self._flat, self._flat.cut(k).labels - 1, values[k - 1]
+            self._flat, self._flat.cut(k).labels - 1, values[k - 1], leak
         )
 
     def _settled(self, groups: Array) -> Network:
