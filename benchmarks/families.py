@@ -86,6 +86,13 @@ def simplex(count, dimensions, each, apart, seed=0):
     return blobs(axes[:count] * apart / 2**0.5, each, seed)
 
 
+def with_repeats(points, truth, times, noise, share=1.0, seed=0):
+    """A `share` of the rows is measured several `times`."""
+    random = np.random.default_rng([seed, 1])
+    counts = np.where(random.random(len(points)) < share, times, 1)
+    return random.normal(np.repeat(points, counts, axis=0), noise), np.repeat(truth, counts)
+
+
 def correlations(sizes, unrelated, length, loadings=(0.6, 0.9), shared=0.0, seed=0):
     """Of series in modules, whose factors have the correlation `shared`. The `unrelated` series
     come last, as a group of their own."""

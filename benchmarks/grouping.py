@@ -129,6 +129,12 @@ def generated(data):
     for seed in SEEDS:
         for name, cases in families.point_families(seed).items():
             kinds.setdefault(name, []).extend(cases)
+    kinds["One or three blobs, with rows measured up to four times"] = [
+        families.with_repeats(*families.simplex(k, axes, 60, 12, seed), times, 0.02, share, seed)
+        for k, axes, (times, share), seed in itertools.product(
+            (1, 3), (3, 20), ((2, 1), (3, 0.3), (3, 1), (4, 1)), SEEDS
+        )
+    ]
     header = ["Family", "Scenes", "Told k", "Not told", "Leiden"]
     table("Generated groups", header, [[name, *scores(cases)] for name, cases in kinds.items()])
 

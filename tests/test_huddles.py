@@ -46,7 +46,7 @@ def test_clear_groups_do_not_pay_for_breaking_up_an_arc():
     assert ari(np.r_[truth, [4] * 240], found) > 0.95
 
 
-def test_repeats_within_groups_are_not_groups():
-    points, truth = families.blobs([(0, 0), (14, 0)], 60)
-    repeats = np.repeat(points, 3, axis=0) + np.random.default_rng(0).normal(0, 1e-3, (360, 2))
-    assert ari(np.repeat(truth, 3), po.groups(po.Points(repeats)).labels) == 1
+@pytest.mark.parametrize(("many", "axes"), [(30, 1), (30, 2), (30, 10), (300, 2)])
+def test_three_far_points_are_a_group(many, axes):
+    points, truth = families.blobs(np.outer([0, 40], np.ones(axes)), [many, 3])
+    assert ari(truth, po.groups(po.Points(points)).labels) == 1

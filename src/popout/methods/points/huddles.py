@@ -20,7 +20,6 @@ _CLEAREST = np.log(5)  # Of a lead. Near copies would otherwise pay for any cut.
 _EACH = 0.25  # Nats a point. Chance gains less in a large set, but more than a fixed amount.
 _FAINT = 0.25  # Of the usual lead: such huddles are chance pieces of a looser group.
 _HELD = 1 / 3  # The least share of the points that is in huddles.
-_REPEATS = 4  # More huddles a group, with no more points each, are repeats of its members.
 
 
 class _Huddle(NamedTuple):
@@ -43,8 +42,6 @@ def with_huddles(places: Array, groups: Array) -> Array:
     sizes = np.array([len(each) for each in clear], int)
     if len(clear) < 2 or sizes.sum() < _HELD * len(places):
         return groups
-    if 1 < count < len(clear) / _REPEATS and 2 * sizes[sizes <= _REPEATS].sum() > len(places):
-        return groups
     shown, groups = groups, groups.copy()
     groups[np.concatenate(clear)] = np.repeat(count + np.arange(len(clear)), sizes)
     is_stray = np.bincount(groups)[groups] < 3
@@ -64,9 +61,10 @@ def _clear(distances: Array, dimensions: float, groups: Array) -> list[list[int]
     cost = THRESHOLDS.huddle_cost * (1 + 1 / dimensions)  # On a line, chance leaves the most gaps.
     cut = _best_cut(distances, cost / dimensions)
     # One far point makes all the rest look close, so the clearest counts only as the next does.
-    gains = np.sort([0, *(each.gain for each in cut)])
-    odds = dimensions * (gains[:-1].sum() + gains[-2]) - cost * len(cut)
-    if odds < max(THRESHOLDS.huddle_odds, _EACH * len(distances)):
+    others = sorted(cut, key=lambda each: each.gain)[:-1]
+    counted = others + others[-1:]
+    odds = dimensions * sum(each.gain for each in counted) - cost * len(cut)
+    if odds < max(THRESHOLDS.huddle_odds, _EACH * sum(len(each.members) for each in counted)):
         return []
     usual = np.average([each.lead for each in cut], weights=[max(each.gain, 0) for each in cut])
     # Clear groups must not pay for the breaking up of a long or loose one.
@@ -81,6 +79,7 @@ def _clear(distances: Array, dimensions: float, groups: Array) -> list[list[int]
 def _best_cut(distances: Array, cost: float) -> list[_Huddle]:
     """Of the average linkage's tree, where each huddle has a `cost`."""
     size, tree = len(distances), linkage(squareform(distances), "average")
+    spacing = np.median(np.partition(distances, 1)[:, 1])
     cuts, lasts = [[_Huddle([point])] for point in range(size)], np.zeros(2 * size - 1)
     lasts[tree[:, :2].astype(int)] = tree[:, 2:3]  # The height up to which each branch lasts.
     may_part = lasts[size:] > _LASTING * tree[:, 2]
@@ -91,7 +90,13 @@ def _best_cut(distances: Array, cost: float) -> list[_Huddle]:
             rows = distances[members]
             last = rows[:, members].max(axis=1)
             rows[:, members] = np.inf
-            whole = _Huddle(members, min(np.log(rows.min(axis=1) / last).mean(), _CLEAREST))
+            whole = _Huddle(members, _lead(rows.min(axis=1), last, spacing))
             if whole.gain - cost > sum(each.gain - cost for each in cut):
                 cuts[-1] = [whole]
     return cuts[-1]
+
+
+def _lead(outsiders: Array, last_mates: Array, spacing: float) -> float:
+    """Being far from all else counts in full, unlike being closer than the usual `spacing`."""
+    lead = min(np.log(outsiders / last_mates).mean(), _CLEAREST)
+    return float(max(lead, np.log(outsiders / np.maximum(last_mates, spacing)).mean()))

@@ -81,6 +81,8 @@ class PointCutter(Cutter):
         return self._recuts.scaled_count(resolution)
 
     def cut(self, k: int, is_told: bool = True) -> Outcome:
+        if k == self._network.size < len(self._view.copies):  # A group for each set of near copies.
+            return self._view.on_all(np.arange(k))
         if k == 1 or k >= self._network.size:
             return self.cuts.cut(k)
         flat, is_plain = self._by_vectors(k)

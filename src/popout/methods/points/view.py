@@ -1,5 +1,5 @@
-"""The points that groups are sought among: the distinct ones with their rounding undone, or a
-sample of many."""
+"""The points that groups are sought among: the distinct ones with their rounding undone and their
+near copies as one, or a sample of many."""
 
 from dataclasses import replace
 
@@ -7,7 +7,9 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from popout.engine.arrays import Array
+from popout.engine.control import note
 from popout.engine.sparse import with_entries
+from popout.methods.points.repeats import centres_of, repeated
 from popout.problem import Outcome, Problem
 from popout.rounding.moves import Network, by_group, common, moved
 from popout.scenes.neighbours import distances_from, first_copies
@@ -30,8 +32,14 @@ class View:
         self._all = self.points = whole.nodes
         self._nodes, places = _viewed(self._all)
         if len(places) != whole.size or (places != self._all.positions).any():
-            self.points, owners = self._all.like(places), np.full(whole.size, -1)
-            owners[self._nodes] = np.arange(len(places))
+            self.points = self._all.like(places)
+        self._owners = np.arange(len(places))  # The view's point for each of its nodes.
+        if len(places) > 1 and (sets := repeated(self.points.neighbourhoods)) is not None:
+            note(f"{len(sets):,} points counted as {sets.max() + 1:,}, since some are near copies")
+            self.points, self._owners = self._all.like(centres_of(places, sets)), sets
+        if self.points is not self._all:
+            owners = np.full(whole.size, -1)
+            owners[self._nodes] = self._owners
             self.problem = replace(whole, copies=whole.copies[:0]).on(self.points, owners)
         self.network = Network.of(self.problem.graph)
         self.copies = np.bincount(self._all.distinct[1])  # At each of the distinct places.
@@ -39,8 +47,9 @@ class View:
     def on_all(self, groups: Array) -> Outcome:
         """From groups that count from 0. Copies go with most of theirs, and the points outside a
         sample with the nearest in it."""
+        margins, groups = self.network.margins(groups)[self._owners], groups[self._owners]
         if self._all.size <= MANY_POINTS:
-            places, margins = self._all.distinct[1], self.network.margins(groups)
+            places = self._all.distinct[1]
             viewed = places[self._nodes]
             pairs = common(viewed, groups)
             order = np.argsort(np.bincount(pairs)[pairs], kind="stable")
