@@ -121,17 +121,19 @@ def _scaled(size: int, squares_of: Callable[[Array], Array]) -> Array:
     width, nodes = _MOST_AXES + _SPARE_AXES, np.arange(size)
     count = min(size - 1, _PASSES * width)
     basis, images = np.zeros((size, count)), np.random.default_rng(0).normal(size=(size, count))
+    sums, power = np.empty(size), 0.0
     for first in range(0, count, width):
         checkpoint("placing the nodes")
         block = images[:, max(first - width, 0) :][:, : min(width, count - first)]
         for _ in range(2):  # Once is not enough if the table has few axes.
             block = np.linalg.qr(block - block.mean(axis=0) - basis @ (basis.T @ block))[0]
-        columns, sums, power = slice(first, first + width), np.empty(size), 0.0
+        columns = slice(first, first + width)
         basis[:, columns] = block
         for part in strips(size):
             squares = squares_of(nodes[part]) / -2
-            images[part, columns], sums[part] = squares @ block, squares.sum(axis=1)
-            power += np.vdot(squares, squares)
+            images[part, columns] = squares @ block
+            if not first:
+                sums[part], power = squares.sum(axis=1), power + np.vdot(squares, squares)
     variances, turns = np.linalg.eigh(basis.T @ images)
     variances, turns, total = variances[::-1], turns[:, ::-1], -sums.sum() / size
     power += total**2 - 2 * sums @ sums / size
