@@ -98,3 +98,29 @@ def test_a_class_that_comes_or_goes_shifts_no_group_that_was_seen(tables):
     for action, given in (("remove_class", {"label": label}), ("add_class", {"name": "ash"})):
         tab.edit(action, **given)
         assert np.array_equal(labels_of(tab, path), before)
+
+
+@pytest.mark.parametrize("work", ["count", "pick", "merge"])
+def test_a_class_shifts_no_group_of_a_file_that_was_done_before_a_restart(tmp_path, work):
+    (folder := tmp_path / "in").mkdir()
+    for name in "ab":
+        _, truth = save_blobs(path := folder / f"{name}.csv")
+    ends = [int(np.argmax(truth == id)) for id in (4, 6)]
+    with serving(folder) as url:
+        tab = Tab(url, "b.csv")
+        assert len(tab.shown["key"]) == 7
+        tab.edit(work, **{"count": {"k": 7}, "pick": {"id": 7}, "merge": {"elements": ends}}[work])
+    with serving(folder) as url:
+        other = Tab(url, "a.csv")
+        assert [other.edit("add_class", name=name)["label"] for name in ("oak", "ash")] == [8, 9]
+        labels = labels_of(Tab(url, "b.csv"), path)
+    assert np.array_equal(labels, np.where((truth == 6) & (work == "merge"), 4, truth))
+
+
+def test_a_stroke_that_agrees_with_a_table_s_groups_moves_nothing(tmp_path):
+    load_wine(as_frame=True).data.to_csv(path := tmp_path / "wine.csv", index=False)
+    with serving(path) as url:
+        before = labels_of(tab := Tab(url), path)
+        tab.edit("pick", id=3)
+        tab.draw(elements=np.flatnonzero(before == 3)[:5].tolist(), label=3)
+        assert tab.shown["k"] == 3 and np.array_equal(labels_of(tab, path), before)

@@ -8,6 +8,7 @@ from popout.files.hints.painting import Class, Painting
 from popout.paint.answer import PALETTE, class_colour
 from popout.paint.editor import Editor
 from popout.problem import GROUND
+from popout.verbs.painted.groups import foreseen_ids
 
 _LONGEST = 60
 
@@ -56,8 +57,10 @@ def remove_class(editor: Editor, label: int) -> Painting:
 
 
 def _free_label(editor: Editor) -> int:
-    """If possible, one that no group was shown with: that group and all after it would shift."""
-    painting, seen = editor.painting, set[int]().union(*editor.group_ids.copy().values())
+    """If possible, one that no group has in any file: that group and all after it would shift."""
+    painting, saved = editor.painting, editor.paintings.as_saved().values()
+    foreseen = (foreseen_ids(each) for each in saved if each.verb == "groups")
+    seen = set[int]().union(*editor.group_ids.copy().values(), *foreseen)
     unused = [label for label in painting.removed if not editor.is_used(label)]
     if not (free := [*unused, *range(len(painting.classes) + 1, MOST_CLASSES + 1)]):
         raise InputError(f"there can be {MOST_CLASSES} classes at most")

@@ -8,13 +8,12 @@ import numpy as np
 from popout.bias.bias import Bias
 from popout.bias.marks import Marks
 from popout.bias.object_model import ObjectModel
-from popout.bias.stroke import LINKS, Stroke
+from popout.bias.stroke import LINKS, MOST_CLASSES, Stroke
 from popout.bias.strokes import biases_of, elements_of, layers_of, nodes_at
 from popout.engine.arrays import Array
 from popout.errors import InputError
 from popout.files.hints.painting import Painting
 from popout.problem import FIGURE, GROUND
-from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 from popout.verbs.groups import groups
 from popout.verbs.model import Model
@@ -113,19 +112,29 @@ def _with_own_classes(model: Model, painting: Painting) -> Model | None:
     return Model(replace(model.lesson, ids=tuple(ids))) if len(set(ids) - {0}) > 1 else None
 
 
-def _taken_ids(scene: Scene, painting: Painting, marked: set[int]) -> set[int]:
+def _taken_ids(painting: Painting, marked: set[int]) -> set[int]:
     """Those that a group without paint could not keep once it is picked, and those that other
     groups gave up, whose loss would renumber the rest."""
     named = {id for id, name in enumerate(painting.classes, 1) if is_own_name(name)}
-    has_sides = isinstance(scene, Image) and (named or painting.verb == "groups")
+    has_sides = len(painting.shape) > 1 and (named or painting.verb == "groups")
     merged = {each.parent for each in painting.shown if each.tool == "merge"}
     given_up = {each.parent for each in painting.shown if each.label in marked | merged}
     return marked | named | merged | given_up | ({FIGURE, GROUND} if has_sides else set())
 
 
+def foreseen_ids(painting: Painting) -> set[int]:
+    """The ids that its groups have or gave up, as far as its strokes and k tell with no solve."""
+    marked = {each.label for each in as_merged(painting.shown) if each.has_class}
+    taken, parents = _taken_ids(painting, marked), {each.parent for each in painting.shown}
+    free = [id for id in range(1, MOST_CLASSES + 1) if id not in taken]
+    # With no k, a group that was picked or painted over shows that all before it exist.
+    count = painting.k - len(marked) if painting.k else np.searchsorted(free, max({0, *parents}))
+    return marked | parents | set(free[: max(count, 0)])
+
+
 def _renumbered(result: Grouping, painting: Painting, marked: set[int]) -> Array:
     """The groups that nobody marked, in their order, with the lowest ids that are not taken."""
-    taken = _taken_ids(result.scene, painting, marked)
+    taken = _taken_ids(painting, marked)
     others = np.setdiff1d(np.flatnonzero(np.bincount(result.labels.ravel())), [0, *marked])
     if taken.isdisjoint(others.tolist()):
         return result.labels
