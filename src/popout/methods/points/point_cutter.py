@@ -28,7 +28,8 @@ _MOST_BY_VECTORS = 40  # Eigenvectors cost the square of their number.
 _AXES = 40  # Principal components.
 _ALIKE = 0.9  # Two divisions are the same if each group has this intersection over union,
 _AKIN = 0.7  # and differ only in their borders if it has this.
-_SEALED = 0.5  # Of the next eigenvalue: groups that leak less are beyond doubt.
+# Of the next eigenvalue: groups that leak less are beyond doubt, or have borders beyond doubt.
+_SEALED, _FIRM = 0.1, 0.5
 _LEAST_VOLUME = 1.5  # In mean degrees: a lighter group is a few outliers.
 _STRAY = 0.05  # Of the mean group.
 _GAP = 0.003  # In mean degrees: a cut that no edge of any weight crosses.
@@ -88,7 +89,7 @@ class PointCutter(Cutter):
         flat, is_plain = self._by_vectors(k)
         if flat is not None and self._has_more_gaps(k):
             flat = None
-        is_clear = flat is not None and is_plain and self._is_clear(k)
+        is_clear = flat is not None and is_plain and self._is_clear(flat, k)
         groups = flat if is_clear and flat is not None else self._best(k, flat, is_told)
         if groups is flat and is_plain and self._flat is self.cuts:
             return self.cuts.cut(k)
@@ -135,10 +136,15 @@ class PointCutter(Cutter):
         cut = self._network.contracted(numbered(self._flat.cut(k + 1).labels - 1)).edges.sum()
         return bool(cut < _GAP * self._network.volumes.mean() and self._recuts.count > k)
 
-    def _is_clear(self, k: int) -> bool:
-        """Whether the plain cut stands with no rival. It has to be tighter to overrule groups that
-        the points show, whether k was told or found."""
-        return self._is_tight(k, _SEALED) or (self._is_tight(k) and k != self.count())
+    def _is_clear(self, flat: Array, k: int) -> bool:
+        """Whether the plain cut stands with no rival. Where the points show k groups, told or not,
+        it may only redraw their borders."""
+        if self._is_tight(k, _SEALED):  # This spares the search for them.
+            return True
+        return self._is_tight(k) and (
+            k != self.count()
+            or (self._is_tight(k, _FIRM) and _likeness(self._recuts.shown, flat) > _AKIN)
+        )
 
     def _is_tight(self, k: int, leak: float = LEAK) -> bool:
         values = self._flat.solve(k)
