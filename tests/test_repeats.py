@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
 import popout as po
+from popout.methods.points.repeats import repeated
 
 
 def found_in(points, **options):
@@ -41,3 +42,10 @@ def test_tight_groups_that_are_few_or_beside_larger_ones_are_not_copies(sizes):
     centres = np.random.default_rng(0).normal(0, 100, (len(sizes), 5))
     points, truth = families.blobs(centres, sizes)
     assert ari(truth, found_in(points).labels) == 1
+
+
+def test_the_chance_clumps_along_spirals_are_not_copies():
+    turns = np.sqrt(np.random.default_rng(0).random((10, 700))) * 20
+    for each in turns:
+        points = np.c_[each * np.cos(each), each * np.sin(each)] * np.resize([1, -1], (700, 1))
+        assert repeated(po.Points(points).neighbourhoods) is None

@@ -12,10 +12,9 @@ from popout.scenes.neighbourhoods import Neighbourhoods
 from popout.scenes.neighbours import nearest
 
 _MOST = 6  # Copies of one point.
-_AROUND = 20  # Neighbours. Those past the copies show the dimension.
 _LEAD = np.log(1.8)  # Of the distance to the nearest outsider over that to the furthest copy.
 _ODDS = np.log(50)  # Against such a lead by chance.
-_SHARE = 0.1  # Of the points: with fewer in clear sets, the sets may be chance, and do no harm.
+_SHARE = 0.15  # Of the points: chance leaves about as many in clear sets, where clouds are uneven.
 _ASIDE = 4.0  # Sets are groups if they have this many times the room of the other points,
 _OTHERS = 0.25  # and those are this share of all.
 _FEW = 1.5  # Times the square of a set's size: fewer sets than this are no cloud.
@@ -24,12 +23,11 @@ _EVEN = 0.6  # The usual range of the log spacing, times the dimension. Chance l
 
 def repeated(near: Neighbourhoods) -> Array | None:
     """For each point, the number of its set of near copies; None if the points have no such."""
-    points, count = near.points, min(_AROUND, len(near.points) - 1)
-    if count < 2 * _MOST:
+    if len(points := near.points) <= 2 * _MOST:
         return None
-    is_known = near.count >= count
-    distances, indices = (near.distances, near.indices) if is_known else nearest(points, count)
-    mates = _clear_mates(distances[:, :count], indices)
+    is_known = near.count >= _MOST
+    distances, indices = (near.distances, near.indices) if is_known else nearest(points, _MOST)
+    mates = _clear_mates(points, distances, indices)
     clear = np.flatnonzero(mates)
     by_chance = _SHARE * len(points) + np.sqrt(2 * len(points))
     if len(clear) < by_chance or _lie_aside(distances[:, _MOST - 1], mates > 0):
@@ -46,15 +44,21 @@ def centres_of(points: Array, sets: Array) -> Array:
     return membership(sets, sets.max() + 1) @ points / np.bincount(sets)[:, None]
 
 
-def _clear_mates(distances: Array, indices: Array) -> Array:
+def _clear_mates(points: Array, distances: Array, indices: Array) -> Array:
     """How many copies each point clearly has: its nearest, if those have the same set in turn and
     all else lies far off. In d dimensions, m mates lead by r with odds of r^(-d m)."""
-    leads = np.diff(np.log(distances + 1e-300))
-    ranks = np.arange(1, distances.shape[1])
-    # Levina and Bickel's estimate (2004), less the gaps between small groups.
-    dimensions = 1 / ((ranks * np.minimum(leads, _LEAD))[:, _MOST - 1 :].mean() + 1e-9)
-    gains = (ranks * leads * (leads > _LEAD))[:, : _MOST - 1]
+    leads = np.diff(np.log(distances[:, :_MOST] + 1e-300))
+    gains = np.arange(1, _MOST) * leads * (leads > _LEAD)
     mates, rows = gains.argmax(axis=1) + 1, np.arange(len(gains))
+    if not len(leading := np.flatnonzero(gains.any(axis=1))):
+        return 0 * mates
+    # Two random steps have a mean squared cosine of 1 / d. Chance sets on a curve lie along it.
+    inward, outward = (
+        (points[indices[leading, rank]] - points[leading])
+        / (distances[leading, rank, None] + 1e-300)
+        for rank in (0, mates[leading])
+    )
+    dimensions = 1 / (((inward * outward).sum(axis=1) ** 2).mean() + 1e-9)
     keys = np.random.default_rng(0).integers(2**60, size=len(rows))
     names = keys + keys[indices[:, : _MOST - 1]].cumsum(axis=1)[rows, mates - 1]
     _, sets, sizes = np.unique(names, return_inverse=True, return_counts=True)
