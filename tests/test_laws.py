@@ -139,9 +139,9 @@ def test_every_hint_moves_whole_things_or_is_refused(kind, verb, seed):
         merged = min(merges, key=lambda each: agreement(plain, each[case.truth]))
         classes = np.unique(merged, return_inverse=True)[1] + (case.truth.min() == 0)
         wanted = classes[case.truth]
-    assert likeness(verb, plain, wanted) < 0.8
+    least = max(likeness(verb, plain, wanted) + 0.05, 0.82)
     for name, biases in each_bias(case, verb, classes).items():
-        assert likeness(verb, solved(case, verb, *biases, fewer=1).labels, wanted) > 0.82, name
+        assert likeness(verb, solved(case, verb, *biases, fewer=1).labels, wanted) > least, name
     if case.truth.ndim == 1:
         for bias in (po.ColourModel("red"), po.Background(case.truth), po.Shape([np.eye(3)])):
             with pytest.raises(po.InputError):

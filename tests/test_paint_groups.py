@@ -117,8 +117,9 @@ def test_a_merged_class_gives_its_paint_to_the_other_and_can_paint_again(striped
 def test_a_merge_leaves_the_number_of_groups_to_the_scene_if_none_is_given(striped, tmp_path):
     merge(striped, 0, 2)
     striped.edit("count", k=None)
-    labels = striped.labels(tmp_path)[36]
-    assert labels[20] == labels[92] != labels[60]
+    labels = striped.labels(tmp_path)
+    assert labels[STEP // 2, 20] == labels[36, 92] != labels[36, 60]
+    assert len(np.unique(labels)) == 5  # The faint step is a border too.
 
 
 def test_a_split_follows_an_edge_and_the_soft_brush(striped, tmp_path):
