@@ -84,3 +84,20 @@ def test_the_coins_have_no_bites(flipped):
     PIL.Image.fromarray(flipped(data.coins())).save(saved, "JPEG", quality=75)
     table = po.objects(po.Image(np.array(PIL.Image.open(saved)))).table()
     assert len(table) == 24 and table.solidity.min() > 0.963
+
+
+@pytest.mark.parametrize("flip", [1, -1])
+def test_pairs_of_capsules_among_as_many_single_ones_are_parted(flip):
+    random, (y, x), shown = np.random.default_rng(0), np.indices((300, 300)), False
+    for place in range(16):
+        offsets = (x - 37 - 75 * (place % 4)) + 1j * (y - 37 - 75 * (place // 4))
+        turned = offsets * np.exp(1j * random.uniform(0, np.pi))
+        for side in ([0], [-7.5, 7.5])[place % 2]:
+            shown |= np.hypot(np.maximum(abs(turned.real) - 16, 0), turned.imag - side) < 8
+    image = random.normal(ndimage.gaussian_filter(0.15 + 0.6 * shown, 0.8), 0.02)
+    assert found(image[::flip]).max() == 24
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (30, 1)])
+def test_an_image_that_is_one_pixel_wide_has_no_objects_if_it_is_plain(shape):
+    assert not found(np.full(shape, 0.5)).any()

@@ -59,3 +59,16 @@ def test_a_link_leaves_a_marked_region_its_class():
     marks[10, 10:30] = 7
     found = po.groups(scene, po.Marks(marks), po.CannotLink([[(50, 115), (15, 30)]])).labels
     assert agreement(found, truth) > 0.99 and (found[truth == 0] == 7).mean() > 0.99
+
+
+def test_links_that_nothing_in_the_picture_bears_out_are_exceptions():
+    truth = np.repeat([0, 1, 2], 60) + np.zeros((100, 1), int)
+    inner = np.random.default_rng(0).integers(10, 50, (6, 2, 2))
+    found = po.groups(picture(truth, (0.2, 0.9, 0.5)), po.CannotLink(inner)).labels
+    assert found.max() == 3 and agreement(found, truth) > 0.99
+    assert np.not_equal(*found[inner[..., 0], inner[..., 1]].T).all()
+
+
+def test_a_cannot_link_is_refused_for_one_group():
+    with pytest.raises(po.InputError, match="needs two groups"):
+        po.groups(horizon()[1], po.CannotLink([(0, 5000)]), k=1)

@@ -13,13 +13,12 @@ def found_in(points, **options):
     return po.groups(po.Points(points, standardise=False), **options)
 
 
-@pytest.mark.parametrize("count", [1, 3])
 @pytest.mark.parametrize(
     ("each", "axes", "times", "noise", "share"),
-    [(60, 4, 3, 0.02, 1), (60, 3, 3, 0.001, 0.3), (25, 50, 3, 0.2, 1), (200, 3, 5, 0.01, 1)],
+    [(60, 4, 3, 0.02, 1), (60, 3, 3, 0.001, 0.3), (25, 50, 3, 0.2, 1), (90, 3, 9, 0.01, 1)],
 )
-def test_near_copies_count_as_one_point(count, each, axes, times, noise, share):
-    blobs = families.simplex(count, axes, each, 16)
+def test_near_copies_count_as_one_point(each, axes, times, noise, share):
+    blobs = families.simplex(3, axes, each, 16)
     points, truth = families.with_repeats(*blobs, times, noise, share)
     found = found_in(points)
     assert ari(truth, found.labels) == 1
@@ -31,8 +30,34 @@ def test_a_few_samples_in_triplicate_show_their_conditions():
     assert ari(truth, found_in(points).labels) == 1
 
 
+@pytest.mark.parametrize(("times", "share"), [(2, 1), (3, 0.3)])
+def test_a_cloud_with_near_copies_is_one_group(times, share):
+    points, _ = families.with_repeats(*families.simplex(1, 4, 60, 16), times, 0.001, share)
+    assert found_in(points).labels.max() == 1
+
+
+@pytest.mark.parametrize(("count", "size"), [(20, 3), (40, 5)])
+def test_small_groups_whose_centres_show_nothing_are_the_groups(count, size):
+    centres = np.random.default_rng(0).uniform(-10, 10, (count, 20))
+    points, truth = families.blobs(centres, [size] * count)
+    assert ari(truth, found_in(points).labels) == 1
+
+
+@pytest.mark.parametrize(("each", "most"), [(5, 14), (20, 8), (20, 40)])
+def test_k_finds_the_conditions_of_samples_with_any_numbers_of_copies(each, most):
+    (samples, truth), random = families.simplex(3, 5, each, 16), np.random.default_rng(0)
+    counts = random.integers(1, most + 1, len(samples))
+    found = found_in(random.normal(np.repeat(samples, counts, axis=0), 0.01), k=3)
+    assert ari(np.repeat(truth, counts), found.labels) == 1
+
+
+def test_min_size_merges_many_small_groups():
+    points, _ = families.blobs(np.random.default_rng(0).normal(0, 100, (60, 5)), [15] * 60)
+    assert np.bincount(found_in(points, min_size=50).labels)[1:].min() >= 50
+
+
 def test_each_sample_is_a_group_on_request():
-    samples = np.random.default_rng(0).normal(size=(60, 4))
+    samples = families.simplex(3, 4, 20, 16)[0]
     points, truth = families.with_repeats(samples, np.arange(60), 3, 0.001)
     assert ari(truth, found_in(points, k=60).labels) == 1
 

@@ -1,6 +1,9 @@
 """Figures and groups with nothing given, against planted truth."""
 
+import io
+
 import numpy as np
+import PIL.Image
 import pytest
 import skimage.data
 from answers import agreement, cliques, rough_grid
@@ -193,6 +196,18 @@ def test_a_black_line_beside_coloured_ones_is_one_region():
     image = np.array([(1, 1, 1), (0, 0, 0), (1, 0, 0), (0, 0, 1)])[truth]
     found = po.groups(po.Image(image.reshape(200, 3, 300, 3, 3).mean(axis=(1, 3)))).labels
     assert found.max() == 4 and agreement(found, truth[1::3, 1::3]) > 0.75
+
+
+@pytest.mark.parametrize("seed", [3, 8])
+def test_the_ringing_of_a_jpeg_is_no_region(seed):
+    random, image = np.random.default_rng(seed), np.full((240, 320, 3), 235, np.uint8)
+    for corner in ((20, 20), (20, 180), (135, 90)):
+        y, x = corner + random.integers(0, 16, 2)
+        image[y : y + random.integers(50, 75), x : x + random.integers(60, 110)] = random.integers(
+            0, 200, 3
+        )
+    PIL.Image.fromarray(image).save(saved := io.BytesIO(), "JPEG", quality=75)
+    assert po.groups(po.Image(np.asarray(PIL.Image.open(saved)))).labels.max() == 4
 
 
 def test_a_further_region_divides_a_ramp_and_not_the_step_beside_it():

@@ -83,6 +83,8 @@ def group_count(problem: Problem, k: int | None, min_size: int) -> int | None:
         raise InputError("an ObjectModel needs marks for each group, and two or more; leave out k")
     if k is not None and k < named:
         raise InputError(f"k={k}, but the hints name {named} groups")
+    if k == 1 and len(problem.apart):
+        raise InputError("contradictory hints: a cannot-link needs two groups, but k=1")
     if (k or 1) * min_size > problem.size:
         sized = f" of {min_size} or more" if min_size > 1 else ""
         raise InputError(f"{problem.size} elements cannot make {k or 1} groups{sized}")

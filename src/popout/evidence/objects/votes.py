@@ -47,7 +47,10 @@ def votes_in(
     small = next((each for each in samples if each.marks.size <= _PACKED_PIXELS), None)
     for sample in (each for each in samples if each.marks.max() > 0 or not is_marked):
         smooth, noise = smoothed(view, sample, shading)
-        clutter = _CLUTTER * np.quantile(np.abs(np.diff(smooth)).ravel()[::7], 0.25)
+        steps_along = np.abs(np.diff(smooth))
+        clutter = (
+            _CLUTTER * np.quantile(steps_along.ravel()[::7], 0.25) if steps_along.size else 0.0
+        )
         found = clear_objects(smooth, sample.steps, sample.marks, least_marks)
         # Each level of the pyramid speaks for the radii that no coarser one can show.
         least = OCTAVE * sample.step * (sample.step > steps[0])

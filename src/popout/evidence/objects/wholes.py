@@ -37,7 +37,7 @@ _TONES = 6.0  # The step in colour between the halves, over the spread within th
 
 
 def as_lobes(kind: Kind, whole: Sample) -> Kind | None:
-    """With the radius of their parts, if most objects are clumps of a few."""
+    """With the radius of their parts, if most objects are clumps of a few, or one such part."""
     heights = kind.heights(whole)
     things = list(_things(heights > 0, kind, whole, most_round=ELLIPSE))
     # Where two tones blend, one thing has faint notches of its own.
@@ -45,9 +45,13 @@ def as_lobes(kind: Kind, whole: Sample) -> Kind | None:
     radii = [
         each for box, own in things if (each := _radius_of_parts(own, heights[box], turn, whole))
     ]
-    if len(radii) < max(_FEWEST, _MOST * len(things)):
+    if len(radii) < _FEWEST:
         return None
-    return replace(kind, radius=float(np.median(radii)))
+    sizes = np.array([own.sum() for _, own in things])
+    singles = np.isclose(_radius(sizes, whole), radius := float(np.median(radii)), _SAME_SIZE / 2)
+    return (
+        replace(kind, radius=radius) if len(radii) + singles.sum() >= _MOST * len(things) else None
+    )
 
 
 def as_waisted(kind: Kind, whole: Sample) -> Kind | None:
@@ -127,6 +131,7 @@ def _things(
     )
     if len(ids) >= _FEWEST and np.median(roundness(sums[ids])) <= most_round:
         boxes = ndimage.find_objects(parts)
+        ids = ids[np.argsort(sums[ids, 0, 0], kind="stable")]  # So a flip tries the same ones.
         for id in ids[:: 1 + (len(ids) - 1) // _TRIED]:
             yield boxes[id - 1], parts[boxes[id - 1]] == id
 

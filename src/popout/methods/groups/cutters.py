@@ -45,10 +45,10 @@ class Cutter(ABC):
 
     def relinked(
         self, labels: Array, pairs: Array, is_apart: Array, links: int, k: int | None
-    ) -> Array:
-        """The labels, mended where they break one of the first `links` of the `pairs`, if the
-        cutter has its own means for that. The other pairs stand for marks."""
-        return labels
+    ) -> Array | None:
+        """The labels, mended where they break one of the first `links` of the `pairs`, but for
+        exceptions; None if the cutter has no means for that. The other pairs stand for marks."""
+        return None
 
     def steered(self, problem: Problem, labels: Array) -> Array:
         """The labels, moved as far as this cutter's own means and the hints take them."""

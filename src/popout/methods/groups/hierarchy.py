@@ -107,8 +107,9 @@ def _distance(table: Array, a: int, b: int) -> float:
 
 
 @kernel
-def _level(regions: Regions, seams: Seams, rules: Rules, seam: int) -> float:
-    """The border's strength plus the two regions' differences, and less if either is small.
+def _level(regions: Regions, seams: Seams, rules: Rules, seam: int, body: float) -> float:
+    """The border's strength plus the two regions' differences, and less if either is small
+    or has little `body`.
 
     Strengths are relative to the whole image. A border's clarity is not: it is its slope over the
     slope within the two regions. So a pale shape counts beside a black one, and a line stays whole.
@@ -117,13 +118,19 @@ def _level(regions: Regions, seams: Seams, rules: Rules, seam: int) -> float:
     shares, chi = regions.histograms, 0.0
     for k in range(shares.shape[1]):
         chi += (shares[a, k] - shares[b, k]) ** 2 / (shares[a, k] + shares[b, k] + 1e-12)
-    steepest = np.log(_distance(regions.colours, a, b) / _EDGE_WIDTH + 0.01)
-    clarity = min(seams.slopes[seam], steepest) - (regions.slopes[a] + regions.slopes[b]) / 2
+    # Any more slope than their colours can make is that of an edge nearby. Blurred, a line makes
+    # less than an edge, so the ringing in a JPEG is not clear.
+    steepest = _distance(regions.colours, a, b) / _EDGE_WIDTH
+    if body > _LEAST_BODY:
+        width = 2 * min(regions.areas[a], regions.areas[b]) / seams.lengths[seam] / rules.blur
+        steepest *= min(width / _EDGE_WIDTH, 1)
+    within = (regions.slopes[a] + regions.slopes[b]) / 2
+    clarity = min(seams.slopes[seam], np.log(steepest + 0.01)) - within
     level = np.exp(seams.strengths[seam]) + chi / 2 + _distance(regions.vectors, a, b)
     level += rules.clarity * max(clarity - _CLEAR, 0)
     size = 1 / (1 / regions.areas[a] + 1 / regions.areas[b])
     level *= np.exp(_UNCLEAR_POWER * min(clarity, 0) + rules.size_power * np.log(size))
-    return level * min(size / rules.speck, 1)
+    return body * level * min(size / rules.speck, 1)
 
 
 @kernel
@@ -201,7 +208,7 @@ def _merge_all(regions: Regions, seams: Seams, rules: Rules) -> tuple[Array, Arr
         for seam in own[:found]:
             if stale[seam]:
                 body = min(bodies[ends[seam, 0]], bodies[ends[seam, 1]])
-                costs[seam], stale[seam] = body * _level(regions, seams, rules, seam), False
+                costs[seam], stale[seam] = _level(regions, seams, rules, seam, body), False
                 heapq.heappush(waiting, (costs[seam], seam))
         cost, best = heapq.heappop(waiting)
         while best >= 0 and not (is_live[best] and cost == costs[best]):

@@ -105,7 +105,7 @@ class Judge:
         """How many hints the scene's own groups go against, and how many of those are too small."""
         labels, (nodes, classes, firmness) = self.named(self.shown)[0], self.votes
         hints = firmness @ (labels[nodes] != classes) + len(self.problem.broken_links(labels))
-        return float(hints + self._small_groups(labels))
+        return float(hints + self.small_groups(labels))
 
     @property
     def misses_a_class(self) -> bool:
@@ -154,7 +154,7 @@ class Judge:
             (each for score, each in better if score > bar), key=self._kept, default=self.shown
         )
 
-    def _small_groups(self, labels: Array) -> int:
+    def small_groups(self, labels: Array) -> int:
         return int(np.count_nonzero(np.bincount(labels, self.sizes)[1:] < self.min_size))
 
     def _unnaturalness(self, labels: Array) -> float:
@@ -208,4 +208,4 @@ class Judge:
         if labels is not self.shown:
             total -= _DOUBT * (0.5 + (4 - 3 * self._kept(labels)) * np.sqrt(self.broken))
             total -= _DOUBT * np.clip(self._unnaturalness(labels), 0, 1)
-        return total - 1e9 * self._small_groups(labels) + self._of_links(labels, shares)
+        return total - 1e9 * self.small_groups(labels) + self._of_links(labels, shares)

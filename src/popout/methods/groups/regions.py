@@ -111,7 +111,8 @@ def _leaves(graph: CellGraph) -> tuple[Regions, Seams, Rules]:
     words = np.hstack([FITTED.region_colour * cues.colours, FITTED.region_texture * cues.textures])
     unlike = ((words[a] - words[b]) ** 2 / (words[a] + words[b] + 1e-12)).sum(axis=1)
     bonds = borders.lengths * (np.exp(-FITTED.region_cut * (edges + relative(unlike)) / 2) + 1e-5)
-    links = from_pairs(cells.count, a, b, bonds)
+    # Without their last digits, which a flip changes, and which would break the solver's ties.
+    links = from_pairs(cells.count, a, b, bonds.astype(np.float32).astype(float))
     found = eigenpairs(System(links, 4 * links.sum() * cells.areas), _EIGENVECTORS, tolerance=1e-3)
     # Each vector fades out as its value nears the last, so that none comes or goes at once.
     rates = found.values / (found.values[-1] + 1e-12)

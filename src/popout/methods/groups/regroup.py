@@ -20,6 +20,7 @@ from popout.methods.poisson import spread_from_marks
 from popout.problem import Outcome, Problem
 
 _EXTRA_PIECES = (0, 1, 2, 4, 8)  # How many more pieces than groups each trial starts from.
+_FEWER = 8  # How many groups a trial may lose, beside those that are too small.
 _STRENGTHS = (0.5, 2)  # Of a link, in degrees.
 
 
@@ -31,11 +32,13 @@ def regrouped(
         return found
     # An image's groups, if all are named, are learnt from their hints at the next stage.
     is_fixed = problem.is_constrained or (cutter.learns_classes and 1 < len(problem.class_ids) == k)
-    best = shown = found.labels if is_fixed else _relinked(problem, found.labels, cutter, k)
+    relinked = None if is_fixed else _relinked(problem, found.labels, cutter, k)
+    best = shown = found.labels if relinked is None else relinked
     judge = Judge(problem, cutter, shown, min_size)
+    exceptions = 0 if relinked is None else len(problem.broken_links(relinked))
     if not is_fixed and k == len(problem.class_ids) and min_size == 1 and judge.misses_a_class:
         best = _from_marks(judge)
-    elif not is_fixed and judge.broken:
+    elif not is_fixed and judge.broken > exceptions:
         best = judge.best(_divisions(judge, k), k is None and min_size == 1)
         if best is not shown:
             best = cutter.steered(problem, judge.named(best)[0])
@@ -45,9 +48,9 @@ def regrouped(
     return replace(found, labels=labels, confidence=confidence, scores=shares, corrected=changed)
 
 
-def _relinked(problem: Problem, labels: Array, cutter: Cutter, k: int | None) -> Array:
+def _relinked(problem: Problem, labels: Array, cutter: Cutter, k: int | None) -> Array | None:
     if not len(problem.broken_links(labels)):
-        return labels
+        return None
     kinds = problem.together, problem.apart, *_as_links(*problem.votes())
     is_apart = np.repeat([False, True] * 2, [len(each) for each in kinds])
     return cutter.relinked(labels, np.vstack(kinds), is_apart, len(kinds[0]) + len(kinds[1]), k)
@@ -64,7 +67,7 @@ def _divisions(judge: Judge, k: int | None) -> Iterator[Array]:
     most = int(problem.owners.max()) + 1
     for extra in (extra for extra in (*_EXTRA_PIECES, count + 8) if count + extra <= most):
         pieces = cutter.pieces(count + extra) if extra else judge.shown
-        counts = [k] if k else range(max(count - 8, len(problem.class_ids), 1), count + extra + 1)
+        counts = [k] if k else _free_counts(judge, extra)
         yield from merged(
             problem.graph,
             judge.shown,
@@ -98,6 +101,14 @@ def _divisions(judge: Judge, k: int | None) -> Iterator[Array]:
             *judge.spectrum(), together, apart, strength * problem.graph.degrees.mean()
         )[1]
         yield rounded(problem, vectors, count).labels
+
+
+def _free_counts(judge: Judge, extra: int) -> list[int]:
+    """Those near the shown count; and a few lower ones, if many groups are too small."""
+    least, near = max(len(judge.problem.class_ids), 1), judge.count - _FEWER
+    lowest = max(near - judge.small_groups(judge.shown), least)
+    lower = np.geomspace(lowest, max(near, lowest), 2 * _FEWER).round().astype(int).tolist()
+    return [*lower, *range(max(near, least), judge.count + extra + 1)]
 
 
 def _from_marks(judge: Judge) -> Array:

@@ -2,11 +2,13 @@
 
 A move takes a branch of the hierarchy around one end, up to its whole region, to another region or
 to a new one. The best has a strong border with what it leaves, and looks like what it joins.
+If nothing sets even that piece apart, the link is left as an exception.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from popout.methods.groups.hierarchy import Hierarchy, Regions, Seams
 _MOST_MOVES = 100
 _WEIGHED = 6  # The broken links whose moves compete at a time.
 _LARGER = 1.15  # A branch is tried only if the next is this many times as large.
+_SHOWS = 0.12  # A piece's level times its chi-squared. Those of noise stay below it.
 _MENDED = 2.0  # Times the logarithm of the number of links that a move mends.
 
 
@@ -29,6 +32,13 @@ class Moves(NamedTuple):
     piece: Array
     targets: Array
     traits: Array
+    shows: bool  # Whether anything in the image sets the piece apart.
+
+
+class _Offer(NamedTuple):
+    score: float
+    moves: Moves
+    target: int
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,7 @@ class Relinker:
         self, labels: Array, pairs: Array, is_apart: Array, links: int, keeps_count: bool = False
     ) -> Array:
         """The first `links` of the `pairs` ask for moves, and all of them vote."""
-        is_stuck = np.arange(len(pairs)) >= links
+        is_exception = np.arange(len(pairs)) >= links
 
         def broken(ends: Array) -> Array:
             return (ends[..., 0] == ends[..., 1]) == is_apart
@@ -51,21 +61,28 @@ class Relinker:
         for _ in range(_MOST_MOVES):
             checkpoint("weighing the hints")
             is_broken, offers = broken(labels[pairs]), []
-            if not len(weighed := np.flatnonzero(is_broken & ~is_stuck)[:_WEIGHED]):
+            if not len(weighed := np.flatnonzero(is_broken & ~is_exception)[:_WEIGHED]):
                 break
             for link in weighed:
-                for piece, targets, traits in self.moves(
-                    labels, pairs[link], is_apart[link], keeps_count
-                ):
-                    after = np.where(piece[pairs], targets[:, None, None], labels[pairs])
+                own = []
+                for moves in self.moves(labels, pairs[link], is_apart[link], keeps_count):
+                    after = np.where(
+                        moves.piece[pairs], moves.targets[:, None, None], labels[pairs]
+                    )
                     gains = is_broken.sum() - broken(after).sum(axis=1)
-                    if (helps := gains > 0).any():
-                        scores = traits[helps] @ WEIGHTS + _MENDED * np.log(gains[helps])
-                        offers.append((scores.max(), piece, targets[helps][scores.argmax()]))
-            is_stuck[weighed] = not offers
+                    if len(helping := np.flatnonzero(gains > 0)):
+                        scores = moves.traits[helping] @ WEIGHTS + _MENDED * np.log(gains[helping])
+                        own.append(
+                            _Offer(scores.max(), moves, moves.targets[helping[scores.argmax()]])
+                        )
+                best = max(own, key=attrgetter("score"), default=None)
+                if best and best.moves.shows:
+                    offers.append(best)
+                else:
+                    is_exception[link] = True
             if offers:
-                _, piece, target = max(offers, key=lambda offer: offer[0])
-                labels = _without_gaps(np.where(piece, target, labels))
+                best = max(offers, key=attrgetter("score"))
+                labels = _without_gaps(np.where(best.moves.piece, best.target, labels))
         return labels
 
     def moves(
@@ -76,7 +93,7 @@ class Relinker:
         sums = membership(labels, new + 1) @ self._sums
         for end, other in (pair, pair[::-1]):
             own = labels[end]
-            for piece, lasting in self._branches(end, labels == own):
+            for piece, level, lasting in self._branches(end, labels == own):
                 is_whole = np.array_equal(piece, labels == own)
                 if piece[other] or (is_whole and keeps_count):
                     break
@@ -100,7 +117,9 @@ class Relinker:
                 traits[:, 6:8] = _beside(moved, sums[targets]) * (targets != new)[:, None]
                 traits[:, 8] = targets == new
                 if len(targets):
-                    yield Moves(piece, targets, traits)
+                    # The histograms of a cell or two differ by chance.
+                    unlike = np.exp(traits[0, 2]) * piece.sum() / (piece.sum() + 2)
+                    yield Moves(piece, targets, traits, level * unlike > _SHOWS)
 
     @cached_property
     def _sums(self) -> Array:
@@ -108,16 +127,17 @@ class Relinker:
         areas = self.cells.areas[:, None]
         return np.hstack([areas, areas * self.cells.histograms])
 
-    def _branches(self, end: int, region: Array) -> Iterator[tuple[Array, float]]:
-        """From the smallest to the whole region, each with the log ratio of the levels at which it
-        is merged and at which the branch before it was."""
+    def _branches(self, end: int, region: Array) -> Iterator[tuple[Array, float, float]]:
+        """From the smallest to the whole region, each with the level at which it is merged, and the
+        log ratio of that to the level of the branch before it."""
         steps = self.hierarchy.meetings(end)
         rising, ranks = np.unique(steps[region], return_inverse=True)
         areas = np.bincount(ranks, self.cells.areas[region]).cumsum()
         lasts = np.flatnonzero(areas[1:] > _LARGER * areas[:-1])
-        levels = np.log(np.r_[0, np.minimum(self.hierarchy.levels[rising[lasts + 1]], 1), 1] + 0.02)
-        for step, lasting in zip(rising[np.r_[lasts, -1]], np.diff(levels), strict=True):
-            yield region & (steps <= step), lasting
+        levels = np.r_[np.minimum(self.hierarchy.levels[rising[lasts + 1]], 1), 1]
+        lastings = np.diff(np.log(np.r_[0, levels] + 0.02))
+        for step, level, lasting in zip(rising[np.r_[lasts, -1]], levels, lastings, strict=True):
+            yield region & (steps <= step), level, lasting
 
 
 def _beside(piece: Array, others: Array) -> Array:

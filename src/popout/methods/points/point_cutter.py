@@ -16,12 +16,14 @@ from popout.methods.networks.planted import likeliest_resolution
 from popout.methods.points.gaussians import gaussian_groups, tail_weight
 from popout.methods.points.huddles import with_huddles
 from popout.methods.points.modes import merged_modes, with_halves
+from popout.methods.points.repeats import centres_of
 from popout.methods.points.separation import Separation
 from popout.methods.points.valleys import hollowness
 from popout.methods.points.view import HEAP, View
 from popout.problem import Outcome, Problem
 from popout.rounding.moves import Network, agreed, by_group, moved, numbered
 from popout.scenes.axes import principal_components
+from popout.scenes.neighbours import nearest
 from popout.scenes.rounded import unrounded
 
 _MOST_BY_VECTORS = 40  # Eigenvectors cost the square of their number.
@@ -30,6 +32,7 @@ _ALIKE = 0.9  # Two divisions are the same if each group has this intersection o
 _AKIN = 0.7  # and differ only in their borders if it has this.
 # Of the next eigenvalue: groups that leak less are beyond doubt, or have borders beyond doubt.
 _SEALED, _FIRM = 0.1, 0.5
+_DOT = 0.25  # A group's radius, over the distance to the next.
 _LEAST_VOLUME = 1.5  # In mean degrees: a lighter group is a few outliers.
 _STRAY = 0.05  # Of the mean group.
 _GAP = 0.003  # In mean degrees: a cut that no edge of any weight crosses.
@@ -71,6 +74,8 @@ class PointCutter(Cutter):
     def count(self) -> int:
         copies = self._view.copies
         is_heaped = len(copies) < HEAP <= copies.min() and len(copies) == self._network.size
+        if self._view.is_in_sets and self._recuts.count == 1:
+            return self._network.size  # The sets are all the structure that there is.
         return len(copies) if is_heaped else min(self._recuts.count, len(copies))
 
     def other_counts(self) -> list[int]:
@@ -79,6 +84,8 @@ class PointCutter(Cutter):
         return [bodies, *self._recuts.coarser_counts()]
 
     def scaled_count(self, resolution: float) -> float:
+        if self.count() > self._recuts.count:
+            return self.count() * resolution
         return self._recuts.scaled_count(resolution)
 
     def cut(self, k: int, is_told: bool = True) -> Outcome:
@@ -97,6 +104,8 @@ class PointCutter(Cutter):
 
     def _best(self, k: int, flat: Array | None, is_told: bool) -> Array:
         """Of the `flat` cut, the groups that were shown, and Gaussians fitted to either."""
+        if (nested := self._by_centres(k)) is not None:
+            return nested
         # A slight neck counts once k bears it out. Ncut would rather halve a long group.
         necks = self._separation.at_necks(k) if k > self._recuts.count else None
         rivals = [self._recuts.groups(k, not is_told) if necks is None else necks]
@@ -111,6 +120,17 @@ class PointCutter(Cutter):
             return rivals[0]
         fits = filter(None, [first, *map(self._by_gaussians, rivals[1:])])
         return max(fits, key=lambda fit: fit[1])[0]
+
+    def _by_centres(self, k: int) -> Array | None:
+        """Many groups that are mere dots beside the gaps between them are grouped as points."""
+        places, shown = self._view.points.positions, self._recuts.shown
+        if not 2 * k <= self._recuts.count < len(shown):
+            return None
+        centres = centres_of(places, shown)
+        gaps = nearest(centres, 1)[0][shown, 0]
+        if np.median(np.linalg.norm(places - centres[shown], axis=1) / (gaps + 1e-300)) > _DOT:
+            return None
+        return PointCutter(Problem(self._view.points.like(centres))).cut(k).labels[shown] - 1
 
     def _by_vectors(self, k: int) -> tuple[Array | None, bool]:
         """The normalized cut, and whether it stood as it was. Where outliers take groups of their

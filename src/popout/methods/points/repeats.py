@@ -11,7 +11,8 @@ from popout.methods.points.huddles import with_huddles
 from popout.scenes.neighbourhoods import Neighbourhoods
 from popout.scenes.neighbours import nearest
 
-_MOST = 6  # Copies of one point.
+_MOST = 10  # Copies of one point, in the sets that give them away.
+_FEWEST = 6  # Sets.
 _LEAD = np.log(1.8)  # Of the distance to the nearest outsider over that to the furthest copy.
 _ODDS = np.log(50)  # Against such a lead by chance.
 _SHARE = 0.15  # Of the points: chance leaves about as many in clear sets, where clouds are uneven.
@@ -23,7 +24,7 @@ _EVEN = 0.6  # The usual range of the log spacing, times the dimension. Chance l
 
 def repeated(near: Neighbourhoods) -> Array | None:
     """For each point, the number of its set of near copies; None if the points have no such."""
-    if len(points := near.points) <= 2 * _MOST:
+    if len(points := near.points) <= 2 * _FEWEST:
         return None
     is_known = near.count >= _MOST
     distances, indices = (near.distances, near.indices) if is_known else nearest(points, _MOST)
@@ -88,7 +89,7 @@ def _lie_aside(room: Array, is_clear: Array) -> bool:
 def _are_samples(centres: Array, size: float) -> bool:
     """Whether the sets' centres lie as the points of clouds do: not evenly spaced, and either many
     or in groups of their own."""
-    if len(centres) < _MOST:
+    if len(centres) < _FEWEST:
         return False
     low, high = np.quantile(nearest(centres, 1)[0], (0.2, 0.8)) + 1e-300
     if np.log(high / low) * centres.shape[1] < _EVEN:

@@ -44,6 +44,11 @@ class View:
         self.network = Network.of(self.problem.graph)
         self.copies = np.bincount(self._all.distinct[1])  # At each of the distinct places.
 
+    @property
+    def is_in_sets(self) -> bool:
+        """Whether most of its points stand for three or more near copies."""
+        return bool(np.quantile(np.bincount(self._owners), 0.3) >= 3)
+
     def on_all(self, groups: Array) -> Outcome:
         """From groups that count from 0. Copies go with most of theirs, and the points outside a
         sample with the nearest in it."""
