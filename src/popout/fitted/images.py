@@ -115,9 +115,9 @@ class Fitted:
     region_texture: float = 2.08
     region_size: float = 0.172
     region_unit: float = 3.4
-    region_feature_step: float = 3.68
-    region_features: float = 5.66
-    region_feature_unit: float = 5.14
+    region_feature_step: float = 4.38
+    region_features: float = 6.33
+    region_feature_unit: float = 5.53
 
 
 FITTED = Fitted()

@@ -14,8 +14,8 @@ from popout.engine.system import System
 from popout.errors import InputError
 from popout.fitted.images import FITTED
 from popout.methods.groups.cutters import Cutter
-from popout.methods.groups.hierarchy import Regions, Rules, Seams, build_hierarchy
 from popout.methods.groups.relinking import Relinker
+from popout.methods.groups.seams import Regions, Rules, Seams, build_hierarchy
 from popout.problem import Outcome, Problem
 from popout.scenes.axes import principal_components
 from popout.scenes.cell_graph import CellGraph

@@ -17,7 +17,8 @@ from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.sparse import membership
 from popout.fitted.links import WEIGHTS
-from popout.methods.groups.hierarchy import Hierarchy, Regions, Seams
+from popout.methods.groups.hierarchy import Hierarchy
+from popout.methods.groups.seams import Regions, Seams
 
 _MOST_MOVES = 100
 _WEIGHED = 6  # The broken links whose moves compete at a time.
