@@ -13,6 +13,7 @@ import scipy.optimize
 from cases import regions
 from drawings import drawings
 from region_links import wrong_pairs
+from scipy.spatial.distance import pdist, squareform
 from scipy.special import softmax
 
 import popout as po
@@ -24,6 +25,7 @@ from popout.scenes.cell_graph import CellGraph
 LINKS = 8  # Of each kind, for each truth.
 WORST = -3  # A loss counts for at most this many best gains.
 DECAY = 1e-3
+LARGEST = 6  # Regions.
 
 
 def ari(labels, joint):
@@ -31,6 +33,15 @@ def ari(labels, joint):
     shares = np.array([np.bincount(labels, column) for column in joint.T])
     both, ours, theirs = ((each**2).sum() for each in (shares, shares.sum(0), shares.sum(1)))
     return (both - ours * theirs) / ((ours + theirs) / 2 - ours * theirs + 1e-12)
+
+
+def with_twins(image, truth):
+    """People drew connected regions. A user may also mean two as one, if they look alike."""
+    ids = np.argsort(-np.bincount(truth.ravel()))[: min(LARGEST, len(np.unique(truth)))]
+    unlike = squareform(pdist([image[truth == each].mean(axis=0) for each in ids]))
+    np.fill_diagonal(unlike, np.inf)
+    one, other = ids[[*np.unravel_index(unlike.argmin(), unlike.shape)]]
+    return np.where(truth == other, one, truth)
 
 
 def choices(image, truths, fewer, random):
@@ -68,7 +79,15 @@ def loss(weights, examples):
 
 
 def main(data):
-    cases = [(case["image"], case["people"], 0) for case in regions(data) if case["is_fitted"]]
+    cases = [
+        (
+            case["image"],
+            [*case["people"], *(with_twins(case["image"], t) for t in case["people"])],
+            0,
+        )
+        for case in regions(data)
+        if case["is_fitted"]
+    ]
     for case in (case for case in drawings() if case["is_fitted"]):
         # Its faintest part is left out, and its user may mean two separate parts as one.
         (truth,) = case["people"]

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 
 class Weights(NamedTuple):
-    strength: float = 3.2  # The mean log strength of the border with the rest.
-    contact: float = -3.4  # That border's share of the piece's outline.
-    unlike_rest: float = 2.8  # log(chi^2 + 0.1) between the histograms.
-    rest_area: float = 2.3  # log(area) + 2.
-    share: float = -2.5  # Of the region's area that moves.
-    lasting: float = 1.0  # The log ratio of the levels at which the piece ends and begins.
-    unlike_target: float = -1.7
-    target_area: float = 1.5
-    new: float = 3.4  # For a region of its own, in place of the two terms of the target.
+    strength: float = 3.3  # The mean log strength of the border with the rest.
+    contact: float = -3.1  # That border's share of the piece's outline.
+    unlike_rest: float = 2.4  # log(chi^2 + 0.1) between the histograms.
+    rest_area: float = 2.4  # log(area) + 2.
+    share: float = -2.6  # Of the region's area that moves.
+    lasting: float = 0.8  # The log ratio of the levels at which the piece ends and begins.
+    unlike_target: float = -1.8
+    target_area: float = 2.1
+    new: float = 3.8  # For a region of its own, in place of the two terms of the target.
+    island: float = -2.2  # For a part of a region that does not touch its target.
 
 
 WEIGHTS = Weights()

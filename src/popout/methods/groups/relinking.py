@@ -117,6 +117,7 @@ class Relinker:
                     )
                 traits[:, 6:8] = _beside(moved, sums[targets]) * (targets != new)[:, None]
                 traits[:, 8] = targets == new
+                traits[:, 9] = (contacts[targets] == 0) & (targets != new) & (not is_whole)
                 if len(targets):
                     # The histograms of a cell or two differ by chance.
                     unlike = np.exp(traits[0, 2]) * piece.sum() / (piece.sum() + 2)
