@@ -40,6 +40,11 @@ class Cues:
         )
 
 
+def chi_squared(one: Array, other: Array) -> Array:
+    """Between rows of histograms."""
+    return ((one - other) ** 2 / (one + other + 1e-12)).sum(axis=1)
+
+
 def _blur(cells: Cells) -> float:
     """The unit of the blurs' widths."""
     zoom = max((cells.grid.size / _PHOTO_PIXELS) ** (1 / cells.grid.ndim), 0.3)

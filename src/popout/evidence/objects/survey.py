@@ -32,7 +32,7 @@ from popout.evidence.objects.votes import (
     typical,
     votes_in,
 )
-from popout.evidence.objects.wholes import as_halves, as_lobes, as_waisted
+from popout.evidence.objects.wholes import as_halves, by_outlines
 from popout.evidence.plain_ground import shading_of
 from popout.evidence.teaching.taught import Taught
 from popout.levels.samples import Sample, busiest, pyramid, unit_pixels
@@ -104,7 +104,7 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     if (wider := wider_things(kind, whole)) or by_marks:
         return wider or kind
     kind = as_halves(kind, views[2], whole) or kind
-    return as_waisted(kind, whole) or as_lobes(kind, whole) or kind
+    return by_outlines(kind, whole) or kind
 
 
 def _showing(radius: float, samples: list[Sample]) -> list[Sample]:

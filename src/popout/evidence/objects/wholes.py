@@ -36,38 +36,40 @@ _SAME = 0.05  # A distance between colours.
 _TONES = 6.0  # The step in colour between the halves, over the spread within them.
 
 
-def as_lobes(kind: Kind, whole: Sample) -> Kind | None:
-    """With the radius of their parts, if most objects are clumps of a few, or one such part."""
+def by_outlines(kind: Kind, whole: Sample) -> Kind | None:
+    """Of things that are no ellipses, if their outlines tell what one object is."""
     heights = kind.heights(whole)
-    things = list(_things(heights > 0, kind, whole, most_round=ELLIPSE))
+    things = [(own, heights[box]) for box, own in _things(heights > 0, kind, whole, ELLIPSE)]
+    return _as_waisted(kind, things, whole) or _as_lobes(kind, things, whole)
+
+
+def _as_lobes(kind: Kind, things: list[tuple[Array, Array]], whole: Sample) -> Kind | None:
+    """With the radius of their parts, if most objects are clumps of a few, or one such part."""
     # Where two tones blend, one thing has faint notches of its own.
     turn = FITTED.notch if kind.uncut_size else FITTED.faint_notch
-    radii = [
-        each for box, own in things if (each := _radius_of_parts(own, heights[box], turn, whole))
-    ]
+    radii = [each for thing in things if (each := _radius_of_parts(*thing, turn, whole))]
     if len(radii) < _FEWEST:
         return None
-    sizes = np.array([own.sum() for _, own in things])
+    sizes = np.array([own.sum() for own, _ in things])
     singles = np.isclose(_radius(sizes, whole), radius := float(np.median(radii)), _SAME_SIZE / 2)
     return (
         replace(kind, radius=radius) if len(radii) + singles.sum() >= _MOST * len(things) else None
     )
 
 
-def as_waisted(kind: Kind, whole: Sample) -> Kind | None:
+def _as_waisted(kind: Kind, things: list[tuple[Array, Array]], whole: Sample) -> Kind | None:
     """With their own radius, if most things are alike and narrow only gently, as peanuts do. Things
     that touch would show notches, unless they are small or blurred."""
-    heights = kind.heights(whole)
-    if heights.ndim != 2 or not (things := list(_things(heights > 0, kind, whole, ELLIPSE))):
+    if len(whole.steps) != 2 or not things:
         return None
-    sizes, rounds = np.transpose([(own.sum(), roundness_of(own)) for _, own in things])
+    sizes, rounds = np.transpose([(own.sum(), roundness_of(own)) for own, _ in things])
     size = np.median(sizes)
     is_alike = np.isclose(sizes, size, _SAME_SIZE)
     is_alike &= np.isclose(rounds, np.median(rounds), _SAME_SHAPE)
     smooth = [
         own
-        for box, own in compress(things, is_alike)
-        if _is_crisp(own, heights[box], whole.steps)
+        for own, heights in compress(things, is_alike)
+        if _is_crisp(own, heights, whole.steps)
         and not (notches_of(own, whole.steps).turns > _SMOOTH).any()
     ]
     if len(smooth) < max(_FEWEST, _MOST * len(things)):

@@ -6,7 +6,7 @@ from popout.engine.arrays import Array
 from popout.methods.ncut import FlatCuts
 from popout.rounding.sweep import between_groups, conductances
 
-LEAK = 0.75  # A tight group's conductance is below this share of the next eigenvalue.
+_LEAK = 0.75  # A tight group's conductance is below this share of the next eigenvalue.
 _ZERO = 1e-10  # A smaller gap is rounding.
 
 
@@ -31,7 +31,7 @@ def count_by_gap(cuts: FlatCuts, most: int, least_size: int = 2, least_gap: floa
     return int(cuts.problem.tied_graph.components.max()) + 1
 
 
-def is_tight(cuts: FlatCuts, groups: Array, next_value: float, leak: float = LEAK) -> bool:
+def is_tight(cuts: FlatCuts, groups: Array, next_value: float, leak: float = _LEAK) -> bool:
     return bool(conductances(cuts.problem.graph, groups).max() < leak * next_value)
 
 

@@ -19,6 +19,7 @@ from popout.methods.groups.seams import Regions, Rules, Seams, build_hierarchy
 from popout.problem import Outcome, Problem
 from popout.scenes.axes import principal_components
 from popout.scenes.cell_graph import CellGraph
+from popout.scenes.cues import chi_squared
 
 _EIGENVECTORS = 14
 _FAINTEST = 0.5  # A level. Lower borders run through plain regions, and no hint moves those.
@@ -109,7 +110,7 @@ def _leaves(graph: CellGraph) -> tuple[Regions, Seams, Rules]:
     edges = relative(edges * (interest[a] + interest[b]) * graph.image.border_gains**-0.25)
 
     words = np.hstack([FITTED.region_colour * cues.colours, FITTED.region_texture * cues.textures])
-    unlike = ((words[a] - words[b]) ** 2 / (words[a] + words[b] + 1e-12)).sum(axis=1)
+    unlike = chi_squared(words[a], words[b])
     bonds = borders.lengths * (np.exp(-FITTED.region_cut * (edges + relative(unlike)) / 2) + 1e-5)
     # Without their last digits, which a flip changes, and which would break the solver's ties.
     links = from_pairs(cells.count, a, b, bonds.astype(np.float32).astype(float))

@@ -19,6 +19,7 @@ from popout.engine.sparse import membership
 from popout.fitted.links import WEIGHTS
 from popout.methods.groups.hierarchy import Hierarchy
 from popout.methods.groups.seams import Regions, Seams
+from popout.scenes.cues import chi_squared
 
 _MOST_MOVES = 100
 _WEIGHED = 6  # The broken links whose moves compete at a time.
@@ -42,6 +43,9 @@ class _Offer(NamedTuple):
     target: int
 
 
+_SCORE = attrgetter("score")
+
+
 @dataclass(frozen=True)
 class Relinker:
     """Labels count from 1."""
@@ -55,34 +59,19 @@ class Relinker:
     ) -> Array:
         """The first `links` of the `pairs` ask for moves, and all of them vote."""
         is_exception = np.arange(len(pairs)) >= links
-
-        def broken(ends: Array) -> Array:
-            return (ends[..., 0] == ends[..., 1]) == is_apart
-
         for _ in range(_MOST_MOVES):
             checkpoint("weighing the hints")
-            is_broken, offers = broken(labels[pairs]), []
-            if not len(weighed := np.flatnonzero(is_broken & ~is_exception)[:_WEIGHED]):
+            is_open, offers = _broken(labels[pairs], is_apart) & ~is_exception, []
+            if not is_open.any():
                 break
-            for link in weighed:
-                own = []
-                for moves in self.moves(labels, pairs[link], is_apart[link], keeps_count):
-                    after = np.where(
-                        moves.piece[pairs], moves.targets[:, None, None], labels[pairs]
-                    )
-                    gains = is_broken.sum() - broken(after).sum(axis=1)
-                    if len(helping := np.flatnonzero(gains > 0)):
-                        scores = moves.traits[helping] @ WEIGHTS + _MENDED * np.log(gains[helping])
-                        own.append(
-                            _Offer(scores.max(), moves, moves.targets[helping[scores.argmax()]])
-                        )
-                best = max(own, key=attrgetter("score"), default=None)
+            for link in np.flatnonzero(is_open)[:_WEIGHED]:
+                moves = self.moves(labels, pairs[link], is_apart[link], keeps_count)
+                best = max(_offers(moves, labels, pairs, is_apart), key=_SCORE, default=None)
                 if best and best.moves.shows:
                     offers.append(best)
                 else:
                     is_exception[link] = True
-            if offers:
-                best = max(offers, key=attrgetter("score"))
+            if best := max(offers, key=_SCORE, default=None):
                 labels = _without_gaps(np.where(best.moves.piece, best.target, labels))
         return labels
 
@@ -142,10 +131,27 @@ class Relinker:
             yield region & (steps <= step), level, lasting
 
 
+def _broken(ends: Array, is_apart: Array) -> Array:
+    return (ends[..., 0] == ends[..., 1]) == is_apart
+
+
+def _offers(
+    moves: Iterator[Moves], labels: Array, pairs: Array, is_apart: Array
+) -> Iterator[_Offer]:
+    """Each piece's best target, of those that mend more pairs than they break."""
+    before = _broken(ends := labels[pairs], is_apart).sum()
+    for each in moves:
+        after = np.where(each.piece[pairs], each.targets[:, None, None], ends)
+        gains = before - _broken(after, is_apart).sum(axis=1)
+        if len(helping := np.flatnonzero(gains > 0)):
+            scores = each.traits[helping] @ WEIGHTS + _MENDED * np.log(gains[helping])
+            yield _Offer(scores.max(), each, each.targets[helping[scores.argmax()]])
+
+
 def _beside(piece: Array, others: Array) -> Array:
     """From their sums: how unlike the piece each of the others is, and how large."""
     own, theirs = (abs(each[..., 1:]) / (abs(each[..., :1]) + 1e-12) for each in (piece, others))
-    chi = ((own - theirs) ** 2 / (own + theirs + 1e-12)).sum(axis=1) / 2
+    chi = chi_squared(own, theirs) / 2
     return np.column_stack([np.log(chi + 0.1), np.log(abs(others[:, 0]) + 1e-4) + 2])
 
 

@@ -19,7 +19,7 @@ def soft_rises(patch: Patch, heights: Array, ground: Array | float) -> Array:
     return np.maximum(soft - ground, 0.03)
 
 
-def cut_at_necks(patch: Patch, chosen: Array, rises: Array, uncut_size: float = 0.0) -> Array:
+def cut_at_necks(patch: Patch, chosen: Array, rises: Array, uncut_size: float) -> Array:
     """Labels for the `chosen` pixels, of the whole patch or of a box in it."""
     depths = patch.depths(chosen)
     relief = np.where(chosen, depths + FITTED.relief * np.log(rises), -np.inf)

@@ -1,6 +1,6 @@
 """The groups that points show, and their best division into any number."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -9,7 +9,7 @@ from popout.engine.arrays import Array
 from popout.fitted.groups import THRESHOLDS
 from popout.methods.groups.agglomeration import raised_cut
 from popout.methods.groups.cutters import Cutter
-from popout.methods.groups.eigengap import LEAK, is_tight
+from popout.methods.groups.eigengap import is_tight
 from popout.methods.groups.recuts import Recuts
 from popout.methods.ncut import FlatCuts
 from popout.methods.networks.planted import likeliest_resolution
@@ -159,17 +159,20 @@ class PointCutter(Cutter):
     def _is_clear(self, flat: Array, k: int) -> bool:
         """Whether the plain cut stands with no rival. Where the points show k groups, told or not,
         it may only redraw their borders."""
-        if self._is_tight(k, _SEALED):  # This spares the search for them.
+        if len(values := self._flat.solve(k)) < k:
+            return False
+        leaks_under = partial(is_tight, self._flat, flat, values[k - 1])
+        if leaks_under(_SEALED):  # This spares the search for them.
             return True
-        return self._is_tight(k) and (
+        return leaks_under() and (
             k != self.count()
-            or (self._is_tight(k, _FIRM) and _likeness(self._recuts.shown, flat) > _AKIN)
+            or (leaks_under(_FIRM) and _likeness(self._recuts.shown, flat) > _AKIN)
         )
 
-    def _is_tight(self, k: int, leak: float = LEAK) -> bool:
+    def _is_tight(self, k: int) -> bool:
         values = self._flat.solve(k)
         return len(values) >= k and is_tight(
-            self._flat, self._flat.cut(k).labels - 1, values[k - 1], leak
+            self._flat, self._flat.cut(k).labels - 1, values[k - 1]
         )
 
     def _settled(self, groups: Array) -> Network:
