@@ -210,6 +210,16 @@ def test_the_ringing_of_a_jpeg_is_no_region(seed):
     assert po.groups(po.Image(np.asarray(PIL.Image.open(saved)))).labels.max() == 4
 
 
+def test_what_a_mask_hides_makes_no_region_along_its_edge():
+    y, x = np.indices((150, 200))
+    truth = (np.hypot(y - 40, x - 45) < 25) + 2 * (np.hypot(y - 45, x - 150) < 28)
+    truth[85:130, 25:80], truth[100:135, 120:185] = 3, 4
+    tints = [(0.9, 0.9, 0.9), (0.8, 0.1, 0.1), (0.1, 0.6, 0.2), (0.1, 0.1, 0.6), (0.9, 0.7, 0.1)]
+    image = np.random.default_rng(0).normal(np.array(tints)[truth], 0.015).clip(0, 1)
+    found = po.groups(po.Image(image, mask=truth > 0)).labels
+    assert found.max() == 4 and agreement(found, truth) == 1
+
+
 def test_a_further_region_divides_a_ramp_and_not_the_step_beside_it():
     image = np.random.default_rng(0).normal(
         np.r_[np.linspace(0.1, 0.5, 150), [1] * 30], 0.01, (90, 180)

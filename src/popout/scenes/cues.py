@@ -21,7 +21,8 @@ class Cues:
         spreads = np.ptp(cells.colours, axis=0)
         # In a grey image that is stored as colour, the other channels hold only rounding.
         others = slice(1, None) if spreads[1:].sum() > 1e-3 * spreads[0] else slice(1)
-        near, wide = (_blurred(cells, cells.working, width) for width in (1.5, 4.0))
+        colours = _unmasked(cells)
+        near, wide = (_blurred(cells, colours, width) for width in (1.5, 4.0))
         self.blurred_steps, self.chroma_steps = (
             (_steps(cells, near[..., channels]) + _steps(cells, wide[..., channels])) / 2
             for channels in (slice(1), others)
@@ -32,7 +33,7 @@ class Cues:
         planes = np.moveaxis(cells.working, -1, 0)
         least = 0.25 * max(plane.std() for plane in planes) + 1e-6
         self.colours = _histograms(cells, list(planes[: others.stop]), least)
-        lightness = cells.working[..., 0]
+        lightness = colours[..., 0]
         details = lightness - _blurred(cells, lightness, 1.0), near[..., 0] - wide[..., 0]
         energies = [ndimage.uniform_filter(np.abs(detail), 5).clip(0) for detail in details]
         self.textures = _histograms(
@@ -43,6 +44,13 @@ class Cues:
 def chi_squared(one: Array, other: Array) -> Array:
     """Between rows of histograms."""
     return ((one - other) ** 2 / (one + other + 1e-12)).sum(axis=1)
+
+
+def _unmasked(cells: Cells) -> Array:
+    """Each masked pixel has the nearest kept colour, so that no blur brings in what is hidden."""
+    if not (is_masked := cells.grid < 0).any():
+        return cells.working
+    return cells.working[tuple(ndimage.distance_transform_edt(is_masked, cells.steps, False, True))]
 
 
 def _blur(cells: Cells) -> float:
