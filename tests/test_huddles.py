@@ -50,3 +50,11 @@ def test_clear_groups_do_not_pay_for_breaking_up_an_arc():
 def test_three_far_points_are_a_group(many, axes):
     points, truth = families.blobs(np.outer([0, 40], np.ones(axes)), [many, 3])
     assert ari(truth, po.groups(po.Points(points)).labels) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_three_far_points_beside_two_blobs_are_a_third_group(seed):
+    truth = np.repeat([0, 1, 2], [200, 200, 3])
+    points = np.random.default_rng(seed).normal(np.array([(0, 0), (10, 0), (40, 40)])[truth])
+    labels = po.groups(po.Points(points)).labels
+    assert (labels[:, None] == labels).tolist() == (truth[:, None] == truth).tolist()

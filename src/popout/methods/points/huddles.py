@@ -12,13 +12,14 @@ from scipy.spatial.distance import pdist, squareform
 
 from popout.engine.arrays import Array
 from popout.fitted.groups import THRESHOLDS
-from popout.rounding.moves import numbered
+from popout.rounding.moves import common, numbered
 
 _MOST_POINTS = 1000
 _LASTING = 1.05  # A branch that joins another within this factor of its own height is none.
 _CLEAREST = np.log(5)  # Of a lead. Near copies would otherwise pay for any cut.
 _EACH = 0.25  # Nats a point. Chance gains less in a large set, but more than a fixed amount.
 _FAINT = 0.25  # Of the usual lead: such huddles are chance pieces of a looser group.
+_VALLEY = 30  # Points: a group with so many was parted by a true valley.
 _HELD = 1 / 3  # The least share of the points that is in huddles.
 
 
@@ -46,6 +47,10 @@ def with_huddles(places: Array, groups: Array) -> Array:
     groups[np.concatenate(clear)] = np.repeat(count + np.arange(len(clear)), sizes)
     is_stray = np.bincount(groups)[groups] < 3
     groups[is_stray] = groups[np.where(is_stray, np.inf, distances[is_stray]).argmin(axis=1)]
+    # Beside a few far points, all the rest is one huddle. Its valleys stand.
+    parts = common(groups, shown)
+    has_scraps = np.bincount(groups, np.bincount(parts)[parts] < _VALLEY) > 0
+    groups = np.where(has_scraps[groups], groups, groups.max() + 1 + parts)
     return numbered(groups) if len(np.unique(groups)) > count else shown
 
 
