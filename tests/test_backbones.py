@@ -1,45 +1,19 @@
 """Features from each family of networks, in tiny models with random weights."""
 
-import json
-
 import numpy as np
 import pytest
 import torch
 import transformers
+from tiny_models import saved
 
 import popout as po
 from popout.scenes import features
 
-TINY = {
-    "hidden_size": 16,
-    "num_hidden_layers": 1,
-    "num_attention_heads": 2,
-    "intermediate_size": 16,
-}
-SEEING = TINY | {"image_size": 16, "patch_size": 4}
-SETTINGS = {
-    "yolos": SEEING | {"image_size": [16, 16], "num_detection_tokens": 10},
-    "clip": {"vision_config": SEEING, "text_config": TINY},
-    "siglip": {"vision_config": SEEING, "text_config": TINY},
-    "swin": {"embed_dim": 8, "depths": [1, 1], "num_heads": [1, 1]},
-    "convnext": {"hidden_sizes": [4] * 4, "depths": [1] * 4},
-    "bert": TINY,
-}
 # Those that the installed transformers has.
 FAMILIES = [
     name for name in (*features._FAMILIES, "clip", "siglip") if name in transformers.CONFIG_MAPPING
 ]
 PICTURE = np.random.default_rng(0).integers(100, 256, size=(64, 256, 3), dtype=np.uint8)
-
-
-def saved(folder, family, mean=0.5):
-    torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(family, **SETTINGS.get(family, SEEING))
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
-    if mean is not None:
-        stated = {"image_mean": [mean] * 3, "image_std": [0.25] * 3}
-        (folder / "preprocessor_config.json").write_text(json.dumps(stated))
-    return folder
 
 
 def features_of(picture, folder):

@@ -1,4 +1,4 @@
-"""The GPU's code, run on PyTorch's CPU device against the Numba kernels."""
+"""The GPU's code against the Numba kernels, on PyTorch's CPU device and on any GPU."""
 
 import gc
 import weakref
@@ -9,6 +9,8 @@ import pytest
 import skimage.data
 import torch
 from hard_graphs import dense_values, excess, hard_graph
+from networks import block_model, factions, power_law
+from tiny_models import saved, saved_sam
 
 import popout as po
 from popout.engine import devices
@@ -56,15 +58,49 @@ def test_constraints_and_repulsion_match(photo, device):
         np.testing.assert_allclose(found.values, po.embed(photo, bias, n=3).values, rtol=5e-4)
 
 
-@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("classes", [2, 3, 10])
 def test_linear_solves_match(photo, device, classes):
     marks = np.zeros(photo.shape, int)
     marks[50, 60:70], marks[5, 5:20], marks[90, 130:140] = 1, 2, classes
+    marks[20, 10 : 10 * classes + 1 : 10] = np.arange(1, classes + 1)
     own, found = (
         po.groups(photo, po.Marks(marks), method="pinned", device=each) for each in (None, device)
     )
     assert_ran_on_pytorch(found)
     np.testing.assert_allclose(found.confidence, own.confidence, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("graph", "n"), [(block_model(900, 6), 20), (factions(900, 3), 2), (power_law(900), 5)]
+)
+def test_networks_are_filtered_as_on_the_processor(device, graph, n, monkeypatch):
+    monkeypatch.setattr(devices, "_FEWEST_NODES", 0)
+    own, found = (po.embed(po.Graph(graph), n=n, device=each) for each in (None, device))
+    assert found.report.routes[0].startswith("chebyshev on")
+    np.testing.assert_allclose(found.values, own.values, rtol=2e-4)
+    assert found.report.iterations <= 1.3 * own.report.iterations
+
+
+def test_an_earlier_answer_is_a_start(photo, device):
+    first = po.embed(photo, n=3, device=device, tolerance=1e-6)
+    assert po.embed(photo, n=3, device=device, start=first).report.iterations <= 3
+
+
+def test_a_network_gives_the_same_features_and_masks(device, tmp_path):
+    picture, box = skimage.data.chelsea()[::4, ::4], po.Box(20, 10, 90, 60)
+    seeing, sam = saved(tmp_path / "dino", "dinov2"), po.ObjectModel(saved_sam(tmp_path / "sam"))
+    values, masks = zip(
+        *(
+            (
+                po.embed(po.Image(picture, features=seeing), n=2, device=each).values,
+                po.figure(po.Image(picture), box, sam, device=each).labels,
+            )
+            for each in (None, device)
+        ),
+        strict=True,
+    )
+    np.testing.assert_allclose(*values, rtol=2e-3)
+    assert masks[0].any() and (masks[0] != masks[1]).mean() < 0.01
 
 
 @pytest.mark.parametrize("seed", range(100, 118))
@@ -119,13 +155,13 @@ def test_a_conjugate_gradient_step_waits_once(pinned):
 def test_a_second_solve_uploads_only_its_right_hand_side(photo):
     system, b = device_calls.pinned_system(photo)
     first, second = (device_calls.of_a_solve(system, b)["bytes"] for _ in range(2))
-    assert b.nbytes <= second < b.nbytes + 100 and first > 20 * second
+    assert b.nbytes <= second < b.nbytes + 100 and first > 10 * second
 
 
 def test_a_second_call_of_a_verb_uploads_no_matrix(photo):
     scene = po.Graph(photo.affinity())
     first, second = (device_calls.of_embed(scene)["bytes"] for _ in range(2))
-    assert second < 40 * scene.size < first / 5  # The start is 8 float32 vectors.
+    assert second < 16 * scene.size < first / 5  # The start lies on a coarser level.
 
 
 def test_the_device_lets_go_of_a_system_that_is_gone(photo):

@@ -5,9 +5,9 @@ import sys
 import numpy as np
 import PIL.Image
 import pytest
-import torch
 import transformers
 import zarr
+from tiny_models import saved_sam
 
 import popout as po
 from popout.demo.bias import photo_and_marks
@@ -199,15 +199,7 @@ def test_a_missing_extra_or_model_is_one_line(monkeypatch, tmp_path):
 
 
 def test_a_first_sam_from_a_folder_sees_a_padded_picture_and_obeys_hard_hints(tmp_path):
-    torch.manual_seed(0)
-    sizes = {"image_size": 128, "patch_size": 16}
-    seeing = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "mlp_dim": 8}
-    config = transformers.SamConfig(
-        vision_config=sizes | seeing | {"output_channels": 32, "num_pos_feats": 16},
-        prompt_encoder_config=sizes | {"hidden_size": 32},
-        mask_decoder_config={"hidden_size": 32, "mlp_dim": 8, "iou_head_hidden_dim": 8},
-    )
-    transformers.SamModel(config).save_pretrained(tmp_path)
+    saved_sam(tmp_path)
     marks, box = clicks((45, 40, 1), (60, 60, 2), (30, 90, 1)), po.Box(8, 18, 128, 82)
     labels = po.figure(po.Image(PHOTO), marks, box, po.ObjectModel(tmp_path)).labels
     assert labels[45, 40] and labels[30, 90] and not labels[60, 60] and not labels[82:].any()

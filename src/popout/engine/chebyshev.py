@@ -7,11 +7,10 @@ there it gives way to the multigrid.
 
 import numpy as np
 
-from popout.engine import slabs
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
+from popout.engine.devices import Device, Vectors
 from popout.engine.lobpcg import ZERO, Iterate
-from popout.engine.memory import aligned_zeros
 from popout.engine.recurrence import Recurrence
 from popout.engine.slabs import SLAB
 from popout.engine.system import System
@@ -27,17 +26,17 @@ _FINEST = 1e-6  # The least residual that float32 is trusted with.
 _ROUNDING = {4: (1e-7, 1e-6), 8: (1e-13, 1e-12)}
 
 
-def filtered(system: System, wanted: int, tolerance: float) -> Iterate:
+def filtered(system: System, wanted: int, tolerance: float, device: Device) -> Iterate:
     """The lowest pairs, as slabs in the system's scale; or, not `converged`, how far they came."""
-    recurrence, (floor, top) = Recurrence(system), system.bounds
-    x = slabs.of_noise(recurrence.mass, system.precision, wanted + max(6, wanted // 4))
-    spare, width = aligned_zeros(x.shape, x.dtype), len(x) * SLAB
+    recurrence, (floor, top) = device.recurrence(system), system.bounds
+    x = recurrence.noise(-(-(wanted + max(6, wanted // 4)) // SLAB))
+    spare, width = device.zeros_like(x), len(x) * SLAB
     state = Iterate(np.zeros(width), x, np.full(width, np.inf))
     cut, degrees = (floor + top) / 2, np.full(len(x), _FIRST_DEGREE)
     while True:
         recurrence.filter(state.vectors, spare, cut, top, degrees)
         state.iterations += int(degrees.max()) + 2
-        is_sound = _solve_within(recurrence, state, spare)
+        is_sound = _solve_within(device, recurrence, state, spare)
         values, allowed = state.values, _allowed(state.values, wanted, tolerance, top)
         excess = state.residuals[:wanted] / allowed
         # Repulsion cancels against attraction, and leaves its rounding in the values.
@@ -57,7 +56,7 @@ def filtered(system: System, wanted: int, tolerance: float) -> Iterate:
         if is_low or state.iterations + needs.max() * is_foreseen > _MOST_STEPS:
             return state
         if is_too_coarse:
-            state.vectors, spare = state.vectors.astype(float), aligned_zeros(spare.shape)
+            state.vectors, spare = state.vectors.astype(float), device.zeros(spare.shape)
         most = min(needs.max(), _GROWTH * state.iterations, _safe_degree(state, floor, cut, top))
         # The guards keep pace with the slowest, and slabs that are done rest.
         needs = np.r_[needs, np.full(width - wanted, most)].reshape(-1, SLAB).max(axis=1)
@@ -84,12 +83,12 @@ def _safe_degree(state: Iterate, floor: float, cut: float, top: float) -> float:
     return float((np.log(_SWAMPED / leaks) / _rates(lowest, cut, top)).min())
 
 
-def _solve_within(recurrence: Recurrence, state: Iterate, spare: Array) -> bool:
+def _solve_within(device: Device, recurrence: Recurrence, state: Iterate, spare: Vectors) -> bool:
     """Rayleigh and Ritz's step. Returns whether the columns were far from dependent, and so are now
     orthonormal to rounding."""
     x, mass, least_square = state.vectors, recurrence.mass, _ROUNDING[spare.itemsize][1]
     recurrence.residual(x, np.zeros(len(x) * SLAB), spare)
-    overlap, energy = (slabs.symmetric_product(x, each, mass) for each in (x, spare))
+    overlap, energy = (recurrence.product(x, each) for each in (x, spare))
     if not np.isfinite(overlap + energy).all():
         state.residuals[:] = np.inf
         return False
@@ -99,12 +98,12 @@ def _solve_within(recurrence: Recurrence, state: Iterate, spare: Array) -> bool:
     whiten = unit[:, None] * axes[:, fresh] / np.sqrt(lengths[fresh])
     values, ritz = np.linalg.eigh(whiten.T @ energy @ whiten)
     lost = len(fresh) - len(values)
-    slabs.mix(x, np.pad(whiten @ ritz, ((0, 0), (0, lost))))
+    recurrence.mix(x, np.pad(whiten @ ritz, ((0, 0), (0, lost))))
     for column in range(len(values), len(fresh)):
         noise = np.random.default_rng([state.iterations, column]).normal(size=len(mass))
-        x[column // SLAB, :, column % SLAB] = noise / np.sqrt(mass * len(mass))
+        x[column // SLAB, :, column % SLAB] = device.put(noise / np.sqrt(mass * len(mass)))
     values = np.pad(values, (0, lost), "edge")
     recurrence.residual(x, values, spare)
-    squares, excesses = slabs.column_products(spare, x, mass)
+    squares, excesses = recurrence.column_products(spare, x)
     state.values, state.residuals = values + excesses * (lost == 0), np.sqrt(squares)
     return bool(lengths[0] > 1e4 * least_square)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from popout.engine.aggregation import aggregate
-from popout.engine.arrays import Array, Sparse
+from popout.engine.arrays import Array
 from popout.engine.jit import kernel
 from popout.engine.lanes import load, store
 from popout.engine.laplacian import Edges, Laplacian
 from popout.engine.memory import aligned_empty
-from popout.engine.sparse import membership
 from popout.engine.threads import each_chunk
 
 
@@ -22,11 +21,6 @@ class Transfer:
     offsets: Array
     members: Array
     lowest_lost: float  # About the least eigenvalue that the coarser level cannot show.
-
-    def matrix(self) -> Sparse:
-        """The sums over the aggregates."""
-        count = len(self.offsets) - 1
-        return membership(self.parents.astype(np.int32), count + 1)[:count]
 
 
 def coarsen(fine: Laplacian) -> tuple[Laplacian, Transfer]:

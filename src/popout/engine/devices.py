@@ -11,6 +11,7 @@ from popout.engine import blocks
 from popout.engine.cycle import Cycle
 from popout.engine.laplacian import Laplacian
 from popout.engine.memory import aligned_zeros
+from popout.engine.recurrence import Recurrence
 from popout.errors import missing_extra
 
 Vectors = Any  # A device's own arrays. What the host decides by comes back in NumPy.
@@ -25,11 +26,17 @@ def _peaks(*vectors: Vectors) -> list[float]:
 class Device:
     """The processor, by the Numba kernels. Each attribute has a second form in `TorchDevice`."""
 
-    route = "multigrid"
     place: Any = "cpu"  # Where a network runs.
     put: Callable[[Any], Vectors] = staticmethod(lambda matrix: matrix)
     get: Callable[[Vectors], Any] = staticmethod(np.asarray)
     zeros: Callable[..., Vectors] = staticmethod(aligned_zeros)
+    # A block is an array of panels. It is worked on in `parts`: here, one panel at a time.
+    put_block: Callable[[Any], Vectors] = staticmethod(lambda panels: panels)
+    zeros_like: Callable[[Vectors], Vectors] = staticmethod(
+        lambda x: aligned_zeros(x.shape, x.dtype)
+    )
+    parts: Callable[..., list[Any]] = staticmethod(lambda *each: list(zip(*each, strict=True)))
+    columns: Callable[..., Any] = staticmethod(blocks.to_columns)
     multiply: Callable[..., Vectors] = staticmethod(Laplacian.multiply)
     gram: Callable[..., Any] = staticmethod(blocks.gram)
     recombine: Callable[..., None] = staticmethod(blocks.recombine)
@@ -42,6 +49,13 @@ class Device:
     norms: Callable[..., Any] = staticmethod(blocks.norms)
     add_scaled: Callable[..., None] = staticmethod(blocks.add_scaled)
     cycle: Callable[..., Callable[..., Vectors]] = Cycle
+    recurrence: Callable[..., Any] = Recurrence
+    # A start on the finest level, straight from any coarser one. The kernels go level by level.
+    lifted: Callable[..., Vectors] | None = None
+
+    def named(self, route: str) -> str:
+        """A solver's name in the report."""
+        return route
 
 
 PROCESSOR = Device()

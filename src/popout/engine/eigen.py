@@ -6,19 +6,18 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 
-from popout.engine import blocks
 from popout.engine.arrays import Array, Sparse
 from popout.engine.chebyshev import filtered
 from popout.engine.control import record
 from popout.engine.dense import dense_eigenpairs
-from popout.engine.devices import PROCESSOR, device_for
+from popout.engine.devices import device_for
 from popout.engine.lanes import WIDTH
 from popout.engine.limits import check_block, check_dense
 from popout.engine.lobpcg import ZERO, Steering, lobpcg
 from popout.engine.starts import coarse_start, put_in_front, random_start
 from popout.engine.steering import GeneralSteering, PlainSteering
 from popout.engine.system import System
-from popout.engine.threads import single_threaded_blas
+from popout.engine.threads import each_chunk, single_threaded_blas, sum_chunks
 from popout.errors import ConvergenceError
 
 TOLERANCE = 1e-4
@@ -72,19 +71,28 @@ def checked(found: Eigenpairs, mass: Array, tolerance: float) -> Eigenpairs:
     vectors = found.vectors
     if not vectors.size:
         return found
-    overlap = sum(
-        vectors[rows].T @ (vectors[rows] * mass[rows, None])
-        for rows in (slice(first, first + 4096) for first in range(0, len(mass), 4096))
-    )
+    overlap = sum_chunks(_overlap, len(mass), vectors, mass)
     unit = np.eye(vectors.shape[1])
     if not (np.abs(overlap - unit).max() < 2e-4 and found.residuals.max() <= tolerance):
         raise ConvergenceError("the eigenvectors failed their check; try a looser tolerance", found)
     # The sum of cubes is unchanged by reordering the nodes, and makes the longer tail positive.
     skew = np.einsum("ij,ij,ij->j", *[vectors[:: 1 + len(mass) // 50_000] * mass.max() ** 0.5] * 3)
     mend = scipy.linalg.inv(scipy.linalg.cholesky(overlap)) * np.where(skew < 0, -1, 1)
-    for first in range(0, len(mass), 4096):
-        vectors[first : first + 4096] = vectors[first : first + 4096] @ mend
+    each_chunk(_mix, len(mass), vectors, mend)
     return found
+
+
+def _tiles(start: int, stop: int) -> list[slice]:
+    return [slice(first, min(first + 4096, stop)) for first in range(start, stop, 4096)]
+
+
+def _overlap(start: int, stop: int, vectors: Array, mass: Array) -> Array | int:
+    return sum(vectors[rows].T @ (vectors[rows] * mass[rows, None]) for rows in _tiles(start, stop))
+
+
+def _mix(start: int, stop: int, vectors: Array, coefficients: Array) -> None:
+    for rows in _tiles(start, stop):
+        vectors[rows] = vectors[rows] @ coefficients
 
 
 def _block_width(count: int) -> int:
@@ -148,17 +156,18 @@ def _densely(system: System, count: int, constraints: Sparse | None) -> Eigenpai
 def _mixes_quickly(system: System) -> bool:
     """Whether the lowest values may lie far from zero, where a multigrid has little to add."""
     is_repelled = system.repulsion is not None and system.repulsion.sum() > 0.01 * system.mass.sum()
-    return bool(is_repelled or system.depth <= _SHALLOW) and device_for(system.size) is PROCESSOR
+    return bool(is_repelled or system.depth <= _SHALLOW)
 
 
 def _by_filters(system: System, count: int, start: Array | None, tolerance: float) -> Eigenpairs:
-    state = filtered(system, count, tolerance)
-    vectors = blocks.to_columns(state.vectors, count, np.sqrt(system.scale))
+    device = device_for(system.size)
+    state = filtered(system, count, tolerance, device)
+    vectors = device.columns(state.vectors, count, np.sqrt(system.scale))
     if not state.converged:
         warm = vectors if np.isfinite(vectors).all() else None
         found = _iteratively(system, count, None, warm if start is None else start, tolerance)
         return replace(found, iterations=found.iterations + state.iterations)
-    record("chebyshev", state.iterations, float(state.residuals[:count].max()))
+    record(device.named("chebyshev"), state.iterations, float(state.residuals[:count].max()))
     parts = state.values[:count], vectors, state.residuals[:count], "chebyshev", state.iterations
     return _settled(Eigenpairs(*parts), system)
 
@@ -177,24 +186,25 @@ def _iteratively(
     width, level, device = width or _block_width(count), system.operator, device_for(system.size)
     steering: Steering
     if plain:
+        panels = coarse_start(system.multigrid, width, device)
         steering = PlainSteering(system.multigrid, 0, device)
     else:
+        panels = device.put_block(random_start(level, width))
         steering = GeneralSteering(
             system, system.inward(_with_balance(system, constraints)), device
         )
-    panels = coarse_start(system.multigrid, width) if plain else random_start(level, width)
     if start is not None:
-        put_in_front(panels, system.inward(start), level.mass)
+        put_in_front(panels, system.inward(start), level.mass, device)
     single = system.precision == np.float32
     limit = _SINGLE_PRECISION_STEPS if single else _MOST_STEPS
-    state = lobpcg(level, steering, device.put(panels), count, tolerance, limit)
+    state = lobpcg(level, steering, panels, count, tolerance, limit)
     del steering, panels
 
-    vectors = system.outward(blocks.to_columns(device.get(state.vectors), count, system.scale**0.5))
+    vectors = system.outward(device.columns(state.vectors, count, system.scale**0.5))
     found = Eigenpairs(
         state.values[:count], vectors, state.residuals[:count], "multigrid", state.iterations
     )
-    record(device.route, found.iterations, float(found.residuals.max()))
+    record(device.named("multigrid"), found.iterations, float(found.residuals.max()))
     # Within a cluster, a mode that the coarse levels put just past the block would not surface.
     is_crowded = state.values[count - 1] > max(_CROWDED * state.values[-1], ZERO)
     if state.converged and plain and is_crowded and width < min(count + 24, system.size // 6):

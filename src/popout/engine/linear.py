@@ -38,22 +38,21 @@ def solve(
         system = system.in_double_precision
     count, device = b.shape[1], device_for(system.size)
     with single_threaded_blas():
-        residuals = device.put(_as_rows(system.inward(b) * system.scale))
+        residuals = device.put_block(_as_rows(system.inward(b) * system.scale))
         if start is None:
-            x = device.zeros(residuals.shape)
+            x = device.zeros_like(residuals)
         else:
-            x = device.put(_as_rows(system.inward(start).copy()))
+            x = device.put_block(_as_rows(system.inward(start).copy()))
         cycle = device.cycle(system.multigrid, () if count == 1 else (WIDTH,))
         runs = [
-            _conjugate_gradients(system, device, cycle, row, residual, tolerance)
-            for row, residual in zip(x, residuals, strict=True)
+            _conjugate_gradients(system, device, cycle, *part, tolerance)
+            for part in device.parts(x, residuals)
         ]
-        x = device.get(x)
     errors, steps = zip(*runs, strict=True)
-    columns = x.T if count == 1 else blocks.to_columns(x)[:, :count]
+    columns = device.get(x).T if count == 1 else device.columns(x, count)
     found = Solution(system.outward(columns), float(np.max(errors)), max(steps))
     if found.error <= tolerance:
-        record(device.route, found.iterations, found.error)
+        record(device.named("multigrid"), found.iterations, found.error)
         return found
     if system.precision == np.float32:
         return solve(system.in_double_precision, b, start, tolerance)

@@ -57,7 +57,7 @@ def lobpcg(
     The leading panels rest once they are done: they stay in the basis, and get no new directions.
     """
     device, w, width, resting = steering.device, start, len(start) * WIDTH, 0
-    r, x, p = (device.zeros(w.shape, w.dtype) for _ in range(3))
+    r, x, p = (device.zeros_like(w) for _ in range(3))
     volume, basis = operator.mass.sum(), _RitzBasis(width, w.itemsize)
     state, (energies, shifts) = (
         Iterate(np.zeros(width), x, np.full(width, np.inf)),
@@ -88,7 +88,7 @@ def lobpcg(
             x[resting:], state.values[first:], r[resting:], w[resting:]
         )
         if tolerance is not None:
-            pairs = zip(r[resting:], w[resting:], strict=True)
+            pairs = device.parts(r[resting:], w[resting:])
             energies[first:] = np.ravel([device.dots(*pair) for pair in pairs])
             errors = _excesses(state, energies, shifts, wanted, tolerance)
             state.converged = bool((excess := errors.max()) <= 1) and basis.is_full

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from popout.engine import slabs
 from popout.engine.arrays import Array
 from popout.engine.jit import inlined, kernel
 from popout.engine.lanes import WIDTH, load, prefetch, store, widen, zero_row
@@ -30,7 +31,19 @@ class Recurrence:
             for array in (each.indptr.view(np.uint32), each.indices.view(np.uint32), each.data)
         )
         self._scale, self._ground = float(system.scale), system.whole_ground * system.scale
-        self._volume = self.mass.sum()
+        self._volume, self._precision = self.mass.sum(), system.precision
+
+    def noise(self, count: int) -> Array:
+        return slabs.of_noise(self.mass, self._precision, count)
+
+    def product(self, a: Array, b: Array) -> Array:
+        return slabs.symmetric_product(a, b, self.mass)
+
+    def column_products(self, a: Array, b: Array) -> Array:
+        return slabs.column_products(a, b, self.mass)
+
+    def mix(self, x: Array, coefficients: Array) -> None:
+        slabs.mix(x, coefficients)
 
     def filter(self, x: Array, spare: Array, low: float, high: float, degrees: Array) -> None:
         """Each slab times the polynomial of its degree that is least from `low` to `high`."""

@@ -29,8 +29,8 @@ from popout.engine.threads import each_chunk, sum_chunks
 SLAB = 2 * WIDTH
 
 
-def of_noise(mass: Array, precision: Any, least_width: int) -> Array:
-    slabs = aligned_empty((-(-least_width // SLAB), len(mass), SLAB), precision)
+def of_noise(mass: Array, precision: Any, count: int) -> Array:
+    slabs = aligned_empty((count, len(mass), SLAB), precision)
     squares = np.repeat(1 / mass / len(mass), 2)
     for seed, slab in enumerate(slabs):
         blocks.fill_noise(slab, squares, seed)

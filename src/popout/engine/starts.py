@@ -5,6 +5,7 @@ import numpy as np
 from popout.engine import blocks, smoother
 from popout.engine.arrays import Array
 from popout.engine.cycle import Cycle
+from popout.engine.devices import Device, Vectors
 from popout.engine.lanes import WIDTH
 from popout.engine.laplacian import Laplacian
 from popout.engine.lobpcg import ZERO, lobpcg
@@ -14,7 +15,8 @@ from popout.engine.steering import PlainSteering
 from popout.engine.threads import each_chunk
 
 _STEPS_PER_LEVEL = 2
-_NOISE = 0.1
+NOISE = 0.1
+_MOST_ON_HOST = 300_000  # Numbers in a block. On a device, further fine steps cost less than more.
 
 
 def random_start(level: Laplacian, width: int) -> Array:
@@ -25,20 +27,20 @@ def random_start(level: Laplacian, width: int) -> Array:
     return panels
 
 
-def put_in_front(panels: Array, known: Array, mass: Array) -> None:
+def put_in_front(panels: Vectors, known: Array, mass: Array, device: Device) -> None:
     """Start from the `known` columns. A trace of the others stays, in case they are dependent."""
     for column, vector in enumerate(known.T[: len(panels) * WIDTH]):
         if (length := np.sqrt(vector**2 @ mass)) > 0:
             target = panels[column // WIDTH, :, column % WIDTH]
-            target[:] = vector / length + 1e-4 * target
+            target[:] = device.put(vector / length) + 1e-4 * target
 
 
-def coarse_start(multigrid: Multigrid, width: int) -> Array:
+def coarse_start(multigrid: Multigrid, width: int, device: Device) -> Vectors:
     """Solve on each level in turn, from the coarsest that is large enough to hold the block."""
     levels = multigrid.levels
     first = max(depth for depth, level in enumerate(levels) if depth == 0 or level.size > 3 * width)
     if first == 0:
-        return random_start(levels[0], width)
+        return device.put_block(random_start(levels[0], width))
     if levels[first] is levels[-1]:
         values = multigrid.values[1 : width + 1]
         vectors = blocks.to_panels(multigrid.modes[:, 1 : width + 1], levels[0].precision)
@@ -46,13 +48,15 @@ def coarse_start(multigrid: Multigrid, width: int) -> Array:
         start = random_start(levels[first], width)
         found = lobpcg(levels[first], PlainSteering(multigrid, first), start, width, None, 8)
         values, vectors = found.values, found.vectors
-    for depth in range(first - 1, 0, -1):
-        start = _refine(multigrid, depth, vectors, values)
-        found = lobpcg(
-            levels[depth], PlainSteering(multigrid, depth), start, width, None, _STEPS_PER_LEVEL
-        )
-        values, vectors = found.values, found.vectors
-    return _refine(multigrid, 0, vectors, values)
+    for depth in range(first - 1, -1, -1):
+        if device.lifted is not None and (depth == 0 or levels[depth].size * width > _MOST_ON_HOST):
+            return device.lifted(multigrid, depth + 1, vectors, values[-1])
+        vectors = _refine(multigrid, depth, vectors, values)
+        if depth:
+            steering = PlainSteering(multigrid, depth)
+            found = lobpcg(levels[depth], steering, vectors, width, None, _STEPS_PER_LEVEL)
+            values, vectors = found.values, found.vectors
+    return vectors
 
 
 def _refine(multigrid: Multigrid, depth: int, coarse: Array, values: Array) -> Array:
@@ -83,5 +87,5 @@ def _smooth_noise(multigrid: Multigrid, depth: int, highest: float, seed: int) -
     white, smooth = aligned_zeros((2, level.size, WIDTH), level.precision)
     blocks.fill_noise(white, level.mass, seed)
     Cycle(multigrid, (WIDTH,), depth)(white, max(highest / 2, ZERO), smooth)
-    blocks.add_scaled(smooth, _NOISE / blocks.norms(smooth, level.mass), smooth, 0.0)
+    blocks.add_scaled(smooth, NOISE / blocks.norms(smooth, level.mass), smooth, 0.0)
     return np.asarray(smooth)

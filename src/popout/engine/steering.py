@@ -1,7 +1,5 @@
 """How LOBPCG is preconditioned and constrained, for plain and for general problems."""
 
-import itertools
-
 import numpy as np
 
 from popout.engine import blocks
@@ -35,7 +33,7 @@ class PlainSteering:
         return self.device.residual(self.level, x, values, out)
 
     def precondition(self, x: Vectors, values: Array, residuals: Vectors, out: Vectors) -> Array:
-        for residual, direction in zip(residuals, out, strict=True):
+        for residual, direction in self.device.parts(residuals, out):
             self.cycle(residual, shift_for(values), direction)
         return np.full(len(values), shift_for(values))
 
@@ -52,25 +50,26 @@ class GeneralSteering:
         if system.repulsion is None and 1 < constraints.shape[1] <= _FEW_CONSTRAINTS:
             # Meeting a constraint by a local change leaves a spike, which costs many steps to
             # spread. Along the cycle's response to each constraint, it costs none.
-            forces = device.put(blocks.to_panels(orthogonal.normals.toarray()))
-            responses, shift = (
-                device.zeros(forces.shape),
-                shift_for(np.r_[0, system.multigrid.values[:WIDTH]]),
-            )
-            for force, response in zip(forces, responses, strict=True):
+            forces = device.put_block(blocks.to_panels(orthogonal.normals.toarray()))
+            responses = device.zeros_like(forces)
+            shift = shift_for(np.r_[0, system.multigrid.values[:WIDTH]])
+            for force, response in device.parts(forces, responses):
                 self._cycle(force, shift, response)
-            directions = blocks.to_columns(device.get(responses))[:, : constraints.shape[1]]
+            directions = device.columns(responses, constraints.shape[1])
             self._smooth = Projector.along(orthogonal.normals, directions).on(device)
 
     def constrain(self, *groups: Vectors) -> None:
-        for panel in itertools.chain(*groups):
-            self._orthogonal.constrain(panel)
+        for group in groups:
+            for (part,) in self.device.parts(group):
+                self._orthogonal.constrain(part)
 
     def residual(self, x: Vectors, values: Array, out: Vectors) -> tuple[Array, Array]:
         excesses = self.device.residual(self._system.operator, x, values, out)[1]
-        for panel in out:
-            self._orthogonal.release(panel)
-        return np.ravel([self.device.norms(panel, self._lightness) for panel in out]), excesses
+        norms = []
+        for (part,) in self.device.parts(out):
+            self._orthogonal.release(part)
+            norms.append(self.device.norms(part, self._lightness))
+        return np.ravel(norms), excesses
 
     def precondition(self, x: Vectors, values: Array, residuals: Vectors, out: Vectors) -> Array:
         shifts, device = np.full(len(values), shift_for(values)), self.device
@@ -78,13 +77,11 @@ class GeneralSteering:
             # The matrix is indefinite, so the cycle stands in for |L - mu M| column by column.
             attraction = self._system.multigrid.levels[0]
             pulls = [
-                device.dots(v, device.multiply(attraction, v, o))
-                for v, o in zip(x, out, strict=True)
+                device.dots(v, device.multiply(attraction, v, o)) for v, o in device.parts(x, out)
             ]
             shifts = np.max([-values, np.ravel(pulls), shifts], axis=0)
-        for residual, shift, direction in zip(
-            residuals, shifts.reshape(-1, WIDTH), out, strict=True
-        ):
+        parts = device.parts(residuals, out)
+        for (residual, direction), shift in zip(parts, shifts.reshape(len(parts), -1), strict=True):
             if self._smooth is None:
                 self._cycle(residual, shift, direction)
             else:

@@ -121,7 +121,13 @@ class System:
     def operator(self) -> Laplacian:
         if self.repulsion is None:
             return self.multigrid.levels[0]
-        return self._laplacian(canonical(self.attraction - self.repulsion), self.whole_ground)
+        return self._laplacian(self.signed_links(), self.whole_ground)
+
+    def signed_links(self) -> Sparse:
+        """A - R."""
+        if self.repulsion is None:
+            return self.attraction
+        return canonical(self.attraction - self.repulsion)
 
     def matrix(self) -> Sparse:
         """The assembled matrix, in the caller's order and units."""

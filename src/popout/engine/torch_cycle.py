@@ -8,7 +8,7 @@ import torch
 from popout.engine.arrays import Array
 from popout.engine.devices import Vectors
 from popout.engine.multigrid import Multigrid
-from popout.engine.torch_memory import Level, Memory, sparse_rows
+from popout.engine.torch_memory import Level, Memory, holding, rows_of
 
 # Gauss-Seidel is sequential. Two Jacobi steps with Chebyshev's weights for [1/2, 2] damp as much.
 # Together they add (_SUM - _PRODUCT J) r, for the matrix J and residual r divided by the diagonal.
@@ -37,14 +37,13 @@ class TorchCycle:
         self._plan.append((1, float(grid.factors[-1])))
         self._shifted: dict[float, _Shifted] = {}
 
-    def __call__(self, rows: Vectors, shift: float | Array, out: Vectors) -> Vectors:
-        b, x = (each if each.ndim == 2 else each[:, None] for each in (rows, out))
+    def __call__(self, b: Vectors, shift: float | Array, out: Vectors) -> Vectors:
         rungs = np.round(np.log(np.nan_to_num(shift, nan=1.0, posinf=1.0)) / np.log(_RUNG))
         rungs = np.broadcast_to(rungs, b.shape[1])
         # Under repulsion each column has its own shift. Neighbours that agree share a cycle.
         edges = [0, *np.flatnonzero(np.diff(rungs)) + 1, len(rungs)]
         for first, end in pairwise(edges):
-            x[:, first:end] = self._at(_RUNG ** float(rungs[first])).apply(b[:, first:end])
+            out[:, first:end] = self._at(_RUNG ** float(rungs[first])).apply(b[:, first:end])
         return out
 
     def _at(self, shift: float) -> "_Shifted":
@@ -75,10 +74,10 @@ class _Shifted:
         self._steps = []
         for depth, (sums, spread) in enumerate(transfers):
             matrix, fine, coarse = levels[depth].matrix, diagonals[depth], diagonals[depth + 1]
-            rows = _rows(matrix)
+            rows = rows_of(matrix)
             divided = torch.where(rows == matrix.col_indices(), 1.0, matrix.values() / fine[rows])
-            shares = fine[sums.col_indices()] / coarse[_rows(sums)]
-            self._steps.append((_holding(matrix, divided), _holding(sums, shares), spread))
+            shares = fine[sums.col_indices()] / coarse[rows_of(sums)]
+            self._steps.append((holding(matrix, divided), holding(sums, shares), spread))
 
     def apply(self, b: Vectors) -> Vectors:
         return self._visit(0, b / self._diagonal)
@@ -111,13 +110,3 @@ def _half_inverse(matrix: Vectors, root: Vectors) -> Vectors:
         if not failure:
             break
     return torch.linalg.solve_triangular(lower, torch.diag(1 / root[:, 0]), upper=False)
-
-
-def _rows(matrix: Vectors) -> Vectors:
-    """The row of each stored entry."""
-    counts = matrix.crow_indices().diff()
-    return torch.repeat_interleave(counts, output_size=len(matrix.col_indices()))
-
-
-def _holding(matrix: Vectors, values: Vectors) -> Vectors:
-    return sparse_rows(matrix.crow_indices(), matrix.col_indices(), values, matrix.shape)

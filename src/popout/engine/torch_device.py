@@ -9,10 +9,11 @@ import torch
 
 from popout.engine.arrays import Array
 from popout.engine.devices import Device, Vectors
-from popout.engine.lanes import WIDTH
 from popout.engine.laplacian import Laplacian
 from popout.engine.torch_cycle import TorchCycle
-from popout.engine.torch_memory import memory_of
+from popout.engine.torch_memory import memory_of, side_by_side
+from popout.engine.torch_recurrence import TorchRecurrence
+from popout.engine.torch_start import lifted
 from popout.errors import InputError
 
 
@@ -33,49 +34,57 @@ def opened(name: Any) -> Device:
 
 class TorchDevice(Device):
     where = staticmethod(torch.where)
+    zeros_like = staticmethod(torch.zeros_like)
 
     def __init__(self, place: Any) -> None:
         self.place = place
         # A tensor knows which GPU "cuda" stands for.
-        self._memory = memory_of(self.zeros((1,)).device)
-        self.put, self.cycle = self._memory.put, partial(TorchCycle, self._memory)
+        self._memory = memory = memory_of(self.zeros((1,)).device)
+        self.put, self.get = memory.put, memory.get
+        self.cycle, self.recurrence = partial(TorchCycle, memory), partial(TorchRecurrence, memory)
+        self.lifted = partial(lifted, memory)
         self.get(self.put(scipy.sparse.eye_array(1)) @ self.zeros((1, 1)))
-        self.route = f"multigrid on {self.place}"
 
-    def get(self, vectors: Vectors) -> Array:
-        return vectors.cpu().numpy()
+    def named(self, route: str) -> str:
+        return f"{route} on {self.place}"
 
     def zeros(self, shape: tuple[int, ...], dtype: Any = None) -> Vectors:
         return torch.zeros(tuple(shape), dtype=torch.float64, device=self.place)
 
+    def put_block(self, panels: Array) -> Vectors:
+        return self.put(panels).transpose(0, 1).contiguous().transpose(0, 1)
+
+    def parts(self, *each: Vectors) -> list[Any]:
+        return [tuple(map(side_by_side, each))]
+
+    def columns(self, panels: Vectors, count: int, factor: float = 1.0) -> Array:
+        return self.get(side_by_side(panels)[:, :count] * float(factor))
+
     def multiply(self, operator: Laplacian, x: Vectors, out: Vectors) -> Vectors:
-        matrix = self._memory.level(operator).matrix
-        return out.copy_((matrix @ x.reshape(len(x), -1)).reshape(x.shape))
+        return out.copy_(self._memory.level(operator).matrix @ x)
 
     def gram(
         self, operator: Laplacian, x: Vectors, p: Vectors, w: Vectors
     ) -> tuple[Array, Array, Array]:
-        level, basis, new = self._memory.level(operator), _columns(x, p, w), _columns(w)
-        products = self.get(
-            basis.T @ torch.hstack([level.matrix @ new, level.mass * new, level.mass])
-        )
+        level, new = self._memory.level(operator), side_by_side(w)
+        others = torch.hstack([level.matrix @ new, level.mass * new, level.mass])
+        products = self.get(torch.vstack([side_by_side(each).T @ others for each in (x, p, w)]))
         return products[:, : new.shape[1]], products[:, new.shape[1] : -1], products[:, -1]
 
     def recombine(
         self, x: Vectors, p: Vectors, w: Vectors, coefficients: Array, offsets: Array
     ) -> None:
-        both = _columns(x, p, w) @ self.put(coefficients) + self.put(offsets)
-        x[:], p[:] = both.reshape(len(both), 2, -1, WIDTH).permute(1, 2, 0, 3)
+        x, p, w = map(side_by_side, (x, p, w))
+        small = self.put(np.vstack([coefficients, offsets]))
+        x[:], p[:] = torch.addmm(small[-1], torch.hstack([x, p, w]), small[:-1]).chunk(2, 1)
 
     def residual(
         self, operator: Laplacian, x: Vectors, values: Array, out: Vectors
     ) -> tuple[Array, Array]:
-        level = self._memory.level(operator)
-        matrix, mass = level.matrix, level.mass
-        for panel, own, target in zip(x, self.put(values.reshape(-1, WIDTH)), out, strict=True):
-            target.copy_(matrix @ panel - mass * panel * own)
-        norms, excesses = self.get(torch.stack([(out**2 / mass).sum(1).sqrt(), (out * x).sum(1)]))
-        return norms.ravel(), excesses.ravel()
+        level, x, out = self._memory.level(operator), side_by_side(x), side_by_side(out)
+        torch.addcmul(level.matrix @ x, level.mass * x, self.put(-values), out=out)
+        squares, excesses = self.get(torch.stack([(out**2 / level.mass).sum(0), (out * x).sum(0)]))
+        return np.sqrt(squares), excesses
 
     def dots(self, a: Vectors, b: Vectors) -> Array:
         return self.get(self.kept_dots(a, b))
@@ -99,7 +108,3 @@ class TorchDevice(Device):
             x.addcmul_(y, gain)
         else:
             x.add_(y, alpha=gain)
-
-
-def _columns(*groups: Vectors) -> Vectors:
-    return torch.hstack([panel for panels in groups for panel in panels])
