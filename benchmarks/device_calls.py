@@ -25,8 +25,8 @@ class _Operations(TorchDispatchMode):
         self.counts = counts
 
     def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
-        if operation is torch.ops.aten.lift_fresh.default:  # A tensor made of the host's data.
-            self.counts.update(waits=1, bytes=args[0].nbytes)
+        if operation is torch.ops.aten.lift_fresh.default:  # The host's data, to send or to fill.
+            self.counts.update(waits=1)
         elif operation is torch.ops.aten._local_scalar_dense.default:
             self.counts.update(waits=1)
         elif not operation.is_view:
@@ -34,7 +34,7 @@ class _Operations(TorchDispatchMode):
         return operation(*args, **kwargs or {})
 
 
-class _Downloads(TorchFunctionMode):
+class _Copies(TorchFunctionMode):
     """On the CPU device, `.cpu()` never reaches the dispatcher."""
 
     def __init__(self, counts):
@@ -43,6 +43,7 @@ class _Downloads(TorchFunctionMode):
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         self.counts.update(waits=int(function is torch.Tensor.cpu))
+        self.counts.update(bytes=args[0].nbytes if function is torch.tensor else 0)
         return function(*args, **kwargs or {})
 
 
@@ -50,7 +51,7 @@ class _Downloads(TorchFunctionMode):
 def counting():
     """Counts `calls` other than views, `waits` for a copy either way, and `bytes` uploaded."""
     counts = Counter()
-    with _Downloads(counts), _Operations(counts):
+    with _Copies(counts), _Operations(counts):
         yield counts
 
 

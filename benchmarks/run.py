@@ -12,6 +12,7 @@ BENCHMARKS = {
     "dense": ("graph_kinds", False),
     "limit": ("eigenvectors", False),
     "device_calls": ("device_calls", False),
+    "gpu": ("gpu", False),
     "marks": ("hints", True),
     "walker": ("hints", True),
     "box": ("hints", True),

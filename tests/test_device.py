@@ -16,7 +16,7 @@ import popout as po
 from popout.engine import devices
 from popout.engine.linear import solve
 from popout.engine.system import System
-from popout.engine.torch_memory import memory_of
+from popout.engine.torch_memory import Memory, memory_of
 
 DEVICES = ["torch:cpu", *["cuda"] * torch.cuda.is_available()]
 
@@ -179,3 +179,12 @@ def test_a_device_that_cannot_be_used_is_named(cli, name):
     np.save("points.npy", np.random.default_rng(0).random((30, 2)))
     status, _, err = cli("groups", "points.npy", "--device", name)
     assert status == 2 and f"device '{name}' cannot be used" in err
+
+
+def test_a_device_that_runs_out_of_memory_says_what_to_do(photo, monkeypatch):
+    def full(*_):
+        raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(Memory, "noise", full)
+    with pytest.raises(po.InputError, match=r"too little free memory.*leave the device out"):
+        po.embed(photo, device="torch:cpu")

@@ -12,7 +12,7 @@ from popout.engine.cycle import Cycle
 from popout.engine.laplacian import Laplacian
 from popout.engine.memory import aligned_zeros
 from popout.engine.recurrence import Recurrence
-from popout.errors import missing_extra
+from popout.errors import InputError, missing_extra
 
 Vectors = Any  # A device's own arrays. What the host decides by comes back in NumPy.
 _FEWEST_NODES = 5000  # Fewer are solved sooner than they are sent.
@@ -27,6 +27,7 @@ class Device:
     """The processor, by the Numba kernels. Each attribute has a second form in `TorchDevice`."""
 
     place: Any = "cpu"  # Where a network runs.
+    out_of_memory: tuple[type[Exception], ...] = ()
     put: Callable[[Any], Vectors] = staticmethod(lambda matrix: matrix)
     get: Callable[[Vectors], Any] = staticmethod(np.asarray)
     zeros: Callable[..., Vectors] = staticmethod(aligned_zeros)
@@ -65,9 +66,15 @@ _chosen: ContextVar[Device] = ContextVar("device", default=PROCESSOR)
 @contextmanager
 def computing_on(device: Any) -> Iterator[None]:
     """None or "cpu" for the kernels; else PyTorch, on a device such as "cuda" or "torch:cpu"."""
-    token = _chosen.set(PROCESSOR if device in (None, "cpu") else _opened(device))
+    chosen = PROCESSOR if device in (None, "cpu") else _opened(device)
+    token = _chosen.set(chosen)
     try:
         yield
+    except chosen.out_of_memory:
+        raise InputError(
+            f"device {device!r} has too little free memory for this; "
+            "ask for fewer vectors or groups, or leave the device out"
+        ) from None
     finally:
         _chosen.reset(token)
 

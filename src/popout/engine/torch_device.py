@@ -4,12 +4,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 import torch
 
 from popout.engine.arrays import Array
 from popout.engine.devices import Device, Vectors
 from popout.engine.laplacian import Laplacian
+from popout.engine.memory import aligned_zeros
 from popout.engine.torch_cycle import TorchCycle
 from popout.engine.torch_memory import memory_of, side_by_side
 from popout.engine.torch_recurrence import TorchRecurrence
@@ -33,6 +33,7 @@ def opened(name: Any) -> Device:
 
 
 class TorchDevice(Device):
+    out_of_memory = (torch.cuda.OutOfMemoryError,)
     where = staticmethod(torch.where)
     zeros_like = staticmethod(torch.zeros_like)
 
@@ -43,7 +44,6 @@ class TorchDevice(Device):
         self.put, self.get = memory.put, memory.get
         self.cycle, self.recurrence = partial(TorchCycle, memory), partial(TorchRecurrence, memory)
         self.lifted = partial(lifted, memory)
-        self.get(self.put(scipy.sparse.eye_array(1)) @ self.zeros((1, 1)))
 
     def named(self, route: str) -> str:
         return f"{route} on {self.place}"
@@ -58,7 +58,10 @@ class TorchDevice(Device):
         return [tuple(map(side_by_side, each))]
 
     def columns(self, panels: Vectors, count: int, factor: float = 1.0) -> Array:
-        return self.get(side_by_side(panels)[:, :count] * float(factor))
+        # PyTorch's own memory on the host is several times slower to touch.
+        columns = aligned_zeros((panels.shape[1], count))
+        torch.from_numpy(columns).copy_(side_by_side(panels)[:, :count] * float(factor))
+        return columns
 
     def multiply(self, operator: Laplacian, x: Vectors, out: Vectors) -> Vectors:
         return out.copy_(self._memory.level(operator).matrix @ x)
@@ -75,8 +78,8 @@ class TorchDevice(Device):
         self, x: Vectors, p: Vectors, w: Vectors, coefficients: Array, offsets: Array
     ) -> None:
         x, p, w = map(side_by_side, (x, p, w))
-        small = self.put(np.vstack([coefficients, offsets]))
-        x[:], p[:] = torch.addmm(small[-1], torch.hstack([x, p, w]), small[:-1]).chunk(2, 1)
+        of_x, of_p, of_w, added = self.put(np.vstack([coefficients, offsets])).split(x.shape[1])
+        x[:], p[:] = torch.addmm(added, x, of_x).addmm_(p, of_p).addmm_(w, of_w).chunk(2, 1)
 
     def residual(
         self, operator: Laplacian, x: Vectors, values: Array, out: Vectors

@@ -1,8 +1,8 @@
 """What lies on a PyTorch device. A matrix is sent once, and stays for as long as its owner."""
 
+import threading
 import warnings
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -15,6 +15,9 @@ from popout.engine.coarsening import Transfer
 from popout.engine.devices import Vectors
 from popout.engine.laplacian import Laplacian
 from popout.engine.system import System
+
+_memories: dict[Any, "Memory"] = {}
+_opening = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -105,10 +108,21 @@ class Memory:
         return Level(matrix, diagonal[:, None], self.put(mass[:, None]))
 
 
-@cache
 def memory_of(place: Any) -> Memory:
     """One for each place, since every call of a verb opens its device anew."""
-    return Memory(place)
+    with _opening:
+        if place not in _memories:
+            _try_out(memory := Memory(place))
+            _memories[place] = memory
+        return _memories[place]
+
+
+def _try_out(memory: Memory) -> None:
+    """PyTorch warns of sparse tensors once, and fails if two threads load its solvers at once."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
+        one = memory.put(scipy.sparse.eye_array(1)) @ memory.put(np.ones((1, 1)))
+    memory.get(torch.linalg.cholesky_ex(one)[0])
 
 
 def side_by_side(panels: Vectors) -> Vectors:
@@ -117,11 +131,9 @@ def side_by_side(panels: Vectors) -> Vectors:
 
 
 def sparse_rows(starts: Vectors, columns: Vectors, values: Vectors, shape: Any) -> Vectors:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-        return torch.sparse_csr_tensor(
-            starts, columns, values, shape, device=values.device, check_invariants=False
-        )
+    return torch.sparse_csr_tensor(
+        starts, columns, values, shape, device=values.device, check_invariants=False
+    )
 
 
 def rows_of(matrix: Vectors) -> Vectors:

@@ -15,6 +15,7 @@ from popout.engine.limits import check_block
 from popout.engine.linear import TOLERANCE, solve
 from popout.engine.sparse import membership, submatrix
 from popout.engine.system import System
+from popout.engine.threads import in_parallel
 from popout.problem import Affinity, Outcome, Problem
 from popout.rounding.sweep import best_threshold, conductances
 
@@ -115,7 +116,8 @@ def _at_bottlenecks(graph: Affinity, scores: Array) -> Array:
     """With few marks the solution is nearly flat, and the class with more of them takes all. Its
     steps still lie at the bottlenecks, so cut there, if that is clearly the better cut."""
     columns = scores.T[:1] if scores.shape[1] == 2 else scores.T
-    levels = np.array([best_threshold(graph, column)[0] for column in columns])
+    cuts = in_parallel(best_threshold, [(graph, column) for column in columns], most=8)
+    levels = np.array([level for level, _ in cuts])
     levels = np.clip(np.r_[levels, 1 - levels][: scores.shape[1]], 1e-6, 1 - 1e-6)
     moved = 0.5 + (scores - levels) / np.where(scores > levels, 1 - levels, levels) / 2
     before, after = (conductances(graph, each.argmax(axis=1)).sum() for each in (scores, moved))
