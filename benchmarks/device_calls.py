@@ -17,6 +17,9 @@ from popout.engine.linear import solve
 from popout.engine.system import System
 
 DEVICE = "torch:cpu"
+_ATEN = torch.ops.aten
+# Wrapping the host's data to send or to fill it, reading a number, and sizing a selection.
+_WAITS = _ATEN.lift_fresh.default, _ATEN._local_scalar_dense.default, _ATEN.nonzero.default
 
 
 class _Operations(TorchDispatchMode):
@@ -25,9 +28,7 @@ class _Operations(TorchDispatchMode):
         self.counts = counts
 
     def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
-        if operation is torch.ops.aten.lift_fresh.default:  # The host's data, to send or to fill.
-            self.counts.update(waits=1)
-        elif operation is torch.ops.aten._local_scalar_dense.default:
+        if operation in _WAITS:
             self.counts.update(waits=1)
         elif not operation.is_view:
             self.counts.update(calls=1)

@@ -45,8 +45,8 @@ def solve(
             x = device.put_block(_as_rows(system.inward(start).copy()))
         cycle = device.cycle(system.multigrid, () if count == 1 else (WIDTH,))
         runs = [
-            _conjugate_gradients(system, device, cycle, *part, tolerance)
-            for part in device.parts(x, residuals)
+            _conjugate_gradients(system, device, cycle, part, residual, tolerance)
+            for part, residual in device.parts(x, residuals)
         ]
     errors, steps = zip(*runs, strict=True)
     columns = device.get(x).T if count == 1 else device.columns(x, count)

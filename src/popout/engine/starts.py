@@ -16,7 +16,7 @@ from popout.engine.threads import each_chunk
 
 _STEPS_PER_LEVEL = 2
 NOISE = 0.1
-_MOST_ON_HOST = 300_000  # Numbers in a block. On a device, further fine steps cost less than more.
+_MOST_ON_HOST = 300_000  # Numbers in a block. Past that, a device's extra steps are quicker.
 
 
 def random_start(level: Laplacian, width: int) -> Array:

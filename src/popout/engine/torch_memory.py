@@ -80,7 +80,7 @@ class Memory:
             starts = torch.nn.functional.pad(has_one.cumsum(0, dtype=torch.int32), (1, 0))
             self._transfers[fine] = (
                 sparse_rows(offsets, members, ones, (count, fine.size)),
-                sparse_rows(starts, parents[has_one], ones, (fine.size, count)),
+                sparse_rows(starts, parents[has_one.nonzero()[:, 0]], ones, (fine.size, count)),
             )
         return self._transfers[fine]
 
