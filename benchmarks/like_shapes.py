@@ -89,6 +89,15 @@ def stars(random):
     )
 
 
+def notched(random):
+    """Rectangles with a notch in the middle of each long side."""
+    half, depth, slope = random.uniform([1.2, 0.25, 0.7], [1.9, 0.45, 1.3])
+    turned = places(random, random.uniform(9, 18), 2.1)
+    sides = (np.abs([z.real, z.imag]) for z in turned)
+    distances = (np.max([x / half, y, y + depth - slope * x], axis=0) for x, y in sides)
+    return grey(random, planted(distances))
+
+
 def letters(random):
     size = int(random.integers(36, 80))
     font, bold = PIL.ImageFont.load_default(size), round(size * random.uniform(0.02, 0.055))
@@ -100,9 +109,9 @@ def letters(random):
     return grey(random, ink)[0], ndimage.label(ndimage.binary_fill_holes(ink))[0]
 
 
-def capsules(random, pairs=0, is_lit=False):
+def capsules(random, pairs=0, is_lit=False, is_pale=False):
     """In two colours, as a JPEG. The first few are `pairs`, which lie side by side. Those that are
-    lit have shading, a highlight and a shadow."""
+    lit have shading, a highlight and a shadow. Pale ones have a white end, on light grey."""
     radius, half = random.uniform(7, 14), random.uniform(1.3, 2)
     ground = GROUNDS[random.integers(len(GROUNDS))]
     tones = [
@@ -111,6 +120,9 @@ def capsules(random, pairs=0, is_lit=False):
         if np.linalg.norm(np.subtract(each, ground)) > 0.2
     ]
     ends = random.permutation(tones)[:2]
+    if is_pale:
+        ground = np.full(3, random.uniform(0.7, 0.85))
+        ends = np.array([random.choice([RED, BLUE, YELLOW]), WHITE])
     turned = [
         z + shift
         for k, z in enumerate(places(random, radius, half + 1.6))
@@ -139,11 +151,13 @@ FAMILIES = {
     "Bold letters": letters,
     "Crosses": crosses,
     "Stars": stars,
+    "Notched rectangles": notched,
     "Blurred pairs of discs": partial(discs, centres=[-1, 1], radii=(6, 14), blur=0.3),
     "Pairs of discs": partial(discs, centres=[-1, 1], radii=(5, 14)),
     "Chains of 3 to 6 discs": chains,
     "Tetrads of radius 4 to 7": partial(discs, centres=2**0.5 * 1j ** np.arange(4), radii=(4, 7)),
     "Capsules with shadows and highlights": partial(capsules, is_lit=True),
+    "Lit capsules, white on light grey": partial(capsules, is_lit=True, is_pale=True),
     "Capsules, some side by side": partial(capsules, pairs=4),
     "Capsules, all side by side": partial(capsules, pairs=12),
     "Lit capsules, some side by side": partial(capsules, pairs=4, is_lit=True),

@@ -36,6 +36,11 @@ def found(image):
         ("Capsules with shadows and highlights", 4),
         ("Capsules with shadows and highlights", 24),
         ("Capsules with shadows and highlights", 48),
+        ("Lit capsules, white on light grey", 0),
+        ("Lit capsules, white on light grey", 7),
+        ("Lit capsules, white on light grey", 207),
+        ("Notched rectangles", 1),
+        ("Notched rectangles", 201),
         ("Capsules, some side by side", 6),
         ("Capsules, all side by side", 1),
         ("Lit capsules, some side by side", 7),
@@ -44,6 +49,29 @@ def found(image):
 def test_each_of_many_like_things_is_found(name, seed):
     image, truth = like_shapes.drawn(name, seed)
     assert object_f1(truth, found(image)) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"), [("Capsules, some side by side", 3), ("Capsules, all side by side", 11)]
+)
+def test_capsules_are_parted_on_tall_pixels(name, seed):
+    image, truth = (each[::2] for each in like_shapes.drawn(name, seed))
+    assert object_f1(truth, po.objects(po.Image(image, spacing=(2, 1))).labels) == 1
+
+
+def test_the_steps_of_tall_pixels_are_no_necks():
+    turned = like_shapes.places(np.random.default_rng(0), 6.5, 3.5)
+    truth = like_shapes.planted(np.hypot(np.maximum(abs(z.real) - 2.3, 0), z.imag) for z in turned)
+    image = ndimage.gaussian_filter(0.2 + 0.6 * (truth > 0), 0.6)[::2]
+    assert po.objects(po.Image(image, spacing=(2, 1))).labels.max() == 12
+
+
+def test_a_faint_smear_is_no_pale_end():
+    truth = balls(SHAPE, CENTRES, 11.0)
+    smear = 0.17 * ndimage.gaussian_filter(np.roll(truth > 0, (7, 7), (0, 1)) * 1.0, 2)
+    image = 0.8 - np.where(truth, 1, smear)[..., None] * np.array([0, 0.7, 0.7])
+    labels = found(np.random.default_rng(0).normal(image, 0.01).clip(0, 1))
+    assert po.examples.iou(labels > 0, truth > 0) > 0.9
 
 
 @pytest.mark.parametrize(("name", "seed"), [("Crosses", 0), ("Crosses", 8), ("Stars", 4)])

@@ -12,6 +12,7 @@ from scipy import ndimage
 
 from popout.bias.bias import fenced
 from popout.engine.arrays import Array
+from popout.evidence.objects.halves import as_halves
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.misreadings import (
     are_holes,
@@ -32,7 +33,7 @@ from popout.evidence.objects.votes import (
     typical,
     votes_in,
 )
-from popout.evidence.objects.wholes import as_halves, by_outlines
+from popout.evidence.objects.wholes import by_outlines
 from popout.evidence.plain_ground import shading_of
 from popout.evidence.teaching.taught import Taught
 from popout.levels.samples import Sample, busiest, pyramid, unit_pixels

@@ -17,6 +17,7 @@ _BROWN = 0.8  # DAB's share of a pixel's density.
 _PURE = 0.5  # Thick DAB is greyer than thin, and so seems to hold some haematoxylin.
 _UNSTAINED = 0.2  # Of the density. Other colours would take this much of a negative stain.
 _BLEND = 5  # In pixels: the width over which two colours blend.
+_REFILL = 2.0  # A valley's depth, over what cancels across it.
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,9 @@ class View:
     def heights(self, unit: Array) -> Array:
         """From channels that run from 0 to 1."""
         if self.origin is not None:
-            ground: Array = np.array(self.origin, np.float32)
-            if self.shade < 1:
-                light = np.clip(unit @ ground / (ground @ ground + 1e-12), self.shade, 1)
-                ground = light[..., None] * ground
-            distances = np.linalg.norm(unit - ground, axis=-1)
-            return _across_blends(distances, unit) if self.closes_blends else distances
+            offsets = self._offsets(unit)
+            distances = np.linalg.norm(offsets, axis=-1)
+            return _across_blends(distances, offsets) if self.closes_blends else distances
         values = _densities(unit) if self.is_density else unit
         heights = np.einsum("...c,c->...", values, np.array(self.weights, np.float32))
         if not self.purity:
@@ -47,13 +45,21 @@ class View:
             heights / (self.purity * np.linalg.norm(values, axis=-1) + 1e-6), 0, 1
         )
 
+    def _offsets(self, unit: Array) -> Array:
+        """From the `origin`, or from the shadow on it that is most like each colour."""
+        ground: Array = np.array(self.origin, np.float32)
+        if self.shade < 1:
+            light = np.clip(unit @ ground / (ground @ ground + 1e-12), self.shade, 1)
+            ground = light[..., None] * ground
+        return unit - ground
 
-def _across_blends(heights: Array, unit: Array) -> Array:
-    """Where two colours meet, they may blend into the ground's. Such a valley is steep in colour,
-    as the middle of a true gap is not."""
-    slopes = (ndimage.correlate1d(unit, [-0.5, 0, 0.5], axis) for axis in range(heights.ndim))
-    steepness = np.sqrt(sum((each**2).sum(axis=-1) for each in slopes))
-    return np.clip(_BLEND * steepness, heights, ndimage.grey_closing(heights, _BLEND))
+
+def _across_blends(heights: Array, offsets: Array) -> Array:
+    """Where two colours meet, they may blend into the ground's. The offsets on both sides of
+    such a valley cancel, as those of a notch or a gap in one colour do not."""
+    mean = ndimage.uniform_filter(offsets, _BLEND, axes=range(heights.ndim))
+    lost = ndimage.uniform_filter(heights, _BLEND) - np.linalg.norm(mean, axis=-1)
+    return np.minimum(heights + _REFILL * lost, ndimage.grey_closing(heights, _BLEND))
 
 
 def _densities(unit: Array) -> Array:

@@ -27,7 +27,7 @@ def cut_at_necks(patch: Patch, chosen: Array, rises: Array, uncut_size: float) -
     basins = watershed(-relief, peaks, 1 + (chosen.ndim == 2), mask=chosen)
     values, slack = (
         np.c_[depths.ravel(), rises.ravel()],
-        (min(FITTED.slack * patch.steps.min(), 0.09), patch.noise),
+        (min(FITTED.slack * patch.steps.max(), 0.09), patch.noise),
     )
     hosts = _merged(basins, values, np.array(slack), typical_size(patch), uncut_size)
     return numbered(hosts)[basins]

@@ -21,6 +21,7 @@ _SEAM = 0.75  # In pixels. No step between neighbours leaps a line of this half-
 _ENDS = 2.0  # In pixels: how far a notch may lie from the end of its seam.
 _GAP = 0.2  # A fall in height, in contrasts.
 _CRUMB = 3  # So few pixels between seams are no piece.
+_SLABS = 6  # Of equal area, from a seam to a thing's far end.
 _CONVEX = 0.94  # The least roundness of a piece.
 
 
@@ -70,6 +71,18 @@ def between_notches(own: Array, notches: Notches, heights: Array, steps: Array) 
                 return None
             is_seam |= seam
     return _convex_pieces(own, is_seam, steps)
+
+
+def flare(own: Array, start: complex, end: complex, steps: Array) -> float:
+    """How many times as wide both sides of a seam are at their far ends as beside it. It is about 1
+    or less for two things that touch, since their own corners make the notches."""
+    turned, ratios = (np.argwhere(own) * steps / steps.min() @ [1j, 1] - start) / (end - start), []
+    for side in (turned[turned.imag > 0], turned[turned.imag < 0]):
+        if len(across := side.real[np.abs(side.imag).argsort()]) < 2 * _SLABS:
+            return 0.0
+        near, *_, far = np.array_split(across, _SLABS)
+        ratios.append(far.std() / (near.std() + 1e-9))
+    return float(min(ratios))
 
 
 def _convex_pieces(own: Array, is_seam: Array, steps: Array) -> Array | None:
