@@ -4,6 +4,8 @@ import io
 
 import numpy as np
 from common import region_scores
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from PIL import Image
 from scipy import ndimage
 from skimage.color import rgb2lab
@@ -36,9 +38,15 @@ def _drawing(seed):
     image += random.normal(0, random.choice([0, 0, 0.005, 0.015]), image.shape)
     image = np.round(255 * image.clip(0, 1)).astype(np.uint8)
     if random.random() < 0.25:
-        Image.fromarray(image).save(saved := io.BytesIO(), "JPEG", quality=85)
-        image = np.asarray(Image.open(saved))
+        image = _as_jpeg(image, 85)
     return {"is_fitted": seed % 2 == 0, "image": image, "people": [truth[1::FINE, 1::FINE]]}
+
+
+def _as_jpeg(image, quality):
+    Image.fromarray(image.astype(np.uint8)).save(
+        saved := io.BytesIO(), "JPEG", quality=int(quality)
+    )
+    return np.asarray(Image.open(saved))
 
 
 def _parts(random, kind, across, down, stroke):
@@ -104,3 +112,68 @@ def shape_scores(labels, case):
     """The covering, and by how many the count is off."""
     miscount = abs(len(np.unique(labels)) - case["people"][0].max() - 1)
     return region_scores(labels, case)[0], miscount
+
+
+def compressed(count=120):
+    """Two to four boxes and discs, as JPEGs of quality 30 to 75, which ring beside their edges."""
+    return [_compressed(seed) for seed in range(count)]
+
+
+def _compressed(seed):
+    random = np.random.default_rng([2, seed])
+    side = random.choice([120, 200, 240, 330, 480])
+    y, x = np.indices((side, side * 4 // 3)) / side
+    truth, colours = np.zeros(x.shape, int), [_ground(random)]
+    for place in random.permutation(4)[: random.integers(2, 5)]:
+        across = (x - random.normal(0.33 + 0.66 * (place % 2), 0.01)) / random.uniform(0.1, 0.24)
+        down = (y - random.normal(0.25 + 0.5 * (place // 2), 0.01)) / random.uniform(0.08, 0.17)
+        norm = random.choice([np.inf, np.inf, np.inf, 2])
+        truth[np.linalg.norm([across, down], norm, axis=0) < 1] = len(colours)
+        colours.append(_colour(random, colours[:1]))
+    image = _as_jpeg(np.round(255 * np.array(colours)[truth]), random.choice([30, 40, 50, 60, 75]))
+    return {"is_fitted": seed % 2 == 0, "image": image, "people": [truth]}
+
+
+def details(count=60):
+    """What must not be taken for ringing or print: a pale band of 4 to 20 pixels along a bold box,
+    and small dots."""
+    return [_details(seed) for seed in range(count)]
+
+
+def _details(seed):
+    random = np.random.default_rng([3, seed])
+    side, ground = random.choice([160, 240, 360]), _ground(random)
+    y, x = np.indices((side, side * 3 // 2)) / side
+    is_level, away = abs(y - 0.5) < 0.3, np.where(ground > 0.5, -1, 1)
+    truth = is_level * (abs(x - 0.4) < 0.25) * 1
+    truth[is_level & (x > 0.6) & (x < 0.65 + random.uniform(4, 20) / side) & (truth == 0)] = 2
+    colours = [ground, ground + away * random.uniform(0.4, 0.9, 3)]
+    colours.append(ground + away * random.uniform(0.06, 0.25))
+    for down in (0.25, 0.5, 0.75):
+        truth[np.hypot(x - 1.2, y - down) < random.uniform(0.01, 0.04)] = len(colours)
+        colours.append(_colour(random, colours[:1]))
+    image = random.normal(np.array(colours)[truth], random.choice([0, 0.005])).clip(0, 1)
+    return {"is_fitted": seed % 2 == 0, "image": image, "people": [truth]}
+
+
+def charts(count=24):
+    """Bar charts. The regions are the bars, the axes and the margin, with its print."""
+    return [_chart(seed) for seed in range(count)]
+
+
+def _chart(seed):
+    random = np.random.default_rng([4, seed])
+    size = [(4, 3), (6.4, 4.8), (5, 3)][seed % 3]
+    canvas = FigureCanvasAgg(Figure(size, random.choice([72, 90, 100])))
+    axes, count = canvas.figure.subplots(), random.integers(3, 7)
+    pale = random.choice(["#eeeeff", "#ffeedd", "#e4e4e4"], count)
+    colours = [pale[k] if random.random() < 0.25 else f"C{k}" for k in range(count)]
+    heights = random.uniform(1, 5, count) * random.choice([0.1, 1, 10])
+    bars = (axes.bar if random.random() < 0.6 else axes.barh)(range(count), heights, color=colours)
+    canvas.draw()
+    image = np.array(canvas.buffer_rgba())[..., :3]
+    truth = np.zeros(image.shape[:2], int)
+    for label, part in enumerate([axes.patch, *bars], 1):
+        x0, y0, x1, y1 = part.get_window_extent().extents.round().astype(int)
+        truth[::-1][y0:y1, x0:x1] = label
+    return {"is_fitted": seed % 2 == 0, "image": image, "people": [truth]}

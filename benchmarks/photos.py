@@ -5,7 +5,7 @@ import scipy.io
 import scipy.linalg
 from cases import photos, regions, scribbled
 from common import compare, region_scores, table, timed
-from drawings import drawing_scores, drawings, shape_scores, shapes
+from drawings import charts, compressed, details, drawing_scores, drawings, shape_scores, shapes
 from eigenvectors import by_sklearn
 from hard_graphs import photo_graph
 from hints import score, with_marks
@@ -32,7 +32,13 @@ def colour(data):
         )
     compare("Regions by colour", cases, methods, region_scores, REGION_SCORES)
     compare("Plain shapes", shapes(), methods, shape_scores, ("Covering", "Miscount"))
-    compare("Drawings", drawings(), methods, drawing_scores, ("Overlap", "Miscount"))
+    for name, drawn in (
+        ("Drawings", drawings),
+        ("Compressed drawings", compressed),
+        ("Pale bands and dots", details),
+        ("Bar charts", charts),
+    ):
+        compare(name, drawn(), methods, drawing_scores, ("Overlap", "Miscount"))
     seconds = [timed(by_sklearn, photo_graph(case["image"]), 6)[1] for case in cases[:3]]
     print(f"\nARPACK needs {np.mean(seconds):.2f} s for six eigenvectors of such a photo.")
 

@@ -2,6 +2,7 @@
 
 import io
 
+import drawings
 import numpy as np
 import PIL.Image
 import pytest
@@ -198,16 +199,36 @@ def test_a_black_line_beside_coloured_ones_is_one_region():
     assert found.max() == 4 and agreement(found, truth[1::3, 1::3]) > 0.75
 
 
-@pytest.mark.parametrize("seed", [3, 8])
-def test_the_ringing_of_a_jpeg_is_no_region(seed):
+@pytest.mark.parametrize(("seed", "quality"), [(3, 75), (8, 75), (3, 60), (8, 40)])
+def test_the_ringing_of_a_jpeg_is_no_region(seed, quality):
     random, image = np.random.default_rng(seed), np.full((240, 320, 3), 235, np.uint8)
     for corner in ((20, 20), (20, 180), (135, 90)):
         y, x = corner + random.integers(0, 16, 2)
         image[y : y + random.integers(50, 75), x : x + random.integers(60, 110)] = random.integers(
             0, 200, 3
         )
-    PIL.Image.fromarray(image).save(saved := io.BytesIO(), "JPEG", quality=75)
+    PIL.Image.fromarray(image).save(saved := io.BytesIO(), "JPEG", quality=quality)
     assert po.groups(po.Image(np.asarray(PIL.Image.open(saved)))).labels.max() == 4
+
+
+def test_a_pale_band_along_a_black_box_is_no_ringing():
+    truth = np.zeros((240, 320), int)
+    truth[50:190, 60:180], truth[50:190, 180:190] = 1, 2
+    found = po.groups(po.Image(np.array([1, 0, 0.85])[truth])).labels
+    assert found.max() == 3 and agreement(found, truth) > 0.99
+
+
+def test_a_dim_ball_that_touches_a_bright_cube_is_no_ringing():
+    places = np.indices((40, 40, 40))
+    truth = (np.linalg.norm(places.T - [14, 14, 25], axis=-1).T < 5) * 2
+    truth[6:22, 6:22, 6:22] = 1
+    found = po.groups(po.Image(np.array([0.1, 0.9, 0.2])[truth], channel_axis=None)).labels
+    assert found.max() == 3 and agreement(found, truth) > 0.99
+
+
+def test_few_of_the_digits_of_charts_are_regions():
+    found = [po.groups(po.Image(chart["image"])).labels for chart in drawings.charts(6)]
+    assert sum((np.bincount(each.ravel())[1:] < 200).sum() for each in found) <= 6
 
 
 def test_what_a_mask_hides_makes_no_region_along_its_edge():

@@ -8,6 +8,7 @@ from popout.scenes.cells import Cells
 
 _BINS = 24
 _LEVEL = 0.03  # A slope in Lab that is as good as none.
+_WIDEST_HALO = 0.06  # Of the image's side. In an icon or a small volume, whole things are as thin.
 _PHOTO_PIXELS = 150_000  # Blurs are in pixels of a picture of this size.
 
 
@@ -29,7 +30,11 @@ class Cues:
         )
         slopes = _slopes(cells, wide)
         self.border_slopes = np.log(cells.along_borders(slopes) + _LEVEL)
-        self.inner_slopes = cells.means(np.log(_steepest(slopes) + _LEVEL))
+        steepest = _steepest(slopes)
+        self.inner_slopes = cells.means(np.log(steepest + _LEVEL))
+        self.halo = min(2 * self.reach, _WIDEST_HALO)  # How far an edge rings or bleeds.
+        window = 2 * np.round(self.halo / cells.steps).astype(int) + 1
+        self.nearby_slopes = cells.means(np.log(ndimage.maximum_filter(steepest, window) + _LEVEL))
         planes = np.moveaxis(cells.working, -1, 0)
         least = 0.25 * max(plane.std() for plane in planes) + 1e-6
         self.colours = _histograms(cells, list(planes[: others.stop]), least)

@@ -26,6 +26,9 @@ _FAINTEST = 0.5  # A level. Lower borders run through plain regions, and no hint
 _MOST_STARTS = 4
 _SPECK = 8  # Pixels.
 _FLAT = 0.05  # Added to each strength, of which 1 is usual, so that one flat spot opens no border.
+# See `Rules`. `benchmarks/fit_seams.py` chooses these two.
+_RINGING = 0.5
+_LEAST_CLEAR = 0.04  # A side, over the image's.
 
 
 class RegionCutter(Cutter):
@@ -39,9 +42,7 @@ class RegionCutter(Cutter):
         regions, seams, rules = _leaves(problem.nodes)
         checkpoint("merging regions")
         built, self.most = build_hierarchy(regions, seams, rules), problem.size
-        has_features = problem.nodes.image.cell_features is not None
-        unit = FITTED.region_feature_unit if has_features else FITTED.region_unit
-        self._hierarchy = replace(built, levels=built.levels / unit)
+        self._hierarchy = replace(built, levels=built.levels / _unit(problem.nodes))
         self.relinker = Relinker(self._hierarchy, regions, seams)
 
     def count(self, level: float = 1.0) -> int:
@@ -88,13 +89,21 @@ def with_margins(problem: Problem, found: Outcome | None) -> Outcome:
     return replace(found, confidence=np.minimum(found.confidence, margins))
 
 
+def _unit(graph: CellGraph) -> float:
+    return FITTED.region_unit if graph.image.cell_features is None else FITTED.region_feature_unit
+
+
 def _leaves(graph: CellGraph) -> tuple[Regions, Seams, Rules]:
     cells, features, (a, b) = graph.cells, graph.image.cell_features, graph.ends
     borders, relative = cells.borders, cells.borders.relative
     if not len(a):
         blank = np.zeros((cells.count, 0))
-        apart = Regions(cells.areas, blank, blank, blank, np.zeros(cells.count))
-        return apart, Seams(np.zeros((0, 2), int), *np.zeros((3, 0))), Rules(*np.ones(5))
+        apart = Regions(cells.areas, blank, blank, blank, *np.zeros((2, cells.count)))
+        return (
+            apart,
+            Seams(np.zeros((0, 2), int), *np.zeros((3, 0))),
+            Rules(*np.ones(len(Rules._fields))),
+        )
     checkpoint("colour and texture")
     cues = graph.image.cues
     edges = relative(borders.contrasts) ** 0.75
@@ -123,10 +132,20 @@ def _leaves(graph: CellGraph) -> tuple[Regions, Seams, Rules]:
     spectral = np.minimum(spectral**0.75, 2 * edges + 0.6)
 
     strengths = np.log(edges + FITTED.region_spectral * spectral + _FLAT)
-    speck = min(_SPECK / graph.element_counts.sum(), 0.002)
-    vectors = FITTED.region_features * vectors
+    vectors, slopes = FITTED.region_features * vectors, (cues.inner_slopes, cues.nearby_slopes)
+    rules = Rules(
+        size_power=FITTED.region_size,
+        clarity=FITTED.region_clarity,
+        speck=min(_SPECK / graph.element_counts.sum(), 0.002),
+        fringe=cues.reach,
+        blur=cues.blur,
+        halo=cues.halo / (cells.grid.ndim - 1),  # A ball has more border for its width.
+        ringing=_RINGING,
+        faintest=_FAINTEST * _unit(graph),
+        least_clear=_LEAST_CLEAR**cells.grid.ndim,
+    )
     return (
-        Regions(cells.areas * interest, words, vectors, cells.colours, cues.inner_slopes),
+        Regions(cells.areas * interest, words, vectors, cells.colours, *slopes),
         Seams(np.column_stack([a, b]), borders.lengths, strengths, cues.border_slopes),
-        Rules(FITTED.region_size, FITTED.region_clarity, speck, cues.reach, cues.blur),
+        rules,
     )

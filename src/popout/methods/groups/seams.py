@@ -18,13 +18,15 @@ _GROWTH = 1.03  # A region's other borders are weighed again once it has grown b
 
 
 class Regions(NamedTuple):
-    """One row each. `slopes` is the mean logarithm of the colour's slope within."""
+    """One row each. `slopes` is the mean logarithm of the colour's slope within, and `nearby`
+    that of the steepest slope within a halo's reach."""
 
     areas: Array
     histograms: Array
     vectors: Array
     colours: Array
     slopes: Array
+    nearby: Array
 
 
 class Seams(NamedTuple):
@@ -42,6 +44,10 @@ class Rules(NamedTuple):
     speck: float  # An area.
     fringe: float  # How far a sharp edge shows beside itself.
     blur: float  # The length over which slopes are given.
+    halo: float  # How far an edge rings.
+    ringing: float  # The share of an edge's contrast under which a band in its halo counts less.
+    faintest: float  # The level to which such a band sinks.
+    least_clear: float  # The area under which clarity counts less.
 
 
 def build_hierarchy(regions: Regions, seams: Seams, rules: Rules) -> Hierarchy:
@@ -74,7 +80,7 @@ def _level(regions: Regions, seams: Seams, rules: Rules, seam: int, body: float)
     for k in range(shares.shape[1]):
         chi += (shares[a, k] - shares[b, k]) ** 2 / (shares[a, k] + shares[b, k] + 1e-12)
     # Any more slope than their colours can make is that of an edge nearby. Blurred, a line makes
-    # less than an edge, so the ringing in a JPEG is not clear.
+    # less than an edge.
     steepest = _distance(regions.colours, a, b) / _EDGE_WIDTH
     if body > _LEAST_BODY:
         width = 2 * min(regions.areas[a], regions.areas[b]) / seams.lengths[seam] / rules.blur
@@ -82,10 +88,24 @@ def _level(regions: Regions, seams: Seams, rules: Rules, seam: int, body: float)
     within = (regions.slopes[a] + regions.slopes[b]) / 2
     clarity = min(seams.slopes[seam], np.log(steepest + 0.01)) - within
     level = np.exp(seams.strengths[seam]) + chi / 2 + _distance(regions.vectors, a, b)
-    level += rules.clarity * max(clarity - _CLEAR, 0)
     size = 1 / (1 / regions.areas[a] + 1 / regions.areas[b])
+    # Any speck on a flat ground is clear, as small print is.
+    level += rules.clarity * max(clarity - _CLEAR, 0) * min(size / rules.least_clear, 1) ** 2
     level *= np.exp(_UNCLEAR_POWER * min(clarity, 0) + rules.size_power * np.log(size))
-    return body * level * min(size / rules.speck, 1)
+    level *= body * min(size / rules.speck, 1)
+    # Lower levels stay as they are, since all of a texture lies in the halos of its own edges.
+    return level - _ringing(regions, seams, rules, seam) * max(level - rules.faintest, 0)
+
+
+@kernel
+def _ringing(regions: Regions, seams: Seams, rules: Rules, seam: int) -> float:
+    """From 0 to 1: how far the smaller region is only a ripple of a much stronger edge. It is not,
+    if it is wider than a halo, or if its own contrast is a fair share of that edge's."""
+    a, b = seams.ends[seam, 0], seams.ends[seam, 1]
+    own = a if regions.areas[a] < regions.areas[b] else b
+    width = 2 * regions.areas[own] / seams.lengths[seam] / rules.halo
+    share = _distance(regions.colours, a, b) / _EDGE_WIDTH / np.exp(regions.nearby[own])
+    return 1 - min(max(width**2, share / rules.ringing), 1)
 
 
 @kernel
@@ -120,12 +140,13 @@ def _body(regions: Regions, seams: Seams, rules: Rules, region: int, own: Array)
 
 @inlined
 def _absorb(regions: Regions, keep: int, drop: int) -> None:
-    areas, slopes = regions.areas, regions.slopes
+    areas = regions.areas
     share = areas[drop] / (areas[keep] + areas[drop])
     for table in (regions.histograms, regions.vectors, regions.colours):
         for k in range(table.shape[1]):
             table[keep, k] += share * (table[drop, k] - table[keep, k])
-    slopes[keep] += share * (slopes[drop] - slopes[keep])
+    for means in (regions.slopes, regions.nearby):
+        means[keep] += share * (means[drop] - means[keep])
     areas[keep], areas[drop] = areas[keep] + areas[drop], 0
 
 

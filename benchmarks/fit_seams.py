@@ -1,0 +1,37 @@
+"""Choose the two thresholds for ringing and print: python benchmarks/fit_seams.py FOLDER
+
+Each is tried at a few values on every other photo and drawing, by the scores of `fit.py`. The best
+is chosen among those that cost no set more than `LOSS`, beside the first and mildest value. Copy it
+to `methods/groups/regions.py`.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import cases as sets
+import drawings
+import fit
+import numpy as np
+
+from popout.methods.groups import regions
+
+TRIED = {"_RINGING": (0.1, 0.3, 0.5, 0.7, 1.0), "_LEAST_CLEAR": (0.02, 0.03, 0.04, 0.05, 0.07)}
+LOSS = 0.003
+
+if __name__ == "__main__":
+    drawn = partial(fit.drawn, drawings.drawing_scores)
+    kinds = drawings.drawings, drawings.compressed, drawings.details, drawings.charts
+    tasks = [(fit.regions, sets.regions(Path(sys.argv[1]))), *((drawn, each()) for each in kinds)]
+    for name, values in TRIED.items():
+        scores = {}
+        for value in values:
+            setattr(regions, name, value)
+            scores[value] = [
+                np.mean([score(case) for case in cases if case["is_fitted"]])
+                for score, cases in tasks
+            ]
+            print(name, value, np.round(scores[value], 3), flush=True)
+        harmless = [v for v in values if np.subtract(scores[values[0]], scores[v]).max() < LOSS]
+        setattr(regions, name, best := max(harmless, key=lambda v: sum(scores[v])))
+        print(f"{name} = {best}")
