@@ -93,8 +93,9 @@ def _level(regions: Regions, seams: Seams, rules: Rules, seam: int, body: float)
     level += rules.clarity * max(clarity - _CLEAR, 0) * min(size / rules.least_clear, 1) ** 2
     level *= np.exp(_UNCLEAR_POWER * min(clarity, 0) + rules.size_power * np.log(size))
     level *= body * min(size / rules.speck, 1)
-    # Lower levels stay as they are, since all of a texture lies in the halos of its own edges.
-    return level - _ringing(regions, seams, rules, seam) * max(level - rules.faintest, 0)
+    if level > rules.faintest:  # Lower ones stay, since a texture lies in its own edges' halos.
+        level -= _ringing(regions, seams, rules, seam) * (level - rules.faintest)
+    return level
 
 
 @kernel
