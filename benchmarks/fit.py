@@ -125,9 +125,7 @@ def tasks_of(group, data):
         return own, [(1, partial(regions, features="dinov2"), sets.regions(data))]
     if group == "shape":
         model, (whole, hidden) = po.Shape(sets.silhouettes(data)), sets.horses(data)
-        return ["shape", "shape_bonus", "outline"], [
-            (1, lambda case: figure(case, model), whole + hidden)
-        ]
+        return ["shape", "shape_bonus"], [(1, lambda case: figure(case, model), whole + hidden)]
     if group == "background":
         task = 1, lambda case: figure(case, po.Background(case["empty"])), sets.frames(data)
         return ["background", "background_level"], [task]

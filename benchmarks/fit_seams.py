@@ -2,7 +2,7 @@
 
 Each is tried at a few values on every other photo and drawing, by the scores of `fit.py`. The best
 is chosen among those that cost no set more than `LOSS`, beside the first and mildest value. Copy it
-to `methods/groups/regions.py`.
+to `fitted/images.py`.
 """
 
 import sys
@@ -14,9 +14,9 @@ import drawings
 import fit
 import numpy as np
 
-from popout.methods.groups import regions
+from popout.fitted.images import FITTED
 
-TRIED = {"_RINGING": (0.1, 0.3, 0.5, 0.7, 1.0), "_LEAST_CLEAR": (0.02, 0.03, 0.04, 0.05, 0.07)}
+TRIED = {"ringing": (0.1, 0.3, 0.5, 0.7, 1.0), "least_clear": (0.02, 0.03, 0.04, 0.05, 0.07)}
 LOSS = 0.003
 
 if __name__ == "__main__":
@@ -26,12 +26,12 @@ if __name__ == "__main__":
     for name, values in TRIED.items():
         scores = {}
         for value in values:
-            setattr(regions, name, value)
+            setattr(FITTED, name, value)
             scores[value] = [
                 np.mean([score(case) for case in cases if case["is_fitted"]])
                 for score, cases in tasks
             ]
             print(name, value, np.round(scores[value], 3), flush=True)
         harmless = [v for v in values if np.subtract(scores[values[0]], scores[v]).max() < LOSS]
-        setattr(regions, name, best := max(harmless, key=lambda v: sum(scores[v])))
+        setattr(FITTED, name, best := max(harmless, key=lambda v: sum(scores[v])))
         print(f"{name} = {best}")

@@ -9,7 +9,6 @@ from scipy import fft, ndimage
 from popout.bias.shape import CANVAS, Shape
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
-from popout.fitted.images import FITTED
 from popout.scenes.axes import principal_axes
 from popout.scenes.cells import Cells
 from popout.scenes.reduction import Reduction
@@ -97,7 +96,7 @@ class _Search:
         unlike = ((within - without) ** 2 / (within + without + 0.02)).sum(axis=0) / 2
         outline = _directions(*np.gradient(fft.fftshift(inside)))
         on_edges = self._correlated(self.edges, fft.ifftshift(outline, (1, 2))).sum(axis=0)
-        cut = unlike + FITTED.outline * on_edges / (np.hypot(*outline).sum() + 1e-9)
+        cut = unlike + on_edges / (np.hypot(*outline).sum() + 1e-9)
         scores = cut * seen**3 * (area / self.size.prod()) ** SIZE_POWER
         if self.leaning is None:
             return scores

@@ -75,21 +75,17 @@ class Fitted:
     paths: float = 0.388
 
     # With features, appearance gains feature_looks x log(mean exp((cosine - 1) / feature_scale)).
-    # doubt rises and marked falls by feature_doubt, and depth is multiplied by feature_depth. With
-    # u = rel(step in features) ^ 2, a border's exponent gains feature_step x u, and a path's step
-    # feature_path x u.
+    # doubt rises and marked falls by feature_doubt, and depth is multiplied by feature_depth. A
+    # path's step gains feature_path x rel(step in features) ^ 2.
     feature_looks: float = 0.804
     feature_scale: float = 0.176
     feature_doubt: float = 0.279
-    feature_step: float = 0.031
     feature_depth: float = 0.513
     feature_path: float = 2.8
 
     # Shape = shape x logit(silhouette expected from y = Qz) + shape_bonus.
     shape: float = 0.714
     shape_bonus: float = 0.472
-    # A placement scores (chi^2 of inside and outside + outline x edges along it) x area ^ 0.3.
-    outline: float = 1.22
     # Background is a preference of weight `background` where the difference passes
     # background_level x Otsu's threshold.
     background: float = 2.35
@@ -118,6 +114,10 @@ class Fitted:
     region_feature_step: float = 4.38
     region_features: float = 6.33
     region_feature_unit: float = 5.53
+    # A band in an edge's halo counts less under ringing x its contrast, and clarity counts less
+    # under a side of least_clear. `benchmarks/fit_seams.py` chooses these two.
+    ringing: float = 0.5
+    least_clear: float = 0.04
 
 
 FITTED = Fitted()

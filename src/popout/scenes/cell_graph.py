@@ -97,9 +97,7 @@ class CellGraph(Scene):
     @cached_property
     def bonds(self) -> Array:
         borders = self.cells.borders
-        exponents = (
-            FITTED.look_step * self.look_steps + FITTED.feature_step * self._feature_steps**2
-        )
+        exponents = FITTED.look_step * self.look_steps
         exponents += FITTED.edge_step * borders.relative(borders.contrasts)
         lengths = borders.lengths / self.side ** (len(self.centre) - 1)
         return lengths * (np.exp(-exponents) + FITTED.floor) * self.image.border_gains

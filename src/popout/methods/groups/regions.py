@@ -26,9 +26,6 @@ _FAINTEST = 0.5  # A level. Lower borders run through plain regions, and no hint
 _MOST_STARTS = 4
 _SPECK = 8  # Pixels.
 _FLAT = 0.05  # Added to each strength, of which 1 is usual, so that one flat spot opens no border.
-# See `Rules`. `benchmarks/fit_seams.py` chooses these two.
-_RINGING = 0.5
-_LEAST_CLEAR = 0.04  # A side, over the image's.
 
 
 class RegionCutter(Cutter):
@@ -140,9 +137,9 @@ def _leaves(graph: CellGraph) -> tuple[Regions, Seams, Rules]:
         fringe=cues.reach,
         blur=cues.blur,
         halo=cues.halo / (cells.grid.ndim - 1),  # A ball has more border for its width.
-        ringing=_RINGING,
+        ringing=FITTED.ringing,
         faintest=_FAINTEST * _unit(graph),
-        least_clear=_LEAST_CLEAR**cells.grid.ndim,
+        least_clear=FITTED.least_clear**cells.grid.ndim,
     )
     return (
         Regions(cells.areas * interest, words, vectors, cells.colours, *slopes),
