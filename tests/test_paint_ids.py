@@ -1,21 +1,27 @@
 """What picking a group and adding a class leave as it was."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from easels import Tab, save_blobs, serving
+from easels import DISCS, Tab, save_blobs, save_photo, serving
 from sklearn.datasets import load_wine
 
 import popout as po
 from popout.files.hints.painting_file import file_to_replay, painting_to_replay
 
 
+def replayed(path):
+    scene, file = po.read(path), file_to_replay(path, None)
+    painting = painting_to_replay(file) if file else po.Painting((), verb="auto")
+    return po.replay(scene, replace(painting, shape=scene.shape, verb="groups")).labels
+
+
 def labels_of(tab, path):
     """As `replay` gives them, which the page's key has to count alike."""
     sizes = {row["id"]: row["size"] for row in tab.shown["key"]}
-    file = file_to_replay(path, None)
-    painting = painting_to_replay(file) if file else po.Painting(tuple(tab.scene["shape"]))
-    labels = po.replay(po.read(path), painting, verb="groups").labels
+    labels = replayed(path)
     assert sizes == dict(zip(*np.unique(labels, return_counts=True), strict=True))
     return labels
 
@@ -110,11 +116,44 @@ def test_a_class_shifts_no_group_of_a_file_that_was_done_before_a_restart(tmp_pa
         tab = Tab(url, "b.csv")
         assert len(tab.shown["key"]) == 7
         tab.edit(work, **{"count": {"k": 7}, "pick": {"id": 7}, "merge": {"elements": ends}}[work])
+    (folder / ".popout-ids.json").write_text("[")  # The saved hints alone have to tell.
     with serving(folder) as url:
         other = Tab(url, "a.csv")
         assert [other.edit("add_class", name=name)["label"] for name in ("oak", "ash")] == [8, 9]
         labels = labels_of(Tab(url, "b.csv"), path)
     assert np.array_equal(labels, np.where((truth == 6) & (work == "merge"), 4, truth))
+
+
+@pytest.mark.parametrize("work", ["look", "accept", "export"])
+@pytest.mark.parametrize("suffix", [".csv", ".png"])
+def test_a_class_shifts_no_id_that_was_seen_or_exported_before_a_restart(tmp_path, work, suffix):
+    (folder := tmp_path / "in").mkdir()
+    few, many = folder / f"a{suffix}", folder / f"b{suffix}"
+    if suffix == ".csv":
+        points, truth = save_blobs(many)
+        pd.DataFrame(points[truth < 3], columns=["x", "y"]).to_csv(few, index=False)
+    else:
+        save_photo(few, DISCS % 2), save_photo(many)
+    with serving(folder) as url:
+        (tab := Tab(url, few.name)).edit("find", verb="groups")
+        if work == "export":
+            tab.export("table", tmp_path, of_all=True)
+        else:
+            assert tab.open(many.name).shown["key"]
+        if work == "accept":
+            tab.edit("accept")
+    before = replayed(many)
+    with serving(folder) as url:
+        assert Tab(url, few.name).edit("add_class", name="oak")["label"] == before.max() + 1
+    assert np.array_equal(replayed(many), before)
+
+
+def test_a_class_that_a_tab_sends_to_a_new_server_shifts_none_of_its_groups(tmp_path):
+    _, truth = save_blobs(path := tmp_path / "a.csv")
+    with serving(path) as url:
+        (tab := Tab(url)).edit("add_class", name="oak")
+        assert np.array_equal(labels_of(tab, path), truth)
+    assert not (tmp_path / ".popout-ids.json").exists()
 
 
 def test_a_stroke_that_agrees_with_a_table_s_groups_moves_nothing(tmp_path):

@@ -60,7 +60,9 @@ def _free_label(editor: Editor) -> int:
     """If possible, one that no group has in any file: that group and all after it would shift."""
     painting, saved = editor.painting, editor.paintings.as_saved().values()
     foreseen = (foreseen_ids(each) for each in saved if each.verb == "groups")
-    seen = set[int]().union(*editor.group_ids.copy().values(), *foreseen)
+    answer = editor.document.answer
+    own = answer.sizes if answer and answer.verb == "groups" else ()
+    seen = editor.seen_ids.all().union(own, *foreseen)
     unused = [label for label in painting.removed if not editor.is_used(label)]
     if not (free := [*unused, *range(len(painting.classes) + 1, MOST_CLASSES + 1)]):
         raise InputError(f"there can be {MOST_CLASSES} classes at most")

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from popout.files.hints.painting import Painting
@@ -10,6 +9,7 @@ from popout.paint.answer import Answer
 from popout.paint.document import Document, Tab
 from popout.paint.paintings import Paintings
 from popout.paint.palettes import labels_in
+from popout.paint.seen_ids import SeenIds
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Editor:
     paintings: Paintings
     document: Document
     tab_id: str
-    group_ids: dict[Path, set[int]]  # Those that each input was last shown with.
+    seen_ids: SeenIds
     reply: dict[str, Any] = field(default_factory=dict)
     authors: list[str] | None = None  # Replaces the document's, if the edit undoes a step.
 

@@ -5,6 +5,7 @@ import io
 import tempfile
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +17,14 @@ from popout.paint.document import Document
 from popout.paint.library import Library
 from popout.paint.paintings import NotNow
 from popout.paint.teaching import learnt
+from popout.verbs.painted.groups import foreseen_ids
 from popout.verbs.saving import Style, writers
 
 # What each export writes, and its suffix.
 _FOR_ONE = {"cutout": ("cutout", ".png"), "coco": ("labels", ".json"), "table": ("table", ".csv")}
 _FOR_ALL = {"labels": "labels.zip", "coco": "coco.json", "table": "table.csv"}
+# The methods that find groups which nobody painted. An image's ids differ from a table's.
+_AXES_BY_METHOD = {"hierarchy": 2, "separation": 1, "communities": 1}
 _MOST_TOLD = 3  # Of the files that were left out.
 
 
@@ -72,7 +76,9 @@ def of_all(library: Library, what: str, only_done: bool) -> Export:
         except (InputError, RuntimeError):  # The summary tells which inputs failed.
             if not (labels / "summary.csv").exists():
                 raise
-        notice = _outcome(library, labels / "summary.csv")
+        lines = (labels / "summary.csv").read_text("utf-8").splitlines(keepends=True)
+        notice = _outcome(library, rows := list(csv.DictReader(lines)))
+        _note_ids(library, rows)
         name = f"{library.source.resolve().name}-{_FOR_ALL[what]}"
         if what != "labels":
             return Export(name, Path(scratch, _FOR_ALL[what]).read_bytes(), notice)
@@ -82,8 +88,18 @@ def of_all(library: Library, what: str, only_done: bool) -> Export:
         return Export(name, content.getvalue(), notice)
 
 
-def _outcome(library: Library, summary: Path) -> str:
-    rows = list(csv.DictReader(summary.read_text("utf-8").splitlines(keepends=True)))
+def _note_ids(library: Library, summary: list[dict[str, str]]) -> None:
+    """An export has the groups of files that were never shown too. Their number tells their ids."""
+    shared, seen = library.paintings.shared(), {}
+    saved = {path.name: own for path, own in library.paintings.painted().items()}
+    for row in (row for row in summary if row["method"] in _AXES_BY_METHOD):
+        name, shape = Path(row["input"]).name, (1,) * _AXES_BY_METHOD[row["method"]]
+        painting = saved.get(name) or replace(shared, shape=shape, verb="groups")
+        seen[name] = foreseen_ids(replace(painting, k=int(row["groups"]) or None))
+    library.seen_ids.note(seen)
+
+
+def _outcome(library: Library, rows: list[dict[str, str]]) -> str:
     failed = [_cause(row["input"], row["message"]) for row in rows if row["status"] != "done"]
     if len(failed) == len(rows):
         raise InputError(f"no file could be exported: {failed[0]}")

@@ -15,6 +15,7 @@ from popout.errors import InputError
 from popout.paint import views, words
 from popout.paint.document import Document
 from popout.paint.paintings import NotNow, Paintings, stamp_of
+from popout.paint.seen_ids import SeenIds
 from popout.scenes.scene import Scene
 
 _KEPT_OPEN = 2
@@ -41,7 +42,7 @@ class Library:
         self.task = ""  # How an export or a lesson is getting on.
         self.is_stopping = False
         self.changes = 0  # To the listing.
-        self.group_ids: dict[Path, set[int]] = {}  # Those that each input was last shown with.
+        self.seen_ids = SeenIds(paintings.shared_file.parent, paintings.is_folder)
         self._faults: dict[Path, str] = {}
         self._untried = deque(paintings.files if paintings.is_folder else ())
         self._thumbnails: dict[tuple[Path, tuple[int, ...]], bytes] = {}

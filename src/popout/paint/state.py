@@ -42,7 +42,7 @@ def painting_state(library: Library, document: Document, tab: str) -> dict[str, 
     error = None if document.is_busy else error
     picked = _picked(document, tab)
     if answer and answer.verb == "groups":
-        library.group_ids[document.path] = set(answer.sizes)
+        library.seen_ids.note({document.path.name: set(answer.sizes)})
     return {
         "verb": painting.verb,
         "k": painting.k,
