@@ -82,6 +82,11 @@ class Network:
         """The share of the weight that would lie within nodes, were edges drawn by degree alone."""
         return float(self.volumes @ self.volumes / self.total / self.total)
 
+    @cached_property
+    def pieces(self) -> Array:
+        """The groups at resolution 1, which several tests of a network start from."""
+        return agreed(self, 1.0)
+
     def margins(self, groups: Array) -> Array:
         """How much more each node is drawn to its own group than to any other, from 0 to 1."""
         margins = np.empty(self.size)

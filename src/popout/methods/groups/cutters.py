@@ -17,6 +17,7 @@ class Cutter(ABC):
     cuts: FlatCuts | None = None  # The eigenvectors, if they show how the groups mix.
     cut_growth = (1.0, 2.0)  # Without them: from a natural change in the cut to an unnatural one.
     learns_classes = False  # Whether a later stage learns the groups, where hints name them all.
+    mends_links = False  # Whether it has `relinked`.
 
     @abstractmethod
     def count(self) -> int:
@@ -45,10 +46,10 @@ class Cutter(ABC):
 
     def relinked(
         self, labels: Array, pairs: Array, is_apart: Array, links: int, k: int | None
-    ) -> Array | None:
+    ) -> Array:
         """The labels, mended where they break one of the first `links` of the `pairs`, but for
-        exceptions; None if the cutter has no means for that. The other pairs stand for marks."""
-        return None
+        exceptions. The other pairs stand for marks."""
+        raise NotImplementedError
 
     def steered(self, problem: Problem, labels: Array) -> Array:
         """The labels, moved as far as this cutter's own means and the hints take them."""

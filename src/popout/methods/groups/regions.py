@@ -33,6 +33,7 @@ class RegionCutter(Cutter):
 
     cut_growth = (3.0, 30.0)
     learns_classes = True
+    mends_links = True
 
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
         assert isinstance(problem.nodes, CellGraph)

@@ -49,7 +49,7 @@ def regrouped(
 
 
 def _relinked(problem: Problem, labels: Array, cutter: Cutter, k: int | None) -> Array | None:
-    if not len(problem.broken_links(labels)):
+    if not (cutter.mends_links and len(problem.broken_links(labels))):
         return None
     kinds = problem.together, problem.apart, *_as_links(*problem.votes())
     is_apart = np.repeat([False, True] * 2, [len(each) for each in kinds])

@@ -131,7 +131,7 @@ def _trials(network: Network) -> list[_Trial]:
 
 
 def _trial(resolution: float, network: Network, unit: float) -> _Trial:
-    pieces = agreed(network, resolution)
+    pieces = network.pieces if resolution == 1 else agreed(network, resolution)
     tree = agglomerated(network.contracted(pieces), unit=unit * (network.balance == 1))
     saved = savings(tree, unit)
     merges = int(saved.argmax())

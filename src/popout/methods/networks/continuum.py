@@ -34,7 +34,7 @@ def thinned(network: Network) -> Network:
     strongest edges, which count by their rank."""
     edges = network.edges
     is_wide = edges.nnz > 2 * _NEAREST * network.size and network.balance == 1
-    if not (is_wide and np.ptp(edges.data) and is_continuum(network, agreed(network, 1.0))):
+    if not (is_wide and np.ptp(edges.data) and is_continuum(network, network.pieces)):
         return network
     note(f"the weights fall off smoothly, so only each node's {_NEAREST} strongest edges counted")
     kept = [
