@@ -1,5 +1,6 @@
 """True links and labels on points and graphs."""
 
+import linked_scenes
 import numpy as np
 import scipy.sparse as sp
 import sets
@@ -11,6 +12,7 @@ import popout as po
 
 COUNTS = (10, 100, 1000)
 LINK_DRAWS = 3
+HELD_OUT = (3, 4, 5)  # The seeds of `linked_scenes` that no number was fitted on.
 
 
 def overlapping_blobs(size, centres, seed=0):
@@ -44,16 +46,21 @@ def corrective_links(truth, found, count, kind, seed):
     return {"must": po.MustLink, "cannot": po.CannotLink}[kind](pairs[is_wrong][:count])
 
 
-def corrective(data):
+def sets_with_errors(data):
+    """Each of up to 4,000 points or nodes, with its truth and what was found."""
     scenes = vector_sets(data)
     tables, networks = sets.tables(data / "more-clusters"), sets.networks(data)
     scenes |= {name: (po.Points(points), truth) for name, (points, truth) in tables.items()}
     scenes |= {name: (po.Graph(edges), truth) for name, (edges, truth) in networks.items()}
+    for scene, truth in (each for each in scenes.values() if each[0].size <= 4000):
+        if adjusted_rand_score(truth, found := po.groups(scene).labels) <= 0.97:
+            yield scene, truth, found
+
+
+def corrective(data):
     changes = {(kind, count): [] for kind in ("must", "cannot") for count in (1, 3, 10)}
-    for scene, truth in scenes.values():
-        found = po.groups(scene).labels
-        if scene.size > 4000 or (before := adjusted_rand_score(truth, found)) > 0.97:
-            continue
+    for scene, truth, found in sets_with_errors(data):
+        before = adjusted_rand_score(truth, found)
         for (kind, count), own in changes.items():
             for seed in (10, 11, 12):
                 hint = corrective_links(truth, found, count, kind, seed)
@@ -64,6 +71,35 @@ def corrective(data):
     ]
     header = ["Links", "Count", "Change in ARI", "Gain over 0.05", "Lose over 0.05", "Runs"]
     table("True links on errors, not told k", header, rows)
+
+
+def changes_by_links(scene, truth, seed):
+    """The change in ARI under each way of linking."""
+    changes = {}
+    for k in (None, len(np.unique(truth))):
+        found = po.groups(scene, k=k).labels
+        asked = [("must", 10)] if k else [("must", 1), ("must", 3), ("must", 10), ("cannot", 10)]
+        hints = {
+            f"{count} {kind}": [corrective_links(truth, found, count, kind, seed)]
+            for kind, count in asked
+        } | {"30 random": true_links(truth, 30, "either", seed)}
+        for name, own in hints.items():
+            after = adjusted_rand_score(truth, po.groups(scene, *own, k=k).labels)
+            changes[name + ", told k" * bool(k)] = after - adjusted_rand_score(truth, found)
+    return changes
+
+
+def planted_links(_):
+    runs = {}
+    for seed in HELD_OUT:
+        for fault, scene, truth in linked_scenes.scenes(seed):
+            runs.setdefault(fault, []).append(changes_by_links(scene, truth, seed))
+    rows = []
+    for fault, own in runs.items():
+        columns = np.array([list(each.values()) for each in own]).T
+        cells = (f"{each.mean():.3f} ({(each < -0.05).sum()})" for each in columns)
+        rows.append([fault, len(own), *cells])
+    table("Change in ARI (runs that lose over 0.05)", ["Fault", "Scenes", *own[0]], rows)
 
 
 def vector_sets(data):

@@ -24,6 +24,7 @@ BENCHMARKS = {
     "whole_frame": ("object_model", True),
     "links": ("links", True),
     "corrective": ("links", True),
+    "planted_links": ("links", False),
     "region_links": ("region_links", True),
     "known_groups": ("grouping", True),
     "generated": ("grouping", False),

@@ -18,6 +18,7 @@ from popout.demo.bias import photo_and_marks
 from popout.evidence import shape
 from popout.examples import iou
 from popout.fitted.images import FITTED
+from popout.methods.groups.cutters import GraphCutter
 from popout.methods.groups.judge import Judge
 
 TWINS = examples.discs(0, ((30, 32, 15, 1.0), (72, 32, 15, 1.0)), (64, 104), 0.05)
@@ -311,8 +312,8 @@ def test_the_group_that_a_link_frees_goes_to_a_thing_and_not_to_a_sliver(faint):
 def test_hints_do_not_shift_the_borders_of_groups_that_hold_none():
     scene, shown = po.Points(np.arange(40.0)[:, None]), np.repeat([1, 2, 3, 4], 10)
     problem = pose(scene, [po.CannotLink([(30, 39)])], "groups")
-    judge = Judge(problem, None, shown, 1)
-    judge.score = lambda labels: np.full(2, float(labels[30] != labels[39]))
+    judge = Judge(problem, GraphCutter(problem), shown, 1)
+    judge.score = lambda labels: np.full(2, 100.0 * (labels[30] != labels[39]))
     shifted, divided = np.repeat([1, 2, 3, 4], [14, 21, 3, 2]), np.repeat([1, 2, 3], [30, 5, 5])
     assert (
         judge.best(iter([shifted]), False).tolist()

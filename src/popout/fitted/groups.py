@@ -35,3 +35,22 @@ class Thresholds:
 
 
 THRESHOLDS = Thresholds()
+
+
+@dataclass
+class LinkOdds:
+    """How links are weighed. `benchmarks/fit_link_odds.py` checks all but `surest`."""
+
+    # Borders that no hint asks for cost `unasked` x log(1 + their cut beyond the `slack`) in log
+    # odds. A cut of 1 is about that through the middle of a group.
+    unasked: float = 8.0
+    slack: float = 0.2
+    # The most log odds for its community of a node whose edges are shared out as is typical.
+    # Less spares more strays, but one must-link then fails to join two clear communities.
+    surest: float = 11.0
+    # Wrongly parted pairs are hard to find below `rare` x (the share of pairs within groups)^1.5
+    # times the share at which other errors are.
+    rare: float = 4.0
+
+
+LINK_ODDS = LinkOdds()

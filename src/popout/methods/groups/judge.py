@@ -9,6 +9,7 @@ import scipy
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
 from popout.engine.sparse import membership
+from popout.fitted.groups import LINK_ODDS
 from popout.methods.groups.cutters import Cutter
 from popout.methods.groups.spread import vectors_for
 from popout.problem import Problem
@@ -146,13 +147,54 @@ class Judge:
         """Of those that beat the shown one and are about as good as any, the least changed."""
         least = self.score(self.shown)
         local = (self._localised(each, is_count_free) for each in divisions)
-        scored = [(self.score(each), each) for each in local]
-        # Corrections are likelier under a smaller change, however ragged, so they rank nothing.
-        better = [(score[0], each) for score, each in scored if (score > least).all()]
+        # The links that hold already leave less room to carve.
+        links = len(self.problem.together) + len(self.problem.apart)
+        better, broken_share = [], self.broken / max(links, 1)
+        for each in {each.tobytes(): each for each in local}.values():
+            if is_count_free and self._has_spare_groups(each):
+                continue
+            score, cost = self.score(each), self._of_unasked_borders(each, is_count_free)
+            if (score - cost * broken_share**2 > least).all():
+                # Corrections are likelier under a smaller change, however ragged, so they rank
+                # nothing. Nor do new borders, where every division needs them to keep the count.
+                better.append((score[0] - cost * is_count_free, each))
         bar = max((score for score, _ in better), default=0.0) - _TIE
         return max(
             (each for score, each in better if score > bar), key=self._kept, default=self.shown
         )
+
+    @cached_property
+    def _to_divide(self) -> Array | None:
+        """The shown group of each broken cannot-link. None if there are other hints than links,
+        which may ask for a border anywhere."""
+        if self.problem.is_labelled or self.min_size > 1:
+            return None
+        first, second = self.shown[self.problem.apart].T
+        return first[first == second]
+
+    def _has_spare_groups(self, labels: Array) -> bool:
+        """A broken cannot-link asks for one more group at most, and a must-link for none."""
+        return self._to_divide is not None and labels.max() > self.count + len(self._to_divide)
+
+    def _of_unasked_borders(self, labels: Array, is_count_free: bool) -> float:
+        """The log odds against new borders where no cannot-link is broken. A piece that is carved
+        out around the end of a must-link changes few nodes, and would otherwise beat both readings
+        that make sense: that the end is a stray, and that the two groups are one."""
+        if self._to_divide is None:
+            return 0.0
+        graph, shown = self.problem.graph, self.shown
+        # What merges save pays for new borders only if those have to keep the count.
+        uncut = self._overlaps(labels).argmax(axis=1)[shown] if is_count_free else -shown
+        asked = np.where(np.isin(shown, self._to_divide), labels, uncut)
+        new, old = (
+            conductances(graph, np.unique(each, return_inverse=True)[1]).sum()
+            for each in (labels, asked)
+        )
+        if self.cutter.cuts is None:
+            unit = abs(conductances(graph, shown - 1).mean()) + 1e-3
+        else:
+            unit = self.mixing_rate
+        return float(LINK_ODDS.unasked * np.log1p(max((new - old) / unit - LINK_ODDS.slack, 0)))
 
     def small_groups(self, labels: Array) -> int:
         return int(np.count_nonzero(np.bincount(labels, self.sizes)[1:] < self.min_size))
@@ -191,7 +233,9 @@ class Judge:
         sums = membership(shown, self.count + 1) @ shares / len(shown)
         errors = np.where(is_apart, usual[1], (sums.sum(axis=0) ** 2).sum()) - (sums**2).sum()
         is_broken = (shown[pairs[:, 0]] == shown[pairs[:, 1]]) == is_apart
-        as_corrections = is_broken * chances(shares) * errors / (errors + _HARD_TO_FIND) ** 2
+        # Among many groups even one in two halves is few of all pairs, and yet plain to see.
+        rare = np.where(is_apart, 1, min(LINK_ODDS.rare * usual[1] ** 1.5, 1)) * _HARD_TO_FIND
+        as_corrections = is_broken * chances(shares) * errors / (errors + rare) ** 2
         # One exception explains all the broken links that end at it.
         shared = np.bincount(pairs[is_broken].ravel(), minlength=len(shown))[pairs].max(axis=1)
         says = np.where(is_broken, 1 / np.maximum(shared, 1), 1)

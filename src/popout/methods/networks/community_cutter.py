@@ -9,6 +9,7 @@ from popout.engine.arrays import Array, Sparse
 from popout.engine.control import note
 from popout.engine.ordering import breadth_first
 from popout.engine.sparse import from_pairs, submatrix
+from popout.fitted.groups import LINK_ODDS
 from popout.methods.groups.cutters import Cutter
 from popout.methods.groups.recuts import Recuts
 from popout.methods.networks.communities import QUICK, is_small, shown_groups, softened
@@ -76,7 +77,10 @@ class CommunityCutter(Cutter):
         strength = min(float(coupling(groups.modularity(0), groups.chance, groups.balance)), 3)
         repulsion = likeliest_resolution(groups) * np.outer(volumes, volumes @ own) / network.total
         pulls = (network.edges @ own).toarray() - repulsion
-        return softmax(strength * pulls / self.soft_moves.unit, axis=1)
+        odds = strength * pulls / self.soft_moves.unit
+        # Real edges are not independent: a node that is torn between groups is so at any degree.
+        typical = np.ptp(odds, axis=1).sum() * volumes / network.total
+        return softmax(odds / np.maximum(typical / LINK_ODDS.surest, 1)[:, None], axis=1)
 
     def steered(self, problem: Problem, labels: Array) -> Array:
         """Soft moves, with marks and preferences as priors, and links as strong edges."""

@@ -1,0 +1,61 @@
+"""Links on points and graphs change what they speak of, whole, and nothing else."""
+
+import families
+import numpy as np
+import pytest
+from answers import agreement
+from linked_scenes import blocks, with_outliers, with_waverers
+from links import corrective_links
+
+import popout as po
+
+
+def linked(scene, hint, k=None):
+    labels = po.groups(scene, hint, k=k).labels
+    assert ((np.ptp(labels[hint.pairs], axis=1) == 0) == isinstance(hint, po.MustLink)).all()
+    return labels
+
+
+def change_by_ten_must_links(scene, truth, k=None):
+    found = po.groups(scene, k=k).labels
+    labels = linked(scene, corrective_links(truth, found, 10, "must", 0), k)
+    return agreement(labels, truth) - agreement(found, truth)
+
+
+@pytest.mark.parametrize("k", [None, 9])
+@pytest.mark.parametrize("seed", range(10, 13))
+def test_must_links_on_outliers_merge_no_blobs(seed, k):
+    points, truth = with_outliers(*families.grid(3, 50, 7, seed), np.random.default_rng(seed))
+    assert change_by_ten_must_links(po.Points(points), truth, k) > 0
+
+
+@pytest.mark.parametrize("is_told", [False, True])
+@pytest.mark.parametrize("seed", range(10, 12))
+def test_must_links_on_torn_nodes_merge_no_communities(seed, is_told):
+    edges, truth = with_waverers(*families.lfr(0.2, seed, 600), np.random.default_rng(seed))
+    k = truth.max() + 1 if is_told else None
+    assert change_by_ten_must_links(po.Graph(edges), truth, k) > 0
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("kind", ["points", "graph"])
+def test_must_links_join_the_parts_of_each_group_whole(kind, count):
+    if kind == "points":
+        points, parts = families.grid(3, 50, 9)
+        scene = po.Points(points)
+    else:
+        edges, parts = blocks([50] * 9, 14, 2, np.random.default_rng(0))
+        scene = po.Graph(edges)
+    pairs = [(first + end, first + end + 50) for first in (0, 100, 200) for end in range(count)]
+    truth = np.where(parts < 6, parts // 2, parts)
+    assert agreement(linked(scene, po.MustLink(pairs)), truth) > 0.99
+
+
+@pytest.mark.parametrize("seed", [2, 4, 6])
+def test_one_cannot_link_leaves_two_parts_of_one_community(seed):
+    truth = np.repeat(np.arange(4), 60)
+    chances = np.where(truth[:, None] == truth, 0.3, 0.01)
+    upper = np.triu(np.random.default_rng(seed).random(chances.shape) < chances, 1)
+    labels = linked(po.Graph((upper + upper.T) * 1.0), po.CannotLink([(0, 1)]))
+    assert len(set(labels[:60])) == 2
+    assert agreement(labels[60:], truth[60:]) == 1
