@@ -9,6 +9,7 @@ import skimage.data
 import threadpoolctl
 from answers import cliques, dense_spectrum, rough_grid
 from hard_graphs import dense_values, excess, hard_graph, photo_graph
+from networks import power_law
 
 import popout as po
 from popout.engine import blocks, eigen, linear
@@ -204,3 +205,12 @@ def test_blas_is_held_to_one_thread_whichever_thread_solves():
     with ThreadPoolExecutor(1) as other:
         assert solving() == other.submit(solving).result() == solving() == {1}
     assert counts() == before
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_constraints_on_a_network_with_more_loose_nodes_than_vectors(seed):
+    graph = sp.block_diag([power_law(3000), sp.csr_array((70, 70))], "csr")
+    normals = np.random.default_rng(seed).normal(size=(3070, 2))
+    found = po.embed(po.Graph(graph), po.Constraint(normals), n=3)
+    assert found.values.max() < 1e-12 and found.report.iterations < 20
+    np.testing.assert_allclose(normals.T @ found.vectors, 0, atol=1e-8)

@@ -12,6 +12,7 @@ from popout.engine.lanes import WIDTH
 from popout.engine.laplacian import Laplacian
 
 ZERO = 1e-12  # Eigenvalues are resolved relative to their size, down to this.
+_AS_ZERO = 0.03 * ZERO
 _GUARD_TOLERANCE = 1e-2
 _AT_REST = 0.7  # Of the tolerance.
 # By the bytes of a number: the rounding of a product of vectors, the least square of a direction
@@ -23,6 +24,7 @@ class Steering(Protocol):
     """The preconditioner and the constraints of one problem."""
 
     device: Device
+    is_semidefinite: bool
 
     def constrain(self, *groups: Vectors) -> None:
         """Move vectors into the feasible space."""
@@ -91,6 +93,9 @@ def lobpcg(
             pairs = device.parts(r[resting:], w[resting:])
             energies[first:] = np.ravel([device.dots(*pair) for pair in pairs])
             errors = _excesses(state, energies, shifts, wanted, tolerance)
+            if steering.is_semidefinite and np.abs(state.values[:wanted]).max() < _AS_ZERO:
+                # Nothing lies lower, and among many zeros the guards may never settle.
+                errors = state.residuals[:wanted] / tolerance
             state.converged = bool((excess := errors.max()) <= 1) and basis.is_full
             if state.converged or state.iterations == limit or not np.isfinite(excess):
                 return state
@@ -115,7 +120,7 @@ def _excesses(
     values = state.values
     sizes = np.abs(values) + ZERO
     gaps = np.clip((values[-1] - values) / (sizes[-1] + shifts), 2e-4, 1)
-    errors = np.abs(energies) / gaps / (tolerance * sizes + 0.03 * ZERO)
+    errors = np.abs(energies) / gaps / (tolerance * sizes + _AS_ZERO)
     guards = np.abs(energies) / (_GUARD_TOLERANCE * sizes)
     return np.r_[np.maximum(errors, state.residuals / tolerance)[:wanted], guards[wanted:]]
 

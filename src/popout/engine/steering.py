@@ -22,6 +22,8 @@ def shift_for(values: Array) -> float:
 class PlainSteering:
     """One level of a connected graph without repulsion, under y'M1 = 0."""
 
+    is_semidefinite = True
+
     def __init__(self, multigrid: Multigrid, depth: int, device: Device = PROCESSOR) -> None:
         self.level, self.device = multigrid.levels[depth], device
         self.cycle = device.cycle(multigrid, (WIDTH,), depth)
@@ -43,6 +45,7 @@ class GeneralSteering:
 
     def __init__(self, system: System, constraints: Sparse, device: Device) -> None:
         self._system, self.device = system, device
+        self.is_semidefinite = system.repulsion is None
         self._lightness = device.put(1 / system.operator.mass)
         self._cycle = device.cycle(system.multigrid, (WIDTH,))
         orthogonal = Projector.orthogonal(constraints, system.operator.mass)
