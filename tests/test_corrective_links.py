@@ -4,7 +4,7 @@ import families
 import numpy as np
 import pytest
 from answers import agreement
-from linked_scenes import blocks, with_outliers, with_waverers
+from linked_scenes import blocks, scenes, with_outliers, with_waverers
 from links import corrective_links
 
 import popout as po
@@ -59,3 +59,12 @@ def test_one_cannot_link_leaves_two_parts_of_one_community(seed):
     labels = linked(po.Graph((upper + upper.T) * 1.0), po.CannotLink([(0, 1)]))
     assert len(set(labels[:60])) == 2
     assert agreement(labels[60:], truth[60:]) == 1
+
+
+@pytest.mark.parametrize(("seed", "index", "count"), [(0, 0, 3), (2, 1, 10)])
+def test_cannot_links_merge_no_communities(seed, index, count):
+    _, scene, truth = [each for each in scenes(seed) if each[0] == "fringe"][index]
+    found = po.groups(scene).labels
+    labels = linked(scene, corrective_links(truth, found, count, "cannot", seed))
+    mains = [np.bincount(labels[found == each]).argmax() for each in np.unique(found)]
+    assert len(set(mains)) == len(mains)

@@ -8,7 +8,7 @@ import scipy
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
-from popout.engine.sparse import membership
+from popout.engine.sparse import from_pairs, membership
 from popout.fitted.groups import LINK_ODDS
 from popout.methods.groups.cutters import Cutter
 from popout.methods.groups.spread import vectors_for
@@ -151,7 +151,7 @@ class Judge:
         links = len(self.problem.together) + len(self.problem.apart)
         better, broken_share = [], self.broken / max(links, 1)
         for each in {each.tobytes(): each for each in local}.values():
-            if is_count_free and self._has_spare_groups(each):
+            if is_count_free and self._changes_count_unasked(each):
                 continue
             score, cost = self.score(each), self._of_unasked_borders(each, is_count_free)
             if (score - cost * broken_share**2 > least).all():
@@ -172,9 +172,16 @@ class Judge:
         first, second = self.shown[self.problem.apart].T
         return first[first == second]
 
-    def _has_spare_groups(self, labels: Array) -> bool:
-        """A broken cannot-link asks for one more group at most, and a must-link for none."""
-        return self._to_divide is not None and labels.max() > self.count + len(self._to_divide)
+    def _changes_count_unasked(self, labels: Array) -> bool:
+        """A broken cannot-link asks for one more group at most. Only must-links merge groups."""
+        if self._to_divide is None:
+            return False
+        mains, ends = self._overlaps(labels).argmax(axis=1), self.shown[self.problem.together]
+        joining = ends[mains[ends[:, 0]] == mains[ends[:, 1]]].T
+        chains = scipy.sparse.csgraph.connected_components(
+            from_pairs(len(mains), joining[0], joining[1], 1.0)
+        )[0]
+        return chains > len(set(mains)) or labels.max() > self.count + len(self._to_divide)
 
     def _of_unasked_borders(self, labels: Array, is_count_free: bool) -> float:
         """The log odds against new borders where no cannot-link is broken. A piece that is carved
