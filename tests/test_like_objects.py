@@ -129,3 +129,20 @@ def test_pairs_of_capsules_among_as_many_single_ones_are_parted(flip):
 @pytest.mark.parametrize("shape", [(1, 1), (30, 1)])
 def test_an_image_that_is_one_pixel_wide_has_no_objects_if_it_is_plain(shape):
     assert not found(np.full(shape, 0.5)).any()
+
+
+@pytest.mark.parametrize("kind", ["eggs", "squares"])
+def test_pairs_that_narrow_where_they_touch_are_no_notched_bars(kind):
+    random, (y, x) = np.random.default_rng(0), np.indices((270, 360))
+    shown = np.zeros(x.shape, bool)
+    for place in range(12):
+        offsets = (x - 45 - 90 * (place % 4)) + 1j * (y - 45 - 90 * (place // 4))
+        offsets *= np.exp(1j * random.uniform(0, np.pi) * (kind == "eggs"))
+        for along, across in ((side.real, side.imag) for side in (offsets, -offsets)):
+            if kind == "eggs":
+                along = np.clip((along - 17) / 18, -1, 1)
+                shown |= np.hypot(along, across / (12 + 2 * along)) < 1
+            else:
+                shown |= (abs(along - 13) <= 13) & (abs(across - 5) < 13)
+    image = random.normal(ndimage.gaussian_filter(0.15 + 0.6 * shown, 0.7), 0.01)
+    assert found(image).max() == 24

@@ -14,7 +14,7 @@ from popout.evidence.objects.kind import Kind
 from popout.fitted.objects import FITTED
 from popout.levels.samples import Sample
 from popout.methods.objects.lobes import ELLIPSE, lobes_of
-from popout.methods.objects.notches import between_notches, flare, notches_of
+from popout.methods.objects.notches import are_cut_in, between_notches, notches_of
 from popout.methods.objects.roundness import BALL, moments, roundness, roundness_of
 from popout.scenes.tiling import Tile
 
@@ -24,7 +24,6 @@ _SIZES = (0.4, 4.0)  # Of the things that are tried, in typical objects.
 ONE = 1.5  # In typical objects: less than two of them.
 _SAME_SIZE, _SAME_SHAPE = 0.2, 0.02  # Shares by which like things differ in area and roundness.
 _SMOOTH = 0.6  # In radians: the most that an outline turns at a waist.
-_FLARED = 1.02  # Like things that touch have a `flare` of under 1.
 _SHOWN = 6.0  # In pixels: the least depth of a thing whose notches show.
 _RIM, _CRISP = 0.4, 0.6  # A share of the depth; and the height there, beside that further in.
 
@@ -87,7 +86,7 @@ def _shows_seam(own: Array, steps: Array) -> bool:
     if count not in (1, 2) or len(notches.turns) < 2:
         return bool(count)
     start, end = notches.places[notches.turns.argsort()[-2:]]
-    return flare(own, start, end, steps) < _FLARED
+    return not are_cut_in(own, start, end, steps)
 
 
 def _is_crisp(own: Array, heights: Array, steps: Array) -> bool:

@@ -22,6 +22,9 @@ _ENDS = 2.0  # In pixels: how far a notch may lie from the end of its seam.
 _GAP = 0.2  # A fall in height, in contrasts.
 _CRUMB = 3  # So few pixels between seams are no piece.
 _SLABS = 6  # Of equal area, from a seam to a thing's far end.
+_FLARE = (1.02, 1.6)  # A notched bar's width at its end, over that beside the notches.
+_BLUNT = 0.82  # The same over its greatest.
+_ASIDE = 0.2  # How far its midline may stray, in deviations across it.
 _CONVEX = 0.94  # The least roundness of a piece.
 
 
@@ -73,16 +76,23 @@ def between_notches(own: Array, notches: Notches, heights: Array, steps: Array) 
     return _convex_pieces(own, is_seam, steps)
 
 
-def flare(own: Array, start: complex, end: complex, steps: Array) -> float:
-    """How many times as wide both sides of a seam are at their far ends as beside it. It is about 1
-    or less for two things that touch, since their own corners make the notches."""
-    turned, ratios = (np.argwhere(own) * steps / steps.min() @ [1j, 1] - start) / (end - start), []
-    for side in (turned[turned.imag > 0], turned[turned.imag < 0]):
-        if len(across := side.real[np.abs(side.imag).argsort()]) < 2 * _SLABS:
-            return 0.0
-        near, *_, far = np.array_split(across, _SLABS)
-        ratios.append(far.std() / (near.std() + 1e-9))
-    return float(min(ratios))
+def are_cut_in(own: Array, start: complex, end: complex, steps: Array) -> bool:
+    """Whether two notches were cut into the sides of one straight bar. Both halves are then as wide
+    at their far ends as anywhere, and a little narrower beside them. The notches of two things that
+    touch are made by their corners or their tips."""
+    places = np.argwhere(own) * steps / steps.min() @ [1j, 1]
+    axis = np.exp(0.5j * np.angle(((places - places.mean()) ** 2).sum()))
+    turned = (places - (start + end) / 2) / axis
+    for half in (turned[turned.real > 0], turned[turned.real < 0]):
+        if len(across := half.imag[np.abs(half.real).argsort()]) < 2 * _SLABS:
+            return False
+        slabs = np.array_split(across, _SLABS)
+        middles, widths = np.transpose([(slab.mean(), slab.std()) for slab in slabs])
+        is_flared = _FLARE[0] * widths[0] < widths[-1] < _FLARE[1] * widths[0]
+        is_straight = np.ptp(middles) < _ASIDE * widths[-1]
+        if not (is_flared and is_straight and widths[-1] > _BLUNT * widths.max()):
+            return False
+    return True
 
 
 def _convex_pieces(own: Array, is_seam: Array, steps: Array) -> Array | None:
