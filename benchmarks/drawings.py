@@ -135,7 +135,7 @@ def _compressed(seed):
 
 
 def details(count=60):
-    """What must not be taken for ringing or print: a pale band of 4 to 20 pixels along a bold box,
+    """What must not be taken for ringing: a pale band of 4 to 20 pixels along a bold box,
     and small dots."""
     return [_details(seed) for seed in range(count)]
 

@@ -1,8 +1,8 @@
-"""Choose the two thresholds for ringing and print: python benchmarks/fit_seams.py FOLDER
+"""Choose the threshold for ringing: python benchmarks/fit_seams.py FOLDER
 
-Each is tried at a few values on every other photo and drawing, by the scores of `fit.py`. The best
-is chosen among those that cost no set more than `LOSS`, beside the first and mildest value. Copy it
-to `fitted/images.py`.
+It is tried at a few values on every other photo and drawing, by the scores of `fit.py`. The best is
+chosen among those that cost no set more than `LOSS`, beside the first and mildest value. Copy it to
+`fitted/images.py`.
 """
 
 import sys
@@ -16,22 +16,19 @@ import numpy as np
 
 from popout.fitted.images import FITTED
 
-TRIED = {"ringing": (0.1, 0.3, 0.5, 0.7, 1.0), "least_clear": (0.02, 0.03, 0.04, 0.05, 0.07)}
+TRIED = (0.1, 0.3, 0.5, 0.7, 1.0)
 LOSS = 0.003
 
 if __name__ == "__main__":
     drawn = partial(fit.drawn, drawings.drawing_scores)
     kinds = drawings.drawings, drawings.compressed, drawings.details, drawings.charts
     tasks = [(fit.regions, sets.regions(Path(sys.argv[1]))), *((drawn, each()) for each in kinds)]
-    for name, values in TRIED.items():
-        scores = {}
-        for value in values:
-            setattr(FITTED, name, value)
-            scores[value] = [
-                np.mean([score(case) for case in cases if case["is_fitted"]])
-                for score, cases in tasks
-            ]
-            print(name, value, np.round(scores[value], 3), flush=True)
-        harmless = [v for v in values if np.subtract(scores[values[0]], scores[v]).max() < LOSS]
-        setattr(FITTED, name, best := max(harmless, key=lambda v: sum(scores[v])))
-        print(f"{name} = {best}")
+    scores = {}
+    for value in TRIED:
+        FITTED.ringing = value
+        scores[value] = [
+            np.mean([score(case) for case in cases if case["is_fitted"]]) for score, cases in tasks
+        ]
+        print(value, np.round(scores[value], 3), flush=True)
+    harmless = [v for v in TRIED if np.subtract(scores[TRIED[0]], scores[v]).max() < LOSS]
+    print("ringing =", max(harmless, key=lambda v: sum(scores[v])))

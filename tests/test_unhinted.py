@@ -2,7 +2,6 @@
 
 import io
 
-import drawings
 import numpy as np
 import PIL.Image
 import pytest
@@ -226,9 +225,12 @@ def test_a_dim_ball_that_touches_a_bright_cube_is_no_ringing():
     assert found.max() == 3 and agreement(found, truth) > 0.99
 
 
-def test_few_of_the_digits_of_charts_are_regions():
-    found = [po.groups(po.Image(chart["image"])).labels for chart in drawings.charts(6)]
-    assert sum((np.bincount(each.ravel())[1:] < 200).sum() for each in found) <= 6
+def test_small_dots_count_beside_a_busy_half():
+    y, x = np.indices((300, 300))
+    image = np.random.default_rng(1).random((13, 3))[(y > 150) * (1 + x // 50 + 6 * (y > 225))]
+    image[y <= 150], places = 1, [60, 120, 180, 240]
+    image[np.hypot(y - 75, np.abs(x[..., None] - places).min(axis=-1)) < 3.6] = 0.8, 0.85, 0.95
+    assert len(set(po.groups(po.Image(image)).labels[75, [0, *places]])) == 5
 
 
 def test_what_a_mask_hides_makes_no_region_along_its_edge():

@@ -114,10 +114,8 @@ class Fitted:
     region_feature_step: float = 4.38
     region_features: float = 6.33
     region_feature_unit: float = 5.53
-    # A band in an edge's halo counts less under ringing x its contrast, and clarity counts less
-    # under a side of least_clear. `benchmarks/fit_seams.py` chooses these two.
+    # A band in an edge's halo counts less under ringing x its contrast. See `fit_seams.py`.
     ringing: float = 0.5
-    least_clear: float = 0.04
 
 
 FITTED = Fitted()

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 class Weights(NamedTuple):
     strength: float = 3.3  # The mean log strength of the border with the rest.
-    contact: float = -3.0  # That border's share of the piece's outline.
-    unlike_rest: float = 2.7  # log(chi^2 + 0.1) between the histograms.
-    rest_area: float = 2.1  # log(area) + 2.
-    share: float = -2.5  # Of the region's area that moves.
-    lasting: float = 0.8  # The log ratio of the levels at which the piece ends and begins.
-    unlike_target: float = -2.0
-    target_area: float = 1.2
-    new: float = 2.7  # For a region of its own, in place of the two terms of the target.
-    island: float = -2.1  # For a part of a region that does not touch its target.
+    contact: float = -3.1  # That border's share of the piece's outline.
+    unlike_rest: float = 2.4  # log(chi^2 + 0.1) between the histograms.
+    rest_area: float = 2.5  # log(area) + 2.
+    share: float = -2.7  # Of the region's area that moves.
+    lasting: float = 0.7  # The log ratio of the levels at which the piece ends and begins.
+    unlike_target: float = -1.9
+    target_area: float = 2.1
+    new: float = 3.7  # For a region of its own, in place of the two terms of the target.
+    island: float = -2.0  # For a part of a region that does not touch its target.
 
 
 WEIGHTS = Weights()

@@ -140,7 +140,6 @@ def _leaves(graph: CellGraph) -> tuple[Regions, Seams, Rules]:
         halo=cues.halo / (cells.grid.ndim - 1),  # A ball has more border for its width.
         ringing=FITTED.ringing,
         faintest=_FAINTEST * _unit(graph),
-        least_clear=FITTED.least_clear**cells.grid.ndim,
     )
     return (
         Regions(cells.areas * interest, words, vectors, cells.colours, *slopes),

@@ -47,7 +47,6 @@ class Rules(NamedTuple):
     halo: float  # How far an edge rings.
     ringing: float  # The share of an edge's contrast under which a band in its halo counts less.
     faintest: float  # The level to which such a band sinks.
-    least_clear: float  # The area under which clarity counts less.
 
 
 def build_hierarchy(regions: Regions, seams: Seams, rules: Rules) -> Hierarchy:
@@ -88,9 +87,8 @@ def _level(regions: Regions, seams: Seams, rules: Rules, seam: int, body: float)
     within = (regions.slopes[a] + regions.slopes[b]) / 2
     clarity = min(seams.slopes[seam], np.log(steepest + 0.01)) - within
     level = np.exp(seams.strengths[seam]) + chi / 2 + _distance(regions.vectors, a, b)
+    level += rules.clarity * max(clarity - _CLEAR, 0)
     size = 1 / (1 / regions.areas[a] + 1 / regions.areas[b])
-    # Any speck on a flat ground is clear, as small print is.
-    level += rules.clarity * max(clarity - _CLEAR, 0) * min(size / rules.least_clear, 1) ** 2
     level *= np.exp(_UNCLEAR_POWER * min(clarity, 0) + rules.size_power * np.log(size))
     level *= body * min(size / rules.speck, 1)
     if level > rules.faintest:  # Lower ones stay, since a texture lies in its own edges' halos.
