@@ -136,3 +136,18 @@ def test_the_ripples_of_a_jpeg_are_not_reported_as_left_out():
     PIL.Image.fromarray(image.astype(np.uint8)).save(saved, "jpeg", quality=75)
     result = po.objects(po.Image(np.asarray(PIL.Image.open(saved))))
     assert result.labels.max() == 20 and "left out" not in str(result.report)
+
+
+def test_a_crowd_in_thick_slices_is_not_one_ragged_object():
+    random, places = np.random.default_rng(0), np.ogrid[0:40:6, :88, :88]
+    cells = []
+    for _ in range(300):
+        centre, radius = random.uniform(9.6, [30.4, 78.4, 78.4]), 8 * random.uniform(0.8, 1.15)
+        if all(np.linalg.norm(centre - at) > 0.85 * (radius + own) for at, own in cells):
+            cells.append((centre, radius))
+    shown = np.any(
+        [sum((x - c) ** 2 for x, c in zip(places, at, strict=True)) < r**2 for at, r in cells], 0
+    )
+    volume = random.normal(ndimage.gaussian_filter(20 + 150.0 * shown, (0.25, 1, 1)), 6)
+    found = po.objects(po.Image(volume, spacing=(6, 1, 1), channel_axis=None)).labels
+    assert abs(int(found.max()) - len(cells)) <= 6

@@ -52,7 +52,7 @@ def _size_of_wholes(own: Traits) -> float | None:
     clumps were. Cutting a letter does the opposite.
     """
     weights = own.size * (own.whole > 1.001 * own.size)
-    if (own.size / own.whole).sum() < _FEWEST or not weights.any():
+    if own.share.sum() < _FEWEST or not weights.any():
         return None
     (_, pieces), (size, clumps) = _spread(own.size, own.size), _spread(own.whole, own.size)
     # Among ragged things, one that is no larger than those left whole is no clump.

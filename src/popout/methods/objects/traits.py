@@ -27,6 +27,7 @@ class Traits(NamedTuple):
 
     size: Array
     whole: Array  # The size of the clump that it is part of.
+    share: Array  # Of that clump's pixels.
     rise: Array
     standing: Array  # Its height over a typical border.
     lift: Array  # Its height over the mean of the ground around it.
@@ -54,10 +55,8 @@ def traits_of(problem: Problem, found: Outcome) -> Traits:
         means(ndimage.uniform_filter(each, patch.window(_AROUND)))
         for each in (np.abs(patch.rise) * is_free, (patch.smooth + 0.5) * is_free, is_free)
     )
-    size, whole = (
-        (each / typical_size(patch)) ** (2 / labels.ndim)
-        for each in (pieces.sizes, means(np.bincount(clumps.ravel())[clumps]))
-    )
+    pixels = pieces.sizes, means(np.bincount(clumps.ravel())[clumps])
+    size, whole = ((each / typical_size(patch)) ** (2 / labels.ndim) for each in pixels)
     rise, standing, is_cut = means(patch.rise), means(patch.smooth), means(patch.frame) > 0
     assert found.saliency is not None
     drawn = _Pieces(labels * (found.saliency > 0).reshape(patch.shape), len(sums))
@@ -66,6 +65,7 @@ def traits_of(problem: Problem, found: Outcome) -> Traits:
     return Traits(
         size,
         whole,
+        pixels[0] / np.maximum(pixels[1], 1),
         np.maximum(rise, 1e-3),
         standing,
         standing + 0.5 - ground / (free + 1e-3),
