@@ -58,7 +58,7 @@ class TorchDevice(Device):
         return [tuple(map(side_by_side, each))]
 
     def columns(self, panels: Vectors, count: int, factor: float = 1.0) -> Array:
-        # PyTorch's own memory on the host is several times slower to touch.
+        # Into huge pages that the threads have touched: first touches cost more than the copy.
         columns = aligned_zeros((panels.shape[1], count))
         torch.from_numpy(columns).copy_(side_by_side(panels)[:, :count] * float(factor))
         return columns

@@ -130,6 +130,11 @@ def side_by_side(panels: Vectors) -> Vectors:
     return panels.transpose(0, 1).view(panels.shape[1], panels.numel() // panels.shape[1])
 
 
+def as_panels(matrix: Vectors, width: int) -> Vectors:
+    """The reverse view."""
+    return matrix.view(len(matrix), -1, width).transpose(0, 1)
+
+
 def sparse_rows(starts: Vectors, columns: Vectors, values: Vectors, shape: Any) -> Vectors:
     return torch.sparse_csr_tensor(
         starts, columns, values, shape, device=values.device, check_invariants=False

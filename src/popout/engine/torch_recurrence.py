@@ -6,7 +6,7 @@ from popout.engine.arrays import Array
 from popout.engine.devices import Vectors
 from popout.engine.slabs import SLAB
 from popout.engine.system import System
-from popout.engine.torch_memory import Memory, holding, rows_of, side_by_side
+from popout.engine.torch_memory import Memory, as_panels, holding, rows_of, side_by_side
 
 
 class TorchRecurrence:
@@ -21,7 +21,7 @@ class TorchRecurrence:
     def noise(self, count: int) -> Vectors:
         white = self._memory.noise(len(self.mass), count * SLAB)
         white /= (self._mass * len(self.mass)).sqrt()
-        return white.view(-1, count, SLAB).transpose(0, 1)
+        return as_panels(white, SLAB)
 
     def product(self, a: Vectors, b: Vectors) -> Array:
         found = self._memory.get(side_by_side(a).T @ (self._mass * side_by_side(b)))

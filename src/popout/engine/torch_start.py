@@ -9,7 +9,7 @@ from popout.engine.lobpcg import ZERO
 from popout.engine.multigrid import Multigrid
 from popout.engine.starts import NOISE
 from popout.engine.torch_cycle import TorchCycle
-from popout.engine.torch_memory import Memory
+from popout.engine.torch_memory import Memory, as_panels
 
 _DAMPING, _SWEEPS = 0.7, 4
 
@@ -26,4 +26,4 @@ def lifted(memory: Memory, grid: Multigrid, top: int, coarse: Array, highest: fl
     noise = memory.noise(*x.shape).mul_(level.mass.sqrt())
     TorchCycle(memory, grid, ())(noise, max(highest / 2, ZERO), noise)
     x.addcmul_(noise, NOISE / (level.mass.T @ noise**2).sqrt())
-    return x.view(len(x), -1, WIDTH).transpose(0, 1)
+    return as_panels(x, WIDTH)

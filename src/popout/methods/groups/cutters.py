@@ -17,7 +17,6 @@ class Cutter(ABC):
     cuts: FlatCuts | None = None  # The eigenvectors, if they show how the groups mix.
     cut_growth = (1.0, 2.0)  # Without them: from a natural change in the cut to an unnatural one.
     learns_classes = False  # Whether a later stage learns the groups, where hints name them all.
-    mends_links = False  # Whether it has `relinked`.
 
     @abstractmethod
     def count(self) -> int:
@@ -43,13 +42,6 @@ class Cutter(ABC):
         """How likely each node is to be in each group, if the cutter has a model of that. `own` is
         (nodes, groups), with a 1 for each node's."""
         return None
-
-    def relinked(
-        self, labels: Array, pairs: Array, is_apart: Array, links: int, k: int | None
-    ) -> Array:
-        """The labels, mended where they break one of the first `links` of the `pairs`, but for
-        exceptions. The other pairs stand for marks."""
-        raise NotImplementedError
 
     def steered(self, problem: Problem, labels: Array) -> Array:
         """The labels, moved as far as this cutter's own means and the hints take them."""

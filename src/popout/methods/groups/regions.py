@@ -33,7 +33,6 @@ class RegionCutter(Cutter):
 
     cut_growth = (3.0, 30.0)
     learns_classes = True
-    mends_links = True
 
     def __init__(self, problem: Problem, start: Array | None = None) -> None:
         assert isinstance(problem.nodes, CellGraph)
@@ -61,7 +60,11 @@ class RegionCutter(Cutter):
     def relinked(
         self, labels: Array, pairs: Array, is_apart: Array, links: int, k: int | None
     ) -> Array:
-        """For a given `k`, it starts from a cut that makes up for what the moves take or add."""
+        """The labels, mended where they break one of the first `links` of the `pairs`, but for
+        exceptions. The other pairs stand for marks.
+
+        For a given `k`, it starts from a cut that makes up for what the moves take or add.
+        """
         mend = partial(self.relinker.mended, pairs=pairs, is_apart=is_apart, links=links)
         if k is None:
             return mend(labels)

@@ -13,6 +13,7 @@ from popout.engine.arrays import Array
 from popout.methods.groups.cutters import Cutter
 from popout.methods.groups.judge import Judge
 from popout.methods.groups.merging import merged
+from popout.methods.groups.regions import RegionCutter
 from popout.methods.groups.spread import spread
 from popout.methods.ncut import FlatCuts, rounded
 from popout.methods.pinned import pinned
@@ -49,7 +50,7 @@ def regrouped(
 
 
 def _relinked(problem: Problem, labels: Array, cutter: Cutter, k: int | None) -> Array | None:
-    if not (cutter.mends_links and len(problem.broken_links(labels))):
+    if not (isinstance(cutter, RegionCutter) and len(problem.broken_links(labels))):
         return None
     kinds = problem.together, problem.apart, *_as_links(*problem.votes())
     is_apart = np.repeat([False, True] * 2, [len(each) for each in kinds])
