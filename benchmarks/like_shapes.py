@@ -109,9 +109,10 @@ def letters(random):
     return grey(random, ink)[0], ndimage.label(ndimage.binary_fill_holes(ink))[0]
 
 
-def capsules(random, pairs=0, is_lit=False, is_pale=False):
+def capsules(random, pairs=0, is_lit=False, is_pale=False, beads=0):
     """In two colours, as a JPEG. The first few are `pairs`, which lie side by side. Those that are
-    lit have shading, a highlight and a shadow. Pale ones have a white end, on light grey."""
+    lit have shading, a highlight and a shadow. Pale ones have a white end, on light grey. The
+    first few places may hold two or three `beads` of one colour instead, which touch."""
     radius, half = random.uniform(7, 14), random.uniform(1.3, 2)
     ground = GROUNDS[random.integers(len(GROUNDS))]
     tones = [
@@ -129,6 +130,11 @@ def capsules(random, pairs=0, is_lit=False, is_pale=False):
         for shift in ((-0.98j, 0.98j + random.uniform(-0.5, 0.5)) if k < pairs else (0,))
     ]
     distances = [np.hypot(np.maximum(np.abs(z.real) - half, 0), z.imag) for z in turned]
+    if beads:
+        size, count = random.uniform(0.8, 1.2), random.integers(2, 4)
+        ring = 0.95 / np.sin(np.pi / count) * np.exp(2j * np.pi * np.arange(count) / count)
+        own = [np.abs(z / size - centre) for z in turned[:beads] for centre in ring]
+        distances, turned = own + distances[beads:], [1j * each for each in own] + turned[beads:]
     truth = planted(distances)
     shadow = ndimage.shift((truth > 0) * 1.0, radius * random.uniform(0.2, 0.5, 2), order=1)
     shadow = is_lit * random.uniform(0.2, 0.45) * ndimage.gaussian_filter(shadow, radius / 4)
@@ -161,6 +167,7 @@ FAMILIES = {
     "Capsules, some side by side": partial(capsules, pairs=4),
     "Capsules, all side by side": partial(capsules, pairs=12),
     "Lit capsules, some side by side": partial(capsules, pairs=4, is_lit=True),
+    "Capsules among beads that touch": partial(capsules, beads=4),
 }
 
 

@@ -44,6 +44,9 @@ def found(image):
         ("Capsules, some side by side", 6),
         ("Capsules, all side by side", 1),
         ("Lit capsules, some side by side", 7),
+        ("Capsules among beads that touch", 0),
+        ("Capsules among beads that touch", 1),
+        ("Capsules among beads that touch", 4),
     ],
 )
 def test_each_of_many_like_things_is_found(name, seed):

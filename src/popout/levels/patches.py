@@ -24,7 +24,7 @@ from popout.rounding.moves import by_group
 from popout.scenes.image import Image
 from popout.scenes.tiling import Tile, tile_shape, tiles, tiles_in
 
-_RADIUS = {2: 9.0, 3: 5.0}  # In a patch's pixels: from this to twice as much.
+_DEPTH = {2: 9.0, 3: 5.0}  # In a patch's pixels: from this to twice as much.
 _SEEN = 0.08  # In contrasts. What is fainter, such as a JPEG's ripples, is not worth a note.
 
 
@@ -35,6 +35,7 @@ class Patches:
     image: Tiled
     read: Callable[[Tiled, Tile], tuple[Array, Array]]
     radius: float
+    depth: float  # Half an object's width, in radii.
     faintest: float
     is_taught: bool
     search: Search
@@ -45,8 +46,8 @@ class Patches:
     second_look: SecondLook | None = None
 
     def __post_init__(self) -> None:
-        image = self.image
-        sides = np.maximum(self.radius / _RADIUS[len(image.shape)] // np.array(image.spacing), 1)
+        image, depth = self.image, self.depth * self.radius
+        sides = np.maximum(depth / _DEPTH[len(image.shape)] // np.array(image.spacing), 1)
         self.sides = tuple(sides.astype(int).tolist())
         # Whole tiles, so that no two jobs write to one chunk.
         self.cores = tiles(image.shape, np.multiply(tile_shape(image.shape), self.sides).tolist())

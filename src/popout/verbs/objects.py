@@ -84,7 +84,8 @@ def solve_objects(
 
     def searched(kind: Kind, split: bool) -> Patches:
         asked = replace(search, split=split, uncut_size=kind.uncut_size)
-        own = Patches(image, kind.read, kind.radius, kind.faintest, lesson is not None, asked)
+        scales = kind.radius, kind.depth, kind.faintest
+        own = Patches(image, kind.read, *scales, lesson is not None, asked)
         report.plan = described(plan := plans.image_objects(own))
         run(plan, problem)
         return own

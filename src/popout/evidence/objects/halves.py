@@ -9,7 +9,7 @@ from popout.engine.arrays import Array
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, smoothed
-from popout.evidence.objects.wholes import FEWEST, ONE, ball_radius, some_things
+from popout.evidence.objects.wholes import FEWEST, of_wholes, some_things
 from popout.levels.samples import Sample
 from popout.methods.objects.roundness import roundness_of
 
@@ -32,7 +32,7 @@ def as_halves(kind: Kind, unlike: View, whole: Sample) -> Kind | None:
     for is_pale, share in ((False, _DIMMEST), (True, _PALEST)):
         things = list(some_things(heights > ground + share * (top - ground), kind, whole))
         found = [
-            (own.sum(), min(np.median(heights[box][half > 0]) for half in halves))
+            (own, min(np.median(heights[box][half > 0]) for half in halves))
             for box, own in things
             if (halves := _halves(own, whole.steps, may_taper=is_pale))
             and _has_two_tones(whole.pixels[box], halves, unlike, is_pale)
@@ -41,9 +41,9 @@ def as_halves(kind: Kind, unlike: View, whole: Sample) -> Kind | None:
             break
     else:
         return None
-    size, dim = np.median(found, axis=0)
-    view, radius = replace(unlike, closes_blends=True), float(ball_radius(size, whole))
-    return Kind(view, radius, dim - ground, (dim + ground) / 2, ceiling=0.5, uncut_size=ONE)
+    view, dim = replace(unlike, closes_blends=True), np.median([dim for _, dim in found])
+    kind = Kind(view, kind.radius, dim - ground, (dim + ground) / 2, ceiling=0.5)
+    return of_wholes(kind, [own for own, _ in found], whole)
 
 
 def _halves(own: Array, steps: Array, may_taper: bool) -> list[Array]:

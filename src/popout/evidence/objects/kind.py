@@ -24,7 +24,8 @@ class Kind:
     faintest: float = 1.0  # The contrast of the faintest example, over the typical one.
     shading: Shading = EVEN
     ceiling: float = np.inf  # What is higher lies within an object, as a nucleus does in a cell.
-    uncut_size: float = 0.0  # In typical objects. In what is smaller, a neck is the object's own.
+    uncut_size: float = 0.0  # In typical objects. In what is smaller, a mere neck is its own.
+    depth: float = 1.0  # Half an object's width, in radii.
 
     def after(self, look: SecondLook) -> "Kind":
         """A model's chances keep their scale."""

@@ -14,16 +14,15 @@ from popout.evidence.objects.kind import Kind
 from popout.fitted.objects import FITTED
 from popout.levels.samples import Sample
 from popout.methods.objects.lobes import ELLIPSE, lobes_of
-from popout.methods.objects.notches import are_cut_in, between_notches, notches_of
+from popout.methods.objects.notches import SHARP, are_cut_in, between_notches, notches_of
 from popout.methods.objects.roundness import BALL, moments, roundness, roundness_of
 from popout.scenes.tiling import Tile
 
 _TRIED, FEWEST = 12, 3  # Things.
 _MOST = 0.6  # The share of them that need lobes or a waist.
 _SIZES = (0.4, 4.0)  # Of the things that are tried, in typical objects.
-ONE = 1.5  # In typical objects: less than two of them.
+_ONE = 1.5  # In typical objects: less than two of them.
 _SAME_SIZE, _SAME_SHAPE = 0.2, 0.02  # Shares by which like things differ in area and roundness.
-_SMOOTH = 0.6  # In radians: the most that an outline turns at a waist.
 _SHOWN = 6.0  # In pixels: the least depth of a thing whose notches show.
 _RIM, _CRISP = 0.4, 0.6  # A share of the depth; and the height there, beside that further in.
 
@@ -53,11 +52,10 @@ def _as_lobes(kind: Kind, things: list[_Thing], whole: Sample) -> Kind | None:
         return None
     sizes = np.array([thing.own.sum() for thing in things])
     singles = np.isclose(
-        ball_radius(sizes, whole), radius := float(np.median(radii)), _SAME_SIZE / 2
+        _ball_radius(sizes, whole), radius := float(np.median(radii)), _SAME_SIZE / 2
     )
-    return (
-        replace(kind, radius=radius) if len(radii) + singles.sum() >= _MOST * len(things) else None
-    )
+    is_most = len(radii) + singles.sum() >= _MOST * len(things)
+    return replace(kind, radius=radius) if is_most else None
 
 
 def _as_waisted(kind: Kind, things: list[_Thing], whole: Sample) -> Kind | None:
@@ -66,8 +64,7 @@ def _as_waisted(kind: Kind, things: list[_Thing], whole: Sample) -> Kind | None:
     if len(whole.steps) != 2 or not things:
         return None
     sizes, rounds = np.transpose([(own.sum(), roundness_of(own)) for own, *_ in things])
-    size = np.median(sizes)
-    is_alike = np.isclose(sizes, size, _SAME_SIZE)
+    is_alike = np.isclose(sizes, np.median(sizes), _SAME_SIZE)
     is_alike &= np.isclose(rounds, np.median(rounds), _SAME_SHAPE)
     single = [
         own
@@ -76,13 +73,20 @@ def _as_waisted(kind: Kind, things: list[_Thing], whole: Sample) -> Kind | None:
     ]
     if len(single) < max(FEWEST, _MOST * len(things)):
         return None
-    return replace(kind, radius=float(ball_radius(size, whole)), uncut_size=ONE)
+    return of_wholes(kind, single, whole)
+
+
+def of_wholes(kind: Kind, wholes: list[Array], whole: Sample) -> Kind:
+    """With the size and the width of these things, each of which is one object."""
+    radius = float(_ball_radius(np.median([own.sum() for own in wholes]), whole))
+    depths = [ndimage.distance_transform_edt(np.pad(own, 1), whole.steps).max() for own in wholes]
+    return replace(kind, radius=radius, depth=float(np.median(depths)) / radius, uncut_size=_ONE)
 
 
 def _shows_seam(own: Array, steps: Array) -> bool:
     """Whether it has sharp notches, other than two that were cut into it."""
     notches = notches_of(own, steps)
-    count = np.count_nonzero(notches.turns > _SMOOTH)
+    count = np.count_nonzero(notches.turns > SHARP)
     if count not in (1, 2) or len(notches.turns) < 2:
         return bool(count)
     start, end = notches.places[notches.turns.argsort()[-2:]]
@@ -98,7 +102,7 @@ def _is_crisp(own: Array, heights: Array, steps: Array) -> bool:
     return bool(rim > _CRISP * np.median(heights[depths > depths.max() / 2]))
 
 
-def ball_radius(pixels: Any, whole: Sample) -> Any:
+def _ball_radius(pixels: Any, whole: Sample) -> Any:
     """Of a ball with so many."""
     ndim = len(whole.steps)
     return (pixels * whole.steps.prod() / BALL[ndim]) ** (1 / ndim)
@@ -115,7 +119,7 @@ def _radius_of_parts(thing: _Thing, kind: Kind, whole: Sample) -> float | None:
     # Where its two tones meet, one thing has faint notches of its own.
     if pieces is None or (kind.uncut_size and _parts_tones(pieces, pixels)):
         return None
-    return float(ball_radius(own.sum() / pieces.max(), whole))
+    return float(_ball_radius(own.sum() / pieces.max(), whole))
 
 
 def _parts_tones(pieces: Array, pixels: Array) -> bool:

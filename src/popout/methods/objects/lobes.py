@@ -16,10 +16,10 @@ _APART = 0.72  # The least distance between two discs, over the sum of their rad
 
 class Lobes(NamedTuple):
     radii: Array
-    labels: Array  # Each pixel's disc, from 0.
+    labels: Array  # Each pixel's disc, from 1.
 
 
-def lobes_of(own: Array, steps: Array) -> Lobes | None:
+def lobes_of(own: Array, steps: Array, explained: float = _EXPLAINED) -> Lobes | None:
     """The two or more discs that make up the `own` pixels, if any do."""
     places = np.moveaxis(np.indices(own.shape), 0, -1) * steps
     depths = ndimage.distance_transform_edt(np.pad(own, 1), steps)[(slice(1, -1),) * own.ndim]
@@ -33,6 +33,7 @@ def lobes_of(own: Array, steps: Array) -> Lobes | None:
     if len(centres) < 2:
         return None
     covered = ndimage.binary_fill_holes(np.min(beyond, axis=0) < steps.min() / 3)
-    if (own & covered).sum() < _EXPLAINED * (own | covered).sum():
+    if (own & covered).sum() < explained * (own | covered).sum():
         return None
-    return Lobes(np.array([depths[centre] for centre in centres]), np.argmin(beyond, axis=0))
+    radii = np.array([depths[centre] for centre in centres])
+    return Lobes(radii, own * (np.argmin(beyond, axis=0) + 1))

@@ -15,6 +15,7 @@ from popout.fitted.objects import FITTED
 from popout.methods.objects.roundness import moments, roundness, roundness_of
 from popout.rounding.moves import numbered
 
+SHARP = 0.6  # In radians: an outline turns less than this at a smooth waist.
 _SMOOTH, _SPACING = 0.7, 0.5  # In pixels: the mask's blur, and the step along its outline.
 _ARM, _SHORTEST_ARM = 0.4, 3.0  # How far a turn is followed each way: in depths, and in pixels.
 _SEAM = 0.75  # In pixels. No step between neighbours leaps a line of this half-width.

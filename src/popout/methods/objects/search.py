@@ -11,7 +11,7 @@ from popout.scenes.patch import Patch
 class Search:
     min_size: int | None = None
     split: bool = True
-    uncut_size: float = 0.0  # In typical objects. Nothing smaller is cut.
+    uncut_size: float = 0.0  # In typical objects. What is smaller is cut only into ellipses.
 
 
 @dataclass(eq=False)
