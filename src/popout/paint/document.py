@@ -93,14 +93,21 @@ class Document:
             self._changed.wait_for(lambda: self.revision != seen or not self.is_busy, seconds)
             return self.revision, self.is_busy
 
-    def settled(self, seconds: float = math.inf) -> Answer:
-        """The answer to the painting as it stands. A task that waits for it can be stopped."""
+    def wait(self, seconds: float) -> bool:
+        """Whether the solve ended in time, well or not. A task that waits for it can be stopped."""
         deadline = time.monotonic() + seconds
         with self._changed:
             while not self._changed.wait_for(lambda: not self.is_busy, 0.1):
                 checkpoint(self.step)
                 if time.monotonic() > deadline:
-                    raise InputError("there is no result yet; try again once it shows")
+                    return False
+            return True
+
+    def settled(self, seconds: float = math.inf) -> Answer:
+        """The answer to the painting as it stands."""
+        with self._changed:
+            if not self.wait(seconds):
+                raise InputError("there is no result yet; try again once it shows")
             if self.error is not None:
                 raise self.error
             assert self.answer is not None

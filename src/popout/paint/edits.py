@@ -1,7 +1,6 @@
 """Every change that a tab can ask for. Each is made once, and is on disk before it shows."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -33,10 +32,10 @@ def apply(
         raise InputError(f"{document.path.name} has changed since, so that was left out")
     if edit in _ON_ANSWER and id not in document.painting.edits:
         document.settled(_PATIENCE)
-    if edit is classes.add_class and document.painting.verb == "groups" and not document.answer:
-        # A tab that outlived its server may ask before its own groups are known again.
-        with suppress(Exception):
-            document.settled(_PATIENCE)
+    elif edit is classes.add_class and document.painting.verb == "groups" and not document.answer:
+        # A tab that outlived its server may ask before its own groups are known again. If they
+        # never are, the class is added all the same.
+        document.wait(_PATIENCE)
     with paintings.lock:
         document.follow(before := paintings.of(document.path, document.scene))
         if id in before.edits:
