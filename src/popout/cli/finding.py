@@ -1,5 +1,6 @@
 """What one input gave, in a line to print and as plain data for a folder's record."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ class Finding:
     groups: int = 0
     labelled: int = 0
     elements: int = 0
+    shape: tuple[int, ...] = ()
     table: dict[str, list[Any]] | None = None
     instances: Annotated | None = None
 
@@ -23,8 +25,10 @@ class Finding:
         return f"{self.words} ({self.method}, {self.seconds:.2f} s)"
 
     @classmethod
-    def of_groups(cls, verb: str, sizes: list[int], elements: int, report: Report) -> "Finding":
-        noun = verb.removesuffix("s")
+    def of_groups(
+        cls, verb: str, sizes: list[int], shape: tuple[int, ...], report: Report
+    ) -> "Finding":
+        noun, elements = verb.removesuffix("s"), math.prod(shape)
         listed = ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
         words = (
             f"{len(sizes)} {noun}{'s' * (len(sizes) > 1)} with {listed} of {elements} elements"
@@ -41,4 +45,5 @@ class Finding:
             len(sizes),
             sum(sizes),
             elements,
+            shape,
         )

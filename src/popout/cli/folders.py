@@ -29,8 +29,9 @@ def run_all(
     gathered: Gathered,
     scheduler: str | None,
     say: Callable[[str], None],
+    shapes: dict[str, tuple[int, ...]] | None = None,
 ) -> None:
-    """Raises at the end if any input failed."""
+    """Raises at the end if any input failed. `shapes` gets that of each input that it solves."""
     if summary is not None and summary.exists() and not is_summary(summary):
         raise InputError(
             f"{summary} is not a summary of popout's, and would be replaced; move it, or write to "
@@ -66,6 +67,8 @@ def run_all(
                 continue
             say(f"{jobs[k].source}: {future.result()}")
             found = asdict(future.result())
+            if shapes is not None:
+                shapes[jobs[k].source.name] = found["shape"]
             rows[k] = {"status": "done", "message": "; ".join(found.pop("notes"))} | found
             if summary:
                 # On a line of its own, even after one that a kill cut short.

@@ -168,7 +168,7 @@ class Job:
         return "figure" if self.verb == "objects" else self.verb
 
     def _finding(self, verb: str, result: Any, sizes: list[int]) -> Finding:
-        finding = Finding.of_groups(verb, sizes, result.labels.size, result.report)
+        finding = Finding.of_groups(verb, sizes, result.labels.shape, result.report)
         return replace(finding, table=result.table().to_dict("list") if self.keeps_table else None)
 
     def _in_memory(self, say: Callable[[str], None]) -> Finding:

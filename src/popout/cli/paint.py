@@ -41,8 +41,8 @@ def make_server(source: Path, port: int, options: Options) -> tuple[Any, socket.
     _prepare_hints(source, paths, options.hints)
     plain = replace(options, features=None, quiet=True)
 
-    def replay_all(outputs: list[str], table: str | None, only_done: bool) -> None:
-        run("replay", [source], Outputs(outputs, table=table), plain, only_done=only_done)
+    def replay_all(outputs: list[str], table: str | None, **asked: Any) -> None:
+        run("replay", [source], Outputs(outputs, table=table), plain, **asked)
 
     paintings = Paintings(paths, options.hints, is_folder(source), options.features)
     library = Library(source, paintings, partial(read_scene, options=plain), replay_all)

@@ -26,6 +26,7 @@ def run(
     options: Options,
     scheduler: str | None = None,
     only_done: bool = False,
+    shapes: dict[str, tuple[int, ...]] | None = None,
     **settings: Any,
 ) -> None:
     sources = [path for given in sources for path in expanded(given)]
@@ -56,7 +57,7 @@ def run(
             beside = gathered.datasets[0].with_name(SUMMARY) if gathered.datasets else None
             summary = summary_file(own[0][1]) if own else beside
             gathered.check(jobs, summary, files_named(options))
-            return run_all(jobs, summary, gathered, scheduler, say)
+            return run_all(jobs, summary, gathered, scheduler, say, shapes)
         if scheduler is not None and not jobs[0].is_chunked:
             raise InputError(
                 "--scheduler is for several inputs, or for Zarr in and Zarr out with options that "

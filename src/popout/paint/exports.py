@@ -23,8 +23,7 @@ from popout.verbs.saving import Style, writers
 # What each export writes, and its suffix.
 _FOR_ONE = {"cutout": ("cutout", ".png"), "coco": ("labels", ".json"), "table": ("table", ".csv")}
 _FOR_ALL = {"labels": "labels.zip", "coco": "coco.json", "table": "table.csv"}
-# The methods that find groups which nobody painted. An image's ids differ from a table's.
-_AXES_BY_METHOD = {"hierarchy": 2, "separation": 1, "communities": 1}
+_FIND_GROUPS = ("hierarchy", "separation", "communities")  # Also those that nobody painted.
 _MOST_TOLD = 3  # Of the files that were left out.
 
 
@@ -71,14 +70,16 @@ def of_all(library: Library, what: str, only_done: bool) -> Export:
     with tempfile.TemporaryDirectory() as scratch:
         labels, coco, table = (Path(scratch, name) for name in ("labels", "coco.json", "table.csv"))
         outputs = [f"{labels}/", *[str(coco)] * (what == "coco")]
+        table_file = None if what == "coco" else str(table)
+        shapes: dict[str, tuple[int, ...]] = {}
         try:
-            library.replay_all(outputs, None if what == "coco" else str(table), only_done)
+            library.replay_all(outputs, table_file, only_done=only_done, shapes=shapes)
         except (InputError, RuntimeError):  # The summary tells which inputs failed.
             if not (labels / "summary.csv").exists():
                 raise
         lines = (labels / "summary.csv").read_text("utf-8").splitlines(keepends=True)
         notice = _outcome(library, rows := list(csv.DictReader(lines)))
-        _note_ids(library, rows)
+        _note_ids(library, rows, shapes)
         name = f"{library.source.resolve().name}-{_FOR_ALL[what]}"
         if what != "labels":
             return Export(name, Path(scratch, _FOR_ALL[what]).read_bytes(), notice)
@@ -88,13 +89,15 @@ def of_all(library: Library, what: str, only_done: bool) -> Export:
         return Export(name, content.getvalue(), notice)
 
 
-def _note_ids(library: Library, summary: list[dict[str, str]]) -> None:
+def _note_ids(
+    library: Library, summary: list[dict[str, str]], shapes: dict[str, tuple[int, ...]]
+) -> None:
     """An export has the groups of files that were never shown too. Their number tells their ids."""
     shared, seen = library.paintings.shared(), {}
     saved = {path.name: own for path, own in library.paintings.painted().items()}
-    for row in (row for row in summary if row["method"] in _AXES_BY_METHOD):
-        name, shape = Path(row["input"]).name, (1,) * _AXES_BY_METHOD[row["method"]]
-        painting = saved.get(name) or replace(shared, shape=shape, verb="groups")
+    for row in (row for row in summary if row["method"] in _FIND_GROUPS):
+        name = Path(row["input"]).name
+        painting = saved.get(name) or replace(shared, shape=shapes[name], verb="groups")
         seen[name] = foreseen_ids(replace(painting, k=int(row["groups"]) or None))
     library.seen_ids.note(seen)
 
