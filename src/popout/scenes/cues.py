@@ -5,6 +5,7 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.scenes.cells import Cells
+from popout.scenes.printed_borders import printed_borders
 
 _BINS = 24
 _LEVEL = 0.03  # A slope in Lab that is as good as none.
@@ -35,6 +36,7 @@ class Cues:
         self.halo = min(2 * self.reach, _WIDEST_HALO)  # How far an edge rings or bleeds.
         window = 2 * np.round(self.halo / cells.steps).astype(int) + 1
         self.nearby_slopes = cells.means(np.log(ndimage.maximum_filter(steepest, window) + _LEVEL))
+        self.printed = printed_borders(cells, colours, self.reach)
         planes = np.moveaxis(cells.working, -1, 0)
         least = 0.25 * max(plane.std() for plane in planes) + 1e-6
         self.colours = _histograms(cells, list(planes[: others.stop]), least)

@@ -102,7 +102,7 @@ def _leaves(graph: CellGraph) -> tuple[Regions, Seams, Rules]:
         apart = Regions(cells.areas, blank, blank, blank, *np.zeros((2, cells.count)))
         return (
             apart,
-            Seams(np.zeros((0, 2), int), *np.zeros((3, 0))),
+            Seams(np.zeros((0, 2), int), *np.zeros((4, 0))),
             Rules(*np.ones(len(Rules._fields))),
         )
     checkpoint("colour and texture")
@@ -146,6 +146,8 @@ def _leaves(graph: CellGraph) -> tuple[Regions, Seams, Rules]:
     )
     return (
         Regions(cells.areas * interest, words, vectors, cells.colours, *slopes),
-        Seams(np.column_stack([a, b]), borders.lengths, strengths, cues.border_slopes),
+        Seams(
+            np.column_stack([a, b]), borders.lengths, strengths, cues.border_slopes, cues.printed
+        ),
         rules,
     )

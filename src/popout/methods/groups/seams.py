@@ -14,6 +14,8 @@ _SOFT = 2.5  # A soft edge's fringe, in the distances over which its colour chan
 _CLEAR = 0.7  # A log ratio of slopes that shading and texture seldom reach.
 _UNCLEAR_POWER = 0.2
 _EDGE_WIDTH = 8.0  # In blurs: what a sharp edge is spread over.
+_PRINT = 0.6  # How far print may rise over the faintest level, which is half of the default.
+_MOSTLY = 0.7  # A seam with this share in print sinks all the way.
 _GROWTH = 1.03  # A region's other borders are weighed again once it has grown by this factor.
 
 
@@ -30,12 +32,14 @@ class Regions(NamedTuple):
 
 
 class Seams(NamedTuple):
-    """The borders between them, with the mean logarithms of their strengths and slopes."""
+    """The borders between them, with the mean logarithms of their strengths and slopes, and the
+    share of each that only small print draws."""
 
     ends: Array
     lengths: Array
     strengths: Array
     slopes: Array
+    printed: Array
 
 
 class Rules(NamedTuple):
@@ -93,6 +97,9 @@ def _level(regions: Regions, seams: Seams, rules: Rules, seam: int, body: float)
     level *= body * min(size / rules.speck, 1)
     if level > rules.faintest:  # Lower ones stay, since a texture lies in its own edges' halos.
         level -= _ringing(regions, seams, rules, seam) * (level - rules.faintest)
+        # Print keeps its order, but between the faintest level and the default.
+        sunk = rules.faintest * (1 + _PRINT * (1 - rules.faintest / level))
+        level += min(seams.printed[seam] / _MOSTLY, 1) ** 2 * (sunk - level)
     return level
 
 
@@ -156,6 +163,7 @@ def _join(seams: Seams, keep: int, drop: int) -> None:
     seams.lengths[keep] += seams.lengths[drop]
     share = seams.lengths[drop] / seams.lengths[keep]
     strengths[keep] += share * (strengths[drop] - strengths[keep])
+    seams.printed[keep] += share * (seams.printed[drop] - seams.printed[keep])
     slopes[keep] = -np.log((1 - share) * np.exp(-slopes[keep]) + share * np.exp(-slopes[drop]))
 
 

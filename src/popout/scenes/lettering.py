@@ -1,0 +1,106 @@
+"""Small print in a picture: blots of strokes, in one ink and unlike in shape, that stand in line.
+
+A dot or a dash is solid. A ring, a cross or a star spreads alike every way. A row of icons repeats
+one shape. So none of those is print.
+"""
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from popout.engine.arrays import Array
+from popout.engine.sparse import from_entries
+from popout.scenes.blots import Blots
+
+_TALLEST = 0.07  # Of the image's side. Larger letters are things in their own right.
+_LEAST = 4  # Pixels. A smaller blot has no shape.
+_OPEN = 0.72  # A solidity that no convex shape is under.
+_OBLONG = 1.3  # The ratio of a blot's moments along its two axes.
+_GAP = 0.8  # Between the letters of a word, in heights.
+_TALLER = 1.8  # The most that one letter is, over the next.
+_STOP = 0.4  # The thickest stop, over the shorter side of its letter.
+_SAME_INK = 0.35  # Between unit steps in colour.
+_SAME_SHAPE = 0.05  # In solidity, and in the moments over their sum.
+_LONG = 3  # Letters.
+_PEERS = 12  # The nearest blots, which are all that one is compared with.
+_USUAL = 0.5  # Where a smaller share of the blots stand in line, they do so by chance.
+
+
+def is_print(blots: Blots, side: float) -> Array:
+    """`side` is that of a square as large as the picture."""
+    if len(blots.lows) < 2:
+        return np.zeros(len(blots.lows), bool)
+    page = _Page(blots, side)
+    # Lines may run either way, as an axis's title does.
+    return page.print_across(0) | page.print_across(1)
+
+
+class _Page:
+    """Each blot is paired with the nearest of its ink, itself among them. A glyph is a blot that is
+    both open and oblong. `up` is the axis of the letters' heights."""
+
+    def __init__(self, blots: Blots, side: float) -> None:
+        self.blots, self.tallest = blots, _TALLEST * side
+        self.sizes, self.centres = blots.highs - blots.lows, (blots.lows + blots.highs) / 2
+        least, most = np.linalg.eigvalsh(blots.moments).T
+        self.is_open, is_oblong = blots.solidity < _OPEN, most > _OBLONG * least
+        self.is_stroke = (self.is_open | is_oblong) & (self.sizes.max(axis=1) >= _LEAST)
+        self.is_glyph = self.is_open & is_oblong & (self.sizes.max(axis=1) > _LEAST)
+        spreads = blots.moments[:, 0] / (least + most)[:, None]
+        self.shapes = np.c_[spreads, blots.solidity] / _SAME_SHAPE
+        places = np.c_[self.centres / side, blots.inks]
+        peers = KDTree(places).query(places, min(_PEERS, len(places)))[1]
+        own, ranks = np.nonzero(abs(blots.inks[peers] - blots.inks[:, None]).max(-1) < _SAME_INK)
+        self.pairs = a, b = own, peers[own, ranks]
+        self.gaps = np.maximum(blots.lows[a] - blots.highs[b], blots.lows[b] - blots.highs[a])
+
+    def print_across(self, up: int) -> Array:
+        (a, b), heights = self.pairs, self.sizes[:, up]
+        is_beside = self._beside(up)
+        links = from_entries(len(heights), a[is_beside], b[is_beside], np.ones(is_beside.sum()))
+        words = connected_components(links, directed=False)[1]
+
+        def by_word(values: Array) -> Array:
+            return (np.bincount(words, values) / np.bincount(words))[words]
+
+        differ = abs(self.shapes[a] - self.shapes[b]).max(axis=1) > 1
+        is_sign = self._along_axis(up)
+        is_pair = is_beside & differ & self.is_glyph[a]
+        # Two that stand side by side are both glyphs, unless the word goes on.
+        is_pair &= self.is_glyph[b] | (self.is_open[b] & (np.bincount(words)[words[a]] >= _LONG))
+        is_sign[a[is_pair]] = True
+        in_line = (by_word(is_sign) > 0) & (by_word(heights) <= self.tallest)
+        # Among markers or a texture, a few stand in line by chance. In print, many do.
+        share = by_word(np.bincount(a, self._with_stops(in_line)[b]) / np.bincount(a))
+        return self._with_stops(in_line & (share > _USUAL))
+
+    def _with_stops(self, letters: Array) -> Array:
+        """And the stops, accents and minus signs beside them."""
+        a, b = self.pairs
+        (thin, long), width = np.sort(self.sizes[a]).T, self.sizes[b].min(axis=1)
+        is_stop = (thin <= _STOP * width) & (long < 2 * width) & (self.gaps.max(axis=1) < width)
+        is_stop &= ~self.is_open[a] | (long <= _LEAST)
+        return letters | (np.bincount(a, is_stop & letters[b]) > 0)
+
+    def _beside(self, up: int) -> Array:
+        """Whether each pair is close, of like height, and level at the top or the bottom."""
+        a, b = self.pairs
+        low, high = np.sort(self.sizes[[a, b], up], axis=0)
+        shifts = [abs(edge[a, up] - edge[b, up]) for edge in (self.blots.lows, self.blots.highs)]
+        is_level = np.minimum(*shifts) <= np.maximum(0.08 * high, 1)
+        is_close = (self.gaps[:, 1 - up] < _GAP * high) & (high < _TALLER * low) & (low >= _LEAST)
+        return is_level & is_close & self.is_stroke[a] & self.is_stroke[b]
+
+    def _along_axis(self, up: int) -> Array:
+        """Glyphs in a row or column with two of their height and of another shape, however far."""
+        blots, heights = self.blots, self.sizes[:, up]
+        chosen, found = self.is_glyph & (heights > _LEAST), np.zeros(len(heights), bool)
+        # Scaled so that 1 is the tolerance. A row shares its middle, and a column one side.
+        for edge in (self.centres[:, up] / 0.75, blots.lows[:, 1 - up], blots.highs[:, 1 - up]):
+            line = np.c_[edge, heights, blots.inks / _SAME_INK][chosen]
+            level, same = (
+                KDTree(rows).query_ball_point(rows, 1, p=np.inf, return_length=True)
+                for rows in (line, np.c_[line, self.shapes[chosen]])
+            )
+            found[chosen] |= level - same >= 2
+        return found

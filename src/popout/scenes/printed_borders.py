@@ -1,0 +1,54 @@
+"""The borders of an image's cells that only its labels and captions draw."""
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+from popout.scenes.blots import Blots, find_blots
+from popout.scenes.cells import Cells
+from popout.scenes.lettering import is_print
+
+_BLUR = 2  # Pixels that a letter tints around its box.
+_BLANK = 4.0  # In Lab. A cell this near the ground's colour shows nothing else.
+_LONGEST = 0.2  # Of the image's side: a blot that may be a letter or a word.
+_EDGE = 1.0  # In Lab a pixel: steeper than noise or uneven light, once blurred.
+_OUTLINE = 2.0  # Times the side: the pixels on the edges of a small shape.
+
+
+def printed_borders(cells: Cells, colours: Array, reach: float) -> Array:
+    """Whether each border lies within `reach` of print, and parts nothing else. None does where
+    there is nothing else to see, since the print is then the subject."""
+    ends, side = np.array([cells.borders.first, cells.borders.second]), cells.grid.size**0.5
+    found = np.zeros(ends.shape[1], bool)
+    if cells.grid.ndim != 2:
+        return found
+    blots = find_blots(colours)
+    if not (chosen := is_print(blots, side)).any() or not _shows_more(colours, blots, side):
+        return found
+    left = cells.means(_erased(colours, blots, chosen, _BLUR))
+    paper = _erased(np.full_like(colours, np.nan), blots, chosen, round(reach / cells.steps.min()))
+    shares = cells.means(np.isfinite(paper[..., 0]))
+    grounds = cells.means(np.nan_to_num(paper)) / (shares[:, None] + 1e-12)
+    for own in ends:
+        steps = np.linalg.norm(left[ends] - grounds[own], axis=-1)
+        found |= (shares[own] > 0) & (steps.max(axis=0) < _BLANK)
+    return found
+
+
+def _shows_more(colours: Array, blots: Blots, side: float) -> bool:
+    """Whether edges are left once all that may be print is erased, with its ringing."""
+    is_short = (blots.highs - blots.lows).max(axis=1) < _LONGEST * side
+    bare = _erased(colours, blots, is_short, 2 * _BLUR)
+    slopes = [ndimage.gaussian_filter(bare, _BLUR, way, axes=(0, 1)) for way in ((0, 1), (1, 0))]
+    return bool(np.count_nonzero(np.linalg.norm(slopes, axis=(0, -1)) > _EDGE) > _OUTLINE * side)
+
+
+def _erased(colours: Array, blots: Blots, chosen: Array, margin: int) -> Array:
+    """With each chosen blot's box, and a margin, in the colour of its ground."""
+    colours = colours.copy()
+    # The largest last: the hole in a letter is a blot too, and its ground is the ink.
+    order = np.argsort((blots.highs - blots.lows).prod(axis=1), kind="stable")
+    for k in order[chosen[order]]:
+        box = map(slice, np.maximum(blots.lows[k] - margin, 0), blots.highs[k] + margin)
+        colours[tuple(box)] = blots.grounds[k]
+    return colours

@@ -1,0 +1,108 @@
+"""Labels and captions are no regions of a picture; its dots, markers and big letters are."""
+
+import io
+
+import numpy as np
+import PIL.Image
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont
+from PIL import ImageDraw, ImageFont
+
+import popout as po
+
+BOXES = {(30, 70, 190, 190): "steelblue", (250, 90, 410, 210): "orange"}
+
+
+def written(lines, ground="white", ink="black", family="DejaVu Sans", boxes=BOXES):
+    """Each line is its place, its text and its size."""
+    draw = ImageDraw.Draw(picture := PIL.Image.new("RGB", (440, 320), ground))
+    for box, colour in boxes.items():
+        draw.rectangle(box, colour)
+    for place, text, size in lines:
+        font = ImageFont.truetype(findfont(FontProperties(family=[family])), size)
+        draw.text(place, text, ink, font)
+    return np.array(picture)
+
+
+def diagram(**style):
+    lines = [((100, 15), "Budget for 2086", 24), ((60, 115), "Storage", 22)]
+    lines += [((40 + 80 * k, 270), str(k + 4), 22) for k in range(5)]
+    return written(lines, **style)
+
+
+def plot(draw):
+    canvas = FigureCanvasAgg(Figure((4.5, 3.2), 100))
+    draw(axes := canvas.figure.subplots())
+    axes.set_title("Share of sales in 2086", size=15)
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())[..., :3], axes
+
+
+@pytest.mark.parametrize(
+    "style", [{}, {"family": "DejaVu Serif"}, {"ground": "#202028", "ink": "white"}]
+)
+def test_a_diagram_is_its_boxes_and_its_ground(style):
+    found = po.groups(po.Image(diagram(**style))).labels
+    assert found.max() == 3
+    for x0, y0, x1, y1 in BOXES:
+        assert (found == found[y0 + 5, x0 + 5]).sum() == (x1 - x0 + 1) * (y1 - y0 + 1)
+
+
+def test_print_may_be_turned_or_compressed():
+    PIL.Image.fromarray(diagram()).save(saved := io.BytesIO(), "JPEG", quality=80)
+    for image in (np.rot90(diagram()), np.asarray(PIL.Image.open(saved)), diagram()[..., 2]):
+        assert po.groups(po.Image(image)).labels.max() == 3
+
+
+def test_a_pie_is_its_slices():
+    names = ["North", "South", "Europe"]
+    image, _ = plot(lambda axes: axes.pie([3, 4, 5], labels=names, textprops={"size": 14}))
+    assert po.groups(po.Image(image)).labels.max() == 4
+
+
+@pytest.mark.parametrize("marker", "o.x+^")
+def test_markers_stay_though_they_stand_in_a_row_in_the_ink_of_the_print(marker):
+    places = np.c_[np.arange(12), np.arange(12) // 6]
+    style = {"mfc": "none"} if marker in "o^" else {}
+    image, axes = plot(
+        lambda axes: (axes.plot(*places.T, f"k{marker}", ms=11, mew=2, **style), axes.margins(0.2))
+    )
+    found = po.groups(po.Image(image)).labels[::-1]
+    x, y = axes.transData.transform(places).astype(int).T
+    sizes = np.bincount(found.ravel())
+    assert len(set(found[y, x])) == 12 and sizes[found[y, x]].max() < 600
+    assert (sizes[found[int(axes.bbox.y1) + 5 :]] > 600).all()
+
+
+def test_a_dot_beside_its_name_and_a_box_tight_around_its_label_stay():
+    boxes = BOXES | {(96, 246, 192, 276): "#dde6f5"}
+    image = written([((100, 248), "Submit", 22), ((262, 30), "Bergen", 22)], boxes=boxes)
+    y, x = np.indices(image.shape[:2])
+    image[np.hypot(x - 252, y - 44) < 5] = 0
+    found = po.groups(po.Image(image)).labels
+    assert found.max() == len(set(found[[5, 100, 100, 250, 44], [5, 50, 300, 98, 252]])) == 5
+
+
+@pytest.mark.parametrize(("size", "boxes"), [(70, BOXES), (32, {})])
+def test_letters_stay_if_they_are_large_or_all_there_is(size, boxes):
+    image = written([((60, 225), "F2K7Y", size)], boxes=boxes)
+    found = po.groups(po.Image(image)).labels
+    assert len(set(found[image.max(axis=-1) == 0]) - {found[0, 0]}) == 5
+
+
+def test_deeper_cuts_and_hints_reach_a_character():
+    scene, is_ink = po.Image(image := diagram()), np.zeros((320, 440), bool)
+    is_ink[260:, :70] = image[260:, :70].max(axis=-1) < 60
+    found, pixel = po.groups(scene), np.flatnonzero(is_ink)[is_ink.sum() // 2]
+    marks = is_ink.astype(int)
+    marks[235:240, 20:400] = 2
+    for labels in (
+        found.cut(level=0.5).labels,
+        found.cut(k=60).labels,
+        po.groups(scene, po.CannotLink([[pixel, 0]])).labels,
+        po.groups(scene, po.Marks(marks), k=4).labels,
+    ):
+        own = labels == labels.flat[pixel]
+        assert own[is_ink].mean() > 0.8 and own.sum() < 1500
