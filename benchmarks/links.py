@@ -46,6 +46,19 @@ def corrective_links(truth, found, count, kind, seed):
     return {"must": po.MustLink, "cannot": po.CannotLink}[kind](pairs[is_wrong][:count])
 
 
+def joining_links(found, count, seed):
+    """The fewest must-links that join the groups into `count`, between any of their members; and
+    the groups that are meant."""
+    random = np.random.default_rng(seed)
+    hosts, pairs = random.permutation(found.max()) % count, []
+    for host in range(count):
+        own = np.flatnonzero(hosts == host) + 1
+        for place in range(1, len(own)):
+            ends = own[place], own[random.integers(place)]
+            pairs.append([random.choice(np.flatnonzero(found == each)) for each in ends])
+    return po.MustLink(pairs), hosts[found - 1]
+
+
 def sets_with_errors(data):
     """Each of up to 4,000 points or nodes, with its truth and what was found."""
     scenes = vector_sets(data)
@@ -100,6 +113,35 @@ def planted_links(_):
         cells = (f"{each.mean():.3f} ({(each < -0.05).sum()})" for each in columns)
         rows.append([fault, len(own), *cells])
     table("Change in ARI (runs that lose over 0.05)", ["Fault", "Scenes", *own[0]], rows)
+
+
+def scores_by_joins(scene, seed):
+    """The ARI with the groups that are meant, for each way of joining."""
+    found, scores = po.groups(scene).labels, {}
+    counts = {"one join": found.max() - 1, "to half": found.max() // 2, "to two": 2}
+    for name, count in counts.items():
+        if 2 <= count < found.max():
+            hint, meant = joining_links(found, count, seed)
+            for k in (None, count):
+                labels = po.groups(scene, hint, k=k).labels
+                scores[name + ", told k" * bool(k)] = adjusted_rand_score(meant, labels)
+    return scores
+
+
+def joins(data):
+    planted = [each for seed in HELD_OUT for each in linked_scenes.scenes(seed)]
+    kinds = {
+        "Clear groups": [scene for fault, scene, _ in planted if fault == "strays"],
+        "Groups that overlap": [scene for fault, scene, _ in planted if fault == "overlap"],
+        "The sets of `corrective`": [scene for scene, _, _ in sets_with_errors(data)],
+    }
+    names = [name + told for told in ("", ", told k") for name in ("one join", "to half", "to two")]
+    rows = []
+    for kind, scenes in kinds.items():
+        runs = [scores_by_joins(scene, 100 + place) for place, scene in enumerate(scenes)]
+        columns = (np.array([each[name] for each in runs if name in each]) for name in names)
+        rows.append([kind, *(f"{c.mean():.2f} ({(c > 0.95).sum()} of {len(c)})" for c in columns)])
+    table("ARI with the groups that were meant (runs over 0.95)", ["Scenes", *names], rows)
 
 
 def vector_sets(data):

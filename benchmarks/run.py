@@ -25,6 +25,7 @@ BENCHMARKS = {
     "links": ("links", True),
     "corrective": ("links", True),
     "planted_links": ("links", False),
+    "joins": ("links", True),
     "region_links": ("region_links", True),
     "known_groups": ("grouping", True),
     "generated": ("grouping", False),

@@ -51,6 +51,13 @@ class LinkOdds:
     # Wrongly parted pairs are hard to find below `rare` x (the share of pairs within groups)^1.5
     # times the share at which other errors are.
     rare: float = 4.0
+    # The share of nodes that belong to any group, wherever they lie: in most scenes, and in one
+    # with many strays. `straying` is the log odds against the second, paid once for all links.
+    deep: float = 0.04
+    strays: float = 0.1
+    straying: float = 5.0
+    # The log odds against each must-link that someone who joins groups would not have needed.
+    spare: float = 2.0
 
 
 LINK_ODDS = LinkOdds()

@@ -145,7 +145,7 @@ class Judge:
 
     def best(self, divisions: Iterator[Array], is_count_free: bool) -> Array:
         """Of those that beat the shown one and are about as good as any, the least changed."""
-        least = self.score(self.shown)
+        least = self.score(self.shown, is_count_free)
         local = (self._localised(each, is_count_free) for each in divisions)
         # The links that hold already leave less room to carve.
         links = len(self.problem.together) + len(self.problem.apart)
@@ -153,7 +153,8 @@ class Judge:
         for each in {each.tobytes(): each for each in local}.values():
             if is_count_free and self._changes_count_unasked(each):
                 continue
-            score, cost = self.score(each), self._of_unasked_borders(each, is_count_free)
+            score = self.score(each, is_count_free)
+            cost = self._of_unasked_borders(each, is_count_free)
             if (score - cost * broken_share**2 > least).all():
                 # Corrections are likelier under a smaller change, however ragged, so they rank
                 # nothing. Nor do new borders, where every division needs them to keep the count.
@@ -217,7 +218,7 @@ class Judge:
             return float(np.interp(np.log(growth), np.log(self.cutter.cut_growth), (0, 1)))
         return float((new - old) / self.mixing_rate)
 
-    def _of_links(self, labels: Array, shares: Array) -> Array:
+    def _of_links(self, labels: Array, shares: Array, is_count_free: bool) -> Array:
         """The log likelihood of the links as any true pairs; and if some may be corrections, picked
         because the shown groups get them wrong. A broken link is then no surprise, and speaks for a
         change only if its ends do not look like exceptions."""
@@ -233,23 +234,30 @@ class Judge:
         # Each link beside its chance between any two nodes, or one group would explain all.
         usual = [(np.bincount(each) ** 2.0).sum() / len(each) ** 2 for each in (labels, shown)]
         as_any = chances(shares) / np.where(is_apart, 1 - min(usual) + _UNLIKELIEST, max(usual))
-        # Where groups overlap much, some exceptions lie deep within them too.
-        overlap = min(1 - shares.max(axis=1).mean(), _MOST_OVERLAP)
-        shares = (1 - overlap) * shares + overlap * shares.mean(axis=0)
-        # Of all pairs, those that the shown groups wrongly join, and those that they wrongly part.
-        sums = membership(shown, self.count + 1) @ shares / len(shown)
-        errors = np.where(is_apart, usual[1], (sums.sum(axis=0) ** 2).sum()) - (sums**2).sum()
         is_broken = (shown[pairs[:, 0]] == shown[pairs[:, 1]]) == is_apart
         # Among many groups even one in two halves is few of all pairs, and yet plain to see.
         rare = np.where(is_apart, 1, min(LINK_ODDS.rare * usual[1] ** 1.5, 1)) * _HARD_TO_FIND
-        as_corrections = is_broken * chances(shares) * errors / (errors + rare) ** 2
         # One exception explains all the broken links that end at it.
         shared = np.bincount(pairs[is_broken].ravel(), minlength=len(shown))[pairs].max(axis=1)
         says = np.where(is_broken, 1 / np.maximum(shared, 1), 1)
-        fits = [says @ np.log(as_any + part * (as_corrections - as_any)) for part in _CORRECTIVE]
-        return np.array([fits[0], max(fits)])
 
-    def score(self, labels: Array) -> Array:
+        def as_corrections(strays: float) -> float:
+            mixed = (1 - strays) * shares + strays * shares.mean(axis=0)
+            # Of all pairs, those that the shown groups wrongly join, or else wrongly part.
+            sums = membership(shown, self.count + 1) @ mixed / len(shown)
+            errors = np.where(is_apart, usual[1], (sums.sum(axis=0) ** 2).sum()) - (sums**2).sum()
+            picked = is_broken * chances(mixed) * errors / (errors + rare) ** 2
+            return float(max(says @ np.log(as_any + s * (picked - as_any)) for s in _CORRECTIVE))
+
+        # Where groups overlap much, some exceptions lie deep within them too.
+        overlap = min(1 - shares.max(axis=1).mean(), _MOST_OVERLAP)
+        fit = as_corrections(overlap)
+        # With groups to spare, a merge or a split could be found for each stray.
+        if is_count_free and overlap < LINK_ODDS.strays:
+            fit = max(fit, as_corrections(LINK_ODDS.strays) - LINK_ODDS.straying)
+        return np.array([says @ np.log(as_any), fit])
+
+    def score(self, labels: Array, is_count_free: bool) -> Array:
         """Log odds, under each reading of the links."""
         checkpoint("weighing the hints")
         (named, shares), (nodes, classes, firmness) = self.named(labels), self.votes
@@ -259,4 +267,5 @@ class Judge:
         if labels is not self.shown:
             total -= _DOUBT * (0.5 + (4 - 3 * self._kept(labels)) * np.sqrt(self.broken))
             total -= _DOUBT * np.clip(self._unnaturalness(labels), 0, 1)
-        return total - 1e9 * self.small_groups(labels) + self._of_links(labels, shares)
+        total -= 1e9 * self.small_groups(labels)
+        return np.asarray(total + self._of_links(labels, shares, is_count_free))

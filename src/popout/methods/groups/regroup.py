@@ -11,6 +11,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.methods.groups.cutters import Cutter
+from popout.methods.groups.joining import joined
 from popout.methods.groups.judge import Judge
 from popout.methods.groups.merging import merged
 from popout.methods.groups.regions import RegionCutter
@@ -36,7 +37,8 @@ def regrouped(
     relinked = None if is_fixed else _relinked(problem, found.labels, cutter, k)
     best = shown = found.labels if relinked is None else relinked
     judge = Judge(problem, cutter, shown, min_size)
-    exceptions = 0 if relinked is None else len(problem.broken_links(relinked))
+    is_settled = relinked is not None and isinstance(cutter, RegionCutter)
+    exceptions = len(problem.broken_links(shown)) if is_settled else 0
     if not is_fixed and k == len(problem.class_ids) and min_size == 1 and judge.misses_a_class:
         best = _from_marks(judge)
     elif not is_fixed and judge.broken > exceptions:
@@ -50,11 +52,24 @@ def regrouped(
 
 
 def _relinked(problem: Problem, labels: Array, cutter: Cutter, k: int | None) -> Array | None:
-    if not (isinstance(cutter, RegionCutter) and len(problem.broken_links(labels))):
+    if not len(problem.broken_links(labels)):
         return None
     kinds = problem.together, problem.apart, *_as_links(*problem.votes())
+    if not isinstance(cutter, RegionCutter):
+        return _joined(problem, labels, cutter, np.r_[kinds[1], kinds[3]], k)
     is_apart = np.repeat([False, True] * 2, [len(each) for each in kinds])
     return cutter.relinked(labels, np.vstack(kinds), is_apart, len(kinds[0]) + len(kinds[1]), k)
+
+
+def _joined(
+    problem: Problem, labels: Array, cutter: Cutter, apart: Array, k: int | None
+) -> Array | None:
+    """With `k`, the links may say how the scene's own groups make up that many."""
+    if not len(problem.together) or (k and cutter.count() <= k):
+        return None
+    if k:
+        labels = cutter.cut(cutter.count(), False).labels
+    return joined(problem, labels, Judge(problem, cutter, labels, 1).shares(labels), apart, k)
 
 
 def _divisions(judge: Judge, k: int | None) -> Iterator[Array]:
