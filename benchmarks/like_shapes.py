@@ -109,10 +109,11 @@ def letters(random):
     return grey(random, ink)[0], ndimage.label(ndimage.binary_fill_holes(ink))[0]
 
 
-def capsules(random, pairs=0, is_lit=False, is_pale=False, beads=0):
+def capsules(random, pairs=0, is_lit=False, is_pale=False, beads=0, width=None):
     """In two colours, as a JPEG. The first few are `pairs`, which lie side by side. Those that are
     lit have shading, a highlight and a shadow. Pale ones have a white end, on light grey. The
-    first few places may hold two or three `beads` of one colour instead, which touch."""
+    first few places may hold two or three `beads` of one colour instead, which touch. With a
+    `width`, the picture is reduced until a capsule is so many pixels wide."""
     radius, half = random.uniform(7, 14), random.uniform(1.3, 2)
     ground = GROUNDS[random.integers(len(GROUNDS))]
     tones = [
@@ -148,7 +149,11 @@ def capsules(random, pairs=0, is_lit=False, is_pale=False, beads=0):
     image = ndimage.gaussian_filter(image, random.uniform(0.5, 1.1), axes=(0, 1))
     image, saved = image + random.normal(0, 0.012, image.shape), io.BytesIO()
     PIL.Image.fromarray((255 * image.clip(0, 1)).astype(np.uint8)).save(saved, "JPEG", quality=80)
-    return np.array(PIL.Image.open(saved)), truth
+    image, truth = PIL.Image.open(saved), PIL.Image.fromarray(truth.astype(np.uint8))
+    size = [round(side * (width or 2 * radius) / (2 * radius)) for side in image.size]
+    return np.array(image.resize(size, PIL.Image.BOX)), np.array(
+        truth.resize(size, PIL.Image.NEAREST)
+    )
 
 
 FAMILIES = {
@@ -168,6 +173,10 @@ FAMILIES = {
     "Capsules, all side by side": partial(capsules, pairs=12),
     "Lit capsules, some side by side": partial(capsules, pairs=4, is_lit=True),
     "Capsules among beads that touch": partial(capsules, beads=4),
+    "Capsules 6 pixels wide, all side by side": partial(capsules, pairs=12, width=6),
+    "Lit capsules 5 pixels wide, white on light grey": partial(
+        capsules, is_lit=True, is_pale=True, width=5
+    ),
 }
 
 

@@ -32,6 +32,7 @@ def found(image):
         ("Chains of 3 to 6 discs", 5),
         ("Chains of 3 to 6 discs", 9),
         ("Tetrads of radius 4 to 7", 0),
+        ("Tetrads of radius 4 to 7", 3),
         ("Tetrads of radius 4 to 7", 10),
         ("Capsules with shadows and highlights", 4),
         ("Capsules with shadows and highlights", 24),
@@ -47,6 +48,9 @@ def found(image):
         ("Capsules among beads that touch", 0),
         ("Capsules among beads that touch", 1),
         ("Capsules among beads that touch", 4),
+        ("Capsules 6 pixels wide, all side by side", 1),
+        ("Capsules 6 pixels wide, all side by side", 2),
+        ("Lit capsules 5 pixels wide, white on light grey", 0),
     ],
 )
 def test_each_of_many_like_things_is_found(name, seed):

@@ -9,6 +9,7 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.levels.tiled import Tiled
 from popout.scenes.colour import to_unit
+from popout.scenes.enlarging import enlarged, factors_for
 from popout.scenes.image import Image
 from popout.scenes.reduction import Reduction
 from popout.scenes.tiling import Tile
@@ -61,7 +62,7 @@ class Sample:
     image_shape: tuple[int, ...]
     spacing: tuple[float, ...]
     box: Tile
-    sides: tuple[int, ...] = ()
+    sides: tuple[float, ...] = ()
     share: float = 1.0  # Of the image's variation.
 
     @property
@@ -75,10 +76,20 @@ class Sample:
     def evened(self, heights: Array, shading: Any) -> Array:
         sides = self.sides or (1,) * heights.ndim
         centres = tuple(
-            np.minimum(span.start + side * np.arange(n) + side // 2, span.stop - 1)
+            np.minimum(span.start + side * np.arange(n) + side // 2, span.stop - 1).astype(int)
             for span, side, n in zip(self.box, sides, heights.shape, strict=True)
         )
         return shading.removed(heights[..., None], self.image_shape, centres)[..., 0]
+
+
+def finer(sample: Sample, radius: float) -> Sample:
+    """Enlarged, if things of this radius have too few pixels in it for their outlines."""
+    if (factors := factors_for(sample.steps, radius)).max() == 1:
+        return sample
+    marks = np.kron(sample.marks, np.ones(factors))
+    sides = tuple(np.divide(sample.sides or 1, factors).tolist())
+    pixels = enlarged(sample.pixels, factors).clip(0, 1)
+    return replace(sample, pixels=pixels, marks=marks, sides=sides)
 
 
 def pyramid(sample: Sample) -> Iterator[Sample]:

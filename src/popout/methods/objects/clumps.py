@@ -42,7 +42,8 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
         near = ndimage.maximum_filter(insides, patch.window(1.2))
         rises[near] = rises[near].max()
     pieces = cut_at_necks(patch, chosen, rises, patch.search.uncut_size)
-    return replace(found, labels=cut_without_necks(patch, pieces).ravel())
+    pieces = cut_without_necks(patch, pieces, found.saliency.reshape(patch.shape))
+    return replace(found, labels=pieces.ravel())
 
 
 def _between(seeds: Array, own: Array, heights: Array, steps: Array) -> Array:
