@@ -50,7 +50,10 @@ def _on_finer_pixels(
     # Filled holes lean against their object, and its neighbours' pixels for it.
     leaning = np.where(own, np.maximum(leaning, _SURE), -np.maximum(np.abs(leaning), _SURE))
     fine, finer = enlarged(leaning, factors) > 0, steps / factors
-    if not fine.any() or (pieces := cut(fine, enlarged(heights, factors), finer)) is None:
+    # Every turn is sharper on finer pixels, so faint notches tell nothing there.
+    if len(notches_of(fine, finer).sharper_than(SHARP).turns) < 2:
+        return None
+    if (pieces := cut(fine, enlarged(heights, factors), finer)) is None:
         return None
     nearest = pieces[tuple(ndimage.distance_transform_edt(pieces == 0, finer, False, True))]
     return own * nearest[:: factors[0], :: factors[1]]
