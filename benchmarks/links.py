@@ -59,13 +59,18 @@ def joining_links(found, count, seed):
     return po.MustLink(pairs), hosts[found - 1]
 
 
-def sets_with_errors(data):
-    """Each of up to 4,000 points or nodes, with its truth and what was found."""
+def small_sets(data):
+    """Each of up to 4,000 points or nodes, with its truth."""
     scenes = vector_sets(data)
     tables, networks = sets.tables(data / "more-clusters"), sets.networks(data)
     scenes |= {name: (po.Points(points), truth) for name, (points, truth) in tables.items()}
     scenes |= {name: (po.Graph(edges), truth) for name, (edges, truth) in networks.items()}
-    for scene, truth in (each for each in scenes.values() if each[0].size <= 4000):
+    return [each for each in scenes.values() if each[0].size <= 4000]
+
+
+def sets_with_errors(data):
+    """Each with its truth and what was found."""
+    for scene, truth in small_sets(data):
         if adjusted_rand_score(truth, found := po.groups(scene).labels) <= 0.97:
             yield scene, truth, found
 

@@ -26,6 +26,7 @@ BENCHMARKS = {
     "corrective": ("links", True),
     "planted_links": ("links", False),
     "joins": ("links", True),
+    "classes": ("classes", True),
     "region_links": ("region_links", True),
     "known_groups": ("grouping", True),
     "generated": ("grouping", False),

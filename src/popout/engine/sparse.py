@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from scipy.sparse.csgraph import connected_components
 
 from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import kernel
@@ -30,6 +31,12 @@ def from_pairs(size: int, first: Array, second: Array, weights: Array | float) -
     """A symmetric matrix from edges that are listed one way."""
     half = from_entries(size, first, second, weights)
     return canonical(half + half.T)
+
+
+def components_of_pairs(size: int, pairs: Array) -> Array:
+    """Each node's set, from 0, where each of the (m, 2) `pairs` is in one."""
+    edges = from_entries(size, pairs[:, 0], pairs[:, 1], 1.0)
+    return np.asarray(connected_components(edges, directed=False)[1])
 
 
 def with_entries(pattern: Sparse, entries: Array) -> Sparse:

@@ -57,7 +57,9 @@ class LinkOdds:
     strays: float = 0.1
     straying: float = 5.0
     # The log odds against each must-link that someone who joins groups would not have needed.
-    spare: float = 2.0
+    spare: float = 1.0
+    # An end that belongs this far to the group at the other end joins no groups.
+    fringe: float = 0.2
 
 
 LINK_ODDS = LinkOdds()

@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from popout.engine.arrays import Array, Sparse
-from popout.engine.sparse import from_entries
+from popout.engine.sparse import components_of_pairs, from_entries
 from popout.errors import InputError
 from popout.problem.affinity import Affinity
 
@@ -139,9 +138,7 @@ class Problem:
         """Each node's must-link set, counted from 0; a node without links is its own set."""
         if not self.has_ties:
             return np.arange(self.size)
-        first, second = np.r_[self.together, self.copies].T
-        links = from_entries(self.size, first, second, 1.0)
-        return np.asarray(connected_components(links, directed=False)[1])
+        return components_of_pairs(self.size, np.r_[self.together, self.copies])
 
     @cached_property
     def tied_graph(self) -> Affinity:

@@ -8,7 +8,7 @@ import scipy
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint
-from popout.engine.sparse import from_pairs, membership
+from popout.engine.sparse import components_of_pairs, membership
 from popout.fitted.groups import LINK_ODDS
 from popout.methods.groups.cutters import Cutter
 from popout.methods.groups.spread import vectors_for
@@ -131,13 +131,17 @@ class Judge:
             homes = np.where(is_own, mains, labels.max() + np.arange(len(mains)))
             kept = np.where(np.isin(shown, hinted), labels, homes[shown])
             return np.unique(kept, return_inverse=True)[1] + 1
-        has_strayed = (overlaps.argmax(axis=0)[labels] != shown) & ~np.isin(shown, hinted)
+        has_strayed = (self.homes(labels)[labels] != shown) & ~np.isin(shown, hinted)
         return np.where(has_strayed, overlaps.argmax(axis=1)[shown], labels)
 
     def _overlaps(self, labels: Array) -> Array:
         """(shown, labels): the nodes that they share."""
         shown, own = (membership(each, each.max() + 1) for each in (self.shown, labels))
         return np.asarray((shown @ own.T).toarray())
+
+    def homes(self, labels: Array) -> Array:
+        """For each label, the shown group that holds most of it."""
+        return np.asarray(self._overlaps(labels).argmax(axis=0))
 
     def _kept(self, labels: Array) -> float:
         overlaps = self._overlaps(labels)
@@ -178,10 +182,8 @@ class Judge:
         if self._to_divide is None:
             return False
         mains, ends = self._overlaps(labels).argmax(axis=1), self.shown[self.problem.together]
-        joining = ends[mains[ends[:, 0]] == mains[ends[:, 1]]].T
-        chains = scipy.sparse.csgraph.connected_components(
-            from_pairs(len(mains), joining[0], joining[1], 1.0)
-        )[0]
+        joining = ends[mains[ends[:, 0]] == mains[ends[:, 1]]]
+        chains = components_of_pairs(len(mains), joining).max() + 1
         return chains > len(set(mains)) or labels.max() > self.count + len(self._to_divide)
 
     def _of_unasked_borders(self, labels: Array, is_count_free: bool) -> float:

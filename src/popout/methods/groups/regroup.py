@@ -11,7 +11,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.methods.groups.cutters import Cutter
-from popout.methods.groups.joining import joined
+from popout.methods.groups.joining import joined, named_whole
 from popout.methods.groups.judge import Judge
 from popout.methods.groups.merging import merged
 from popout.methods.groups.regions import RegionCutter
@@ -33,43 +33,63 @@ def regrouped(
     if not (problem.is_labelled or len(problem.together) or len(problem.apart) or min_size > 1):
         return found
     # An image's groups, if all are named, are learnt from their hints at the next stage.
-    is_fixed = problem.is_constrained or (cutter.learns_classes and 1 < len(problem.class_ids) == k)
-    relinked = None if is_fixed else _relinked(problem, found.labels, cutter, k)
-    best = shown = found.labels if relinked is None else relinked
-    judge = Judge(problem, cutter, shown, min_size)
-    is_settled = relinked is not None and isinstance(cutter, RegionCutter)
-    exceptions = len(problem.broken_links(shown)) if is_settled else 0
-    if not is_fixed and k == len(problem.class_ids) and min_size == 1 and judge.misses_a_class:
-        best = _from_marks(judge)
-    elif not is_fixed and judge.broken > exceptions:
-        best = judge.best(_divisions(judge, k), k is None and min_size == 1)
-        if best is not shown:
-            best = cutter.steered(problem, judge.named(best)[0])
+    if problem.is_constrained or (cutter.learns_classes and 1 < len(problem.class_ids) == k):
+        judge, best = Judge(problem, cutter, found.labels, min_size), found.labels
+    elif isinstance(cutter, RegionCutter):
+        judge = Judge(problem, cutter, _relinked(problem, found.labels, cutter, k), min_size)
+        best = _likeliest(judge, k, len(problem.broken_links(judge.shown)))
+    else:
+        judge = Judge(problem, cutter, found.labels, min_size)
+        judge, best = _from_own_groups(judge, k) if judge.broken else (judge, judge.shown)
     labels, shares = judge.named(best)
     changed = labels != judge.named(found.labels)[0]
     confidence = np.where(changed, Outcome.of_scores(shares).confidence, found.confidence)
     return replace(found, labels=labels, confidence=confidence, scores=shares, corrected=changed)
 
 
-def _relinked(problem: Problem, labels: Array, cutter: Cutter, k: int | None) -> Array | None:
+def _relinked(problem: Problem, labels: Array, cutter: RegionCutter, k: int | None) -> Array:
     if not len(problem.broken_links(labels)):
-        return None
+        return labels
     kinds = problem.together, problem.apart, *_as_links(*problem.votes())
-    if not isinstance(cutter, RegionCutter):
-        return _joined(problem, labels, cutter, np.r_[kinds[1], kinds[3]], k)
     is_apart = np.repeat([False, True] * 2, [len(each) for each in kinds])
     return cutter.relinked(labels, np.vstack(kinds), is_apart, len(kinds[0]) + len(kinds[1]), k)
 
 
-def _joined(
-    problem: Problem, labels: Array, cutter: Cutter, apart: Array, k: int | None
-) -> Array | None:
-    """With `k`, the links may say how the scene's own groups make up that many."""
-    if not len(problem.together) or (k and cutter.count() <= k):
-        return None
-    if k:
-        labels = cutter.cut(cutter.count(), False).labels
-    return joined(problem, labels, Judge(problem, cutter, labels, 1).shares(labels), apart, k)
+def _from_own_groups(judge: Judge, k: int | None) -> tuple[Judge, Array]:
+    """A cut into fewer groups than the scene shows puts them together in one of many ways, and the
+    hints may mean another."""
+    problem, cutter = judge.problem, judge.cutter
+    if (k and cutter.count() <= k) or not (problem.is_labelled or len(problem.together)):
+        return judge, _likeliest(judge, k)
+    own = cutter.cut(cutter.count(), False).labels if k else judge.shown
+    shares = Judge(problem, cutter, own, 1).shares(own)
+    nodes, classes, firmness = judge.votes
+    is_mark = firmness >= 1
+    together, apart = _as_links(nodes[is_mark], classes[is_mark], firmness[is_mark])
+    together, apart = np.r_[problem.together, together], np.r_[problem.apart, apart]
+    if len(together) and (groups := joined(own - 1, shares, together, apart, k)) is not None:
+        if k:  # The cut says which of the others go together.
+            homes, ones = judge.homes(groups + 1)[groups + 1], np.ones(problem.size)
+            groups = (
+                next(merged(problem.graph, homes, groups, together, apart, ones, ones, [k])) - 1
+            )
+        judge = Judge(problem, cutter, groups + 1, judge.min_size)
+    best = _likeliest(judge, k)
+    if k and problem.is_labelled:
+        whole = named_whole(own - 1, shares, judge.votes, judge.named(best)[0])
+        best = whole if judge.small_groups(whole) <= judge.small_groups(best) else best
+    return judge, best
+
+
+def _likeliest(judge: Judge, k: int | None, exceptions: int = 0) -> Array:
+    """So many broken hints are known to be `exceptions`."""
+    problem, is_any_size = judge.problem, judge.min_size == 1
+    if k == len(problem.class_ids) and is_any_size and judge.misses_a_class:
+        return _from_marks(judge)
+    if judge.broken <= exceptions:
+        return judge.shown
+    best = judge.best(_divisions(judge, k), k is None and is_any_size)
+    return best if best is judge.shown else judge.cutter.steered(problem, judge.named(best)[0])
 
 
 def _divisions(judge: Judge, k: int | None) -> Iterator[Array]:
