@@ -92,6 +92,12 @@ def test_letters_stay_if_they_are_large_or_all_there_is(size, boxes):
     assert len(set(found[image.max(axis=-1) == 0]) - {found[0, 0]}) == 5
 
 
+def test_the_colour_that_a_jpeg_smears_around_print_is_no_picture():
+    image = written([((30, 100), "Model South by Time", 30)], "ivory", "navy", boxes={})
+    PIL.Image.fromarray(image).save(saved := io.BytesIO(), "JPEG", quality=60)
+    assert po.groups(po.Image(np.asarray(PIL.Image.open(saved)))).labels.max() > 8
+
+
 def test_deeper_cuts_and_hints_reach_a_character():
     scene, is_ink = po.Image(image := diagram()), np.zeros((320, 440), bool)
     is_ink[260:, :70] = image[260:, :70].max(axis=-1) < 60

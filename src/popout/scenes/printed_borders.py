@@ -11,8 +11,8 @@ from popout.scenes.lettering import is_print
 _BLUR = 2  # Pixels that a letter tints around its box.
 _BLANK = 4.0  # In Lab. A cell this near the ground's colour shows nothing else.
 _LONGEST = 0.2  # Of the image's side: a blot that may be a letter or a word.
-_EDGE = 1.0  # In Lab a pixel: steeper than noise or uneven light, once blurred.
-_OUTLINE = 2.0  # Times the side: the pixels on the edges of a small shape.
+_EDGE = 1.3  # In lightness a pixel: steeper than noise or uneven light, once blurred.
+_OUTLINE = 3.0  # Times the side: the pixels on the edges of a small shape.
 
 
 def printed_borders(cells: Cells, colours: Array, reach: float) -> Array:
@@ -38,9 +38,9 @@ def printed_borders(cells: Cells, colours: Array, reach: float) -> Array:
 def _shows_more(colours: Array, blots: Blots, side: float) -> bool:
     """Whether edges are left once all that may be print is erased, with its ringing."""
     is_short = (blots.highs - blots.lows).max(axis=1) < _LONGEST * side
-    bare = _erased(colours, blots, is_short, 2 * _BLUR)
-    slopes = [ndimage.gaussian_filter(bare, _BLUR, way, axes=(0, 1)) for way in ((0, 1), (1, 0))]
-    return bool(np.count_nonzero(np.linalg.norm(slopes, axis=(0, -1)) > _EDGE) > _OUTLINE * side)
+    lightness = _erased(colours, blots, is_short, 2 * _BLUR)[..., 0]  # A JPEG's hues bleed further.
+    slopes = ndimage.gaussian_gradient_magnitude(lightness, _BLUR)
+    return bool(np.count_nonzero(slopes > _EDGE) > _OUTLINE * side)
 
 
 def _erased(colours: Array, blots: Blots, chosen: Array, margin: int) -> Array:
