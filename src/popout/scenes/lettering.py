@@ -5,11 +5,10 @@ one shape. So none of those is print.
 """
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from popout.engine.arrays import Array
-from popout.engine.sparse import from_entries
+from popout.engine.sparse import components_of_pairs
 from popout.scenes.blots import Blots
 
 _TALLEST = 0.07  # Of the image's side. Larger letters are things in their own right.
@@ -57,8 +56,7 @@ class _Page:
     def print_across(self, up: int) -> Array:
         (a, b), heights = self.pairs, self.sizes[:, up]
         is_beside = self._beside(up)
-        links = from_entries(len(heights), a[is_beside], b[is_beside], np.ones(is_beside.sum()))
-        words = connected_components(links, directed=False)[1]
+        words = components_of_pairs(len(heights), np.column_stack([a, b])[is_beside])
 
         def by_word(values: Array) -> Array:
             return (np.bincount(words, values) / np.bincount(words))[words]

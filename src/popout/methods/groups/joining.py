@@ -51,7 +51,8 @@ def joined(
     odds = (own - 1) * np.log(count) - np.log(by_chance * most / own)
     _, kinds, repeats = np.unique(np.sort(ends), axis=0, return_inverse=True, return_counts=True)
     idle = sets.max() + 1 - len(np.unique(part_sets[pairs[:, 0]]))
-    spare = idle + len(pairs) - joins * repeats.min()
+    on_fringes = len(np.unique(together)) - len(nodes)
+    spare = idle + on_fringes + len(pairs) - joins * repeats.min()
     total = joins * np.average(odds, weights=1 / repeats[kinds.ravel()]) - LINK_ODDS.spare * spare
     return hosts[groups] if total + _log_chance_if_meant(hosts, sizes) > 0 else None
 
