@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from popout.engine.arrays import Array
-from popout.engine.sparse import from_entries, membership
+from popout.engine.sparse import components_of_pairs, membership
 from popout.levels.tiled import Tiled
 from popout.rounding.figures import box_ids, part_sums
 from popout.scenes.image import connected_parts
@@ -52,10 +51,11 @@ def joined_parts(
     for start, own in zip(starts, faces, strict=False):
         for seam, pieces in own.items():
             seams.setdefault(seam, []).append(pieces + start)
-    one, other = np.hstack(
+    pairs = np.hstack(
         [np.zeros((2, 0), int), *(sides for sides in seams.values() if len(sides) == 2)]
     )
-    count, hosts = connected_components(from_entries(starts[-1], one, other, 1.0), directed=False)
+    hosts = components_of_pairs(starts[-1], pairs.T)
+    count = hosts.max(initial=-1) + 1
     earliest = np.full(count, math.prod(image.shape))
     np.minimum.at(earliest, hosts, np.concatenate(firsts))
     hosts = np.argsort(np.argsort(earliest))[hosts]

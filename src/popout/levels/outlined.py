@@ -9,10 +9,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from popout.engine.arrays import Array
-from popout.engine.sparse import from_entries
+from popout.engine.sparse import components_of_pairs
 from popout.fitted.object_model import FITTED
 from popout.levels.band import refine
 from popout.levels.nodes import Solve
@@ -65,9 +64,7 @@ def _without_specks(least: float, solve: Solve, band: Problem, start: Outcome | 
     assert found.scores is not None and band.pins is not None
     labels = np.where(band.pins > 0, band.pins, found.labels)
     alike = labels[edges.row] == labels[edges.col]
-    islands = connected_components(
-        from_entries(band.size, edges.row[alike], edges.col[alike], 1.0), directed=False
-    )[1]
+    islands = components_of_pairs(band.size, np.column_stack([edges.row, edges.col])[alike])
     is_speck = (np.bincount(islands, 1 + least * (band.pins > 0)) < least)[islands]
     scores = found.scores.copy()
     scores[is_speck, labels[is_speck] - 1] = -1

@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from popout.bias.bias import covers
 from popout.engine.arrays import Array
-from popout.engine.sparse import from_entries, membership
+from popout.engine.sparse import components_of_pairs, membership
 from popout.problem import FIGURE, Outcome, Problem
 from popout.rounding.hard_hints import enforce
 
@@ -67,8 +66,8 @@ class Choice:
 
 def joined(count: int, pairs: Array) -> tuple[int, Array]:
     """The sets that `pairs` make of `count` parts, and each part's set. -1 is the ground."""
-    one, other = pairs[(pairs >= 0).all(axis=1)].T
-    return connected_components(from_entries(count, one, other, 1.0), directed=False)
+    sets = components_of_pairs(count, pairs[(pairs >= 0).all(axis=1)])
+    return int(sets.max(initial=-1)) + 1, sets
 
 
 def part_ids(

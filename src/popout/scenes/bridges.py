@@ -1,11 +1,11 @@
 """Short links that join the components of a neighbour graph."""
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from popout.engine.arrays import Array
-from popout.engine.sparse import from_entries
+from popout.engine.sparse import components_of_pairs
 from popout.scenes.neighbours import nearest
 
 _SAMPLE = 2000  # Points, over all components, whose distances are compared.
@@ -23,9 +23,7 @@ def bridges(points: Array, components: Array) -> tuple[Array, Array]:
         envoys = np.array([nodes[0] for nodes in members])
         others = nearest(points[envoys], 3)[1]
         rows = np.repeat(np.arange(count), 3)
-        joined = connected_components(
-            from_entries(count, rows, others.ravel(), 1.0), directed=False
-        )[1]
+        joined = components_of_pairs(count, np.column_stack([rows, others.ravel()]))
         first, second = bridges(points, joined[components])
         return np.r_[envoys[rows], first], np.r_[envoys[others.ravel()], second]
 

@@ -7,12 +7,11 @@ belief propagation over sets of disjoint chains, with Eq. 10 as the odds of each
 """
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from popout.engine.arrays import Array
 from popout.engine.control import checkpoint, note_scales
 from popout.engine.jit import kernel
-from popout.engine.sparse import from_entries
+from popout.engine.sparse import components_of_pairs
 from popout.scenes.edgels import Edgels, misalignment
 
 _SPACINGS = (0.35, 0.5, 0.7, 1.0, 1.4, 2.0)  # A contour's step, in the scene's typical spacing.
@@ -78,9 +77,7 @@ def _chains(ends: Array, odds: Array, size: int) -> tuple[Array, Array, Array]:
     saliency = np.log(support).reshape(size, 2).sum(axis=1)
     nodes, on = ends // 2, saliency > 0
     sure = (beliefs > _SURE_LINK) & on[nodes].all(axis=1)
-    chains = connected_components(
-        from_entries(size, nodes[sure, 0], nodes[sure, 1], 1.0), directed=False
-    )[1]
+    chains = components_of_pairs(size, nodes[sure])
     gains = beliefs * np.log(odds / np.maximum(beliefs, 1e-9))
     evidence = np.bincount(chains[nodes[sure, 0]], gains[sure], chains.max() + 1)
     evidence = np.maximum(evidence - _EVIDENCE * np.log(size) - 4, 0)
