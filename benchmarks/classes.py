@@ -8,7 +8,7 @@ from sklearn.semi_supervised import LabelSpreading
 
 import popout as po
 
-DRAWS = (2, 3)
+DRAWS = (4, 5)
 MOST_GROUPS = 45
 # Marks in each known group, and into how many classes the groups are put.
 CASES = {

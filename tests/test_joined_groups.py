@@ -59,3 +59,14 @@ def test_many_links_on_strays_neither_merge_nor_shatter_the_groups(kind, link, c
     truth, found = with_strays(groups, 0.06, np.random.default_rng(24)), po.groups(scene).labels
     labels = po.groups(scene, corrective_links(truth, found, count, link, 24)).labels
     assert agreement(labels, truth) > agreement(found, truth) - 0.03
+
+
+def test_a_class_of_outliers_does_not_flood_a_marked_ring():
+    random = np.random.default_rng(25)
+    ring = random.uniform(1.5, 2, 360) * np.exp(2j * np.pi * random.random(360))
+    disc = random.uniform(0, 0.25, 390) ** 0.5 * np.exp(2j * np.pi * random.random(390))
+    corners = np.add.outer(3 * np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]), [0, 0.05, 0.05j])
+    places, marks = np.r_[ring, disc, corners.ravel()], np.zeros(762, int)
+    marks[:3], marks[360:363], marks[750:753], marks[753:] = 1, 1, 1, 2
+    labels = po.groups(po.Points(np.c_[places.real, places.imag]), po.Marks(marks)).labels
+    assert (labels[:750] == 1).mean() > 0.99

@@ -119,6 +119,14 @@ class Judge:
         )
         return bool(given.all() and (held < given / 2).any())
 
+    def lonely_votes(self, labels: Array) -> float:
+        """How many votes are for a class that most of their node's neighbours are not in."""
+        nodes, classes, firmness = self.votes
+        edges = self.problem.graph.attraction[nodes].tocoo()
+        is_alike = labels[edges.col] == classes[edges.row]
+        leaning = np.bincount(edges.row, np.where(is_alike, edges.data, -edges.data), len(nodes))
+        return float(firmness @ (leaning < 0))
+
     def _localised(self, labels: Array, is_count_free: bool) -> Array:
         """The borders of a group that holds no hint do not shift. It is merged or divided only
         to keep the count."""

@@ -85,7 +85,7 @@ def _likeliest(judge: Judge, k: int | None, exceptions: int = 0) -> Array:
     """So many broken hints are known to be `exceptions`."""
     problem, is_any_size = judge.problem, judge.min_size == 1
     if k == len(problem.class_ids) and is_any_size and judge.misses_a_class:
-        return _from_marks(judge)
+        return _from_marks_alone(judge)
     if judge.broken <= exceptions:
         return judge.shown
     best = judge.best(_divisions(judge, k), k is None and is_any_size)
@@ -145,6 +145,16 @@ def _free_counts(judge: Judge, extra: int) -> list[int]:
     lowest = max(near - judge.small_groups(judge.shown), least)
     lower = np.geomspace(lowest, max(near, lowest), 2 * _FEWER).round().astype(int).tolist()
     return [*lower, *range(max(near, least), judge.count + extra + 1)]
+
+
+def _from_marks_alone(judge: Judge) -> Array:
+    """Pins make spikes where marks are few. Sources give each class an equal share, and flood the
+    marks of a large one. Either way, marks end up alone among another class."""
+    problem, flooded = judge.problem, _from_marks(judge)
+    if not judge.lonely_votes(flooded):
+        return flooded
+    held = judge.cutter.steered(problem, np.maximum(pinned(problem).labels, 1))
+    return min(flooded, held, key=judge.lonely_votes)
 
 
 def _from_marks(judge: Judge) -> Array:
