@@ -1,7 +1,7 @@
 """Tune `LinkOdds` in src/popout/fitted/groups.py: python benchmarks/fit_link_odds.py FOLDER
 
 One number at a time is tried at a few values, on every other set of `corrective` and on the
-generated scenes of seeds 0 to 2, with links on errors and with links that join groups.
+generated scenes of seeds 0 to 2.
 """
 
 import re
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import linked_scenes
 import numpy as np
-from links import changes_by_links, scores_by_joins, sets_with_errors
+from links import changes_by_links, sets_with_errors
 
 from popout.engine.threads import single_threaded_blas
 from popout.fitted import groups as fitted
@@ -20,14 +20,10 @@ CHOICES = {
     "rare": (2.8, 4.0, 5.6),
     "unasked": (4.0, 8.0, 14.0),
     "slack": (0.0, 0.2, 0.5),
-    "deep": (0.02, 0.04, 0.08),
     "strays": (0.05, 0.1, 0.2),
     "straying": (3.0, 5.0, 8.0),
-    "spare": (0.5, 1.0, 2.0),
-    "fringe": (0.1, 0.2, 0.3),
 }
 HARM = 3  # A loss counts this many times.
-JOINS = 0.25  # The weight of links that join, beside those on errors.
 WORTHWHILE = 0.004
 
 
@@ -52,14 +48,8 @@ def main(data):
 
     def score():
         changes = np.array([list(changes_by_links(*each).values()) for each in cases])
-        joins = [
-            score
-            for place, (scene, _, _) in enumerate(cases[::2])
-            for score in scores_by_joins(scene, place).values()
-        ]
-        total = np.minimum(changes, HARM * changes).mean() + JOINS * np.mean(joins)
-        means = np.r_[changes.mean(axis=0), np.mean(joins)].round(3)
-        print(fitted.LINK_ODDS, f"{total:.4f}", means, flush=True)
+        total = np.minimum(changes, HARM * changes).mean()
+        print(fitted.LINK_ODDS, f"{total:.4f}", changes.mean(axis=0).round(3), flush=True)
         return total
 
     table, best, path = fitted.LINK_ODDS, score(), Path(fitted.__file__)

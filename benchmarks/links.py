@@ -12,6 +12,7 @@ import popout as po
 
 COUNTS = (10, 100, 1000)
 LINK_DRAWS = 3
+JOINS = ("One join", "In pairs", "Into two", "Most into one", "The same, more links", "Two sets")
 HELD_OUT = (3, 4, 5)  # The seeds of `linked_scenes` that no number was fitted on.
 
 
@@ -46,17 +47,23 @@ def corrective_links(truth, found, count, kind, seed):
     return {"must": po.MustLink, "cannot": po.CannotLink}[kind](pairs[is_wrong][:count])
 
 
-def joining_links(found, count, seed):
-    """The fewest must-links that join the groups into `count`, between any of their members; and
-    the groups that are meant."""
+def joining_links(found, hosts, seed, most=1, as_sets=False):
+    """Must-links between any members of the groups that share one of the `hosts`; and the groups
+    that are meant. A join has up to `most` pairs, or a set up to `most` members of each group."""
     random = np.random.default_rng(seed)
-    hosts, pairs = random.permutation(found.max()) % count, []
-    for host in range(count):
+    hosts, pairs, sets = random.permutation(hosts), [], []
+
+    def members(group, count):
+        return random.choice(np.flatnonzero(found == group), count)
+
+    for host in np.flatnonzero(np.bincount(hosts) > 1):
         own = np.flatnonzero(hosts == host) + 1
+        counts = random.integers(most, size=len(own)) + 1
+        sets.append(np.concatenate([*map(members, own, counts)]))
         for place in range(1, len(own)):
             ends = own[place], own[random.integers(place)]
-            pairs.append([random.choice(np.flatnonzero(found == each)) for each in ends])
-    return po.MustLink(pairs), hosts[found - 1]
+            pairs += zip(*(members(each, counts[place]) for each in ends), strict=True)
+    return po.MustLink(sets=sets) if as_sets else po.MustLink(pairs), hosts[found - 1]
 
 
 def small_sets(data):
@@ -120,16 +127,23 @@ def planted_links(_):
     table("Change in ARI (runs that lose over 0.05)", ["Fault", "Scenes", *own[0]], rows)
 
 
+def ways_to_join(count):
+    """Each group's host; the most links for a join; and whether they come as sets."""
+    groups = np.arange(count)
+    one, most = np.maximum(groups, 1), np.maximum(groups, 2 * count // 3)
+    ways = [(each, 1, False) for each in (one, groups // 2, groups % 2, most)]
+    ways += [(most, 3, False), (groups % 2, 3, True)]
+    named = zip(JOINS, ways, strict=True)
+    return {name: way for name, way in named if 1 < len(set(way[0])) < count}
+
+
 def scores_by_joins(scene, seed):
     """The ARI with the groups that are meant, for each way of joining."""
     found, scores = po.groups(scene).labels, {}
-    counts = {"one join": found.max() - 1, "to half": found.max() // 2, "to two": 2}
-    for name, count in counts.items():
-        if 2 <= count < found.max():
-            hint, meant = joining_links(found, count, seed)
-            for k in (None, count):
-                labels = po.groups(scene, hint, k=k).labels
-                scores[name + ", told k" * bool(k)] = adjusted_rand_score(meant, labels)
+    for name, (hosts, *style) in ways_to_join(found.max()).items():
+        hint, meant = joining_links(found, hosts, seed, *style)
+        for k in (None, len(set(hosts))):
+            scores[name, bool(k)] = adjusted_rand_score(meant, po.groups(scene, hint, k=k).labels)
     return scores
 
 
@@ -140,13 +154,14 @@ def joins(data):
         "Groups that overlap": [scene for fault, scene, _ in planted if fault == "overlap"],
         "The sets of `corrective`": [scene for scene, _, _ in sets_with_errors(data)],
     }
-    names = [name + told for told in ("", ", told k") for name in ("one join", "to half", "to two")]
     rows = []
     for kind, scenes in kinds.items():
         runs = [scores_by_joins(scene, 100 + place) for place, scene in enumerate(scenes)]
-        columns = (np.array([each[name] for each in runs if name in each]) for name in names)
-        rows.append([kind, *(f"{c.mean():.2f} ({(c > 0.95).sum()} of {len(c)})" for c in columns)])
-    table("ARI with the groups that were meant (runs over 0.95)", ["Scenes", *names], rows)
+        for is_told in (False, True):
+            columns = ([own[n, is_told] for own in runs if (n, is_told) in own] for n in JOINS)
+            cells = (f"{np.mean(c):.2f} ({np.greater(c, 0.95).sum()} of {len(c)})" for c in columns)
+            rows.append([kind + ", told k" * is_told, *cells])
+    table("ARI with the groups that were meant (runs over 0.95)", ["Scenes", *JOINS], rows)
 
 
 def vector_sets(data):

@@ -24,7 +24,7 @@ def twelve_groups(kind, seed, gap=9):
 @pytest.mark.parametrize("kind", ["points", "graph"])
 def test_one_link_for_each_join_is_enough(kind, count, is_told):
     scene, groups = twelve_groups(kind, 20)
-    hint, meant = joining_links(groups + 1, count, 20)
+    hint, meant = joining_links(groups + 1, np.arange(12) % count, 20)
     assert agreement(po.groups(scene, hint, k=count if is_told else None).labels, meant) > 0.98
 
 

@@ -313,7 +313,7 @@ def test_hints_do_not_shift_the_borders_of_groups_that_hold_none():
     scene, shown = po.Points(np.arange(40.0)[:, None]), np.repeat([1, 2, 3, 4], 10)
     problem = pose(scene, [po.CannotLink([(30, 39)])], "groups")
     judge = Judge(problem, GraphCutter(problem), shown, 1)
-    judge.score = lambda labels, _: np.full(2, 100.0 * (labels[30] != labels[39]))
+    judge.score = lambda labels: np.full(2, 100.0 * (labels[30] != labels[39]))
     shifted, divided = np.repeat([1, 2, 3, 4], [14, 21, 3, 2]), np.repeat([1, 2, 3], [30, 5, 5])
     assert (
         judge.best(iter([shifted]), False).tolist()

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 class Thresholds:
     # Two pieces of one body are apart if neither is `hollow`, and a valley lies between them.
     valley: float = 3.5
-    depth: float = 0.65
+    depth: float = 3.23
     hollow: float = 1.5
     # A separation that needs no valley. On a curve, it counts 1 + curve_doubt times less.
     gap: float = 4.0
@@ -51,15 +51,27 @@ class LinkOdds:
     # Wrongly parted pairs are hard to find below `rare` x (the share of pairs within groups)^1.5
     # times the share at which other errors are.
     rare: float = 4.0
-    # The share of nodes that belong to any group, wherever they lie: in most scenes, and in one
-    # with many strays. `straying` is the log odds against the second, paid once for all links.
-    deep: float = 0.04
+    # In a scene with many strays, this share of the nodes belong to any group, wherever they lie.
+    # `straying` is the log odds against such a scene, paid once for all links.
     strays: float = 0.1
     straying: float = 5.0
-    # The log odds against each must-link that someone who joins groups would not have needed.
-    spare: float = 1.0
-    # An end that belongs this far to the group at the other end joins no groups.
-    fringe: float = 0.2
 
 
 LINK_ODDS = LinkOdds()
+
+
+@dataclass(frozen=True)
+class JoinOdds:
+    """The log odds that must-links are meant to join groups, for each of their traits.
+    `benchmarks/fit_joins.py` fits them."""
+
+    start: float = 0.61
+    depth: float = 3.23  # How far their ends lie from the borders between them.
+    rings: float = -1.94  # Linked pairs of groups, beyond those that the joins need.
+    idle: float = -2.51  # The share that end on a fringe, or stay within one group.
+    anchors: float = -1.33  # A few nodes of one group are tied to many of another.
+    members: float = -0.20  # A set holds several nodes of each of its groups.
+    spans: float = 1.90  # A set's groups, beyond its first two.
+
+
+JOIN_ODDS = JoinOdds()

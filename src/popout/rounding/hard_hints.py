@@ -86,7 +86,8 @@ def _chances(outcome: Outcome, nodes: Array, labels: Array, classes: int) -> Arr
         chances += (1 - outcome.confidence[nodes, None]) / classes
         chances[np.arange(len(nodes)), labels] += outcome.confidence[nodes] + 0.01
     else:
-        chances[:, 1 : 1 + outcome.scores.shape[1]] += np.maximum(outcome.scores[nodes], 0)
+        scores = outcome.scores[nodes, :classes]  # The last groups may have been emptied.
+        chances[:, 1 : 1 + scores.shape[1]] += np.maximum(scores, 0)
         chances[np.arange(len(nodes)), labels] += 0.1
     return chances[:, 1:]
 

@@ -134,7 +134,8 @@ class _Grouper:
         if division.k is None:
             outcome = with_room(problem, outcome)
         k = division.k or max(int(outcome.labels.max()), len(problem.class_ids), 1)
-        labels = enforce(problem, outcome, k, fill=not lesson_of(problem))
+        # Unless k was asked for, a group that the links empty is gone.
+        labels = enforce(problem, outcome, k, fill=bool(division.k) and not lesson_of(problem))
         if division.min_size > 1:
             labels = grow_small_groups(problem, labels, division.min_size)
         if self.report.method in ("mrf", "gibbs"):
@@ -142,8 +143,9 @@ class _Grouper:
         confidence = outcome.confidence * (labels == outcome.labels) * (labels > 0)
         if problem.pins is not None:
             confidence[problem.pins > 0] = 1
-        ids = group_ids(*sizes_and_firsts(labels, k), problem.class_ids)[labels]
-        self.report.counts = division.other_counts(k) or self.report.counts
+        sizes, firsts = sizes_and_firsts(labels, k)
+        ids = group_ids(sizes, firsts, problem.class_ids)[labels]
+        self.report.counts = division.other_counts(int((sizes[1:] > 0).sum())) or self.report.counts
         recut = None if division.cutter is None else self
         arrays = scene.scatter(ids), scene.scatter(confidence)
         return Grouping(

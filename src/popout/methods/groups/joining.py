@@ -1,16 +1,17 @@
 """Hints that put the scene's own groups together whole.
 
-Someone who wants groups joined gives about one must-link for each join, between typical members.
-Links on exceptions fall where they may. They end on fringes, or chain most groups into one.
+Someone who wants groups joined links typical members, and no more groups than that takes. Links on
+exceptions fall where they may: on fringes, many at one node, or in rings among the groups.
 """
 
 import numpy as np
-import scipy
 
 from popout.engine.arrays import Array
 from popout.engine.sparse import components_of_pairs, membership
-from popout.fitted.groups import LINK_ODDS
+from popout.fitted.groups import JOIN_ODDS
 
+_FRINGE = 0.2  # An end that belongs this far to the group at the other end joins no groups.
+_DEEP = 0.04  # The share of nodes that may belong to any group, wherever they lie.
 _SURE = 0.7  # A mark speaks for its group if it belongs there this far.
 _MAJORITY = 0.7
 _FEWEST_FOR_A_PART = 3  # So many marks of other classes show that a group is not all of one.
@@ -20,41 +21,50 @@ _LEEWAY = 0.1  # A class may hold this much less of a group's nodes than of its 
 def joined(
     groups: Array, shares: Array, together: Array, apart: Array, k: int | None
 ) -> Array | None:
-    """The `groups`, from 0, with the linked ones as one; if the links mean that, and go at least
-    halfway to `k`. `shares` is how far each node belongs to each group."""
+    """The `groups`, from 0, with the linked ones as one; if the links mean that, leave two or more,
+    and go at least halfway to `k`. `shares` is how far each node belongs to each group."""
     count = shares.shape[1]
     nodes, sets = _ends_off_fringes(groups, shares, together)
-    # A part is what one must-link set holds of one group. It is joined to its set's largest.
+    # A part is what one must-link set holds of one group. A bond ties it to its set's largest.
     keys, parts, held = np.unique(
         sets * count + groups[nodes], return_inverse=True, return_counts=True
     )
     part_sets, part_groups = np.divmod(keys, count)
-    order = np.lexsort((-held, part_sets))
-    largest = order[np.searchsorted(part_sets, part_sets)]
-    pairs = np.column_stack([largest, np.arange(len(keys))])[largest != np.arange(len(keys))]
-    ends = part_groups[pairs]
-    hosts = components_of_pairs(count, ends)
+    largest = np.lexsort((-held, part_sets))[np.searchsorted(part_sets, part_sets)]
+    bonds = np.column_stack([largest, np.arange(len(keys))])[largest != np.arange(len(keys))]
+    hosts = components_of_pairs(count, part_groups[bonds])
     left, (first, second) = hosts.max() + 1, groups[apart].T
     is_forbidden = ((hosts[first] == hosts[second]) & (first != second)).any()
-    if is_forbidden or left in (1, count) or (k and not k <= left <= (count + k) / 2):
+    is_pointless = left == count or not np.ptp(hosts[groups])
+    if is_forbidden or is_pointless or (k and not k <= left <= (count + k) / 2):
         return None
 
-    shares = (1 - LINK_ODDS.deep) * shares + LINK_ODDS.deep * shares.mean(axis=0)
-    typical = (membership(parts, len(keys)) @ shares[nodes] / held[:, None])[pairs]
-    sums = membership(groups, count) @ shares / len(groups)
-    sizes, joins = np.bincount(groups) / len(groups), count - left
-    # The chance that a wrongly parted pair is between these groups, and has ends like these.
-    by_chance = 2 * sizes[ends].prod(axis=1) * typical.prod(axis=1).sum(axis=1)
-    by_chance /= (sums.sum(axis=0) ** 2).sum() - (sums**2).sum()
-    # Each further member of a part would be one more exception, but many links at one node are one.
-    most, own = held[pairs].T
-    odds = (own - 1) * np.log(count) - np.log(by_chance * most / own)
-    _, kinds, repeats = np.unique(np.sort(ends), axis=0, return_inverse=True, return_counts=True)
-    idle = sets.max() + 1 - len(np.unique(part_sets[pairs[:, 0]]))
-    on_fringes = len(np.unique(together)) - len(nodes)
-    spare = idle + on_fringes + len(pairs) - joins * repeats.min()
-    total = joins * np.average(odds, weights=1 / repeats[kinds.ravel()]) - LINK_ODDS.spare * spare
-    return hosts[groups] if total + _log_chance_if_meant(hosts, sizes) > 0 else None
+    spanning, (most, own) = len(np.unique(bonds[:, 0])), held[bonds].T
+    idle = sets.max() + 1 - spanning + len(np.unique(together)) - len(nodes)
+    ends = (membership(parts, len(keys)) @ shares[nodes] / held[:, None])[bonds]
+    traits = {
+        "start": 1,
+        "depth": _depth(groups, shares, ends),
+        "rings": len(np.unique(np.sort(part_groups[bonds]), axis=0)) - (count - left),
+        "idle": idle / (idle + len(bonds)),
+        "anchors": np.log(most / own).sum(),
+        "members": np.log(own).mean() * (count - left),
+        "spans": len(bonds) - spanning,
+    }
+    return hosts[groups] if log_odds(traits) > 0 else None
+
+
+def log_odds(traits: dict[str, float]) -> float:
+    return float(sum(getattr(JOIN_ODDS, name) * value for name, value in traits.items()))
+
+
+def _depth(groups: Array, shares: Array, ends: Array) -> float:
+    """How much less likely the `ends` of a bond are to belong together than any two nodes of
+    different groups, as a mean logarithm."""
+    shares, ends = ((1 - _DEEP) * each + _DEEP * shares.mean(axis=0) for each in (shares, ends))
+    sums, sizes = membership(groups, shares.shape[1]) @ shares, np.bincount(groups)
+    usual = ((sums.sum(axis=0) ** 2).sum() - (sums**2).sum()) / (len(groups) ** 2 - sizes @ sizes)
+    return float(np.log(usual / ends.prod(axis=1).sum(axis=1)).mean())
 
 
 def _ends_off_fringes(groups: Array, shares: Array, together: Array) -> tuple[Array, Array]:
@@ -65,24 +75,10 @@ def _ends_off_fringes(groups: Array, shares: Array, together: Array) -> tuple[Ar
     is_held[sets, groups[nodes]] = True
     leaning = (shares[nodes] * is_held[sets]).sum(axis=1) - shares[nodes, groups[nodes]]
     # Each set keeps one node, so that it still counts as a link that joins nothing.
-    is_kept = leaning < LINK_ODDS.fringe
+    is_kept = leaning < _FRINGE
     order = np.lexsort((leaning, sets))
     is_kept[order[np.unique(sets[order], return_index=True)[1]]] = True
     return nodes[is_kept], sets[is_kept]
-
-
-def _log_chance_if_meant(hosts: Array, sizes: Array) -> float:
-    """Of one way to join the groups as `hosts` does, with its links in one order."""
-    members = np.bincount(hosts)
-    joins = len(hosts) - len(members)
-    trees = ((members - 2) * np.log(members)).sum()  # Cayley's formula.
-    # The ways to leave that many groups: Stirling's numbers, one join at a time.
-    ways, counts = np.zeros(len(members)), np.log(np.arange(1, len(members) + 1))
-    for _ in range(joins):
-        ways = np.logaddexp.accumulate(ways + counts)
-    # Few want nearly everything in one group.
-    still_apart = (1 - (np.bincount(hosts, sizes) ** 2).sum()) / (1 - (sizes**2).sum())
-    return float(np.log(still_apart) - ways[-1] - trees - scipy.special.gammaln(joins + 1))
 
 
 def named_whole(

@@ -157,7 +157,7 @@ class Judge:
 
     def best(self, divisions: Iterator[Array], is_count_free: bool) -> Array:
         """Of those that beat the shown one and are about as good as any, the least changed."""
-        least = self.score(self.shown, is_count_free)
+        least = self.score(self.shown)
         local = (self._localised(each, is_count_free) for each in divisions)
         # The links that hold already leave less room to carve.
         links = len(self.problem.together) + len(self.problem.apart)
@@ -165,8 +165,7 @@ class Judge:
         for each in {each.tobytes(): each for each in local}.values():
             if is_count_free and self._changes_count_unasked(each):
                 continue
-            score = self.score(each, is_count_free)
-            cost = self._of_unasked_borders(each, is_count_free)
+            score, cost = self.score(each), self._of_unasked_borders(each, is_count_free)
             if (score - cost * broken_share**2 > least).all():
                 # Corrections are likelier under a smaller change, however ragged, so they rank
                 # nothing. Nor do new borders, where every division needs them to keep the count.
@@ -228,7 +227,7 @@ class Judge:
             return float(np.interp(np.log(growth), np.log(self.cutter.cut_growth), (0, 1)))
         return float((new - old) / self.mixing_rate)
 
-    def _of_links(self, labels: Array, shares: Array, is_count_free: bool) -> Array:
+    def _of_links(self, labels: Array, shares: Array) -> Array:
         """The log likelihood of the links as any true pairs; and if some may be corrections, picked
         because the shown groups get them wrong. A broken link is then no surprise, and speaks for a
         change only if its ends do not look like exceptions."""
@@ -262,12 +261,12 @@ class Judge:
         # Where groups overlap much, some exceptions lie deep within them too.
         overlap = min(1 - shares.max(axis=1).mean(), _MOST_OVERLAP)
         fit = as_corrections(overlap)
-        # With groups to spare, a merge or a split could be found for each stray.
-        if is_count_free and overlap < LINK_ODDS.strays:
+        # Otherwise a merge or a new border could be found for each stray.
+        if overlap < LINK_ODDS.strays:
             fit = max(fit, as_corrections(LINK_ODDS.strays) - LINK_ODDS.straying)
         return np.array([says @ np.log(as_any), fit])
 
-    def score(self, labels: Array, is_count_free: bool) -> Array:
+    def score(self, labels: Array) -> Array:
         """Log odds, under each reading of the links."""
         checkpoint("weighing the hints")
         (named, shares), (nodes, classes, firmness) = self.named(labels), self.votes
@@ -278,4 +277,4 @@ class Judge:
             total -= _DOUBT * (0.5 + (4 - 3 * self._kept(labels)) * np.sqrt(self.broken))
             total -= _DOUBT * np.clip(self._unnaturalness(labels), 0, 1)
         total -= 1e9 * self.small_groups(labels)
-        return np.asarray(total + self._of_links(labels, shares, is_count_free))
+        return np.asarray(total + self._of_links(labels, shares))
