@@ -12,7 +12,15 @@ import popout as po
 
 COUNTS = (10, 100, 1000)
 LINK_DRAWS = 3
-JOINS = ("One join", "In pairs", "Into two", "Most into one", "The same, more links", "Two sets")
+JOINS = (
+    "One join",
+    "In pairs",
+    "Into two",
+    "Most into one",
+    "Up to 3 links a join",
+    "Up to 10",
+    "Two sets",
+)
 HELD_OUT = (3, 4, 5)  # The seeds of `linked_scenes` that no number was fitted on.
 
 
@@ -132,7 +140,7 @@ def ways_to_join(count):
     groups = np.arange(count)
     one, most = np.maximum(groups, 1), np.maximum(groups, 2 * count // 3)
     ways = [(each, 1, False) for each in (one, groups // 2, groups % 2, most)]
-    ways += [(most, 3, False), (groups % 2, 3, True)]
+    ways += [(most, 3, False), (most, 10, False), (groups % 2, 3, True)]
     named = zip(JOINS, ways, strict=True)
     return {name: way for name, way in named if 1 < len(set(way[0])) < count}
 

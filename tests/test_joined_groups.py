@@ -1,6 +1,7 @@
 """Links and marks that put a scene's own groups together, and those that only look like it."""
 
 import families
+import networkx as nx
 import numpy as np
 import pytest
 from answers import agreement
@@ -28,6 +29,41 @@ def test_one_link_for_each_join_is_enough(kind, count, is_told):
     assert agreement(po.groups(scene, hint, k=count if is_told else None).labels, meant) > 0.98
 
 
+@pytest.mark.parametrize("each", [1, 3, 10])
+@pytest.mark.parametrize(("count", "chained"), [(4, 3), (8, 5), (9, 8)])
+def test_a_chain_of_links_joins_most_groups(count, chained, each):
+    points, groups = families.grid(3, 60, 12, 26)
+    pairs = [(60 * g + i, 60 * g + 90 + i) for g in range(chained - 1) for i in range(each)]
+    labels = po.groups(po.Points(points[: 60 * count]), po.MustLink(pairs)).labels
+    assert agreement(labels, np.maximum(groups[: 60 * count], chained - 1)) == 1
+
+
+@pytest.mark.parametrize("k", [None, 2])
+def test_a_link_does_not_leave_a_crumb_as_the_only_other_group(k):
+    edges, groups = blocks([300, 300, 20], 40, 1, np.random.default_rng(27))
+    strays = [(0, 300), (1, 301), (302, 2)]
+    labels = po.groups(po.Graph(edges), po.MustLink(strays), k=k).labels
+    assert agreement(labels[:600], groups[:600]) > 0.95
+
+
+@pytest.mark.parametrize("count", [3, 5])
+def test_groups_that_links_empty_are_gone(count):
+    scene = po.Graph(nx.connected_caveman_graph(count, 4))
+    assert po.groups(scene, po.MustLink(sets=[range(4 * count)])).labels.max() == 1
+    club = np.array([name == "Officer" for _, name in nx.karate_club_graph().nodes("club")])
+    labels = po.groups(po.Graph(nx.karate_club_graph()), po.MustLink(sets=[club, ~club])).labels
+    assert labels.max() == 2 and agreement(labels, club) == 1
+
+
+@pytest.mark.parametrize("count", [5, 15])
+def test_links_on_strays_carve_no_clear_group_when_k_is_told(count):
+    points, groups = families.grid(2, 80, 12, 28)
+    pairs = np.random.default_rng(28).permutation(320).reshape(-1, 2)
+    pairs = pairs[np.ptp(groups[pairs], axis=1) > 0][:count]
+    labels = po.groups(po.Points(points), po.MustLink(pairs), k=4).labels
+    assert agreement(*(np.delete(each, pairs.ravel()) for each in (labels, groups))) == 1
+
+
 @pytest.mark.parametrize("kind", ["points", "graph"])
 def test_a_set_with_a_member_of_each_group_joins_them(kind):
     scene, groups = twelve_groups(kind, 21)
@@ -52,7 +88,7 @@ def test_marks_name_each_group_of_a_class_whole(kind, each):
     assert (po.groups(scene, po.Marks(marks)).labels == truth).mean() > 0.98
 
 
-@pytest.mark.parametrize(("link", "count"), [("must", 30), ("cannot", 10)])
+@pytest.mark.parametrize(("link", "count"), [("must", 30), ("cannot", 30)])
 @pytest.mark.parametrize("kind", ["points", "graph"])
 def test_many_links_on_strays_neither_merge_nor_shatter_the_groups(kind, link, count):
     scene, groups = twelve_groups(kind, 24)

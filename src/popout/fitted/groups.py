@@ -11,7 +11,7 @@ from dataclasses import dataclass
 class Thresholds:
     # Two pieces of one body are apart if neither is `hollow`, and a valley lies between them.
     valley: float = 3.5
-    depth: float = 3.23
+    depth: float = 3.25
     hollow: float = 1.5
     # A separation that needs no valley. On a curve, it counts 1 + curve_doubt times less.
     gap: float = 4.0
@@ -65,13 +65,15 @@ class JoinOdds:
     """The log odds that must-links are meant to join groups, for each of their traits.
     `benchmarks/fit_joins.py` fits them."""
 
-    start: float = 0.61
-    depth: float = 3.23  # How far their ends lie from the borders between them.
-    rings: float = -1.94  # Linked pairs of groups, beyond those that the joins need.
-    idle: float = -2.51  # The share that end on a fringe, or stay within one group.
-    anchors: float = -1.33  # A few nodes of one group are tied to many of another.
-    members: float = -0.20  # A set holds several nodes of each of its groups.
-    spans: float = 1.90  # A set's groups, beyond its first two.
+    start: float = 0.71
+    depth: float = 3.25  # How far their ends lie from the borders between them.
+    sureness: float = 1.18  # How far the less sure ends belong to their own groups.
+    rings: float = -0.80  # Linked pairs of groups, beyond those that the joins need.
+    idle: float = -1.70  # The share that end on a fringe, or stay within one group.
+    anchors: float = -0.85  # A few nodes of one group are tied to many of another.
+    surplus: float = -0.82  # All links, beside those that tie two groups.
+    repeats: float = -0.23  # The fewest links between any two of the linked groups.
+    spans: float = 1.43  # A set's groups, beyond its first two.
 
 
 JOIN_ODDS = JoinOdds()

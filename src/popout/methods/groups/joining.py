@@ -12,6 +12,7 @@ from popout.fitted.groups import JOIN_ODDS
 
 _FRINGE = 0.2  # An end that belongs this far to the group at the other end joins no groups.
 _DEEP = 0.04  # The share of nodes that may belong to any group, wherever they lie.
+_CRUMBS = 0.2  # Of a typical group among those that are joined.
 _SURE = 0.7  # A mark speaks for its group if it belongs there this far.
 _MAJORITY = 0.7
 _FEWEST_FOR_A_PART = 3  # So many marks of other classes show that a group is not all of one.
@@ -21,8 +22,8 @@ _LEEWAY = 0.1  # A class may hold this much less of a group's nodes than of its 
 def joined(
     groups: Array, shares: Array, together: Array, apart: Array, k: int | None
 ) -> Array | None:
-    """The `groups`, from 0, with the linked ones as one; if the links mean that, leave two or more,
-    and go at least halfway to `k`. `shares` is how far each node belongs to each group."""
+    """The `groups`, from 0, with the linked ones as one; if the links mean that, and go at least
+    halfway to `k`. `shares` is how far each node belongs to each group."""
     count = shares.shape[1]
     nodes, sets = _ends_off_fringes(groups, shares, together)
     # A part is what one must-link set holds of one group. A bond ties it to its set's largest.
@@ -35,20 +36,23 @@ def joined(
     hosts = components_of_pairs(count, part_groups[bonds])
     left, (first, second) = hosts.max() + 1, groups[apart].T
     is_forbidden = ((hosts[first] == hosts[second]) & (first != second)).any()
-    is_pointless = left == count or not np.ptp(hosts[groups])
+    is_pointless = left == count or _leaves_crumbs(groups, hosts)
     if is_forbidden or is_pointless or (k and not k <= left <= (count + k) / 2):
         return None
 
     spanning, (most, own) = len(np.unique(bonds[:, 0])), held[bonds].T
     idle = sets.max() + 1 - spanning + len(np.unique(together)) - len(nodes)
     ends = (membership(parts, len(keys)) @ shares[nodes] / held[:, None])[bonds]
+    repeats = np.unique(np.sort(part_groups[bonds]), axis=0, return_counts=True)[1]
     traits = {
         "start": 1,
         "depth": _depth(groups, shares, ends),
-        "rings": len(np.unique(np.sort(part_groups[bonds]), axis=0)) - (count - left),
+        "sureness": np.log(ends.max(axis=2).min(axis=1)).mean(),
+        "rings": len(repeats) - (count - left),
         "idle": idle / (idle + len(bonds)),
         "anchors": np.log(most / own).sum(),
-        "members": np.log(own).mean() * (count - left),
+        "surplus": np.log(len(together) / len(bonds)),
+        "repeats": np.log(repeats.min()),
         "spans": len(bonds) - spanning,
     }
     return hosts[groups] if log_odds(traits) > 0 else None
@@ -56,6 +60,13 @@ def joined(
 
 def log_odds(traits: dict[str, float]) -> float:
     return float(sum(getattr(JOIN_ODDS, name) * value for name, value in traits.items()))
+
+
+def _leaves_crumbs(groups: Array, hosts: Array) -> bool:
+    """Whether nearly everything would be one group, which nobody needs links for."""
+    sizes = np.bincount(hosts[groups])
+    typical = sizes.max() / np.count_nonzero(hosts == sizes.argmax())
+    return bool(len(groups) - sizes.max() < _CRUMBS * typical)
 
 
 def _depth(groups: Array, shares: Array, ends: Array) -> float:
