@@ -12,7 +12,7 @@ from PIL import ImageDraw, ImageFont
 
 import popout as po
 
-BOXES = {(30, 70, 190, 190): "steelblue", (250, 90, 410, 210): "orange"}
+BOXES = {(30, 70, 190, 190): "steelblue", (250, 90, 410, 190): "orange"}
 
 
 def written(lines, ground="white", ink="black", family="DejaVu Sans", boxes=BOXES):
@@ -28,7 +28,7 @@ def written(lines, ground="white", ink="black", family="DejaVu Sans", boxes=BOXE
 
 def diagram(**style):
     lines = [((100, 15), "Budget for 2086", 24), ((60, 115), "Storage", 22)]
-    lines += [((40 + 80 * k, 270), str(k + 4), 22) for k in range(5)]
+    lines += [((40 + 80 * k, 200), str(k + 4), 22) for k in range(5)]
     return written(lines, **style)
 
 
@@ -85,6 +85,41 @@ def test_a_dot_beside_its_name_and_a_box_tight_around_its_label_stay():
     assert found.max() == len(set(found[[5, 100, 100, 250, 44], [5, 50, 300, 98, 252]])) == 5
 
 
+@pytest.mark.parametrize(("size", "area"), [(10, 22), (11, 14)])
+def test_a_dot_stays_though_it_runs_into_its_name(size, area):
+    places = np.array(list(np.ndindex(3, 3))) * [1, 0.9]
+
+    def draw(axes):
+        axes.scatter(*places.T, area, "k")
+        axes.margins(0.4)
+        names = ["Cairo", "Quito", "Osaka", "Doha", "Gent", "Cork", "Split", "Oran", "Como"]
+        for name, place in zip(names, places, strict=True):
+            axes.annotate(name, place, (3, -3), textcoords="offset points", size=size)
+
+    image, axes = plot(draw)
+    found = po.groups(po.Image(image)).labels[::-1]
+    x, y = axes.transData.transform(places).astype(int).T
+    assert len(set(found[y, x])) == 9 and np.bincount(found.ravel())[found[y, x]].max() < 600
+
+
+@pytest.mark.parametrize(
+    ("rows", "pitch", "is_ruled"), [(1, 50, False), (3, 50, False), (2, 26, False), (2, 50, True)]
+)
+def test_upright_worms_in_rows_are_no_print(rows, pitch, is_ruled):
+    picture = PIL.Image.fromarray(written([], boxes={(30, 260, 410, 300): "grey"}))
+    draw, random, along = ImageDraw.Draw(picture), np.random.default_rng(0), np.linspace(0, 1, 20)
+    middles = []
+    for row, column in np.ndindex(rows, 8):
+        bends = random.uniform(4, 7) * np.sin(along * random.uniform(3, 7) + random.uniform(0, 6))
+        line = np.c_[45 + pitch * column + bends, 30 + 70 * row + 22 * along]
+        draw.line(line.ravel().tolist(), "black", 3)
+        middles.append(line[10].astype(int))
+        if is_ruled:
+            draw.line((20, 75 + 70 * row, 420, 75 + 70 * row), "silver")
+    x, y = np.transpose(middles)
+    assert len(set(po.groups(po.Image(np.array(picture))).labels[y, x])) == 8 * rows
+
+
 @pytest.mark.parametrize(("size", "boxes"), [(70, BOXES), (32, {})])
 def test_letters_stay_if_they_are_large_or_all_there_is(size, boxes):
     image = written([((60, 225), "F2K7Y", size)], boxes=boxes)
@@ -100,10 +135,10 @@ def test_the_colour_that_a_jpeg_smears_around_print_is_no_picture():
 
 def test_deeper_cuts_and_hints_reach_a_character():
     scene, is_ink = po.Image(image := diagram()), np.zeros((320, 440), bool)
-    is_ink[260:, :70] = image[260:, :70].max(axis=-1) < 60
+    is_ink[195:, :70] = image[195:, :70].max(axis=-1) < 60
     found, pixel = po.groups(scene), np.flatnonzero(is_ink)[is_ink.sum() // 2]
     marks = is_ink.astype(int)
-    marks[235:240, 20:400] = 2
+    marks[255:260, 20:400] = 2
     for labels in (
         found.cut(level=0.5).labels,
         found.cut(k=60).labels,

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from popout.engine.arrays import Array
 
@@ -22,6 +23,8 @@ class Blots(NamedTuple):
     inks: Array  # The unit step in colour from the ground, which a thin stroke shares with a thick.
     solidity: Array  # The area over that of the ellipse with its moments: near 1 if it is convex.
     moments: Array  # (blots, 2, 2), about the centre.
+    cores: Array  # Where the ink is thickest,
+    radii: Array  # and how far the ground is from there.
 
 
 def find_blots(colours: Array) -> Blots:
@@ -59,4 +62,7 @@ def _darker(colours: Array, lightness: Array) -> Blots:
     moments = means(products, owners, weights).reshape(-1, 2, 2) + np.eye(2) / 12
     solidity = np.bincount(owners, weights, count) / (4 * np.pi * np.linalg.det(moments) ** 0.5)
     inks = steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-12)
-    return Blots(*(each[is_free] for each in (lows, highs, grounds, inks, solidity, moments)))
+    insides = KDTree(np.argwhere(ndimage.maximum_filter(is_ink, 3) & ~is_ink)).query(places)[0]
+    cores = np.lexsort((insides, owners))[np.bincount(owners).cumsum() - 1]
+    columns = lows, highs, grounds, inks, solidity, moments, places[cores], insides[cores]
+    return Blots(*(each[is_free] for each in columns))

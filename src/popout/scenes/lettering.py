@@ -1,7 +1,7 @@
 """Small print in a picture: blots of strokes, in one ink and unlike in shape, that stand in line.
 
 A dot or a dash is solid. A ring, a cross or a star spreads alike every way. A row of icons repeats
-one shape. So none of those is print.
+one shape. Specimens fill a field, or have no axis beside them. So none of those is print.
 """
 
 import numpy as np
@@ -10,36 +10,45 @@ from scipy.spatial import KDTree
 from popout.engine.arrays import Array
 from popout.engine.sparse import components_of_pairs
 from popout.scenes.blots import Blots
+from popout.scenes.chart_axes import beside_axes
 
 _TALLEST = 0.07  # Of the image's side. Larger letters are things in their own right.
 _LEAST = 4  # Pixels. A smaller blot has no shape.
 _OPEN = 0.72  # A solidity that no convex shape is under.
 _OBLONG = 1.3  # The ratio of a blot's moments along its two axes.
 _GAP = 0.8  # Between the letters of a word, in heights.
+_TIGHT = 0.35  # The same on average, to the nearest letter or stop.
 _TALLER = 1.8  # The most that one letter is, over the next.
 _STOP = 0.4  # The thickest stop, over the shorter side of its letter.
 _SAME_INK = 0.35  # Between unit steps in colour.
 _SAME_SHAPE = 0.05  # In solidity, and in the moments over their sum.
 _LONG = 3  # Letters.
 _PEERS = 12  # The nearest blots, which are all that one is compared with.
+_ABREAST = 0.25  # The steepest slope of a row, or of a column.
+_DOT, _THICKER = 2.5, 1.7  # A dot's least radius: in pixels, and over that of the strokes nearby.
 _USUAL = 0.5  # Where a smaller share of the blots stand in line, they do so by chance.
 
 
-def is_print(blots: Blots, side: float) -> Array:
-    """`side` is that of a square as large as the picture."""
+def print_and_dots(blots: Blots, lightness: Array) -> tuple[Array, Array]:
+    """Whether each blot is print; and whether it holds a dot among print, which may touch it."""
     if len(blots.lows) < 2:
-        return np.zeros(len(blots.lows), bool)
-    page = _Page(blots, side)
+        return (none := np.zeros(len(blots.lows), bool)), none
+    page = _Page(blots, lightness)
     # Lines may run either way, as an axis's title does.
-    return page.print_across(0) | page.print_across(1)
+    is_print, (a, b) = page.print_across(0) | page.print_across(1), page.pairs
+    counts, radii = (np.bincount(a, is_print[b] * each) for each in (1, blots.radii[b]))
+    is_dot = (blots.radii > _DOT) & (counts * blots.radii > _THICKER * radii)
+    return is_print & ~is_dot, is_dot
 
 
 class _Page:
     """Each blot is paired with the nearest of its ink, itself among them. A glyph is a blot that is
     both open and oblong. `up` is the axis of the letters' heights."""
 
-    def __init__(self, blots: Blots, side: float) -> None:
+    def __init__(self, blots: Blots, lightness: Array) -> None:
+        side = lightness.size**0.5
         self.blots, self.tallest = blots, _TALLEST * side
+        self.is_by_axis = beside_axes(blots, lightness)
         self.sizes, self.centres = blots.highs - blots.lows, (blots.lows + blots.highs) / 2
         least, most = np.linalg.eigvalsh(blots.moments).T
         self.is_open, is_oblong = blots.solidity < _OPEN, most > _OBLONG * least
@@ -52,6 +61,8 @@ class _Page:
         own, ranks = np.nonzero(abs(blots.inks[peers] - blots.inks[:, None]).max(-1) < _SAME_INK)
         self.pairs = a, b = own, peers[own, ranks]
         self.gaps = np.maximum(blots.lows[a] - blots.highs[b], blots.lows[b] - blots.highs[a])
+        self.clearances = np.full(len(places), side)  # To the nearest other blot.
+        np.minimum.at(self.clearances, a[a != b], self.gaps[a != b].max(axis=1))
 
     def print_across(self, up: int) -> Array:
         (a, b), heights = self.pairs, self.sizes[:, up]
@@ -62,11 +73,13 @@ class _Page:
             return (np.bincount(words, values) / np.bincount(words))[words]
 
         differ = abs(self.shapes[a] - self.shapes[b]).max(axis=1) > 1
-        is_sign = self._along_axis(up)
+        looseness = by_word(self.clearances / heights)
+        is_sign = self._in_line(up) & (by_word(self.is_by_axis) > 0)
+        is_sign &= ~self._in_field(looseness >= _TIGHT)
         is_pair = is_beside & differ & self.is_glyph[a]
         # Two that stand side by side are both glyphs, unless the word goes on.
         is_pair &= self.is_glyph[b] | (self.is_open[b] & (np.bincount(words)[words[a]] >= _LONG))
-        is_sign[a[is_pair]] = True
+        is_sign[a[is_pair & (looseness[a] < _TIGHT)]] = True
         in_line = (by_word(is_sign) > 0) & (by_word(heights) <= self.tallest)
         # Among markers or a texture, a few stand in line by chance. In print, many do.
         share = by_word(np.bincount(a, self._with_stops(in_line)[b]) / np.bincount(a))
@@ -89,7 +102,16 @@ class _Page:
         is_close = (self.gaps[:, 1 - up] < _GAP * high) & (high < _TALLER * low) & (low >= _LEAST)
         return is_level & is_close & self.is_stroke[a] & self.is_stroke[b]
 
-    def _along_axis(self, up: int) -> Array:
+    def _in_field(self, is_lone: Array) -> Array:
+        """Lone blots that have others of their size both in their row and in their column."""
+        a, b = self.pairs
+        short, long = np.sort(self.sizes.max(axis=1)[[a, b]], axis=0)
+        is_like = is_lone[a] & is_lone[b] & (long < _TALLER * short)
+        offsets = abs(self.centres[a] - self.centres[b]).T
+        is_abreast = is_like & (offsets < _ABREAST * offsets[::-1])
+        return np.all([np.bincount(a, each) > 0 for each in is_abreast], axis=0)
+
+    def _in_line(self, up: int) -> Array:
         """Glyphs in a row or column with two of their height and of another shape, however far."""
         blots, heights = self.blots, self.sizes[:, up]
         chosen, found = self.is_glyph & (heights > _LEAST), np.zeros(len(heights), bool)

@@ -99,7 +99,7 @@ def _level(regions: Regions, seams: Seams, rules: Rules, seam: int, body: float)
         level -= _ringing(regions, seams, rules, seam) * (level - rules.faintest)
         # Print keeps its order, but between the faintest level and the default.
         sunk = rules.faintest * (1 + _PRINT * (1 - rules.faintest / level))
-        level += min(seams.printed[seam] / _MOSTLY, 1) ** 2 * (sunk - level)
+        level += min(max(seams.printed[seam], 0) / _MOSTLY, 1) ** 2 * (sunk - level)
     return level
 
 
