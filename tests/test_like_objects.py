@@ -153,3 +153,34 @@ def test_pairs_that_narrow_where_they_touch_are_no_notched_bars(kind):
                 shown |= (abs(along - 13) <= 13) & (abs(across - 5) < 13)
     image = random.normal(ndimage.gaussian_filter(0.15 + 0.6 * shown, 0.7), 0.01)
     assert found(image).max() == 24
+
+
+def small_things(shapes, seed):
+    """Each of 3 x 4 places holds the next of the `shapes`, which give their objects' distances."""
+    turned = like_shapes.places(random := np.random.default_rng(seed), 4 * 3.5, 2.6)
+    truth = like_shapes.planted(d for k, z in enumerate(turned) for d in shapes[k % len(shapes)](z))
+    image = ndimage.gaussian_filter(0.2 + 0.6 * (truth > 0), 2.3)[2::4, 2::4]
+    return image + random.normal(0, 0.01, image.shape), truth[2::4, 2::4]
+
+
+def tetrad(z):
+    return [abs(z - 1.3 * 1j**k) for k in range(4)]
+
+
+def capsule(z):
+    return [np.hypot(np.maximum(abs(z.real) - 1.4, 0), z.imag)]
+
+
+@pytest.mark.parametrize("copies", [1, 3, 12])
+def test_tetrads_among_capsules_are_cut_in_a_picture_of_any_size(copies):
+    image, truth = small_things([tetrad, capsule], 0)
+    assert found(np.tile(image, (copies, copies))).max() == copies**2 * truth.max()
+
+
+def test_a_small_smooth_waist_does_not_halve_the_radius():
+    def peanut(z):
+        return [np.hypot(z.real / 1.9, z.imag / np.sqrt(0.35 + 0.75 * z.real**2))]
+
+    for seed in range(4):
+        note = po.objects(po.Image(small_things([peanut], seed)[0])).report.notes[0]
+        assert float(note.split()[-2]) > 4.5

@@ -82,6 +82,12 @@ class Sample:
         return shading.removed(heights[..., None], self.image_shape, centres)[..., 0]
 
 
+def closest(samples: list[Sample], radius: float) -> Sample:
+    """The first with enough pixels to outline things of this radius, or else the finest."""
+    enough = (each for each in samples if factors_for(each.steps, radius).max() == 1)
+    return next(enough, min(samples, key=lambda each: each.step))
+
+
 def finer(sample: Sample, radius: float) -> Sample:
     """Enlarged, if things of this radius have too few pixels in it for their outlines."""
     if (factors := factors_for(sample.steps, radius)).max() == 1:

@@ -36,7 +36,7 @@ from popout.evidence.objects.votes import (
 from popout.evidence.objects.wholes import by_outlines
 from popout.evidence.plain_ground import shading_of
 from popout.evidence.teaching.taught import Taught
-from popout.levels.samples import Sample, busiest, finer, pyramid, unit_pixels
+from popout.levels.samples import Sample, busiest, closest, finer, pyramid, unit_pixels
 from popout.levels.tiled import Tiled
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.image import Image
@@ -104,8 +104,11 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
         return by_silhouette(opposite(kind), whole)
     if (wider := wider_things(kind, whole)) or by_marks:
         return wider or kind
-    whole = finer(whole, kind.radius)
+    # The blocks of a large image may be too coarse for outlines that its busiest window shows.
+    close, whole = closest(samples, kind.radius), finer(whole, kind.radius)
     kind = as_halves(kind, views[2], whole) or kind
+    if close is not samples[0] and (outlined := by_outlines(kind, finer(close, kind.radius))):
+        return outlined
     return by_outlines(kind, whole) or kind
 
 

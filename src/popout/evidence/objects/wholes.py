@@ -18,7 +18,7 @@ from popout.methods.objects.notches import SHARP, are_cut_in, between_notches, n
 from popout.methods.objects.roundness import BALL, moments, roundness, roundness_of
 from popout.scenes.tiling import Tile
 
-_TRIED, FEWEST = 12, 3  # Things.
+_TRIED, FEWEST = 36, 3  # Things.
 _MOST = 0.6  # The share of them that need lobes or a waist.
 _SIZES = (0.4, 4.0)  # Of the things that are tried, in typical objects.
 _ONE = 1.5  # In typical objects: less than two of them.
@@ -46,16 +46,24 @@ def by_outlines(kind: Kind, whole: Sample) -> Kind | None:
 
 
 def _as_lobes(kind: Kind, things: list[_Thing], whole: Sample) -> Kind | None:
-    """With the radius of their parts, if most objects are clumps of a few, or one such part."""
-    radii = [each for thing in things if (each := _radius_of_parts(thing, kind, whole))]
-    if len(radii) < FEWEST:
-        return None
+    """With the radius of their parts, if clumps of a few hold most objects, and most other things
+    with sharp notches are one such part. Smooth things, such as capsules, need no radius to stay
+    whole."""
     sizes = np.array([thing.own.sum() for thing in things])
-    singles = np.isclose(
-        _ball_radius(sizes, whole), radius := float(np.median(radii)), _SAME_SIZE / 2
-    )
-    is_most = len(radii) + singles.sum() >= _MOST * len(things)
-    return replace(kind, radius=radius) if is_most else None
+    radii = np.array([_radius_of_parts(thing, kind, whole) or 0 for thing in things])
+    if (is_clump := radii > 0).sum() < FEWEST:
+        return None
+    radius = float(np.median(radii[is_clump]))
+    spans = _ball_radius(sizes, whole) / radius
+    is_alike = is_clump | np.isclose(spans, 1, _SAME_SIZE / 2)
+    is_notched = np.array([not _is_smooth(thing.own, whole.steps) for thing in things])
+    is_most = (spans[is_alike] ** len(whole.steps)).sum() > (~is_alike).sum()
+    is_usual = is_alike[is_alike | is_notched].mean() >= _MOST
+    return replace(kind, radius=radius) if is_most and is_usual else None
+
+
+def _is_smooth(own: Array, steps: Array) -> bool:
+    return own.ndim == 2 and len(notches_of(own, steps).sharper_than(SHARP).turns) < 2
 
 
 def _as_waisted(kind: Kind, things: list[_Thing], whole: Sample) -> Kind | None:
@@ -118,6 +126,9 @@ def _radius_of_parts(thing: _Thing, kind: Kind, whole: Sample) -> float | None:
     pieces = between_notches(own, notches, heights, whole.steps)
     # Where its two tones meet, one thing has faint notches of its own.
     if pieces is None or (kind.uncut_size and _parts_tones(pieces, pixels)):
+        return None
+    # One smooth waist is as likely a peanut's as a blurred seam.
+    if pieces.max() == 2 and _is_smooth(own, whole.steps):
         return None
     return float(_ball_radius(own.sum() / pieces.max(), whole))
 
