@@ -103,13 +103,15 @@ class _Page:
         return is_level & is_close & self.is_stroke[a] & self.is_stroke[b]
 
     def _in_field(self, is_lone: Array) -> Array:
-        """Lone blots that have others of their size both in their row and in their column."""
+        """Where most lone blots have others of their size both in their row and in their
+        column. Of a chart's labels, only the few at its corner are."""
         a, b = self.pairs
         short, long = np.sort(self.sizes.max(axis=1)[[a, b]], axis=0)
         is_like = is_lone[a] & is_lone[b] & (long < _TALLER * short)
         offsets = abs(self.centres[a] - self.centres[b]).T
         is_abreast = is_like & (offsets < _ABREAST * offsets[::-1])
-        return np.all([np.bincount(a, each) > 0 for each in is_abreast], axis=0)
+        is_crossed = np.all([np.bincount(a, each) > 0 for each in is_abreast], axis=0)
+        return np.bincount(a, is_like & is_crossed[b]) > _USUAL * np.bincount(a, is_like)
 
     def _in_line(self, up: int) -> Array:
         """Glyphs in a row or column with two of their height and of another shape, however far."""
