@@ -15,7 +15,7 @@ from popout.fitted.objects import FITTED
 from popout.levels.samples import Sample
 from popout.methods.objects.lobes import ELLIPSE, lobes_of
 from popout.methods.objects.notches import SHARP, are_cut_in, between_notches, notches_of
-from popout.methods.objects.roundness import BALL, moments, roundness, roundness_of
+from popout.methods.objects.roundness import BALL, aspects, moments, roundness, roundness_of
 from popout.scenes.tiling import Tile
 
 _TRIED, FEWEST = 36, 3  # Things.
@@ -127,8 +127,9 @@ def _radius_of_parts(thing: _Thing, kind: Kind, whole: Sample) -> float | None:
     # Where its two tones meet, one thing has faint notches of its own.
     if pieces is None or (kind.uncut_size and _parts_tones(pieces, pixels)):
         return None
-    # One smooth waist is as likely a peanut's as a blurred seam.
-    if pieces.max() == 2 and _is_smooth(own, whole.steps):
+    # One smooth waist across a long thing is as likely a peanut's as a blurred seam.
+    length, *parts = aspects(np.r_[moments(own * 1)[1:], moments(pieces)[1:]], whole.steps)
+    if len(parts) == 2 and length > max(parts) and _is_smooth(own, whole.steps):
         return None
     return float(_ball_radius(own.sum() / pieces.max(), whole))
 
