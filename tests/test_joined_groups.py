@@ -88,7 +88,7 @@ def test_marks_name_each_group_of_a_class_whole(kind, each):
     assert (po.groups(scene, po.Marks(marks)).labels == truth).mean() > 0.98
 
 
-@pytest.mark.parametrize(("link", "count"), [("must", 30), ("cannot", 30)])
+@pytest.mark.parametrize(("link", "count"), [("must", 30), ("cannot", 10), ("cannot", 30)])
 @pytest.mark.parametrize("kind", ["points", "graph"])
 def test_many_links_on_strays_neither_merge_nor_shatter_the_groups(kind, link, count):
     scene, groups = twelve_groups(kind, 24)

@@ -25,6 +25,7 @@ _TIE = 0.5  # Scores within these log odds are as good as each other.
 _CORRECTIVE = (0, 0.5, 0.95)  # The shares of the links that may be corrections.
 _HARD_TO_FIND = 0.025  # A share of the pairs. A user seldom comes upon errors that are rarer.
 _MOST_OVERLAP = 0.3
+_WHOLE = 0.9  # A group is whole if this share of it stays together.
 _MOSTLY = 0.75  # A new group is an old one if this share of it comes from there.
 
 
@@ -216,6 +217,14 @@ class Judge:
     def small_groups(self, labels: Array) -> int:
         return int(np.count_nonzero(np.bincount(labels, self.sizes)[1:] < self.min_size))
 
+    def _cut_up(self, labels: Array) -> int:
+        """How many of the groups with a broken cannot-link are divided. Each pays for its own new
+        border, or enough links would carve every group around their ends."""
+        if self._to_divide is None:
+            return 0
+        overlaps = self._overlaps(labels)[np.unique(self._to_divide)]
+        return int((overlaps.max(axis=1) < _WHOLE * overlaps.sum(axis=1)).sum())
+
     def _unnaturalness(self, labels: Array) -> float:
         """1 for a new border through the middle of a group, or around a sliver."""
         new, old = (
@@ -275,6 +284,6 @@ class Judge:
             total += _AT_HOME * len(set(classes[named[nodes] == classes].tolist()))
         if labels is not self.shown:
             total -= _DOUBT * (0.5 + (4 - 3 * self._kept(labels)) * np.sqrt(self.broken))
-            total -= _DOUBT * np.clip(self._unnaturalness(labels), 0, 1)
+            total -= _DOUBT * np.clip(self._unnaturalness(labels), 0, max(self._cut_up(labels), 1))
         total -= 1e9 * self.small_groups(labels)
         return np.asarray(total + self._of_links(labels, shares))
