@@ -7,6 +7,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from popout.engine.arrays import Array
+from popout.engine.threads import in_parallel
 
 _WIDEST = 0.025  # A stroke, over the image's side.
 _FAINTEST = 20.0  # In lightness, of which white has 100.
@@ -29,7 +30,7 @@ class Blots(NamedTuple):
 
 def find_blots(colours: Array) -> Blots:
     """In a picture whose first channel is lightness: the dark ones, then the light ones."""
-    found = (_darker(colours, sign * colours[..., 0]) for sign in (1, -1))
+    found = in_parallel(_darker, [(colours, sign * colours[..., 0]) for sign in (1, -1)])
     return Blots(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -62,7 +63,12 @@ def _darker(colours: Array, lightness: Array) -> Blots:
     moments = means(products, owners, weights).reshape(-1, 2, 2) + np.eye(2) / 12
     solidity = np.bincount(owners, weights, count) / (4 * np.pi * np.linalg.det(moments) ** 0.5)
     inks = steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-12)
-    insides = KDTree(np.argwhere(ndimage.maximum_filter(is_ink, 3) & ~is_ink)).query(places)[0]
-    cores = np.lexsort((insides, owners))[np.bincount(owners).cumsum() - 1]
-    columns = lows, highs, grounds, inks, solidity, moments, places[cores], insides[cores]
-    return Blots(*(each[is_free] for each in columns))
+    # Of a photo's blots few stand free, and only those are worth measuring.
+    is_kept = np.r_[False, is_free][labels]
+    owners, places = owners[is_free[owners]], places[is_free[owners]]
+    insides = KDTree(np.argwhere(ndimage.maximum_filter(is_kept, 3) & ~is_kept)).query(places)[0]
+    cores = np.lexsort((insides, owners))[
+        np.bincount(owners, minlength=count)[is_free].cumsum() - 1
+    ]
+    columns = (each[is_free] for each in (lows, highs, grounds, inks, solidity, moments))
+    return Blots._make([*columns, places[cores], insides[cores]])

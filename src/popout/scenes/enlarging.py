@@ -2,7 +2,7 @@
 pixel, which a mask on the image's own pixels forgets."""
 
 import numpy as np
-from scipy import ndimage
+import PIL.Image
 
 from popout.engine.arrays import Array
 
@@ -20,4 +20,6 @@ def enlarged(values: Array, factors: Array) -> Array:
     """Along the leading axes."""
     if values.ndim > len(factors):
         return np.stack([enlarged(plane, factors) for plane in np.moveaxis(values, -1, 0)], -1)
-    return ndimage.zoom(values, factors, mode="nearest", grid_mode=True)
+    height, width = (values.shape * factors).tolist()
+    picture = PIL.Image.fromarray(values.astype(np.float32))
+    return np.array(picture.resize((width, height), PIL.Image.Resampling.LANCZOS), values.dtype)
