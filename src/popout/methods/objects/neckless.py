@@ -16,6 +16,7 @@ from popout.scenes.tiling import widened
 
 _SIZES = (0.2, 8.0)  # Of the pieces that are tried, in typical objects.
 _SEVERAL = 1.1  # The least size of a clump of typical ones.
+_FEWEST_PIXELS = 50  # Two ellipses in fewer show no notches.
 _SURE = 0.05  # The least leaning of a pixel, so that it keeps its side.
 _ROUND, _PAIR = 0.96, 0.97  # Roundnesses. Two ellipses with sharp notches between them have less.
 
@@ -27,6 +28,7 @@ def cut_without_necks(patch: SearchedPatch, labels: Array, leaning: Array) -> Ar
     sizes = sums[:, 0, 0] / typical_size(patch)
     is_small = sizes <= max(_SEVERAL, patch.search.uncut_size)
     is_tried = roundness(sums) < np.where(is_small, _PAIR, ELLIPSE)
+    is_tried &= ~is_small | (sums[:, 0, 0] >= _FEWEST_PIXELS)
     for label in np.flatnonzero(is_tried & (sizes > _SIZES[0]) & (sizes < _SIZES[1])):
         box = widened(boxes[label - 1], 1, labels.shape)[0]
         own, cut = labels[box] == label, _into_ellipses if is_small[label] else _into_objects
