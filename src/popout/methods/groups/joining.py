@@ -43,16 +43,14 @@ def joined(
     spanning, (most, own) = len(np.unique(bonds[:, 0])), held[bonds].T
     idle = sets.max() + 1 - spanning + len(np.unique(together)) - len(nodes)
     ends = (membership(parts, len(keys)) @ shares[nodes] / held[:, None])[bonds]
-    repeats = np.unique(np.sort(part_groups[bonds]), axis=0, return_counts=True)[1]
     traits = {
         "start": 1,
         "depth": _depth(groups, shares, ends),
         "sureness": np.log(ends.max(axis=2).min(axis=1)).mean(),
-        "rings": len(repeats) - (count - left),
+        "rings": len(np.unique(np.sort(part_groups[bonds]), axis=0)) - (count - left),
         "idle": idle / (idle + len(bonds)),
         "anchors": np.log(most / own).sum(),
         "surplus": np.log(len(together) / len(bonds)),
-        "repeats": np.log(repeats.min()),
         "spans": len(bonds) - spanning,
     }
     return hosts[groups] if log_odds(traits) > 0 else None
