@@ -22,6 +22,7 @@ CHOICES = {
     "slack": (0.0, 0.2, 0.5),
     "strays": (0.05, 0.1, 0.2),
     "straying": (3.0, 5.0, 8.0),
+    "dividing": (50.0, 100.0, 200.0),
 }
 HARM = 3  # A loss counts this many times.
 WORTHWHILE = 0.004

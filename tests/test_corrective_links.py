@@ -68,3 +68,12 @@ def test_cannot_links_merge_no_communities(seed, index, count):
     labels = linked(scene, corrective_links(truth, found, count, "cannot", seed))
     mains = [np.bincount(labels[found == each]).argmax() for each in np.unique(found)]
     assert len(set(mains)) == len(mains)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_each_of_a_few_cannot_links_divides_its_own_group(count):
+    centres = np.array([(20 * x, 2.6 * y) for x in range(3) for y in range(2)])
+    points = np.repeat(centres, 100, axis=0) + np.random.default_rng(51).normal(size=(600, 2))
+    pairs = np.linalg.norm(points - centres[:, None], axis=2).argmin(axis=1).reshape(3, 2)
+    sizes = np.bincount(linked(po.Points(points), po.CannotLink(pairs[:count])))[1:]
+    assert len(sizes) == 3 + count and sizes.min() > 20

@@ -72,6 +72,12 @@ def test_a_set_with_a_member_of_each_group_joins_them(kind):
     assert agreement(po.groups(scene, hint).labels, groups % 3) > 0.98
 
 
+def test_a_link_means_the_same_however_often_it_is_given():
+    scene, groups = twelve_groups("points", 29)
+    labels = po.groups(scene, po.MustLink([(0, 50), (50, 0)] * 10)).labels
+    assert agreement(labels, np.maximum(groups, 1)) > 0.98
+
+
 def test_a_cannot_link_keeps_two_groups_from_being_joined_whole():
     scene, groups = twelve_groups("graph", 22)
     first, second = (np.flatnonzero(groups == each) for each in (0, 1))

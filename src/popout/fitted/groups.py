@@ -55,6 +55,9 @@ class LinkOdds:
     # `straying` is the log odds against such a scene, paid once for all links.
     strays: float = 0.1
     straying: float = 5.0
+    # A few cannot-links alone are meant to divide groups. This, over their number squared, is
+    # paid too.
+    dividing: float = 100.0
 
 
 LINK_ODDS = LinkOdds()
@@ -71,7 +74,7 @@ class JoinOdds:
     rings: float = -0.79  # Linked pairs of groups, beyond those that the joins need.
     idle: float = -1.73  # The share that end on a fringe, or stay within one group.
     anchors: float = -0.85  # A few nodes of one group are tied to many of another.
-    surplus: float = -0.82  # All links, beside those that tie two groups.
+    surplus: float = -0.82  # Links that tie no two groups, beside those that do.
     spans: float = 1.43  # A set's groups, beyond its first two.
 
 

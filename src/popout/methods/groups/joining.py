@@ -41,7 +41,8 @@ def joined(
         return None
 
     spanning, (most, own) = len(np.unique(bonds[:, 0])), held[bonds].T
-    idle = sets.max() + 1 - spanning + len(np.unique(together)) - len(nodes)
+    linked, set_count = len(np.unique(together)), sets.max() + 1
+    idle = set_count - spanning + linked - len(nodes)
     ends = (membership(parts, len(keys)) @ shares[nodes] / held[:, None])[bonds]
     traits = {
         "start": 1,
@@ -50,7 +51,7 @@ def joined(
         "rings": len(np.unique(np.sort(part_groups[bonds]), axis=0)) - (count - left),
         "idle": idle / (idle + len(bonds)),
         "anchors": np.log(most / own).sum(),
-        "surplus": np.log(len(together) / len(bonds)),
+        "surplus": np.log((linked - set_count) / len(bonds)),
         "spans": len(bonds) - spanning,
     }
     return hosts[groups] if log_odds(traits) > 0 else None

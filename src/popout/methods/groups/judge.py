@@ -272,7 +272,10 @@ class Judge:
         fit = as_corrections(overlap)
         # Otherwise a merge or a new border could be found for each stray.
         if overlap < LINK_ODDS.strays:
-            fit = max(fit, as_corrections(LINK_ODDS.strays) - LINK_ODDS.straying)
+            odds = LINK_ODDS.straying
+            if is_apart[is_broken].all():
+                odds += LINK_ODDS.dividing / max(is_broken.sum(), 1) ** 2
+            fit = max(fit, as_corrections(LINK_ODDS.strays) - odds)
         return np.array([says @ np.log(as_any), fit])
 
     def score(self, labels: Array) -> Array:
