@@ -11,7 +11,6 @@ from pathlib import Path
 from unittest.mock import patch
 
 import linked_scenes
-import numpy as np
 from fit_link_odds import HARM, remembered
 from links import corrective_links, joining_links, sets_with_errors, true_links, ways_to_join
 from sklearn.linear_model import LogisticRegression

@@ -11,20 +11,17 @@ from popout.engine.control import checkpoint
 from popout.engine.sparse import components_of_pairs, membership
 from popout.fitted.groups import LINK_ODDS
 from popout.methods.groups.cutters import Cutter
+from popout.methods.groups.link_likelihoods import UNLIKELIEST, link_likelihoods
 from popout.methods.groups.spread import vectors_for
 from popout.problem import Problem
 from popout.rounding.sweep import conductances
 
 _MIXING = 0.3  # Membership diffuses for this share of the time in which a group mixes.
-_UNLIKELIEST = 3e-4  # The least chance of any node to be in any group.
 # The log odds against a change. They grow with the share of nodes that change, and with the root of
 # the number of broken hints: a division that was fitted to those explains them a little by chance.
 _DOUBT = 2.0
 _AT_HOME = 1e6  # The score of a class whose group holds some of its marks. It outranks the rest.
 _TIE = 0.5  # Scores within these log odds are as good as each other.
-_CORRECTIVE = (0, 0.5, 0.95)  # The shares of the links that may be corrections.
-_HARD_TO_FIND = 0.025  # A share of the pairs. A user seldom comes upon errors that are rarer.
-_MOST_OVERLAP = 0.3
 _WHOLE = 0.9  # A group is whole if this share of it stays together.
 _MOSTLY = 0.75  # A new group is an old one if this share of it comes from there.
 
@@ -80,7 +77,7 @@ class Judge:
             shares = (
                 np.clip(diffused + masses[:, 0] / graph.degrees.sum(), 0, 1) * 0.7 + 0.3 * shares
             )
-        shares = np.asarray(shares) + _UNLIKELIEST
+        shares = np.asarray(shares) + UNLIKELIEST
         return shares / shares.sum(axis=1, keepdims=True)
 
     def named(self, labels: Array) -> tuple[Array, Array]:
@@ -236,48 +233,6 @@ class Judge:
             return float(np.interp(np.log(growth), np.log(self.cutter.cut_growth), (0, 1)))
         return float((new - old) / self.mixing_rate)
 
-    def _of_links(self, labels: Array, shares: Array) -> Array:
-        """The log likelihood of the links as any true pairs; and if some may be corrections, picked
-        because the shown groups get them wrong. A broken link is then no surprise, and speaks for a
-        change only if its ends do not look like exceptions."""
-        shown, together, apart = self.shown, self.problem.together, self.problem.apart
-        if not len(pairs := np.r_[together, apart]):
-            return np.zeros(2)
-        is_apart = np.arange(len(pairs)) >= len(together)
-
-        def chances(shares: Array) -> Array:
-            same = (shares[pairs[:, 0]] * shares[pairs[:, 1]]).sum(axis=1)
-            return np.where(is_apart, 1 - same + _UNLIKELIEST**2, same)
-
-        # Each link beside its chance between any two nodes, or one group would explain all.
-        usual = [(np.bincount(each) ** 2.0).sum() / len(each) ** 2 for each in (labels, shown)]
-        as_any = chances(shares) / np.where(is_apart, 1 - min(usual) + _UNLIKELIEST, max(usual))
-        is_broken = (shown[pairs[:, 0]] == shown[pairs[:, 1]]) == is_apart
-        # Among many groups even one in two halves is few of all pairs, and yet plain to see.
-        rare = np.where(is_apart, 1, min(LINK_ODDS.rare * usual[1] ** 1.5, 1)) * _HARD_TO_FIND
-        # One exception explains all the broken links that end at it.
-        shared = np.bincount(pairs[is_broken].ravel(), minlength=len(shown))[pairs].max(axis=1)
-        says = np.where(is_broken, 1 / np.maximum(shared, 1), 1)
-
-        def as_corrections(strays: float) -> float:
-            mixed = (1 - strays) * shares + strays * shares.mean(axis=0)
-            # Of all pairs, those that the shown groups wrongly join, or else wrongly part.
-            sums = membership(shown, self.count + 1) @ mixed / len(shown)
-            errors = np.where(is_apart, usual[1], (sums.sum(axis=0) ** 2).sum()) - (sums**2).sum()
-            picked = is_broken * chances(mixed) * errors / (errors + rare) ** 2
-            return float(max(says @ np.log(as_any + s * (picked - as_any)) for s in _CORRECTIVE))
-
-        # Where groups overlap much, some exceptions lie deep within them too.
-        overlap = min(1 - shares.max(axis=1).mean(), _MOST_OVERLAP)
-        fit = as_corrections(overlap)
-        # Otherwise a merge or a new border could be found for each stray.
-        if overlap < LINK_ODDS.strays:
-            odds = LINK_ODDS.straying
-            if is_apart[is_broken].all():
-                odds += LINK_ODDS.dividing / max(is_broken.sum(), 1) ** 2
-            fit = max(fit, as_corrections(LINK_ODDS.strays) - odds)
-        return np.array([says @ np.log(as_any), fit])
-
     def score(self, labels: Array) -> Array:
         """Log odds, under each reading of the links."""
         checkpoint("weighing the hints")
@@ -289,4 +244,4 @@ class Judge:
             total -= _DOUBT * (0.5 + (4 - 3 * self._kept(labels)) * np.sqrt(self.broken))
             total -= _DOUBT * np.clip(self._unnaturalness(labels), 0, max(self._cut_up(labels), 1))
         total -= 1e9 * self.small_groups(labels)
-        return np.asarray(total + self._of_links(labels, shares))
+        return np.asarray(total + link_likelihoods(self.problem, self.shown, labels, shares))
