@@ -20,6 +20,6 @@ def enlarged(values: Array, factors: Array) -> Array:
     """Along the leading axes."""
     if values.ndim > len(factors):
         return np.stack([enlarged(plane, factors) for plane in np.moveaxis(values, -1, 0)], -1)
-    height, width = (values.shape * factors).tolist()
+    height, width = np.multiply(values.shape, factors).tolist()
     picture = PIL.Image.fromarray(values.astype(np.float32))
     return np.array(picture.resize((width, height), PIL.Image.Resampling.LANCZOS), values.dtype)

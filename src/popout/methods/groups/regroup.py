@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from popout.engine.arrays import Array
+from popout.errors import ConvergenceError
 from popout.methods.groups.cutters import Cutter
 from popout.methods.groups.joining import joined, named_whole
 from popout.methods.groups.judge import Judge
@@ -118,14 +119,15 @@ def _divisions(judge: Judge, k: int | None) -> Iterator[Array]:
         return
     if 1 < len(problem.class_ids) < count and problem.pins is not None:
         # The marked groups are shared out among the classes, and the others make room.
-        pieces = pinned(problem).labels * np.isin(judge.shown, judge.shown[problem.pins > 0])
+        is_marked = np.isin(judge.shown, judge.shown[problem.pins > 0])
         fullness, sure = judge.sizes / judge.min_size, np.ones(problem.size)
-        yield from merged(
-            problem.graph, judge.shown, pieces, together, apart, sure, fullness, [count]
-        )
+        for pieces in (each * is_marked for each in _by_pins(problem)):
+            yield from merged(
+                problem.graph, judge.shown, pieces, together, apart, sure, fullness, [count]
+            )
     yield cutter.steered(problem, judge.named(judge.shown)[0])
     if count == len(problem.class_ids):
-        yield np.maximum(pinned(problem).labels, 1)
+        yield from (np.maximum(each, 1) for each in _by_pins(problem))
         if problem.is_labelled:
             yield _from_marks(judge)
     if cutter.cuts is None:
@@ -153,8 +155,17 @@ def _from_marks_alone(judge: Judge) -> Array:
     problem, flooded = judge.problem, _from_marks(judge)
     if not judge.lonely_votes(flooded):
         return flooded
-    held = judge.cutter.steered(problem, np.maximum(pinned(problem).labels, 1))
-    return min(flooded, held, key=judge.lonely_votes)
+    held = (judge.cutter.steered(problem, np.maximum(each, 1)) for each in _by_pins(problem))
+    return min((flooded, *held), key=judge.lonely_votes)
+
+
+def _by_pins(problem: Problem) -> list[Array]:
+    """The pinned solve's labels, as one candidate. It is none where the weights all but vanish
+    around nodes that no mark holds, since the system is then singular."""
+    try:
+        return [pinned(problem).labels]
+    except ConvergenceError:
+        return []
 
 
 def _from_marks(judge: Judge) -> Array:
