@@ -5,13 +5,12 @@ groups joined, and without. A logistic regression learns from the links' traits 
 every other set of `corrective` and on the generated scenes of seeds 0 to 2.
 """
 
-import re
 import sys
 from pathlib import Path
 from unittest.mock import patch
 
 import linked_scenes
-from fit_link_odds import HARM, remembered
+from fit_link_odds import HARM, remembered, write_back
 from links import corrective_links, joining_links, sets_with_errors, true_links, ways_to_join
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
@@ -71,11 +70,9 @@ def main(data):
     traits, is_better, weights = zip(*examples(data), strict=True)
     model = LogisticRegression(C=3, fit_intercept=False, max_iter=3000)
     model.fit([list(each.values()) for each in traits], is_better, weights)
-    text = (path := Path(fitted.__file__)).read_text()
     for name, value in zip(traits[0], model.coef_[0], strict=True):
-        text = re.sub(rf"( {name}: float = )\S+", rf"\g<1>{value:.2f}", text)
+        write_back(fitted.JOIN_ODDS, name, f"{value:.2f}")
         print(name, f"{value:.2f}")
-    path.write_text(text)
 
 
 if __name__ == "__main__":

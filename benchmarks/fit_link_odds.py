@@ -41,6 +41,15 @@ def remembered(cut):
     return recall
 
 
+def write_back(table, name, value):
+    """Into that table's class alone: the others in its file may have the same name."""
+    path, start = Path(fitted.__file__), f"class {type(table).__name__}:"
+    before, own = path.read_text().split(start)
+    path.write_text(
+        before + start + re.sub(rf"( {name}: float = )\S+", rf"\g<1>{value}", own, count=1)
+    )
+
+
 def main(data):
     Division.cut = remembered(Division.cut)
     cases = [(scene, truth, 10) for scene, truth, _ in list(sets_with_errors(data))[::2]]
@@ -53,7 +62,7 @@ def main(data):
         print(fitted.LINK_ODDS, f"{total:.4f}", changes.mean(axis=0).round(3), flush=True)
         return total
 
-    table, best, path = fitted.LINK_ODDS, score(), Path(fitted.__file__)
+    table, best = fitted.LINK_ODDS, score()
     for name, values in CHOICES.items():
         kept = getattr(table, name)
         for value in sorted(set(values) - {kept}):
@@ -61,7 +70,7 @@ def main(data):
             if (found := score()) > best + WORTHWHILE:
                 best, kept = found, value
         setattr(table, name, kept)
-        path.write_text(re.sub(rf"( {name}: float = )\S+", rf"\g<1>{kept}", path.read_text()))
+        write_back(table, name, kept)
 
 
 if __name__ == "__main__":

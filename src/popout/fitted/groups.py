@@ -11,7 +11,7 @@ from dataclasses import dataclass
 class Thresholds:
     # Two pieces of one body are apart if neither is `hollow`, and a valley lies between them.
     valley: float = 3.5
-    depth: float = 3.24
+    depth: float = 0.65
     hollow: float = 1.5
     # A separation that needs no valley. On a curve, it counts 1 + curve_doubt times less.
     gap: float = 4.0
@@ -69,12 +69,12 @@ class JoinOdds:
     `benchmarks/fit_joins.py` fits them."""
 
     start: float = 0.70
-    depth: float = 3.24  # How far their ends lie from the borders between them.
-    sureness: float = 1.21  # How far the less sure ends belong to their own groups.
+    depth: float = 3.25  # How far their ends lie from the borders between them.
+    sureness: float = 1.20  # How far the less sure ends belong to their own groups.
     rings: float = -0.79  # Linked pairs of groups, beyond those that the joins need.
-    idle: float = -1.73  # The share that end on a fringe, or stay within one group.
+    idle: float = -1.67  # The share that end on a fringe, or stay within one group.
     anchors: float = -0.85  # A few nodes of one group are tied to many of another.
-    surplus: float = -0.82  # Links that tie no two groups, beside those that do.
+    surplus: float = -0.89  # Links that tie no two groups, beside those that do.
     spans: float = 1.43  # A set's groups, beyond its first two.
 
 
