@@ -4,13 +4,13 @@ One number at a time is tried at a few values, on every other file of each set a
 scenes of seeds 0 and 1. The benchmarks use other seeds. Names after the folder fit only those.
 """
 
-import re
 import sys
 from pathlib import Path
 
 import families
 import numpy as np
 import sets
+from fit_link_odds import write_back
 
 import popout as po
 from popout.engine.threads import single_threaded_blas
@@ -90,8 +90,7 @@ def main(data, names):
             if (found := score(is_told)) > best[is_told] + WORTHWHILE:
                 best[is_told], kept = found, value
         setattr(table, name, kept)
-        path = Path(fitted_groups.__file__)
-        path.write_text(re.sub(rf"( {name}: float = )\S+", rf"\g<1>{kept}", path.read_text()))
+        write_back(table, name, kept)
 
 
 if __name__ == "__main__":

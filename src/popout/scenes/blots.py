@@ -67,8 +67,7 @@ def _darker(colours: Array, lightness: Array) -> Blots:
     is_kept = np.r_[False, is_free][labels]
     owners, places = owners[is_free[owners]], places[is_free[owners]]
     insides = KDTree(np.argwhere(ndimage.maximum_filter(is_kept, 3) & ~is_kept)).query(places)[0]
-    cores = np.lexsort((insides, owners))[
-        np.bincount(owners, minlength=count)[is_free].cumsum() - 1
-    ]
+    lasts = np.bincount(owners, minlength=count)[is_free].cumsum() - 1
+    cores = np.lexsort((insides, owners))[lasts]
     columns = (each[is_free] for each in (lows, highs, grounds, inks, solidity, moments))
     return Blots._make([*columns, places[cores], insides[cores]])

@@ -137,7 +137,7 @@ class Judge:
             homes = np.where(is_own, mains, labels.max() + np.arange(len(mains)))
             kept = np.where(np.isin(shown, hinted), labels, homes[shown])
             return np.unique(kept, return_inverse=True)[1] + 1
-        has_strayed = (self.homes(labels)[labels] != shown) & ~np.isin(shown, hinted)
+        has_strayed = (overlaps.argmax(axis=0)[labels] != shown) & ~np.isin(shown, hinted)
         return np.where(has_strayed, overlaps.argmax(axis=1)[shown], labels)
 
     def _overlaps(self, labels: Array) -> Array:

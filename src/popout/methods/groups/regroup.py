@@ -69,12 +69,11 @@ def _from_own_groups(judge: Judge, k: int | None) -> tuple[Judge, Array]:
     together, apart = _as_links(nodes[is_mark], classes[is_mark], firmness[is_mark])
     together, apart = np.r_[problem.together, together], np.r_[problem.apart, apart]
     if len(together) and (groups := joined(own - 1, shares, together, apart, k)) is not None:
+        labels, ones = groups + 1, np.ones(problem.size)
         if k:  # The cut says which of the others go together.
-            homes, ones = judge.homes(groups + 1)[groups + 1], np.ones(problem.size)
-            groups = (
-                next(merged(problem.graph, homes, groups, together, apart, ones, ones, [k])) - 1
-            )
-        judge = Judge(problem, cutter, groups + 1, judge.min_size)
+            homes = judge.homes(labels)[labels]
+            labels = next(merged(problem.graph, homes, groups, together, apart, ones, ones, [k]))
+        judge = Judge(problem, cutter, labels, judge.min_size)
     best = _likeliest(judge, k)
     if k and problem.is_labelled:
         whole = named_whole(own - 1, shares, judge.votes, judge.named(best)[0])
