@@ -120,6 +120,39 @@ def test_upright_worms_in_rows_are_no_print(rows, pitch, is_ruled):
     assert len(set(po.groups(po.Image(np.array(picture))).labels[y, x])) == 8 * rows
 
 
+def specimen(kind, random):
+    """Strokes from the height 0 to 1, as complex numbers."""
+    along = np.linspace(0, 1, 30)
+    if kind == "chromosome":
+        arms = 0.03 + random.uniform(0.3, 0.55) * abs(along - random.uniform(0.15, 0.5))
+        return [1j * along + arms, 1j * along - arms]
+    if kind == "arc":
+        span = random.uniform(1.6, 1.9)
+        side = random.choice([-1, 1]) * np.exp(1j * span * (2 * along - 1))
+        return [0.5j + random.uniform(0.3, 0.5) * side.real + 0.5j * side.imag]
+    bends = np.sin(along * random.uniform(3, 7) + random.uniform(0, 6))
+    return [1j * along + random.uniform(0.18, 0.3) * bends]
+
+
+@pytest.mark.parametrize("kind", ["worm", "arc", "chromosome"])
+@pytest.mark.parametrize("pitch", [21, 46])
+def test_specimens_along_a_ruler_stay_and_its_numbers_do_not(kind, pitch):
+    numbers = [((40 + 46 * k, 112), str(k + 2), 17) for k in range(8)]
+    picture = PIL.Image.fromarray(written(numbers, boxes={(30, 260, 410, 300): "grey"}))
+    draw, random, middles = ImageDraw.Draw(picture), np.random.default_rng(pitch), []
+    draw.line((20, 104, 420, 104), "grey")
+    for column in range(8):
+        for stroke in specimen(kind, random):
+            line = 22 * stroke + 45 + pitch * column + 70j
+            draw.line(np.c_[line.real, line.imag].ravel().tolist(), "black", 3)
+        middles.append(line[22])
+    found = po.groups(po.Image(np.array(picture))).labels
+    own = found[np.imag(middles).astype(int), np.real(middles).astype(int)]
+    sizes = np.bincount(found.ravel())
+    assert sizes[own].max() < 2000 and (pitch < 30 or len(set(own)) == 8)
+    assert sizes[found[116:140]].min() > 600
+
+
 @pytest.mark.parametrize(("size", "boxes"), [(70, BOXES), (32, {})])
 def test_letters_stay_if_they_are_large_or_all_there_is(size, boxes):
     image = written([((60, 225), "F2K7Y", size)], boxes=boxes)

@@ -24,6 +24,8 @@ class Blots(NamedTuple):
     inks: Array  # The unit step in colour from the ground, which a thin stroke shares with a thick.
     solidity: Array  # The area over that of the ellipse with its moments: near 1 if it is convex.
     moments: Array  # (blots, 2, 2), about the centre.
+    outlines: Array  # With those of its holes.
+    counters: Array  # The area of the largest hole, over that of the box.
     cores: Array  # Where the ink is thickest,
     radii: Array  # and how far the ground is from there.
 
@@ -69,5 +71,18 @@ def _darker(colours: Array, lightness: Array) -> Blots:
     insides = KDTree(np.argwhere(ndimage.maximum_filter(is_kept, 3) & ~is_kept)).query(places)[0]
     lasts = np.bincount(owners, minlength=count)[is_free].cumsum() - 1
     cores = np.lexsort((insides, owners))[lasts]
-    columns = (each[is_free] for each in (lows, highs, grounds, inks, solidity, moments))
+    edges = _outlines_and_counters(is_kept, places, owners, (highs - lows).prod(axis=1))
+    columns = (each[is_free] for each in (lows, highs, grounds, inks, solidity, moments, *edges))
     return Blots._make([*columns, places[cores], insides[cores]])
+
+
+def _outlines_and_counters(is_ink: Array, places: Array, owners: Array, boxes: Array) -> Array:
+    """Crofton's formula gives a length from how often lines in four directions leave the ink."""
+    gaps = ndimage.label(~np.pad(is_ink, 1))[0]
+    areas, (outlines, counters) = np.bincount(gaps.ravel()), (found := np.zeros((2, len(boxes))))
+    for step in ((0, 1), (1, 0), (1, 1), (1, -1)):
+        beside = gaps[tuple((places + 1 + step).T)]
+        outlines += np.bincount(owners, beside > 0, len(boxes)) * np.pi / 4 / np.hypot(*step)
+        shares = areas[beside] / boxes[owners]
+        np.maximum.at(counters, owners, shares * ((beside > 0) & (shares < 1)))
+    return found

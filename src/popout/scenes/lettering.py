@@ -4,6 +4,8 @@ A dot or a dash is solid. A ring, a cross or a star spreads alike every way. A r
 one shape. Specimens fill a field, or have no axis beside them. So none of those is print.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -11,6 +13,7 @@ from popout.engine.arrays import Array
 from popout.engine.sparse import components_of_pairs
 from popout.scenes.blots import Blots
 from popout.scenes.chart_axes import beside_axes
+from popout.scenes.writing import SAME_INK, Runs, are_written, tallies
 
 _TALLEST = 0.07  # Of the image's side. Larger letters are things in their own right.
 _LEAST = 4  # Pixels. A smaller blot has no shape.
@@ -20,7 +23,6 @@ _GAP = 0.8  # Between the letters of a word, in heights.
 _TIGHT = 0.35  # The same on average, to the nearest letter or stop.
 _TALLER = 1.8  # The most that one letter is, over the next.
 _STOP = 0.4  # The thickest stop, over the shorter side of its letter.
-_SAME_INK = 0.35  # Between unit steps in colour.
 _SAME_SHAPE = 0.05  # In solidity, and in the moments over their sum.
 _LONG = 3  # Letters.
 _PEERS = 12  # The nearest blots, which are all that one is compared with.
@@ -56,9 +58,10 @@ class _Page:
         self.is_glyph = self.is_open & is_oblong & (self.sizes.max(axis=1) > _LEAST)
         spreads = blots.moments[:, 0] / (least + most)[:, None]
         self.shapes = np.c_[spreads, blots.solidity] / _SAME_SHAPE
+        self.tallies = tallies(blots) * self.is_glyph[:, None]
         places = np.c_[self.centres / side, blots.inks]
         peers = KDTree(places).query(places, min(_PEERS, len(places)))[1]
-        own, ranks = np.nonzero(abs(blots.inks[peers] - blots.inks[:, None]).max(-1) < _SAME_INK)
+        own, ranks = np.nonzero(abs(blots.inks[peers] - blots.inks[:, None]).max(-1) < SAME_INK)
         self.pairs = a, b = own, peers[own, ranks]
         self.gaps = np.maximum(blots.lows[a] - blots.highs[b], blots.lows[b] - blots.highs[a])
         self.clearances = np.full(len(places), side)  # To the nearest other blot.
@@ -72,18 +75,22 @@ class _Page:
         def by_word(values: Array) -> Array:
             return (np.bincount(words, values) / np.bincount(words))[words]
 
-        differ = abs(self.shapes[a] - self.shapes[b]).max(axis=1) > 1
         looseness = by_word(self.clearances / heights)
-        is_sign = self._in_line(up) & (by_word(self.is_by_axis) > 0)
-        is_sign &= ~self._in_field(looseness >= _TIGHT)
-        is_pair = is_beside & differ & self.is_glyph[a]
+        may_label = (by_word(self.is_by_axis) > 0) & ~self._in_field(looseness >= _TIGHT)
+        runs = [Runs(chosen & may_label, sums) for chosen, sums in self._lines(up)]
+        is_pair = is_beside & self._differ(a, b) & self.is_glyph[a]
         # Two that stand side by side are both glyphs, unless the word goes on.
         is_pair &= self.is_glyph[b] | (self.is_open[b] & (np.bincount(words)[words[a]] >= _LONG))
-        is_sign[a[is_pair & (looseness[a] < _TIGHT)]] = True
+        sums = np.column_stack([np.bincount(words, each)[words] for each in self.tallies.T])
+        runs.append(Runs((np.bincount(a, is_pair) > 0) & (looseness < _TIGHT), sums))
+        is_sign, is_long = are_written(runs, heights, self.blots.inks)
         in_line = (by_word(is_sign) > 0) & (by_word(heights) <= self.tallest)
         # Among markers or a texture, a few stand in line by chance. In print, many do.
         share = by_word(np.bincount(a, self._with_stops(in_line)[b]) / np.bincount(a))
-        return self._with_stops(in_line & (share > _USUAL))
+        return self._with_stops(in_line & ((share > _USUAL) | (by_word(is_long) > 0)))
+
+    def _differ(self, a: Array, b: Array) -> Array:
+        return abs(self.shapes[a] - self.shapes[b]).max(axis=1) > 1
 
     def _with_stops(self, letters: Array) -> Array:
         """And the stops, accents and minus signs beside them."""
@@ -113,16 +120,14 @@ class _Page:
         is_crossed = np.all([np.bincount(a, each) > 0 for each in is_abreast], axis=0)
         return np.bincount(a, is_like & is_crossed[b]) > _USUAL * np.bincount(a, is_like)
 
-    def _in_line(self, up: int) -> Array:
+    def _lines(self, up: int) -> Iterator[Runs]:
         """Glyphs in a row or column with two of their height and of another shape, however far."""
         blots, heights = self.blots, self.sizes[:, up]
-        chosen, found = self.is_glyph & (heights > _LEAST), np.zeros(len(heights), bool)
+        chosen, count = np.flatnonzero(self.is_glyph & (heights > _LEAST)), len(heights)
         # Scaled so that 1 is the tolerance. A row shares its middle, and a column one side.
         for edge in (self.centres[:, up] / 0.75, blots.lows[:, 1 - up], blots.highs[:, 1 - up]):
-            line = np.c_[edge, heights, blots.inks / _SAME_INK][chosen]
-            level, same = (
-                KDTree(rows).query_ball_point(rows, 1, p=np.inf, return_length=True)
-                for rows in (line, np.c_[line, self.shapes[chosen]])
-            )
-            found[chosen] |= level - same >= 2
-        return found
+            line = np.c_[edge, heights, blots.inks / SAME_INK][chosen]
+            pairs = chosen[KDTree(line).query_pairs(1, p=np.inf, output_type="ndarray")]
+            a, b = np.r_[pairs, pairs[:, ::-1]].T
+            others = np.column_stack([np.bincount(a, each[b], count) for each in self.tallies.T])
+            yield Runs(np.bincount(a, self._differ(a, b), count) >= 2, self.tallies + others)
