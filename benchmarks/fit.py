@@ -8,7 +8,6 @@ mean of the second half of the run is written back. It needs a system that can f
 import argparse
 import multiprocessing
 import os
-import re
 import time
 from functools import cache, partial
 from pathlib import Path
@@ -17,10 +16,10 @@ import cases as sets
 import drawings
 import numpy as np
 from common import mask_iou, region_scores
+from fitting import write_back
 from planted import plain_scene
 
 import popout as po
-from popout.fitted import images as fitted
 from popout.fitted.images import FITTED
 
 SPREAD = 0.15  # Of a perturbation, in the logarithm.
@@ -165,11 +164,9 @@ def fit(seconds, rate):
 
 
 def write(values):
-    text = (path := Path(fitted.__file__)).read_text()
     for name, value in zip(NAMES, values, strict=True):
         print(f"{name}: {getattr(FITTED, name)} to {(value := float(f'{value:.3g}'))}")
-        text = re.sub(rf"(?<=    {name}: float = )[\d.e-]+", str(value), text)
-    path.write_text(text)
+        write_back(FITTED, name, value)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 import families
 import numpy as np
 import sets
-from fit_link_odds import write_back
+from fitting import write_back
 
 import popout as po
 from popout.engine.threads import single_threaded_blas

@@ -10,7 +10,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 import linked_scenes
-from fit_link_odds import HARM, remembered, write_back
+from fit_link_odds import HARM, remembered
+from fitting import write_back
 from links import corrective_links, joining_links, sets_with_errors, true_links, ways_to_join
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score

@@ -4,12 +4,12 @@ One number at a time is tried at a few values, on every other set of `corrective
 generated scenes of seeds 0 to 2.
 """
 
-import re
 import sys
 from pathlib import Path
 
 import linked_scenes
 import numpy as np
+from fitting import write_back
 from links import changes_by_links, sets_with_errors
 
 from popout.engine.threads import single_threaded_blas
@@ -39,15 +39,6 @@ def remembered(cut):
         return found
 
     return recall
-
-
-def write_back(table, name, value):
-    """Into that table's class alone: the others in its file may have the same name."""
-    path, start = Path(fitted.__file__), f"class {type(table).__name__}:"
-    before, own = path.read_text().split(start)
-    path.write_text(
-        before + start + re.sub(rf"( {name}: float = )\S+", rf"\g<1>{value}", own, count=1)
-    )
 
 
 def main(data):

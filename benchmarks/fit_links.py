@@ -4,7 +4,6 @@ For links that the regions break, every move is scored by its change in ARI besi
 The weights make the softmax of the moves gain most.
 """
 
-import re
 import sys
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 import scipy.optimize
 from cases import regions
 from drawings import drawings
+from fitting import write_back
 from region_links import wrong_pairs
 from scipy.spatial.distance import pdist, squareform
 from scipy.special import softmax
@@ -95,11 +95,9 @@ def main(data):
     random = np.random.default_rng(0)
     examples = [each for case in cases for each in choices(*case, random)]
     weights = scipy.optimize.minimize(loss, np.zeros(len(fitted.WEIGHTS)), (examples,), jac=True).x
-    text = (path := Path(fitted.__file__)).read_text()
     for name, value in zip(fitted.WEIGHTS._fields, weights, strict=True):
         print(f"{name}: {getattr(fitted.WEIGHTS, name)} to {value:.1f}")
-        text = re.sub(rf"(?<=    {name}: float = )\S+", f"{value:.1f}", text)
-    path.write_text(text)
+        write_back(fitted.WEIGHTS, name, f"{value:.1f}")
 
 
 if __name__ == "__main__":

@@ -5,21 +5,21 @@ on every fourth of `scribbles/`, whose edges are hard, and on blurred figures to
 by its logarithm.
 """
 
-import re
 import sys
 from pathlib import Path
 
 import numpy as np
 from cases import scribbled
+from fitting import write_back
 from mattes import alpha_error, blurred, figure_of, mask_error, matted
 
-from popout.fitted import mattes as fitted_matte
+from popout.fitted.mattes import FITTED
 
 WORTHWHILE = 0.004
 
 
 def fit(names, tasks, ratio=2.0):
-    numbers, path = vars(fitted_matte.FITTED), Path(fitted_matte.__file__)
+    numbers = vars(FITTED)
 
     def loss():
         logs = [
@@ -40,8 +40,7 @@ def fit(names, tasks, ratio=2.0):
                 print(name, numbers[name], f"{np.exp(best):.3f}", flush=True)
             if best < start:
                 break
-        value = rf"\g<1>{numbers[name]}"
-        path.write_text(re.sub(rf"( {name}: float = )\S+", value, path.read_text()))
+        write_back(FITTED, name, numbers[name])
 
 
 def solved(cases, marks="marks"):

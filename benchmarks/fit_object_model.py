@@ -1,8 +1,8 @@
 """Fit src/popout/fitted/object_model.py: python benchmarks/fit_object_model.py FOLDER [NAME ...]
 
-It runs on every other file of `hard-scribbles/` and `objects/`, and prints the numbers. Without
-names, it records each vote between proposals, and fits the judges' weights to the IoU that they
-would have had. Each number that is named is tried higher and lower on whole runs.
+It runs on every other file of `hard-scribbles/` and `objects/`, and writes the numbers back.
+Without names, it records each vote between proposals, and fits the judges' weights to the IoU that
+they would have had. Each number that is named is tried higher and lower on whole runs.
 """
 
 import sys
@@ -13,6 +13,7 @@ from unittest import mock
 import numpy as np
 from cases import CLICK_RADIUS, HARM, box_around, clicked, instances, photos, scribbled, things
 from common import mask_iou
+from fitting import write_back
 from object_model import with_model
 from PIL import Image
 from scipy import ndimage
@@ -161,7 +162,7 @@ def fit_number(name, cases):
 
 
 if __name__ == "__main__":
-    cases = fitted_cases(Path(sys.argv[1]))
+    cases, before = fitted_cases(Path(sys.argv[1])), dict(vars(FITTED))
     for name in sys.argv[2:]:
         fit_number(name, cases)
     if not sys.argv[2:]:
@@ -170,3 +171,5 @@ if __name__ == "__main__":
             fit_weights([each for each in votes if each[0].keys() & kind])
         fit_weights(recorded_votes(cases, in_wide_boxes, [backdrops]))
     print(FITTED)
+    for name, value in vars(FITTED).items() - before.items():
+        write_back(FITTED, name, value)

@@ -7,7 +7,6 @@ numbers alone.
 
 import importlib
 import multiprocessing
-import re
 import sys
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import like_shapes
 import numpy as np
 import things
 from counting import instances
+from fitting import write_back
 
 import popout as po
 from popout.fitted import objects as fitted_objects
@@ -91,7 +91,7 @@ def main(data, chosen):
         means = [found[names == name].mean() for name in SHARES]
         return np.dot(means, list(SHARES.values())), np.round(means, 3)
 
-    numbers, path = dict(vars(fitted_objects.FITTED)), Path(fitted_objects.__file__)
+    numbers = dict(vars(fitted_objects.FITTED))
     best, means = score(numbers)
     print(means, flush=True)
     for ratio in (1.15,) if chosen else (1.6, 1.3, 1.15):
@@ -106,8 +106,7 @@ def main(data, chosen):
                     print(name, numbers[name], means, flush=True)
                 if best > start:
                     break
-            value = rf"\g<1>{numbers[name]}"
-            path.write_text(re.sub(rf"( {name}: float = )\S+", value, path.read_text()))
+            write_back(fitted_objects.FITTED, name, numbers[name])
 
 
 if __name__ == "__main__":

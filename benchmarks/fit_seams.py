@@ -1,8 +1,7 @@
 """Choose the threshold for ringing: python benchmarks/fit_seams.py FOLDER
 
 It is tried at a few values on every other photo and drawing, by the scores of `fit.py`. The best is
-chosen among those that cost no set more than `LOSS`, beside the first and mildest value. Copy it to
-`fitted/images.py`.
+chosen among those that cost no set more than `LOSS`, beside the first and mildest value.
 """
 
 import sys
@@ -13,6 +12,7 @@ import cases as sets
 import drawings
 import fit
 import numpy as np
+from fitting import write_back
 
 from popout.fitted.images import FITTED
 
@@ -31,4 +31,4 @@ if __name__ == "__main__":
         ]
         print(value, np.round(scores[value], 3), flush=True)
     harmless = [v for v in TRIED if np.subtract(scores[TRIED[0]], scores[v]).max() < LOSS]
-    print("ringing =", max(harmless, key=lambda v: sum(scores[v])))
+    write_back(FITTED, "ringing", max(harmless, key=lambda v: sum(scores[v])))
