@@ -83,7 +83,8 @@ def _run(*arguments: Any, **settings: Any) -> None:
 
     gc.freeze()
     gc.enable()
-    run(*arguments, **settings)
+    if (tally := run(*arguments, **settings)) and tally.failure:
+        raise tally.failure
 
 
 @_command()

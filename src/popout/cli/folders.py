@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import popout as po
 from popout.batch.workers import as_done, workers
@@ -23,15 +23,18 @@ _RECORD = ".popout-done.jsonl"
 _COLUMNS = ("input", "status", "groups", "labelled", "elements", "method", "seconds", "message")
 
 
+class Tally(NamedTuple):
+    rows: dict[Path, dict[str, Any]]  # By input: its status and message, and what was found.
+    failure: Exception | None = None  # What the command ends with, if any input failed.
+
+
 def run_all(
     jobs: list[Job],
     summary: Path | None,
     gathered: Gathered,
     scheduler: str | None,
     say: Callable[[str], None],
-    shapes: dict[str, tuple[int, ...]] | None = None,
-) -> None:
-    """Raises at the end if any input failed. `shapes` gets that of each input that it solves."""
+) -> Tally:
     if summary is not None and summary.exists() and not is_summary(summary):
         raise InputError(
             f"{summary} is not a summary of popout's, and would be replaced; move it, or write to "
@@ -67,8 +70,6 @@ def run_all(
                 continue
             say(f"{jobs[k].source}: {future.result()}")
             found = asdict(future.result())
-            if shapes is not None:
-                shapes[jobs[k].source.name] = found["shape"]
             rows[k] = {"status": "done", "message": "; ".join(found.pop("notes"))} | found
             if summary:
                 # On a line of its own, even after one that a kill cut short.
@@ -78,14 +79,10 @@ def run_all(
     gathered.write(jobs, rows)
     for note in gathered.notes(jobs, rows):
         say(f"note: {note}")
-    if failures:
-        kind = (
-            InputError if all(isinstance(error, InputError) for error in failures) else RuntimeError
-        )
-        raise kind(
-            f"{len(failures):,} of {len(jobs):,} inputs failed"
-            + (f"; see {summary}" if summary else "")
-        )
+    kind = InputError if all(isinstance(error, InputError) for error in failures) else RuntimeError
+    told = f"{len(failures):,} of {len(jobs):,} inputs failed" + f"; see {summary}" * bool(summary)
+    by_input = {job.source: row for job, row in zip(jobs, rows, strict=True)}
+    return Tally(by_input, kind(told) if failures else None)
 
 
 def is_summary(path: Path) -> bool:

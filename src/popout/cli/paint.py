@@ -41,8 +41,9 @@ def make_server(source: Path, port: int, options: Options) -> tuple[Any, socket.
     _prepare_hints(source, paths, options.hints)
     plain = replace(options, features=None, quiet=True)
 
-    def replay_all(outputs: list[str], table: str | None, **asked: Any) -> None:
-        run("replay", [source], Outputs(outputs, table=table), plain, **asked)
+    def replay_all(outputs: list[str], table: str | None, only_done: bool) -> dict[Path, Any]:
+        tally = run("replay", [source], Outputs(outputs, table=table), plain, only_done=only_done)
+        return tally.rows if tally else {}
 
     paintings = Paintings(paths, options.hints, is_folder(source), options.features)
     library = Library(source, paintings, partial(read_scene, options=plain), replay_all)

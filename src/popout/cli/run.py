@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from popout.cli.folders import run_all
+from popout.cli.folders import Tally, run_all
 from popout.cli.gathering import Gathered
 from popout.cli.inputs import files_named
 from popout.cli.listing import expanded, is_folder
@@ -26,9 +26,9 @@ def run(
     options: Options,
     scheduler: str | None = None,
     only_done: bool = False,
-    shapes: dict[str, tuple[int, ...]] | None = None,
     **settings: Any,
-) -> None:
+) -> Tally | None:
+    """A lone input raises its own error, and has no tally."""
     sources = [path for given in sources for path in expanded(given)]
     is_many, style = len(sources) > 1 or is_folder(sources[0]), _style(outputs)
     wanted = _wanted(outputs, verb)
@@ -57,7 +57,7 @@ def run(
             beside = gathered.datasets[0].with_name(SUMMARY) if gathered.datasets else None
             summary = summary_file(own[0][1]) if own else beside
             gathered.check(jobs, summary, files_named(options))
-            return run_all(jobs, summary, gathered, scheduler, say, shapes)
+            return run_all(jobs, summary, gathered, scheduler, say)
         if scheduler is not None and not jobs[0].is_chunked:
             raise InputError(
                 "--scheduler is for several inputs, or for Zarr in and Zarr out with options that "
@@ -66,6 +66,7 @@ def run(
             )
         finding = jobs[0].run(say, scheduler)
         say(f"{sources[0]}: {finding}{'' if wanted else '; give -o FILE to keep the result'}")
+        return None
 
 
 def _wanted(outputs: Outputs, verb: str) -> list[tuple[str, str]]:

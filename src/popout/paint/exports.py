@@ -1,13 +1,12 @@
 """The files that the page hands out, for one input or for its whole folder."""
 
-import csv
 import io
 import tempfile
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from popout.bias.marks import is_ground
 from popout.errors import InputError
@@ -71,15 +70,9 @@ def of_all(library: Library, what: str, only_done: bool) -> Export:
         labels, coco, table = (Path(scratch, name) for name in ("labels", "coco.json", "table.csv"))
         outputs = [f"{labels}/", *[str(coco)] * (what == "coco")]
         table_file = None if what == "coco" else str(table)
-        shapes: dict[str, tuple[int, ...]] = {}
-        try:
-            library.replay_all(outputs, table_file, only_done=only_done, shapes=shapes)
-        except (InputError, RuntimeError):  # The summary tells which inputs failed.
-            if not (labels / "summary.csv").exists():
-                raise
-        lines = (labels / "summary.csv").read_text("utf-8").splitlines(keepends=True)
-        notice = _outcome(library, rows := list(csv.DictReader(lines)))
-        _note_ids(library, rows, shapes)
+        rows = library.replay_all(outputs, table_file, only_done)
+        notice = _outcome(library, rows)
+        _note_ids(library, rows)
         name = f"{library.source.resolve().name}-{_FOR_ALL[what]}"
         if what != "labels":
             return Export(name, Path(scratch, _FOR_ALL[what]).read_bytes(), notice)
@@ -89,24 +82,22 @@ def of_all(library: Library, what: str, only_done: bool) -> Export:
         return Export(name, content.getvalue(), notice)
 
 
-def _note_ids(
-    library: Library, summary: list[dict[str, str]], shapes: dict[str, tuple[int, ...]]
-) -> None:
+def _note_ids(library: Library, rows: dict[Path, Any]) -> None:
     """An export has the groups of files that were never shown too. Their number tells their ids."""
     shared, seen = library.paintings.shared(), {}
     saved = {path.name: own for path, own in library.paintings.painted().items()}
-    for row in (row for row in summary if row["method"] in _FIND_GROUPS):
-        name = Path(row["input"]).name
-        painting = saved.get(name) or replace(shared, shape=shapes[name], verb="groups")
-        seen[name] = foreseen_ids(replace(painting, k=int(row["groups"]) or None))
+    for path, row in rows.items():
+        if row.get("method") in _FIND_GROUPS:
+            painting = saved.get(path.name) or replace(shared, shape=row["shape"], verb="groups")
+            seen[path.name] = foreseen_ids(replace(painting, k=row["groups"] or None))
     library.seen_ids.note(seen)
 
 
-def _outcome(library: Library, rows: list[dict[str, str]]) -> str:
-    failed = [_cause(row["input"], row["message"]) for row in rows if row["status"] != "done"]
-    if len(failed) == len(rows):
+def _outcome(library: Library, rows: dict[Path, Any]) -> str:
+    written = {path.name for path, row in rows.items() if row["status"] == "done"}
+    failed = [_cause(path, rows[path]["message"]) for path in rows if path.name not in written]
+    if not written:
         raise InputError(f"no file could be exported: {failed[0]}")
-    written = {Path(row["input"]).name for row in rows if row["status"] == "done"}
     untouched = [e for e in library.listing() if e["status"] != "done" and e["name"] in written]
     notice = f"Exported {len(written):,} of {len(library.paths):,} files."
     if untouched:
@@ -117,6 +108,6 @@ def _outcome(library: Library, rows: list[dict[str, str]]) -> str:
     return notice
 
 
-def _cause(path: str, message: str) -> str:
-    name = Path(path).name
-    return message.replace(path, name) if path in message else f"{name}: {message}"
+def _cause(path: Path, message: str) -> str:
+    is_named = str(path) in message
+    return message.replace(str(path), path.name) if is_named else f"{path.name}: {message}"

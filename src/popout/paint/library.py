@@ -26,14 +26,15 @@ _LARGEST_TRIED = 50_000_000  # Bytes. Larger inputs are read only when they are 
 
 class Library:
     """An input's key comes from its whole path, so a tab that outlives its server cannot reach
-    another input by it. `replay_all` is the command line's `replay` of the folder."""
+    another input by it. `replay_all` is the command line's `replay` of the folder, and gives
+    each input's row of the summary."""
 
     def __init__(
         self,
         source: Path,
         paintings: Paintings,
         read: Callable[[Path], Scene],
-        replay_all: Callable[..., None],
+        replay_all: Callable[[list[str], str | None, bool], dict[Path, Any]],
     ) -> None:
         self.source, self.paintings = source, paintings
         self.read, self.replay_all = read, replay_all
