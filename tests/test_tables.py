@@ -124,6 +124,15 @@ def test_rows_with_gaps_keep_their_place(verb):
     )
 
 
+def test_hints_on_rows_with_gaps_are_told():
+    holed = po.Points(np.insert(FAR, 5, [np.nan, 1], axis=0))
+    found = po.groups(holed, po.Marks({0: "oak", 5: "oak", 600: "ash"}))
+    assert "a mark on a row with a gap is not used: 1 of 3" in found.report.notes
+    for hint in (po.Marks({5: "oak", 600: "ash"}), po.MustLink([[0, 5]])):
+        with pytest.raises(po.InputError, match="lies on a row with a gap"):
+            po.groups(holed, hint)
+
+
 def test_a_mostly_empty_column_is_named():
     frame = birds()[0].assign(remark=[1.0] + [np.nan] * 329)
     with pytest.raises(po.InputError, match="'remark'"):

@@ -42,7 +42,7 @@ class Attention(Bias):
             raise InputError(f"the attention's shape is {values.shape}, but the scene's is {whole}")
         values = scene.gather(values, "the attention")
         if not values.any():
-            raise InputError("all the attention lies outside the mask")
+            raise InputError(f"all the attention lies {scene.outside_mask}")
         if values.min() == values.max():
             return problem
         exponents = np.maximum(values / max(values.mean(), values.max() / _MOST), _LEAST)

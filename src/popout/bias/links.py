@@ -84,5 +84,5 @@ def _nodes(elements: Array, leading: int, scene: Scene, what: str) -> Array:
         return np.asarray(flat)
     hidden = ~scene.mask.ravel()[flat]
     if hidden.any():
-        raise InputError(f"{what}: {elements[hidden][0].tolist()} is masked out")
+        raise InputError(f"{what}: {elements[hidden][0].tolist()} lies {scene.outside_mask}")
     return np.searchsorted(np.flatnonzero(scene.mask), flat)

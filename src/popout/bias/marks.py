@@ -9,6 +9,7 @@ import numpy as np
 
 from popout.bias.bias import Bias, TaughtBias, Verb
 from popout.engine.arrays import Array
+from popout.engine.control import note
 from popout.errors import InputError
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.checks import frozen, whole, zero_where_masked
@@ -66,13 +67,16 @@ class Marks(Bias):
             )
 
     def apply(self, problem: Problem, scene: Scene, verb: Verb) -> Problem:
-        labels = scene.gather(self._on(scene), "the marks")
+        labels = scene.gather(given := self._on(scene), "the marks")
         nodes = np.flatnonzero(labels)
         ids, first, place = np.unique(labels[nodes], return_index=True, return_inverse=True)
         if len(ids) < len(self._ids):
             raise InputError(
-                f"every mark with id {np.setdiff1d(self._ids, ids)[0]} lies outside the mask"
+                f"every mark with id {np.setdiff1d(self._ids, ids)[0]} lies {scene.outside_mask}"
             )
+        # A brush strays over a mask unawares, but each row was marked on purpose.
+        if given.ndim == 1 and (unused := np.count_nonzero(given) - len(nodes)):
+            note(f"a mark {scene.outside_mask} is not used: {unused:,} of {unused + len(nodes):,}")
         if verb == "embed":
             pairs = np.column_stack([nodes, nodes[first[place]]])
             return replace(problem, together=np.r_[problem.together, pairs])

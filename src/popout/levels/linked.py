@@ -24,7 +24,7 @@ class LinkEnds:
         for end, place in enumerate(self.places):
             box = tuple(slice(at, at + 1) for at in place)
             if not image.read(box).kept.all():
-                raise InputError(f"a link: {names[end]} is masked out")
+                raise InputError(f"a link: {names[end]} lies outside the mask")
             pins[end] = 0 if (pinned := image.pins(box)) is None else pinned.item()
         together, apart = (
             np.searchsorted(pixels, pairs) for pairs in (hints.together, hints.apart)

@@ -47,6 +47,7 @@ class Points(Scene):
     names : of the rows, for messages and files.
     """
 
+    outside_mask = "on a row with a gap"
     is_ordered = False  # True for the `in_order` of many points.
 
     def __init__(

@@ -34,6 +34,7 @@ class Scene(Nodes):
 
     shape: tuple[int, ...]
     mask: Array | None = None
+    outside_mask = "outside the mask"  # Where an element that is no node lies, for messages.
     names: tuple[Any, ...] | None = None
     source: Source | None = None
     notes: tuple[str, ...] = ()  # What was decided about the data, for every report.
