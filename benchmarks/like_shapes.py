@@ -58,7 +58,7 @@ def chains(random):
     return discs(random, 2 * np.arange(count) - count + 1, (5, 13))
 
 
-def peanuts(random, pairs=0):
+def peanuts(random, pairs=0, radii=(8, 16)):
     """The first few are `pairs`, which meet end to end."""
     waist = random.uniform(0.68, 0.86)
 
@@ -67,7 +67,7 @@ def peanuts(random, pairs=0):
         width = 1 - (1 - waist) * np.cos(along / 1.1 * np.pi / 2) ** 2
         return np.hypot(np.abs(z.real) - along, z.imag) / width
 
-    turned = enumerate(places(random, random.uniform(8, 16), 4.2 if pairs else 2.2))
+    turned = enumerate(places(random, random.uniform(*radii), 4.2 if pairs else 2.2))
     shifts = (z + shift for k, z in turned for shift in ((-2.05, 2.05) if k < pairs else (0,)))
     return grey(random, planted(map(distance, shifts)))
 
@@ -159,12 +159,14 @@ def capsules(random, pairs=0, is_lit=False, is_pale=False, beads=0, width=None):
 FAMILIES = {
     "Peanuts": peanuts,
     "Peanuts, some end to end": partial(peanuts, pairs=3),
+    "Peanuts 6 to 14 pixels wide": partial(peanuts, radii=(3, 7)),
     "Bold letters": letters,
     "Crosses": crosses,
     "Stars": stars,
     "Notched rectangles": notched,
     "Blurred pairs of discs": partial(discs, centres=[-1, 1], radii=(6, 14), blur=0.3),
     "Pairs of discs": partial(discs, centres=[-1, 1], radii=(5, 14)),
+    "Pairs of discs 6 to 10 pixels wide": partial(discs, centres=[-1, 1], radii=(3, 5)),
     "Chains of 3 to 6 discs": chains,
     "Tetrads of radius 4 to 7": partial(discs, centres=2**0.5 * 1j ** np.arange(4), radii=(4, 7)),
     "Capsules with shadows and highlights": partial(capsules, is_lit=True),

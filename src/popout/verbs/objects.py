@@ -83,7 +83,7 @@ def solve_objects(
     kind = kind_of(image, problem, Taught.of(lesson, image, coarse, problem) if lesson else None)
 
     def searched(kind: Kind, split: bool) -> Patches:
-        asked = replace(search, split=split, uncut_size=kind.uncut_size)
+        asked = replace(search, split=split, uncut_size=kind.uncut_size, own_turn=kind.own_turn)
         scales = kind.radius, kind.depth, kind.faintest
         own = Patches(image, kind.read, *scales, lesson is not None, asked)
         report.plan = described(plan := plans.image_objects(own))

@@ -101,7 +101,8 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     if are_holes(kind := measured(view), whole):
         kind = measured(opposite(kind))
     if is_ground(kind, whole):
-        return by_silhouette(opposite(kind), whole)
+        kind = by_silhouette(opposite(kind), whole)
+        return by_outlines(kind, finer(whole, kind.radius)) or kind
     if (wider := wider_things(kind, whole)) or by_marks:
         return wider or kind
     # The blocks of a large image may be too coarse for outlines that its busiest window shows.

@@ -11,20 +11,20 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.evidence.objects.kind import Kind
+from popout.evidence.objects.waists import seamless
 from popout.fitted.objects import FITTED
 from popout.levels.samples import Sample
 from popout.methods.objects.lobes import ELLIPSE, lobes_of
-from popout.methods.objects.notches import SHARP, are_cut_in, between_notches, notches_of
+from popout.methods.objects.notches import between_notches, notches_of, sharp_notches
 from popout.methods.objects.roundness import BALL, aspects, moments, roundness, roundness_of
-from popout.scenes.tiling import Tile
+from popout.scenes.tiling import Tile, widened
 
 _TRIED, FEWEST = 36, 3  # Things.
 _MOST = 0.6  # The share of them that need lobes or a waist.
 _SIZES = (0.4, 4.0)  # Of the things that are tried, in typical objects.
 _ONE = 1.5  # In typical objects: less than two of them.
-_SAME_SIZE, _SAME_SHAPE = 0.2, 0.02  # Shares by which like things differ in area and roundness.
-_SHOWN = 6.0  # In pixels: the least depth of a thing whose notches show.
-_RIM, _CRISP = 0.4, 0.6  # A share of the depth; and the height there, beside that further in.
+_SAME_SIZE, _SAME_SHAPE = 0.2, 0.04  # Shares by which like things differ in area and roundness.
+_MARGIN = 3  # Pixels around a thing, which hold the foot of its border.
 
 
 class _Thing(NamedTuple):
@@ -38,11 +38,9 @@ class _Thing(NamedTuple):
 def by_outlines(kind: Kind, whole: Sample) -> Kind | None:
     """Of things that are no ellipses, if their outlines tell what one object is."""
     heights = kind.heights(whole)
-    things = [
-        _Thing(own, heights[box], whole.pixels[box])
-        for box, own in some_things(heights > 0, kind, whole, ELLIPSE)
-    ]
-    return _as_waisted(kind, things, whole) or _as_lobes(kind, things, whole)
+    found = list(some_things(heights > 0, kind, whole, ELLIPSE))
+    things = [_Thing(own, heights[box], whole.pixels[box]) for box, own in found]
+    return _as_waisted(kind, found, heights, whole) or _as_lobes(kind, things, whole)
 
 
 def _as_lobes(kind: Kind, things: list[_Thing], whole: Sample) -> Kind | None:
@@ -56,32 +54,35 @@ def _as_lobes(kind: Kind, things: list[_Thing], whole: Sample) -> Kind | None:
     radius = float(np.median(radii[is_clump]))
     spans = _ball_radius(sizes, whole) / radius
     is_alike = is_clump | np.isclose(spans, 1, _SAME_SIZE / 2)
-    is_notched = np.array([not _is_smooth(thing.own, whole.steps) for thing in things])
+    is_notched = np.array(
+        [own.ndim > 2 or bool(sharp_notches(own, whole.steps)) for own, *_ in things]
+    )
     is_most = (spans[is_alike] ** len(whole.steps)).sum() > (~is_alike).sum()
     is_usual = is_alike[is_alike | is_notched].mean() >= _MOST
     return replace(kind, radius=radius) if is_most and is_usual else None
 
 
-def _is_smooth(own: Array, steps: Array) -> bool:
-    return own.ndim == 2 and len(notches_of(own, steps).sharper_than(SHARP).turns) < 2
-
-
-def _as_waisted(kind: Kind, things: list[_Thing], whole: Sample) -> Kind | None:
-    """With their own radius, if most things are alike and have a waist but no seam, as peanuts do.
-    Things that touch would show one, unless they are small or blurred."""
-    if len(whole.steps) != 2 or not things:
+def _as_waisted(
+    kind: Kind, found: list[tuple[Tile, Array]], heights: Array, whole: Sample
+) -> Kind | None:
+    """With their own radius, if most things are alike and have no seam, as peanuts do."""
+    if len(whole.steps) != 2 or not found:
         return None
-    sizes, rounds = np.transpose([(own.sum(), roundness_of(own)) for own, *_ in things])
+    sizes, rounds = np.transpose([(own.sum(), roundness_of(own)) for _, own in found])
     is_alike = np.isclose(sizes, np.median(sizes), _SAME_SIZE)
     is_alike &= np.isclose(rounds, np.median(rounds), _SAME_SHAPE)
-    single = [
-        own
-        for own, heights, _ in compress(things, is_alike)
-        if _is_crisp(own, heights, whole.steps) and not _shows_seam(own, whole.steps)
-    ]
-    if len(single) < max(FEWEST, _MOST * len(things)):
+    if is_alike.sum() < (fewest := max(FEWEST, _MOST * len(found))):
         return None
-    return of_wholes(kind, single, whole)
+    things = []
+    for box, own in compress(found, is_alike):
+        outer, inner = widened(box, _MARGIN, heights.shape)
+        (padded := np.zeros(heights[outer].shape, bool))[inner] = own
+        things.append((padded, heights[outer]))
+    single = seamless(things, whole.steps)
+    if len(single) < fewest:
+        return None
+    seconds = [np.sort(np.r_[0, 0, notches_of(own, whole.steps).turns])[-2] for own in single]
+    return replace(of_wholes(kind, single, whole), own_turn=float(np.median(seconds)))
 
 
 def of_wholes(kind: Kind, wholes: list[Array], whole: Sample) -> Kind:
@@ -89,25 +90,6 @@ def of_wholes(kind: Kind, wholes: list[Array], whole: Sample) -> Kind:
     radius = float(_ball_radius(np.median([own.sum() for own in wholes]), whole))
     depths = [ndimage.distance_transform_edt(np.pad(own, 1), whole.steps).max() for own in wholes]
     return replace(kind, radius=radius, depth=float(np.median(depths)) / radius, uncut_size=_ONE)
-
-
-def _shows_seam(own: Array, steps: Array) -> bool:
-    """Whether it has sharp notches, other than two that were cut into it."""
-    notches = notches_of(own, steps)
-    count = np.count_nonzero(notches.turns > SHARP)
-    if count not in (1, 2) or len(notches.turns) < 2:
-        return bool(count)
-    start, end = notches.places[notches.turns.argsort()[-2:]]
-    return not are_cut_in(own, start, end, steps)
-
-
-def _is_crisp(own: Array, heights: Array, steps: Array) -> bool:
-    """Whether it is large, and its border steep enough for notches to show."""
-    depths = ndimage.distance_transform_edt(np.pad(own, 1), steps / steps.min())[1:-1, 1:-1]
-    if depths.max() < _SHOWN:
-        return False
-    rim = np.median(heights[own & (depths < _RIM * depths.max())])
-    return bool(rim > _CRISP * np.median(heights[depths > depths.max() / 2]))
 
 
 def _ball_radius(pixels: Any, whole: Sample) -> Any:
@@ -129,7 +111,7 @@ def _radius_of_parts(thing: _Thing, kind: Kind, whole: Sample) -> float | None:
         return None
     # One smooth waist across a long thing is as likely a peanut's as a blurred seam.
     length, *parts = aspects(np.r_[moments(own * 1)[1:], moments(pieces)[1:]], whole.steps)
-    if len(parts) == 2 and length > max(parts) and _is_smooth(own, whole.steps):
+    if len(parts) == 2 and length > max(parts) and not sharp_notches(own, whole.steps):
         return None
     return float(_ball_radius(own.sum() / pieces.max(), whole))
 

@@ -1,6 +1,7 @@
 """Pieces that have no neck, but are cut all the same: between their lobes, or their notches."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -8,7 +9,7 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
 from popout.methods.objects.lobes import ELLIPSE, lobes_of
-from popout.methods.objects.notches import SHARP, between_notches, notches_of
+from popout.methods.objects.notches import between_notches, notches_of, sharp_notches
 from popout.methods.objects.roundness import BALL, moments, roundness, typical_size
 from popout.methods.objects.search import SearchedPatch
 from popout.scenes.enlarging import enlarged, factors_for
@@ -29,9 +30,10 @@ def cut_without_necks(patch: SearchedPatch, labels: Array, leaning: Array) -> Ar
     is_small = sizes <= max(_SEVERAL, patch.search.uncut_size)
     is_tried = roundness(sums) < np.where(is_small, _PAIR, ELLIPSE)
     is_tried &= ~is_small | (sums[:, 0, 0] >= _FEWEST_PIXELS)
+    into_ellipses = partial(_into_ellipses, patch.search.own_turn)
     for label in np.flatnonzero(is_tried & (sizes > _SIZES[0]) & (sizes < _SIZES[1])):
         box = widened(boxes[label - 1], 1, labels.shape)[0]
-        own, cut = labels[box] == label, _into_ellipses if is_small[label] else _into_objects
+        own, cut = labels[box] == label, into_ellipses if is_small[label] else _into_objects
         finer = _on_finer_pixels(cut, own, leaning[box], patch.smooth[box], patch.steps)
         cuts = [
             each for each in (finer, cut(own, patch.smooth[box], patch.steps)) if each is not None
@@ -53,7 +55,7 @@ def _on_finer_pixels(
     leaning = np.where(own, np.maximum(leaning, _SURE), -np.maximum(np.abs(leaning), _SURE))
     fine, finer = enlarged(leaning, factors) > 0, steps / factors
     # Every turn is sharper on finer pixels, so faint notches tell nothing there.
-    if len(notches_of(fine, finer).sharper_than(SHARP).turns) < 2:
+    if sharp_notches(fine, finer) is None:
         return None
     if (pieces := cut(fine, enlarged(heights, factors), finer)) is None:
         return None
@@ -61,10 +63,10 @@ def _on_finer_pixels(
     return own * nearest[:: factors[0], :: factors[1]]
 
 
-def _into_ellipses(own: Array, heights: Array, steps: Array) -> Array | None:
+def _into_ellipses(own_turn: float, own: Array, heights: Array, steps: Array) -> Array | None:
     """What has the size of one object may be several smaller ones, as beads among capsules are.
     Only its shape can tell, so the notches have to be sharp, and every piece an ellipse."""
-    if own.ndim != 2 or len((notches := notches_of(own, steps).sharper_than(SHARP)).turns) < 2:
+    if (notches := sharp_notches(own, steps, own_turn)) is None:
         return None
     lobes = lobes_of(own, steps, explained=0)
     for pieces in (between_notches(own, notches, heights, steps), lobes.labels if lobes else None):

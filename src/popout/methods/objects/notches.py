@@ -16,6 +16,7 @@ from popout.methods.objects.roundness import moments, roundness, roundness_of
 from popout.rounding.moves import numbered
 
 SHARP = 0.6  # In radians: an outline turns less than this at a smooth waist.
+_SCATTER = 0.35  # How much further than its like one notch may turn, by noise and the pixels.
 _SMOOTH, _SPACING = 0.7, 0.5  # In pixels: the mask's blur, and the step along its outline.
 _ARM, _SHORTEST_ARM = 0.4, 3.0  # How far a turn is followed each way: in depths, and in pixels.
 _SEAM = 0.75  # In pixels. No step between neighbours leaps a line of this half-width.
@@ -43,17 +44,34 @@ class Notches(NamedTuple):
 def notches_of(own: Array, steps: Array) -> Notches:
     """The points at which the outer outline of the `own` pixels turns inwards the most."""
     padded, steps = np.pad(own, 3), steps / steps.min()
-    outlines = find_contours(ndimage.gaussian_filter(padded * 1.0, _SMOOTH), 0.5)
-    line = (max(outlines, key=len, default=np.zeros((1, 2))) - 3) * steps @ [1j, 1]
-    along = np.r_[0, np.abs(np.diff(line)).cumsum()]
-    line = np.interp(np.arange(0, along[-1] + 1e-9, _SPACING), along, line)
+    line = outline_of(ndimage.gaussian_filter(padded * 1.0, _SMOOTH) - 0.5, steps)
     depth = ndimage.distance_transform_edt(padded, steps).max()
-    arm = round(max(_ARM * depth, _SHORTEST_ARM) / _SPACING)
-    before, after = line - np.roll(line, arm), np.roll(line, -arm) - line
-    turns = np.angle(before * after.conj())
+    turns, arm = turns_along(line, max(_ARM * depth, _SHORTEST_ARM))
     is_notch = (ndimage.maximum_filter1d(turns, 2 * arm + 1, mode="wrap") == turns) & (turns > 0)
-    ways = np.exp(1j * (np.angle(before) - turns / 2 + np.pi / 2))
-    return Notches(line[is_notch], ways[is_notch], turns[is_notch])
+    ways = np.exp(1j * (np.angle(line - np.roll(line, arm)) - turns / 2 + np.pi / 2))
+    return Notches(line[is_notch] - 3 * steps @ [1j, 1], ways[is_notch], turns[is_notch])
+
+
+def sharp_notches(own: Array, steps: Array, own_turn: float = 0.0) -> Notches | None:
+    """If there are the two that a seam needs, and they turn more than a single thing's do."""
+    if own.ndim != 2:
+        return None
+    notches = notches_of(own, steps).sharper_than(max(SHARP, own_turn + _SCATTER))
+    return notches if len(notches.turns) >= 2 else None
+
+
+def outline_of(heights: Array, steps: Array) -> Array:
+    """Evenly spaced points of the longest line on which the heights are 0."""
+    line = max(find_contours(heights, 0), key=len, default=np.zeros((1, 2))) * steps @ [1j, 1]
+    along = np.r_[0, np.abs(np.diff(line)).cumsum()]
+    return np.interp(np.arange(0, along[-1] + 1e-9, _SPACING), along, line)
+
+
+def turns_along(line: Array, reach: float) -> tuple[Array, int]:
+    """How far an outline turns inwards at each point, between those a `reach` before and after it;
+    and that reach in points."""
+    arm = max(round(reach / _SPACING), 1)
+    return np.angle((line - np.roll(line, arm)) * (np.roll(line, -arm) - line).conj()), arm
 
 
 def between_notches(own: Array, notches: Notches, heights: Array, steps: Array) -> Array | None:

@@ -12,6 +12,7 @@ class Search:
     min_size: int | None = None
     split: bool = True
     uncut_size: float = 0.0  # In typical objects. What is smaller is cut only into ellipses.
+    own_turn: float = 0.0  # In radians: that of a typical object's own notches.
 
 
 @dataclass(eq=False)
