@@ -3,6 +3,7 @@
 import time
 
 import like_shapes
+import limbed_shapes
 import numpy as np
 import things
 import tifffile
@@ -107,9 +108,17 @@ def objects(data):
 
 
 def like_objects(_):
+    _by_family("Twelve like things", like_shapes)
+
+
+def limbed_objects(_):
+    _by_family("Things with limbs", limbed_shapes)
+
+
+def _by_family(title, shapes):
     rows = []
-    for name in like_shapes.FAMILIES:
-        scenes = (like_shapes.drawn(name, seed) for seed in range(200, 220))
+    for name in shapes.FAMILIES:
+        scenes = (shapes.drawn(name, seed) for seed in range(200, 220))
         scores = [
             [
                 things.object_f1(truth, po.objects(po.Image(image)).labels),
@@ -120,7 +129,7 @@ def like_objects(_):
         own, peer = np.transpose(scores)
         rows.append([name, own.mean(), int((own == 1).sum()), peer.mean()])
     columns = ["Scene", "popout", "With no error", "Otsu and a watershed"]
-    table("Twelve like things, F1 over 20 seeds", columns, rows)
+    table(f"{title}, F1 over 20 seeds", columns, rows)
 
 
 def _slide(side):

@@ -41,6 +41,7 @@ BENCHMARKS = {
     "corrections": ("corrections", True),
     "teaching": ("counting", True),
     "like_objects": ("counting", False),
+    "limbed_objects": ("counting", False),
     "many_objects": ("counting", False),
     "scaling": ("clutter", False),
     "mattes": ("mattes", True),

@@ -113,7 +113,7 @@ class Patches:
         # The job that holds most of a candidate saw it best.
         speakers = by_group(order, hosts[order])[real]
         own = Traits(*(each[speakers] for each in traits))._replace(side=side[real])
-        return hosts, real, Candidates(own, sizes[real], self.search.min_size, self.is_taught)
+        return hosts, real, Candidates(own, sizes[real], self.search, self.is_taught)
 
 
 def _seams(found: list[Pieces], starts: Array) -> Array:

@@ -39,11 +39,15 @@ class Patch(Places):
     def window(self, radii: float) -> list[int]:
         return (2 * np.round(radii / self.steps / 2) + 1).astype(int).tolist()
 
+    @property
+    def least_blur(self) -> float:
+        return FITTED.blur
+
     @cached_property
     def _blur_and_noise(self) -> tuple[float, float]:
         noise, ndim = grain_of(self.heights, self.kept), len(self.shape)
         averaged = (noise / _NOISE_SHARE) ** 2 * self.steps.prod()
-        blur = max(FITTED.blur, min(averaged ** (1 / ndim) / (2 * np.sqrt(np.pi)), 0.4))
+        blur = max(self.least_blur, min(averaged ** (1 / ndim) / (2 * np.sqrt(np.pi)), 0.4))
         blur = max(blur, self.is_taught * min(_TAUGHT_BLUR * self.steps.min(), 0.3))
         return blur, left_by_blur(noise, blur / self.steps)
 

@@ -58,8 +58,10 @@ def _halves(own: Array, steps: Array, may_taper: bool) -> list[Array]:
         return []
     inner = ndimage.binary_erosion(own, iterations=2)
     halves = [inner & (side * along > 0.2 * along[own].max()) for side in (1, -1)]
+    if min(half.sum() for half in halves) <= 4:
+        return []
     slices = np.ceil(np.abs(along) / along[own].max() * _SLICES).astype(int)
-    return [slices * half for half in halves] if all(half.sum() > 4 for half in halves) else []
+    return [slices * half for half in halves]
 
 
 def _has_waist(along: Array) -> bool:

@@ -5,7 +5,6 @@ on clear objects of that kind, and either not on those that won, or within them.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -14,6 +13,7 @@ from popout.bias.bias import fenced
 from popout.engine.arrays import Array
 from popout.evidence.objects.halves import as_halves
 from popout.evidence.objects.kind import Kind
+from popout.evidence.objects.limbed import with_limbs
 from popout.evidence.objects.misreadings import (
     are_holes,
     by_silhouette,
@@ -24,9 +24,7 @@ from popout.evidence.objects.misreadings import (
 from popout.evidence.objects.views import View, finer_views, first_views, tinted_view
 from popout.evidence.objects.votes import (
     EVEN,
-    GROUND_MARK,
     OCTAVE,
-    OUTSIDE,
     elected,
     nearness,
     smoothed,
@@ -34,13 +32,14 @@ from popout.evidence.objects.votes import (
     votes_in,
 )
 from popout.evidence.objects.wholes import by_outlines
+from popout.evidence.objects.windows import sample_of, windows_of
 from popout.evidence.plain_ground import shading_of
 from popout.evidence.teaching.taught import Taught
-from popout.levels.samples import Sample, busiest, closest, finer, pyramid, unit_pixels
+from popout.levels.samples import Sample, busiest, closest, finer, pyramid
 from popout.levels.tiled import Tiled
 from popout.problem import FIGURE, GROUND, Problem
 from popout.scenes.image import Image
-from popout.scenes.tiling import Tile, whole_of
+from popout.scenes.tiling import whole_of
 
 _HANDICAP = 0.6  # Of the views after bright and dark.
 _SAME_KIND, _INNER = 2.5, 3.5  # Ratios of radii. Anything larger may be an object's own core.
@@ -57,16 +56,16 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     boxes, share = busiest(image, coarse, _WINDOW[len(image.shape)], _WINDOWS, pins == FIGURE)
     fallback = 5 * min(image.spacing)
     if taught is not None:
-        windows = image.map("surveying", _window, [(box, share, taught) for box in boxes])
+        windows = windows_of(image, boxes, share, taught)
         votes = votes_in(View("taught", (1.0,)), [each for one in windows for each in pyramid(one)])
         votes = votes[votes["contrast"] > 0.6]
         return Kind(taught, elected(votes)[0] if len(votes) else fallback)
     fence = fenced(replace(problem, pins=None), coarse).pinned_to(GROUND)
     fence = coarse.scatter(~fence) == 0
-    whole = _sample(image, coarse.pixels, pins, fence, whole_of(image.shape))
+    whole = sample_of(image, coarse.pixels, pins, fence, whole_of(image.shape))
     samples = list(pyramid(whole := replace(whole, sides=image.blocks.factors)))
-    jobs = [] if coarse.shape == image.shape else [(box, share, None) for box in boxes]
-    for window in image.map("surveying", _window, jobs):
+    windows = windows_of(image, [] if coarse.shape == image.shape else boxes, share)
+    for window in windows:
         samples += [each for each in pyramid(window) if each.step < 0.9 * whole.step]
     rows = coarse.gather(whole.pixels, "pixels")
     views = first_views(some := rows[:: 1 + len(rows) // 20_000], image.is_colour)
@@ -98,16 +97,27 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     def opposite(kind: Kind) -> View:
         return views[getattr(kind.view, "name", "") != "dark"]
 
+    def busiest_window(side: int) -> Sample:
+        return windows_of(image, *busiest(image, coarse, side, 1, pins == FIGURE))[0]
+
     if are_holes(kind := measured(view), whole):
         kind = measured(opposite(kind))
-    if is_ground(kind, whole):
+    if is_opposite := is_ground(kind, whole):
         kind = by_silhouette(opposite(kind), whole)
+    halved = (
+        None if is_opposite or by_marks else as_halves(kind, views[2], finer(whole, kind.radius))
+    )
+    limbed = None if halved else with_limbs(kind, views, [whole, *windows[:2]], busiest_window)
+    # Marks on limbs vote for their tips and joints too.
+    if limbed and (not by_marks or _is_under_marks(limbed, windows or [whole])):
+        return limbed
+    if is_opposite:
         return by_outlines(kind, finer(whole, kind.radius)) or kind
     if (wider := wider_things(kind, whole)) or by_marks:
         return wider or kind
     # The blocks of a large image may be too coarse for outlines that its busiest window shows.
     close, whole = closest(samples, kind.radius), finer(whole, kind.radius)
-    kind = as_halves(kind, views[2], whole) or kind
+    kind = halved or kind
     if close is not samples[0] and (outlined := by_outlines(kind, finer(close, kind.radius))):
         return outlined
     return by_outlines(kind, whole) or kind
@@ -117,19 +127,9 @@ def _showing(radius: float, samples: list[Sample]) -> list[Sample]:
     return [s for s in samples if OCTAVE / 2 < radius / s.step < 4 * OCTAVE] or samples[-1:]
 
 
-def _window(image: Tiled, box: Tile, share: float, taught: Taught | None) -> Sample:
-    sample = replace(
-        _sample(image, image.read(box).pixels, image.marks(box), image.fence(box), box), share=share
-    )
-    if taught is None:
-        return sample
-    return replace(sample, pixels=taught.chances(image, box)[..., :1], marks=0 * sample.marks)
-
-
-def _sample(image: Tiled, pixels: Array, pins: Any, fence: Array | None, box: Tile) -> Sample:
-    marks = np.zeros(pixels.shape[:-1]) + (pins == FIGURE) + GROUND_MARK * (pins == GROUND)
-    marks += 0 if fence is None else OUTSIDE * fence
-    return Sample(unit_pixels(image, pixels), marks, image.shape, image.spacing, box)
+def _is_under_marks(kind: Kind, samples: list[Sample]) -> bool:
+    heights = np.concatenate([kind.heights(each)[each.marks > 0] for each in samples])
+    return bool(2 * (heights > 0).sum() >= len(heights))
 
 
 def _is_noise(view: View, sample: Sample) -> bool:

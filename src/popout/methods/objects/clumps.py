@@ -8,6 +8,7 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
 from popout.methods.objects.basins import cut_at_necks, soft_rises
+from popout.methods.objects.contacts import cut_at_contacts
 from popout.methods.objects.holes import with_holes
 from popout.methods.objects.neckless import cut_without_necks
 from popout.methods.objects.roundness import typical_size
@@ -33,6 +34,9 @@ def clumps(problem: Problem, _: Outcome | None) -> Outcome:
 def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     assert found is not None
     patch = searched_patch(problem)
+    if patch.search.limb:
+        pieces = cut_at_contacts(patch, found.labels.reshape(patch.shape))
+        return replace(found, labels=pieces.ravel())
     chosen = found.labels.reshape(patch.shape) > 0
     rises = soft_rises(patch, patch.heights, patch.ground)
     assert found.saliency is not None

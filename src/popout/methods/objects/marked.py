@@ -65,7 +65,7 @@ def _are_kept(problem: Problem, patch: SearchedPatch, found: Outcome) -> Array:
     """By label."""
     traits = Traits(*(each[1:] for each in traits_of(problem, found)))
     sizes = np.bincount(found.labels)[1:] * patch.block
-    candidates = Candidates(traits, sizes, patch.search.min_size, patch.is_taught)
+    candidates = Candidates(traits, sizes, patch.search, patch.is_taught)
     return np.r_[False, on_merit(candidates)[0]]
 
 

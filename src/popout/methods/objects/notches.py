@@ -78,21 +78,37 @@ def between_notches(own: Array, notches: Notches, heights: Array, steps: Array) 
     """Labels from 1 for the pieces of the `own` pixels, if seams part them into convex ones."""
     if not (seams := _facing(notches)):
         return None
-    pixels = np.moveaxis(np.indices(own.shape), 0, -1) * steps / steps.min() @ [1j, 1]
     solid, is_seam = ndimage.binary_fill_holes(own), np.zeros_like(own)
-    top, side = np.quantile(heights[own], 0.75), steps.max() / steps.min()
+    top = np.quantile(heights[own], 0.75)
     for start, end in seams:
-        length = abs(end - start)
-        turned = (pixels - start) * length / (end - start)
-        on_line = np.abs(turned.imag) < _SEAM * side
-        beyond = (np.abs(turned.real - length / 2) - length / 2) / side
-        if solid[on_line & (beyond < -_ENDS)].all():
-            seam = on_line & (beyond < _ENDS)
+        if (seam := seam_between(solid, start, end, steps)) is not None:
             # Round things leave a gap where their seams cross. The arms of a cross or star do not.
             if (crossing := seam & is_seam).any() and heights[crossing].min() > top - _GAP:
                 return None
             is_seam |= seam
-    return _convex_pieces(own, is_seam, steps)
+    if (pieces := pieces_between(own, is_seam, steps)).max() < 2:
+        return None
+    rounds = roundness(moments(pieces))[1:]
+    return pieces if rounds.min() > _CONVEX and rounds.mean() > roundness_of(own) else None
+
+
+def seam_between(solid: Array, start: complex, end: complex, steps: Array) -> Array | None:
+    """The pixels along the line between two notches, unless it leaves the `solid` ones."""
+    pixels = np.moveaxis(np.indices(solid.shape), 0, -1) * steps / steps.min() @ [1j, 1]
+    length, side = abs(end - start), steps.max() / steps.min()
+    turned = (pixels - start) * length / (end - start)
+    on_line = np.abs(turned.imag) < _SEAM * side
+    beyond = (np.abs(turned.real - length / 2) - length / 2) / side
+    return on_line & (beyond < _ENDS) if solid[on_line & (beyond < -_ENDS)].all() else None
+
+
+def pieces_between(own: Array, is_seam: Array, steps: Array) -> Array:
+    """Labels from 1. The seams' own pixels go with the nearest piece."""
+    parts = ndimage.label(own & ~is_seam)[0]
+    parts = numbered(parts.ravel() * (np.bincount(parts.ravel()) > _CRUMB)[parts.ravel()])
+    if (parts := parts.reshape(own.shape)).max() < 2:
+        return own * 1
+    return own * parts[tuple(ndimage.distance_transform_edt(parts == 0, steps, False, True))]
 
 
 def are_cut_in(own: Array, start: complex, end: complex, steps: Array) -> bool:
@@ -112,16 +128,6 @@ def are_cut_in(own: Array, start: complex, end: complex, steps: Array) -> bool:
         if not (is_flared and is_straight and widths[-1] > _BLUNT * widths.max()):
             return False
     return True
-
-
-def _convex_pieces(own: Array, is_seam: Array, steps: Array) -> Array | None:
-    parts = ndimage.label(own & ~is_seam)[0]
-    parts = numbered(parts.ravel() * (np.bincount(parts.ravel()) > _CRUMB)[parts.ravel()])
-    if (parts := parts.reshape(own.shape)).max() < 2:
-        return None
-    pieces = own * parts[tuple(ndimage.distance_transform_edt(parts == 0, steps, False, True))]
-    rounds = roundness(moments(pieces))[1:]
-    return pieces if rounds.min() > _CONVEX and rounds.mean() > roundness_of(own) else None
 
 
 def _facing(notches: Notches) -> list[tuple[complex, complex]]:

@@ -6,6 +6,8 @@ from popout.engine.arrays import Array
 from popout.problem import Problem
 from popout.scenes.patch import Patch
 
+_LIMB_BLUR = 0.2  # More would close the gaps between limbs.
+
 
 @dataclass(frozen=True)
 class Search:
@@ -13,6 +15,7 @@ class Search:
     split: bool = True
     uncut_size: float = 0.0  # In typical objects. What is smaller is cut only into ellipses.
     own_turn: float = 0.0  # In radians: that of a typical object's own notches.
+    limb: float = 0.0  # In typical radii: half the width of the objects' limbs, if they have any.
 
 
 @dataclass(eq=False)
@@ -20,6 +23,10 @@ class SearchedPatch(Patch):
     search: Search
     block: int  # The image's pixels in one of the patch's.
     pixels: Array  # The image's channels, if there are marks. The `colours` may be a model's.
+
+    @property
+    def least_blur(self) -> float:
+        return min(super().least_blur, _LIMB_BLUR * self.search.limb or 1)
 
 
 def searched_patch(problem: Problem) -> SearchedPatch:

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
+from popout.methods.objects.search import Search
 from popout.methods.objects.traits import SLENDER, Traits
 from popout.problem import FIGURE, GROUND, Outcome, Places, Problem
 
@@ -36,7 +37,7 @@ _SORTED = 0.85  # Of the kept candidates: "nearly all".
 class Candidates(Places):
     traits: Traits
     pixels: Array
-    min_size: int | None
+    search: Search
     is_taught: bool
 
     def __post_init__(self) -> None:
@@ -50,14 +51,14 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
     nodes = problem.nodes
     assert isinstance(nodes, Candidates)
     traits, (kept, is_large) = nodes.traits, on_merit(nodes)
-    kept = _like_examples(traits, kept) & (is_large | (nodes.min_size is None))
+    kept = _like_examples(traits, kept) & (is_large | (nodes.search.min_size is None))
     labels = np.where(traits.side > 0, traits.side, np.where(kept, FIGURE, GROUND))
     return Outcome(labels, np.ones(len(labels)))
 
 
 def on_merit(nodes: Candidates) -> tuple[Array, Array]:
     """Which are kept, whatever the marks say; and which are large enough."""
-    traits = nodes.traits
+    traits, min_size, has_limbs = nodes.traits, nodes.search.min_size, nodes.search.limb > 0
     sizes = np.where(
         traits.is_cut, np.maximum(np.minimum(_CUT_OFF * traits.size, 1), traits.size), traits.size
     )
@@ -67,8 +68,8 @@ def on_merit(nodes: Candidates) -> tuple[Array, Array]:
         + FITTED.steep * np.log(np.maximum(traits.steepness, 1e-3))
         + FITTED.plain * np.log(np.clip(traits.rise / traits.clutter / _PLAIN, 0.25, 2))
         + _LIKING * np.maximum(traits.leaning - np.median(traits.leaning).clip(0), 0)
-        - FITTED.ragged * (1 - traits.roundness)
-        + FITTED.small * np.log(np.minimum(sizes, 1)) * (nodes.min_size is None)
+        - FITTED.ragged * (1 - traits.roundness) * (not has_limbs)
+        + FITTED.small * np.log(np.minimum(sizes, 1)) * (min_size is None)
         - FITTED.large * np.log(np.maximum(sizes, 1))
     )
     is_sharp = traits.steepness > _SHARP * traits.rise
@@ -78,11 +79,9 @@ def on_merit(nodes: Candidates) -> tuple[Array, Array]:
     kept = ((score > 0) | is_clear) & ~traits.is_noise & (traits.leaning > _DISLIKED)
     if not nodes.is_taught:
         kept &= ~traits.is_beyond & (traits.lift > _LIFT * traits.rise)
-        kept &= ~_are_drawn(traits, kept, score < 0)
+        kept &= has_limbs | ~_are_drawn(traits, kept, score < 0)
     is_bold = is_clear & (traits.rise > _BRIGHT) & (not nodes.is_taught)
-    is_large = (
-        _are_large(sizes, is_bold) if nodes.min_size is None else nodes.pixels >= nodes.min_size
-    )
+    is_large = _are_large(sizes, is_bold) if min_size is None else nodes.pixels >= min_size
     return kept & is_large, is_large
 
 

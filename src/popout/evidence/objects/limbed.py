@@ -1,0 +1,72 @@
+"""The kind of things that have limbs. Nothing about them is round, so the votes go to their tips
+and joints, and they are found by their silhouettes on a plain ground instead."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from popout.evidence.objects.kind import Kind
+from popout.evidence.objects.silhouettes import LOW, Silhouettes
+from popout.evidence.objects.views import View
+from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
+from popout.evidence.objects.wholes import FEWEST, of_wholes
+from popout.evidence.plain_ground import shading_of
+from popout.levels.samples import Sample, pyramid
+
+_RESOLVED = 3.0  # In a sample's pixels: half the width of a limb that it shows well.
+_WIDE = 1536  # In a sample's pixels: the side of a window that holds many things whole.
+_WIDER = 1.15  # The area that another view has to show, over that in the first.
+_SPOT, _WITHIN = 1.3, 2.5  # A spot's height, in contrasts; and a limb's width, in spots.
+_PAIR, _SPREADS = 1.45, 2.0  # The least size of two that touch: in medians, and in deviations.
+
+
+def with_limbs(
+    kind: Kind, views: list[View], samples: list[Sample], window: Callable[[int], Sample]
+) -> Kind | None:
+    """If most of what stands out has limbs. The `views` are the first ones. The `samples` are the
+    whole image and, if that is reduced, some small windows. `window` reads one of a given side."""
+    assert isinstance(kind.view, View)
+    whole, (_, dark, unlike, *_) = samples[0], views
+    if len(whole.steps) != 2:
+        return None
+    # Density would thin the limbs of what is opaque.
+    lit = [
+        (view, shading_of(smoothed(view, whole, EVEN)[0][..., None], whole.marks > OUTSIDE / 2))
+        for view in (dark if kind.view.name == dark.name else kind.view, unlike)
+    ]
+
+    def seen_in(sample: Sample) -> Kind | None:
+        return _of_silhouettes(kind, *(Silhouettes(*each, sample) for each in lit))
+
+    sample, found = next(((each, own) for each in samples if (own := seen_in(each))), (whole, None))
+    if found is None or len(samples) == 1:
+        return found
+    if (limb := found.depth * found.radius) >= _RESOLVED * whole.step:
+        return found if sample is whole else None
+    # Blocks blur thin limbs, and a small window may hold nothing but a caption.
+    is_halved = limb >= 2 * _RESOLVED * samples[1].step
+    levels = pyramid(window(_WIDE * (1 + is_halved)))
+    if is_halved:
+        next(levels)
+    return seen_in(next(levels)) or (found if sample is whole else None)
+
+
+def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind | None:
+    """Things that differ in colour may show better by being unlike the ground."""
+    # A stain that is not there leaves the faint, round speckles of compression.
+    if len(own.things) >= FEWEST and not own.limbed and own.contrast > LOW * unlike.contrast:
+        return None
+    is_wider = not own.limbed or unlike.chosen.sum() > _WIDER * own.chosen.sum()
+    best = unlike if is_wider and unlike.limbed else own
+    if not best.limbed or own.holds(best.chosen) or unlike.holds(best.chosen):
+        return None
+    kind = Kind(best.view, 0, best.contrast, best.level(0.5), shading=best.shading, has_limbs=True)
+    kind = of_wholes(kind, best.limbed, best.sample)
+    # Bold spots within the limbs are the objects, as the nuclei in a clump of cells are.
+    is_spotted = np.quantile(best.heights[best.chosen], 0.98) > best.level(_SPOT)
+    if is_spotted and _WITHIN * voted.radius < kind.depth * kind.radius:
+        return None
+    # The smaller things tell how sizes vary, since the larger may be clumps.
+    lower, middle = np.quantile([each.sum() for each in best.limbed], [0.16, 0.5])
+    return replace(kind, uncut_size=max(_PAIR, float(middle / lower) ** _SPREADS))

@@ -1,0 +1,90 @@
+"""Thin, bent and branched things are found whole, and compact ones are not taken for them."""
+
+import like_shapes
+import limbed_shapes
+import numpy as np
+import pytest
+import zarr
+from scipy import ndimage
+from things import object_f1
+
+import popout as po
+from popout.evidence.objects.limbs import has_limbs
+from popout.scenes import tiling
+
+TOOLS, TOUCHING = "All but letters, in a photo", "Screws in a photo, some touching"
+
+
+def found(image, *biases, **options):
+    return po.objects(po.Image(image), *biases, **options).labels
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"),
+    [*((name, 1) for name in limbed_shapes.FAMILIES), (TOOLS, 2), (TOUCHING, 2), (TOUCHING, 14)],
+)
+def test_each_is_one_object(name, seed):
+    image, truth = limbed_shapes.drawn(name, seed)
+    assert object_f1(truth, found(image)) == 1
+
+
+def test_those_that_touch_are_parted_unless_asked():
+    image, truth = limbed_shapes.drawn(TOUCHING, 2)
+    clumps = ndimage.label(truth > 0)[1]
+    assert found(image, split=False).max() <= clumps < truth.max() == found(image).max()
+
+
+def test_marks_that_agree_change_nothing_and_a_ground_mark_drops_one():
+    image, truth = limbed_shapes.drawn("Screws", 101)
+    marks = np.zeros_like(truth)
+    for id in range(1, 6):
+        marks.flat[ndimage.distance_transform_edt(truth == id).argmax()] = 1
+    assert object_f1(truth, found(image, po.Marks(marks))) == 1
+    marks[(truth == 5) & (marks > 0)] = 2
+    assert object_f1(truth * (truth != 5), found(image, po.Marks(marks))) == 1
+
+
+def test_limbs_thinner_than_the_blocks_of_a_large_photo():
+    random = np.random.default_rng(103)
+    one = limbed_shapes.strewn(random, limbed_shapes.worm)
+    truth = np.kron(np.arange(36).reshape(6, 6) * one.max(), one > 0) + np.tile(one, (6, 6))
+    assert object_f1(truth, found(limbed_shapes.photographed(random, truth)[0])) > 0.95
+
+
+def test_pixels_may_be_tall():
+    image, truth = limbed_shapes.drawn("Hooks", 104)
+    assert object_f1(truth[::2], po.objects(po.Image(image[::2], spacing=(2, 1))).labels) == 1
+
+
+def test_one_across_a_chunk_s_border_has_one_id(tmp_path, monkeypatch):
+    image, truth = limbed_shapes.drawn("Worms", 1)
+    monkeypatch.setattr(tiling, "_SIDE", {2: 64, 3: 32})
+    zarr.save_array(tmp_path / "in.zarr", image)
+    stored = po.in_chunks("objects", tmp_path / "in.zarr", tmp_path / "out.zarr", channel_axis=None)
+    assert stored.labels.nchunks >= 8 and object_f1(truth, stored.labels[:]) == 1
+
+
+def test_a_chain_of_beads_has_no_limbs_and_a_bent_rod_has():
+    y, x = np.indices((90, 90))
+    bend = 15 + 15j + 12 * np.array([0, 1, 2, 3, 3 + 1j, 3 + 2j, 3 + 3j])
+    beads = (np.abs((x + 1j * y)[..., None] - bend) < 7).any(axis=-1)
+    rod = ndimage.binary_closing(beads, iterations=5)
+    assert has_limbs(rod, np.ones(2)) and not has_limbs(beads, np.ones(2))
+
+
+@pytest.mark.parametrize("seed", [1006, 1012])
+def test_a_capsule_s_shaded_rim_is_no_tail(seed):
+    image, truth = like_shapes.drawn("Lit capsules, white on light grey", seed)
+    assert object_f1(truth, found(image)) == 1
+
+
+def test_nuclei_in_branched_clumps_of_cells_are_the_objects():
+    random, truth = np.random.default_rng(0), np.zeros((420, 420), int)
+    y, x = np.indices(truth.shape)
+    cells = np.zeros(truth.shape, bool)
+    for corner in (45 + 45j, 255 + 45j, 45 + 255j, 255 + 255j):
+        for place in corner + 30 * np.array([0, 1, 2, 3, 4, 1j, 2j, 3j, 4j]):
+            cells |= (distances := np.abs(x + 1j * y - place)) < 26
+            truth[distances < 6] = truth.max() + 1
+    image = ndimage.gaussian_filter(0.9 - 0.25 * cells - 0.45 * (truth > 0), 1)
+    assert object_f1(truth, found(random.normal(image, 0.01))) == 1
