@@ -42,6 +42,10 @@ def clip(_, width):
     return [(0.8 * 1j ** np.linspace(0, 2.9, 30), width)]
 
 
+def grain(*_):
+    return [([-reach, reach], 0.42 * (1 - (reach / 0.6) ** 2) ** 0.5) for reach in (0.1, 0.3, 0.45)]
+
+
 def letter(random, _):
     return random.choice(list(string.ascii_uppercase + "2345789"))
 
@@ -64,14 +68,14 @@ def _outline(random, shape, width, reach):
     return np.array(page.rotate(random.uniform(0, 360)).reduce(_FINER)) > 127
 
 
-def strewn(random, shape, gap=3):
-    """Up to 20 things, `gap` pixels apart or more. With no gap, a fifth touch another."""
+def strewn(random, shape, gap=3, touching=0):
+    """Up to 20 things, `gap` pixels apart or more. So many of each five touch another."""
     reach, width = random.uniform(16, 36), random.uniform(0.1, 0.26)
     truth = np.zeros((int(10 * reach), int(13 * reach)), int)
     for id in range(1, random.integers(5, 21)):
         own = np.argwhere(_outline(random, shape, width, reach))
         room = ndimage.distance_transform_edt(truth == 0) if id > 1 else truth + np.inf
-        least, most = (0, 1) if not gap and id % 5 == 0 else (gap or 3, np.inf)
+        least, most = (0, 1) if -id % 5 < touching else (gap, np.inf)
         for corner in random.integers(0, np.subtract(truth.shape, own.max(axis=0)), (2000, 2)):
             if least < room[places := tuple((own + corner).T)].min() <= most:
                 truth[places] = id
@@ -98,8 +102,8 @@ def photographed(random, truth):
     return np.array(PIL.Image.open(saved)), truth
 
 
-def things(random, shape, look=grey, gap=3):
-    image, truth = look(random, strewn(random, shape, gap))
+def things(random, shape, look=grey, **spacing):
+    image, truth = look(random, strewn(random, shape, **spacing))
     for id, box in enumerate(ndimage.find_objects(truth), 1):
         if box:
             truth[box][ndimage.binary_fill_holes(truth[box] == id) & (truth[box] == 0)] = id
@@ -115,7 +119,8 @@ FAMILIES = {
     "Open rings": partial(things, shape=clip),
     "Thin letters": partial(things, shape=letter),
     "All but letters, in a photo": partial(things, shape=any_tool, look=photographed),
-    "Screws in a photo, some touching": partial(things, shape=screw, look=photographed, gap=0),
+    "Screws in a photo, some touching": partial(things, shape=screw, look=photographed, touching=1),
+    "Grains of rice in heaps": partial(things, shape=grain, touching=4),
 }
 
 

@@ -21,7 +21,12 @@ def found(image, *biases, **options):
 
 @pytest.mark.parametrize(
     ("name", "seed"),
-    [*((name, 1) for name in limbed_shapes.FAMILIES), (TOOLS, 2), (TOUCHING, 2), (TOUCHING, 14)],
+    [
+        *((name, 1) for name in [*limbed_shapes.FAMILIES][:-1]),
+        (TOOLS, 2),
+        (TOUCHING, 2),
+        (TOUCHING, 14),
+    ],
 )
 def test_each_is_one_object(name, seed):
     image, truth = limbed_shapes.drawn(name, seed)
@@ -82,9 +87,39 @@ def test_nuclei_in_branched_clumps_of_cells_are_the_objects():
     random, truth = np.random.default_rng(0), np.zeros((420, 420), int)
     y, x = np.indices(truth.shape)
     cells = np.zeros(truth.shape, bool)
-    for corner in (45 + 45j, 255 + 45j, 45 + 255j, 255 + 255j):
-        for place in corner + 30 * np.array([0, 1, 2, 3, 4, 1j, 2j, 3j, 4j]):
+    for arm, corner in enumerate((45 + 45j, 255 + 45j, 45 + 255j, 255 + 255j), 2):
+        for place in corner + 30 * np.r_[0:5, 1j * np.arange(1, arm)]:
             cells |= (distances := np.abs(x + 1j * y - place)) < 26
             truth[distances < 6] = truth.max() + 1
     image = ndimage.gaussian_filter(0.9 - 0.25 * cells - 0.45 * (truth > 0), 1)
     assert object_f1(truth, found(random.normal(image, 0.01))) == 1
+
+
+def test_the_smallest_tell_the_size_where_most_touch():
+    truth = np.zeros((260, 420), int)
+    for id, (row, column) in enumerate(np.ndindex(2, 4), 1):
+        y, x = 25 + 120 * row, 20 + 100 * column
+        truth[y : y + 6, x : x + 70] = id
+        if id > 3:
+            truth[y + 6 : y + 76, x + 6 * id : x + 6 * id + 6] = id + 8
+    assert object_f1(truth, found(ndimage.gaussian_filter((truth > 0) * 0.7, 0.7))) == 1
+
+
+def test_larger_things_of_the_same_shape_are_no_clumps():
+    small = limbed_shapes.drawn("Chromosomes", 1)[1]
+    large = np.kron(small * (small < 4), np.ones((2, 2), int))
+    truth = np.r_[np.c_[small, 0 * small], np.where(large, large + small.max(), 0)]
+    assert object_f1(truth, found(ndimage.gaussian_filter((truth > 0) * 0.7, 0.7))) == 1
+
+
+@pytest.mark.parametrize("seed", [0, 2, 12])
+def test_heaps_of_grains_are_still_cut(seed):
+    image, truth = limbed_shapes.drawn("Grains of rice in heaps", seed)
+    assert object_f1(truth, found(image)) > 0.85
+
+
+def test_a_small_box_on_a_large_picture_gives_its_one_thing():
+    image, truth = (np.kron(each, np.ones((3, 3), int)) for each in limbed_shapes.drawn("Hooks", 1))
+    rows, columns = ndimage.find_objects(truth)[0]
+    box = po.Box(columns.start - 4, rows.start - 4, columns.stop + 4, rows.stop + 4)
+    assert object_f1(truth * (truth == 1), found(ndimage.gaussian_filter(image, 1), box)) == 1

@@ -83,8 +83,7 @@ def solve_objects(
     kind = kind_of(image, problem, Taught.of(lesson, image, coarse, problem) if lesson else None)
 
     def searched(kind: Kind, split: bool) -> Patches:
-        limb = kind.depth * kind.has_limbs
-        asked = Search(search.min_size, split, kind.uncut_size, kind.own_turn, limb)
+        asked = Search(search.min_size, split, kind.uncut_size, kind.own_turn, kind.limb)
         scales = kind.radius, kind.depth, kind.faintest
         own = Patches(image, kind.read, *scales, lesson is not None, asked)
         report.plan = described(plan := plans.image_objects(own))
@@ -92,7 +91,7 @@ def solve_objects(
         return own
 
     patches = searched(kind, search.split)
-    if look := None if kind.has_limbs else patches.second_look:
+    if look := None if kind.limb else patches.second_look:
         patches = searched(kind := kind.after(look), search.split and not look.is_whole)
     note_scales(radius=kind.radius)
     if any(ids.any() for _, ids in patches.ids):

@@ -26,7 +26,7 @@ class Kind:
     ceiling: float = np.inf  # What is higher lies within an object, as a nucleus does in a cell.
     uncut_size: float = 0.0  # In typical objects. In what is smaller, a mere neck is its own.
     own_turn: float = 0.0  # In radians: that of the notches at an object's own waist.
-    has_limbs: bool = False
+    limb: float = 0.0  # In radii: half the usual width of the objects' limbs, if they have any.
     depth: float = 1.0  # Half an object's width, in radii.
 
     def after(self, look: SecondLook) -> "Kind":

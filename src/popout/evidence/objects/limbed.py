@@ -3,9 +3,12 @@ and joints, and they are found by their silhouettes on a plain ground instead.""
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
+from popout.engine.arrays import Array
+from popout.evidence.objects.heaps import are_alike, are_heaps
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.silhouettes import LOW, Silhouettes
 from popout.evidence.objects.views import View
@@ -13,11 +16,17 @@ from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
 from popout.evidence.objects.wholes import FEWEST, of_wholes
 from popout.evidence.plain_ground import shading_of
 from popout.levels.samples import Sample, pyramid
+from popout.methods.objects.contacts import limb_of
+from popout.methods.objects.roundness import aspects, moments
 
-_RESOLVED = 3.0  # In a sample's pixels: half the width of a limb that it shows well.
+_RESOLVED = 4.0  # In a sample's pixels: half the width of a limb that it shows well.
 _WIDE = 1536  # In a sample's pixels: the side of a window that holds many things whole.
 _WIDER = 1.15  # The area that another view has to show, over that in the first.
 _SPOT, _WITHIN = 1.3, 2.5  # A spot's height, in contrasts; and a limb's width, in spots.
+_GRAIN = 3.0  # In pixels: the least radius of a spot.
+_LONG = 3.0  # A length, in widths.
+_STOUT = 0.35  # Half a limb's width, in radii.
+_GAP = 1.25  # The size of the smallest clump, over that of the largest single thing.
 _PAIR, _SPREADS = 1.45, 2.0  # The least size of two that touch: in medians, and in deviations.
 
 
@@ -37,12 +46,14 @@ def with_limbs(
     ]
 
     def seen_in(sample: Sample) -> Kind | None:
+        if sample.marks.max() < OUTSIDE / 2:
+            return None
         return _of_silhouettes(kind, *(Silhouettes(*each, sample) for each in lit))
 
     sample, found = next(((each, own) for each in samples if (own := seen_in(each))), (whole, None))
     if found is None or len(samples) == 1:
         return found
-    if (limb := found.depth * found.radius) >= _RESOLVED * whole.step:
+    if (limb := found.limb * found.radius) >= _RESOLVED * whole.step:
         return found if sample is whole else None
     # Blocks blur thin limbs, and a small window may hold nothing but a caption.
     is_halved = limb >= 2 * _RESOLVED * samples[1].step
@@ -61,12 +72,35 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
     best = unlike if is_wider and unlike.limbed else own
     if not best.limbed or own.holds(best.chosen) or unlike.holds(best.chosen):
         return None
-    kind = Kind(best.view, 0, best.contrast, best.level(0.5), shading=best.shading, has_limbs=True)
-    kind = of_wholes(kind, best.limbed, best.sample)
-    # Bold spots within the limbs are the objects, as the nuclei in a clump of cells are.
-    is_spotted = np.quantile(best.heights[best.chosen], 0.98) > best.level(_SPOT)
-    if is_spotted and _WITHIN * voted.radius < kind.depth * kind.radius:
+    if are_heaps(best.limbed, best.sample.steps):
+        return None
+    kind = Kind(best.view, 0, best.contrast, best.level(0.5), shading=best.shading)
+    kind = of_wholes(kind, singles := _singles(best) or best.limbed, best.sample)
+    if _are_hosts(best, kind, voted):
         return None
     # The smaller things tell how sizes vary, since the larger may be clumps.
-    lower, middle = np.quantile([each.sum() for each in best.limbed], [0.16, 0.5])
-    return replace(kind, uncut_size=max(_PAIR, float(middle / lower) ** _SPREADS))
+    lower, middle = np.quantile([each.sum() for each in singles], [0.16, 0.5])
+    limb = float(np.median([limb_of(own, best.sample.steps) for own in singles])) / kind.radius
+    return replace(kind, uncut_size=max(_PAIR, float(middle / lower) ** _SPREADS), limb=limb)
+
+
+def _are_hosts(shapes: Silhouettes, kind: Kind, voted: Kind) -> bool:
+    """Whether the objects are bold spots in stout, unlike shapes, as nuclei in clumps of cells."""
+    is_spotted = np.quantile(shapes.heights[shapes.chosen], 0.98) > shapes.level(_SPOT)
+    is_stout = kind.depth > max(_STOUT, _WITHIN * voted.radius / kind.radius)
+    is_grain = voted.radius < _GRAIN * min(shapes.sample.spacing)
+    return bool(is_spotted and is_stout and not is_grain and not are_alike(shapes.limbed))
+
+
+def _singles(shapes: Silhouettes) -> list[Array]:
+    """The smallest long things, if they are alike and the others look like clumps of them."""
+    steps = shapes.sample.steps
+    things = [
+        own
+        for own in shapes.things
+        if any(own is each for each in shapes.limbed) or aspects(moments(own * 1), steps)[1] > _LONG
+    ]
+    sizes = np.array([own.sum() for own in things])
+    small = list(compress(things, is_small := sizes < _PAIR * sizes.min()))
+    is_apart = sizes[~is_small].min(initial=sizes.max()) > _GAP * sizes[is_small].max()
+    return small if is_apart and are_alike(small) else []

@@ -58,6 +58,9 @@ class Silhouettes:
         is_thing[on_frame(parts)] = False  # What the frame cuts has no shape of its own.
         if sizes[ids := np.flatnonzero(is_thing)].sum() < _MOST * sizes.sum():
             return []
+        # Nor has what a mask cuts, though a tight box touches the one thing in it.
+        clear = np.setdiff1d(ids, parts[ndimage.binary_dilation(~self.kept)])
+        ids = clear if 3 * sizes[clear].sum() > sizes[ids].sum() else ids
         ids = ids[np.argsort(sizes[ids], kind="stable")]  # So a flip tries the same ones.
         boxes = ndimage.find_objects(parts)
         return [parts[boxes[id - 1]] == id for id in ids[:: 1 + (len(ids) - 1) // _TRIED]]

@@ -41,12 +41,13 @@ class Notches(NamedTuple):
         return Notches(*(each[self.turns > turn] for each in self))
 
 
-def notches_of(own: Array, steps: Array) -> Notches:
-    """The points at which the outer outline of the `own` pixels turns inwards the most."""
+def notches_of(own: Array, steps: Array, reach: float | None = None) -> Notches:
+    """The points at which the outer outline of the `own` pixels turns inwards the most, within a
+    `reach` each way."""
     padded, steps = np.pad(own, 3), steps / steps.min()
     line = outline_of(ndimage.gaussian_filter(padded * 1.0, _SMOOTH) - 0.5, steps)
-    depth = ndimage.distance_transform_edt(padded, steps).max()
-    turns, arm = turns_along(line, max(_ARM * depth, _SHORTEST_ARM))
+    reach = reach or _ARM * ndimage.distance_transform_edt(padded, steps).max()
+    turns, arm = turns_along(line, max(reach, _SHORTEST_ARM))
     is_notch = (ndimage.maximum_filter1d(turns, 2 * arm + 1, mode="wrap") == turns) & (turns > 0)
     ways = np.exp(1j * (np.angle(line - np.roll(line, arm)) - turns / 2 + np.pi / 2))
     return Notches(line[is_notch] - 3 * steps @ [1j, 1], ways[is_notch], turns[is_notch])
