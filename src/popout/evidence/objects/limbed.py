@@ -67,7 +67,9 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
     """Things that differ in colour may show better by being unlike the ground."""
     # A stain that is not there leaves the faint, round speckles of compression.
     if len(own.things) >= FEWEST and not own.limbed and own.contrast > LOW * unlike.contrast:
-        return None
+        # What seemed a caption may be the brightest of many like things.
+        if not (own.are_a_caption() and len(unlike.limbed) == len(unlike.things)):
+            return None
     is_wider = not own.limbed or unlike.chosen.sum() > _WIDER * own.chosen.sum()
     best = unlike if is_wider and unlike.limbed else own
     if not best.limbed or own.holds(best.chosen) or unlike.holds(best.chosen):

@@ -70,7 +70,7 @@ class Silhouettes:
         """Those of the things that have limbs, if most do."""
         things, steps = self.things, self.sample.steps
         sums = np.reshape([moments(own * 1)[1] for own in things], (-1, 3, 3))
-        if not things or may_have_limbs(sums, steps).mean() < _MOST or self._are_a_caption():
+        if not things or may_have_limbs(sums, steps).mean() < _MOST or self.are_a_caption():
             return []
         are_limbed = np.array([has_limbs(own, steps) for own in things])
         # An O may be a letter or a bubble, so it has half a say.
@@ -79,7 +79,7 @@ class Silhouettes:
         is_most = are_limbed.sum() >= _MOST * (len(things) - rings / 2)
         return list(compress(things, are_limbed & is_most))
 
-    def _are_a_caption(self) -> bool:
+    def are_a_caption(self) -> bool:
         """Whether fainter things cover more, as the cells beside a scale bar do."""
         least = max(self.ground + _BOLD * self.noise, self.level(_FAINT))
         raised = connected_parts(self.chosen | (self.kept & (self.heights > least)))

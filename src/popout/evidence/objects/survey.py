@@ -69,14 +69,22 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
         samples += [each for each in pyramid(window) if each.step < 0.9 * whole.step]
     rows = coarse.gather(whole.pixels, "pixels")
     views = first_views(some := rows[:: 1 + len(rows) // 20_000], image.is_colour)
+
+    def limbs_beside(kind: Kind) -> Kind | None:
+        def busiest_window(side: int) -> Sample:
+            return windows_of(image, *busiest(image, coarse, side, 1, pins == FIGURE))[0]
+
+        return with_limbs(kind, views, [samples[0], *windows[:2]], busiest_window)
+
     if (choice := _chosen(views, samples)) is None:
         # Nothing is round, so whatever differs from the ground has to do.
         view = View("unlike the ground", (), tuple(np.median(rows, axis=0)))
-        return Kind(view, fallback, top := float(view.heights(rows).max()) or 1.0, top / 2)
+        kind = Kind(view, fallback, top := float(view.heights(rows).max()) or 1.0, top / 2)
+        return limbs_beside(kind) or kind
     view, radius, by_marks = choice
     is_free = not (fence | (pins == FIGURE)).any()
     if is_free and all(_is_noise(view, each) for each in _showing(radius, samples)):
-        return Kind(view, radius, contrast=np.inf)
+        return limbs_beside(kind := Kind(view, radius, contrast=np.inf)) or kind
 
     def measured(view: View) -> Kind:
         finer, favours = zip(*finer_views(view, some, image.is_colour), strict=True)
@@ -97,9 +105,6 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     def opposite(kind: Kind) -> View:
         return views[getattr(kind.view, "name", "") != "dark"]
 
-    def busiest_window(side: int) -> Sample:
-        return windows_of(image, *busiest(image, coarse, side, 1, pins == FIGURE))[0]
-
     if are_holes(kind := measured(view), whole):
         kind = measured(opposite(kind))
     if is_opposite := is_ground(kind, whole):
@@ -107,7 +112,7 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     halved = (
         None if is_opposite or by_marks else as_halves(kind, views[2], finer(whole, kind.radius))
     )
-    limbed = None if halved else with_limbs(kind, views, [whole, *windows[:2]], busiest_window)
+    limbed = None if halved else limbs_beside(kind)
     # Marks on limbs vote for their tips and joints too.
     if limbed and (not by_marks or _is_under_marks(limbed, windows or [whole])):
         return limbed
