@@ -123,3 +123,26 @@ def test_a_small_box_on_a_large_picture_gives_its_one_thing():
     rows, columns = ndimage.find_objects(truth)[0]
     box = po.Box(columns.start - 4, rows.start - 4, columns.stop + 4, rows.stop + 4)
     assert object_f1(truth * (truth == 1), found(ndimage.gaussian_filter(image, 1), box)) == 1
+
+
+def test_heaps_of_three_are_not_taken_for_the_objects():
+    random, truth = np.random.default_rng(0), np.zeros((300, 400), int)
+    y, x = np.indices(truth.shape)
+    for row, column in np.ndindex(3, 4):
+        place, way = 30 + 95 * column + (50 + 100 * row) * 1j, 0
+        for bend in random.uniform(-1.4, 1.4, 3):
+            turned = (x + 1j * y - place) / (way := np.exp(1j * bend))
+            truth[np.hypot(turned.real / 15 - 1, turned.imag / 5.5) < 1] = truth.max() + 1
+            place += 24 * way
+    assert object_f1(truth, found(ndimage.gaussian_filter((truth > 0) * 0.7, 1))) > 0.9
+
+
+def test_blurred_chains_of_small_beads_are_no_worms():
+    random, truth = np.random.default_rng(0), np.zeros((200, 360), int)
+    y, x = np.indices(truth.shape)
+    for row, column in np.ndindex(2, 3):
+        ways = np.exp(1j * random.normal(0, 0.25, 10).cumsum())
+        for place in 15 + 115 * column + (50 + 100 * row) * 1j + 8.3 * ways.cumsum():
+            truth[np.abs(x + 1j * y - place) < 4.6] = truth.max() + 1
+    image = random.normal(0.85 - 0.5 * ndimage.gaussian_filter((truth > 0) * 1.0, 1), 0.01)
+    assert object_f1(truth, found(image)) > 0.95

@@ -91,7 +91,7 @@ def solve_objects(
         return own
 
     patches = searched(kind, search.split)
-    if look := None if kind.limb else patches.second_look:
+    if look := None if kind.is_settled else patches.second_look:
         patches = searched(kind := kind.after(look), search.split and not look.is_whole)
     note_scales(radius=kind.radius)
     if any(ids.any() for _, ids in patches.ids):

@@ -1,53 +1,90 @@
 """Shapes that only seem to have limbs: heaps of grains or rods, and stout things among hairs."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from popout.engine.arrays import Array
+from popout.evidence.objects.limbs import are_beads, between_necks
 from popout.evidence.objects.wholes import FEWEST
 from popout.methods.objects.notches import notches_of
-from popout.methods.objects.roundness import roundness_of
+from popout.methods.objects.roundness import moments, roundness_of
 
 _ALIKE, _MOTLEY = 0.04, 0.2  # Deviations in roundness.
 _SYMMETRIC = 0.82
 _CUSP = 1.5  # In radians: the turn of an outline where a round end meets a side.
 _CUSPS = 0.09  # Their number in each square of a limb's width.
-_THIN, _STOUT = 0.6, 2.5  # Widths, in limbs.
-_LEGS, _BODIES = 0.02, 0.3  # Shares of the area: in thin parts, and in stout ones.
+_THIN, _WIDE, _STOUT = 0.6, 1.4, 2.5  # Widths, in limbs.
+_LEAST_GRAIN = 1.5  # In squares of a limb's width.
+_GRAINS, _MOSTLY = 0.12, 0.4  # Shares of the area in grains.
+_LEGS, _BULGES, _BODIES = 0.02, 0.1, 0.3  # Shares of the area in such parts.
 
 
-def are_alike(things: list[Array]) -> bool:
-    return len(things) >= FEWEST and _spread(things) < _ALIKE
+@dataclass
+class Shapes:
+    things: list[Array]
+    steps: Array
 
+    def __post_init__(self) -> None:
+        self.things, self.steps = (
+            [np.pad(own, 1) for own in self.things],
+            self.steps / min(self.steps),
+        )
+        self._spread = float(np.std([roundness_of(own) for own in self.things]))
+        self._pixels = sum(own.sum() for own in self.things)
 
-def are_heaps(things: list[Array], steps: Array) -> bool:
-    """Heaps are neither alike nor symmetric. They have many cusps, and no thin legs."""
-    if are_alike(things):
-        return False
-    things, steps = [np.pad(own, 1) for own in things], steps / steps.min()
-    depths = [ndimage.distance_transform_edt(own, steps) for own in things]
-    limb = np.quantile(np.concatenate([each[skeletonize(each > 0)] for each in depths]), 0.6)
-    pixels = sum(own.sum() for own in things)
+    def are_alike(self) -> bool:
+        return len(self.things) >= FEWEST and self._spread < _ALIKE
 
-    def share_wider_than(limbs: float) -> float:
-        opened = (_opened(each, limbs * limb, steps) for each in depths)
-        return float(sum(each.sum() for each in opened) / pixels)
+    def are_among_hairs(self) -> bool:
+        return self._spread > _MOTLEY and self._share_wider_than(_STOUT) > _BODIES
 
-    if _spread(things) > _MOTLEY and share_wider_than(_STOUT) > _BODIES:
-        return True
-    if np.median([_symmetry(own, steps) for own in things]) > _SYMMETRIC:
-        return False
-    cusps = sum((notches_of(own, steps, limb).turns > _CUSP).sum() for own in things)
-    least = (
-        _CUSPS if len(things) >= FEWEST else _CUSPS / 2
-    )  # So few cannot show that they are alike.
-    is_cusped = cusps * (2 * limb) ** 2 > least * pixels * steps.prod()
-    return bool(is_cusped and share_wider_than(_THIN) > 1 - _LEGS)
+    def may_be_heaps(self) -> bool:
+        """Most of a heap may fall into grains of one width. Failing that, heaps are neither alike
+        nor symmetric, and have many cusps and no thin legs."""
+        if self._in_grains > _MOSTLY and self._share_wider_than(_WIDE) < _BULGES:
+            return True
+        things, steps = self.things, self.steps
+        if self.are_alike() or np.median([_symmetry(own, steps) for own in things]) > _SYMMETRIC:
+            return False
+        cusps = sum((notches_of(own, steps, self._limb).turns > _CUSP).sum() for own in things)
+        squares = self._pixels * steps.prod() / (2 * self._limb) ** 2
+        # One or two things cannot show that they are alike, so fewer cusps will do.
+        least = _CUSPS if len(things) >= FEWEST else _CUSPS / 2
+        return bool(cusps > least * squares and self._share_wider_than(_THIN) > 1 - _LEGS)
 
+    def show_grains(self) -> bool:
+        """Whether some fall off at a neck, as the strokes of letters do not."""
+        return self._in_grains > _GRAINS
 
-def _spread(things: list[Array]) -> float:
-    return float(np.std([roundness_of(own) for own in things]))
+    @cached_property
+    def _in_grains(self) -> float:
+        pieces = (between_necks(each, self._limb, self.steps) for each in self._depths)
+        sums = np.concatenate([moments(each)[1:] for each in pieces])
+        sizes = sums[are_beads(sums, self.steps), 0, 0]
+        is_grain = sizes * self.steps.prod() > _LEAST_GRAIN * (2 * self._limb) ** 2
+        return float(sizes[is_grain].sum() / self._pixels)
+
+    @cached_property
+    def _depths(self) -> list[Array]:
+        return [ndimage.distance_transform_edt(own, self.steps) for own in self.things]
+
+    @cached_property
+    def _limb(self) -> float:
+        """The usual depth of their midlines."""
+        midlines = [each[skeletonize(each > 0)] for each in self._depths]
+        return float(np.quantile(np.concatenate(midlines), 0.6))
+
+    def _share_wider_than(self, limbs: float) -> float:
+        """Of their pixels: those that such a disc reaches from within."""
+        radius, reached = limbs * self._limb, 0
+        for depths in (each for each in self._depths if each.max() >= radius):
+            reach = ndimage.distance_transform_edt(depths < radius, self.steps)
+            reached += (reach[depths > 0] <= radius + 1).sum()
+        return float(reached / self._pixels)
 
 
 def _symmetry(own: Array, steps: Array) -> float:
@@ -56,9 +93,3 @@ def _symmetry(own: Array, steps: Array) -> float:
     axes = np.linalg.eigh((offsets := places - centre).T @ offsets)[1].T
     mirrored = ((places - 2 * np.outer(offsets @ axis, axis)) / steps for axis in axes)
     return max(ndimage.map_coordinates(own * 1.0, each.T, order=0).mean() for each in mirrored)
-
-
-def _opened(depths: Array, radius: float, steps: Array) -> Array:
-    """The pixels that a disc of this radius reaches from within."""
-    reach = ndimage.distance_transform_edt(depths < radius, steps)
-    return (depths > 0) & (reach <= radius + 1) & (depths.max() >= radius)

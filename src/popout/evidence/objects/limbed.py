@@ -8,8 +8,9 @@ from itertools import compress
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.evidence.objects.heaps import are_alike, are_heaps
+from popout.evidence.objects.heaps import Shapes
 from popout.evidence.objects.kind import Kind
+from popout.evidence.objects.limbs import are_chains
 from popout.evidence.objects.silhouettes import LOW, Silhouettes
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
@@ -23,7 +24,8 @@ _RESOLVED = 4.0  # In a sample's pixels: half the width of a limb that it shows 
 _WIDE = 1536  # In a sample's pixels: the side of a window that holds many things whole.
 _WIDER = 1.15  # The area that another view has to show, over that in the first.
 _SPOT, _WITHIN = 1.3, 2.5  # A spot's height, in contrasts; and a limb's width, in spots.
-_GRAIN = 3.0  # In pixels: the least radius of a spot.
+_LEAST_SPOT = 3.0  # A radius, in pixels.
+_GRAIN = 1.3  # The radius of what lies in a heap, over half the width of the heap's limbs.
 _LONG = 3.0  # A length, in widths.
 _STOUT = 0.35  # Half a limb's width, in radii.
 _GAP = 1.25  # The size of the smallest clump, over that of the largest single thing.
@@ -33,8 +35,9 @@ _PAIR, _SPREADS = 1.45, 2.0  # The least size of two that touch: in medians, and
 def with_limbs(
     kind: Kind, views: list[View], samples: list[Sample], window: Callable[[int], Sample]
 ) -> Kind | None:
-    """If most of what stands out has limbs. The `views` are the first ones. The `samples` are the
-    whole image and, if that is reduced, some small windows. `window` reads one of a given side."""
+    """If most of what stands out has limbs, or is heaped so that it seems to have. The `views` are
+    the first ones. The `samples` are the whole image and, if that is reduced, some small windows.
+    `window` reads one of a given side."""
     assert isinstance(kind.view, View)
     whole, (_, dark, unlike, *_) = samples[0], views
     if len(whole.steps) != 2:
@@ -53,7 +56,7 @@ def with_limbs(
     sample, found = next(((each, own) for each in samples if (own := seen_in(each))), (whole, None))
     if found is None or len(samples) == 1:
         return found
-    if (limb := found.limb * found.radius) >= _RESOLVED * whole.step:
+    if (limb := (found.limb or 1 / _GRAIN) * found.radius) >= _RESOLVED * whole.step:
         return found if sample is whole else None
     # Blocks blur thin limbs, and a small window may hold nothing but a caption.
     is_halved = limb >= 2 * _RESOLVED * samples[1].step
@@ -66,32 +69,40 @@ def with_limbs(
 def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind | None:
     """Things that differ in colour may show better by being unlike the ground."""
     # A stain that is not there leaves the faint, round speckles of compression.
-    if len(own.things) >= FEWEST and not own.limbed and own.contrast > LOW * unlike.contrast:
-        # What seemed a caption may be the brightest of many like things.
-        if not (own.are_a_caption() and len(unlike.limbed) == len(unlike.things)):
-            return None
+    is_compact = (
+        len(own.things) >= FEWEST and not own.limbed and own.contrast > LOW * unlike.contrast
+    )
+    # What seemed a caption may be the brightest of many like things.
+    if is_compact and not (own.are_a_caption() and len(unlike.limbed) == len(unlike.things)):
+        return None
     is_wider = not own.limbed or unlike.chosen.sum() > _WIDER * own.chosen.sum()
     best = unlike if is_wider and unlike.limbed else own
     if not best.limbed or own.holds(best.chosen) or unlike.holds(best.chosen):
         return None
-    if are_heaps(best.limbed, best.sample.steps):
-        return None
-    kind = Kind(best.view, 0, best.contrast, best.level(0.5), shading=best.shading)
+    steps = best.sample.steps
+    kind = Kind(best.view, 0, best.contrast, best.level(0.5), shading=best.shading, is_settled=True)
     kind = of_wholes(kind, singles := _singles(best) or best.limbed, best.sample)
-    if _are_hosts(best, kind, voted):
+    shapes = Shapes(best.limbed, steps)
+    if shapes.are_among_hairs() or (_are_hosts(best, kind, voted) and not shapes.are_alike()):
         return None
+    limb = float(np.median([limb_of(own, steps) for own in singles]))
+    if are_chains(best.chosen, (best.heights - best.ground) / best.contrast, limb, steps):
+        return None
+    if shapes.may_be_heaps():
+        grains = replace(kind, radius=_GRAIN * limb, depth=1.0, uncut_size=0.0)
+        return grains if shapes.show_grains() else None
     # The smaller things tell how sizes vary, since the larger may be clumps.
     lower, middle = np.quantile([each.sum() for each in singles], [0.16, 0.5])
-    limb = float(np.median([limb_of(own, best.sample.steps) for own in singles])) / kind.radius
-    return replace(kind, uncut_size=max(_PAIR, float(middle / lower) ** _SPREADS), limb=limb)
+    uncut_size = max(_PAIR, float(middle / lower) ** _SPREADS)
+    return replace(kind, uncut_size=uncut_size, limb=limb / kind.radius)
 
 
 def _are_hosts(shapes: Silhouettes, kind: Kind, voted: Kind) -> bool:
-    """Whether the objects are bold spots in stout, unlike shapes, as nuclei in clumps of cells."""
+    """Whether the objects are bold spots in stout shapes, as nuclei are in clumps of cells."""
     is_spotted = np.quantile(shapes.heights[shapes.chosen], 0.98) > shapes.level(_SPOT)
     is_stout = kind.depth > max(_STOUT, _WITHIN * voted.radius / kind.radius)
-    is_grain = voted.radius < _GRAIN * min(shapes.sample.spacing)
-    return bool(is_spotted and is_stout and not is_grain and not are_alike(shapes.limbed))
+    is_texture = voted.radius < _LEAST_SPOT * min(shapes.sample.spacing)
+    return bool(is_spotted and is_stout and not is_texture)
 
 
 def _singles(shapes: Silhouettes) -> list[Array]:
@@ -105,4 +116,4 @@ def _singles(shapes: Silhouettes) -> list[Array]:
     sizes = np.array([own.sum() for own in things])
     small = list(compress(things, is_small := sizes < _PAIR * sizes.min()))
     is_apart = sizes[~is_small].min(initial=sizes.max()) > _GAP * sizes[is_small].max()
-    return small if is_apart and are_alike(small) else []
+    return small if is_apart and Shapes(small, steps).are_alike() else []

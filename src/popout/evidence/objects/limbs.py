@@ -17,6 +17,8 @@ _NECK, _LEAST_NECK = 0.15, 0.4  # By how much the depth falls at one: a share, a
 _STEPS = 0.7  # In pixels: the blur that takes their steps out of the depths.
 _BEADS = 0.8  # The share of a clump that lies in beads.
 _BEAD, _ROD = 2.0, 4.5  # Their most length over width: of any, and of those as deep as a body.
+_DIP, _BALL = 0.05, 1.6  # Between the beads of a chain; and their most length over width.
+_LINKS, _CHAINED = 4, 0.7  # The fewest beads in a chain, and their share of it.
 
 
 def may_have_limbs(sums: Array, steps: Array) -> Array:
@@ -35,10 +37,30 @@ def has_limbs(own: Array, steps: Array) -> bool:
     return bool(is_long or is_ragged) and not _is_beaded(own, depths, steps)
 
 
+def are_chains(own: Array, rises: Array, limb: float, steps: Array) -> bool:
+    """Of small beads, whose blurred necks show only together with the dips in their `rises`."""
+    depths = blurred(ndimage.distance_transform_edt(own, steps), _STEPS * steps.min() / steps)
+    hills = own * (rises + depths / limb)
+    sums = moments(watershed(-hills, connected_parts(h_maxima(hills, _DIP) > 0), 2, mask=own))[1:]
+    sizes = sums[:, 0, 0] * steps.prod()
+    is_bead = are_beads(sums, steps, _BALL) & (sizes > 2 * limb**2)
+    is_many = is_bead.sum() >= _LINKS * connected_parts(own).max()
+    return bool(is_many and sizes[is_bead].sum() > _CHAINED * sizes.sum())
+
+
+def between_necks(depths: Array, depth: float, steps: Array) -> Array:
+    """Labels for the pieces of a shape whose body has this `depth`."""
+    smooth = blurred(depths, _STEPS / steps)
+    peaks = h_maxima(smooth, max(_NECK * depth, _LEAST_NECK)) > 0
+    return watershed(-smooth, connected_parts(peaks), 2, mask=depths > 0)
+
+
+def are_beads(sums: Array, steps: Array, longest: Array | float = _ROD) -> Array:
+    return (roundness(sums) > _ROUND) & (aspects(sums, steps) < longest)
+
+
 def _is_beaded(own: Array, depths: Array, steps: Array) -> bool:
-    depths = blurred(depths, _STEPS / steps)
-    peaks = h_maxima(depths, max(_NECK * depths.max(), _LEAST_NECK)) > 0
-    sums = moments(pieces := watershed(-depths, connected_parts(peaks), 2, mask=own))
+    sums = moments(pieces := between_necks(depths, depths.max(), steps))
     is_deep = np.bincount(pieces[depths > _BODY * depths.max()], minlength=len(sums)) > 0
-    is_bead = (roundness(sums) > _ROUND) & (aspects(sums, steps) < np.where(is_deep, _ROD, _BEAD))
+    is_bead = are_beads(sums, steps, np.where(is_deep, _ROD, _BEAD))
     return bool(sums[is_bead, 0, 0].sum() > _BEADS * own.sum())

@@ -114,7 +114,7 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
     )
     limbed = None if halved else limbs_beside(kind)
     # Marks on limbs vote for their tips and joints too.
-    if limbed and (not by_marks or _is_under_marks(limbed, windows or [whole])):
+    if limbed and (not by_marks or (limbed.limb and _is_under_marks(limbed, windows or [whole]))):
         return limbed
     if is_opposite:
         return by_outlines(kind, finer(whole, kind.radius)) or kind
