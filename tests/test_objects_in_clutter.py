@@ -151,3 +151,16 @@ def test_a_crowd_in_thick_slices_is_not_one_ragged_object():
     volume = random.normal(ndimage.gaussian_filter(20 + 150.0 * shown, (0.25, 1, 1)), 6)
     found = po.objects(po.Image(volume, spacing=(6, 1, 1), channel_axis=None)).labels
     assert abs(int(found.max()) - len(cells)) <= 6
+
+
+def test_a_caption_in_the_objects_own_ink_is_left_out_unless_marked():
+    truth, (y, x) = np.zeros((300, 400), int), np.indices((300, 400))
+    for id, (row, column) in enumerate(np.ndindex(3, 4), 1):
+        truth[np.hypot(y - 90 - 75 * row, x - 60 - 90 * column) < 11] = id
+    page, font = PIL.Image.new("L", (400, 300)), PIL.ImageFont.load_default(17)
+    PIL.ImageDraw.Draw(page).text((10, 8), "Sample 48 beads on day 6", 255, font, stroke_width=0.4)
+    ink = np.array(page) / 255
+    image = ndimage.gaussian_filter(0.9 - 0.7 * np.maximum(ink, truth > 0), 0.5)
+    assert object_f1(truth, po.objects(po.Image(image)).labels) == 1
+    marks = (ink == 1) & (x < 18)
+    assert po.objects(po.Image(image), po.Marks(marks * 1)).labels[marks].all()
