@@ -17,6 +17,7 @@ _DISLIKE = -0.08  # A little less than a dense preference at weight 1, which can
 _LEAST_RADIUS = 1.5  # In blocks. Smaller objects run together into what may look like print.
 _QUIET = 6.0  # The least contrast over the noise, whose specks may stand in line by chance.
 _NEAR = (0.5, 2.5)  # In letters' heights: across a line, and along it.
+_STEPS = 3  # From a word to a character, and on to the next.
 _OPEN = 0.8  # A solidity.
 
 
@@ -41,9 +42,9 @@ def _printed(colours: Array) -> Array:
     middles, heights = (blots.lows + blots.highs) / 2, (blots.highs - blots.lows)[:, 0]
     # A lone digit or a bracket is no word, but stands in the line of one.
     places = middles / np.median(heights[chosen]) / _NEAR
-    is_near = KDTree(places[chosen]).query(places, p=np.inf)[0] < 1
-    is_open = (blots.solidity < _OPEN) | (blots.counters > 0)
-    chosen = chosen | (is_near & is_open & (heights < 2 * heights[chosen].max()))
+    is_open = (blots.solidity < _OPEN) & (heights < 2 * heights[chosen].max())
+    for _ in range(_STEPS):
+        chosen = chosen | (is_open & (KDTree(places[chosen]).query(places, p=np.inf)[0] < 1))
     for low, high in zip(blots.lows[chosen], blots.highs[chosen], strict=True):
         is_print[tuple(map(slice, np.maximum(low - 1, 0), high + 1))] = True
     return is_print
