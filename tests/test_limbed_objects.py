@@ -146,3 +146,8 @@ def test_blurred_chains_of_small_beads_are_no_worms():
             truth[np.abs(x + 1j * y - place) < 4.6] = truth.max() + 1
     image = random.normal(0.85 - 0.5 * ndimage.gaussian_filter((truth > 0) * 1.0, 1), 0.01)
     assert object_f1(truth, found(image)) > 0.95
+
+
+def test_two_channels_may_cancel():
+    image, truth = limbed_shapes.drawn("Screws", 1)
+    assert object_f1(truth, po.objects(po.Image(np.dstack([image, 1 - image]), -1)).labels) == 1

@@ -40,7 +40,9 @@ class Silhouettes:
         low, self.ground = np.quantile(heights[kept], [0.16, 0.5]).tolist()
         self.noise = self.ground - low
         # Where things are few and thin, Otsu's threshold would divide the ground's noise.
-        least = threshold_otsu(np.maximum(heights[kept], self.ground + 2 * self.noise))
+        least = self.ground + threshold_otsu(
+            np.maximum(heights[kept] - self.ground, 2 * self.noise)
+        )
         self.chosen = kept & (heights > least)
         tops = heights[self.chosen]
         self.contrast = float(np.quantile(tops, 0.7)) - self.ground if len(tops) else 0.0

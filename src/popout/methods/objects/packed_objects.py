@@ -21,7 +21,8 @@ _LEAST_RADIUS = 4.0  # In pixels: a neck between smaller things does not show.
 
 def packed_objects(heights: Array, spacing: Array, marks: Array) -> tuple[ClearObjects, Array]:
     """The pieces, and the share of each one's border that is an edge."""
-    level = threshold_otsu(heights.ravel())
+    # From the lowest, or heights that differ only by rounding would leave no room for bins.
+    level = heights.min() + threshold_otsu(heights.ravel() - heights.min())
     chosen = heights > level
     gaps = ndimage.label(np.pad(~chosen, 1, constant_values=True))[0]
     is_hole = of_hollow_parts(chosen, (gaps > 1)[(slice(1, -1),) * chosen.ndim])
