@@ -29,10 +29,8 @@ class Shapes:
     steps: Array
 
     def __post_init__(self) -> None:
-        self.things, self.steps = (
-            [np.pad(own, 1) for own in self.things],
-            self.steps / min(self.steps),
-        )
+        self.things = [np.pad(own, 1) for own in self.things]
+        self.steps = self.steps / self.steps.min()
         self._spread = float(np.std([roundness_of(own) for own in self.things]))
         self._pixels = sum(own.sum() for own in self.things)
 

@@ -27,9 +27,7 @@ class Kind:
     uncut_size: float = 0.0  # In typical objects. In what is smaller, a mere neck is its own.
     own_turn: float = 0.0  # In radians: that of the notches at an object's own waist.
     limb: float = 0.0  # In radii: half the usual width of the objects' limbs, if they have any.
-    is_settled: bool = (
-        False  # Whether its size was read from silhouettes, and needs no second look.
-    )
+    is_settled: bool = False  # Whether silhouettes gave its size, so it needs no second look.
     depth: float = 1.0  # Half an object's width, in radii.
 
     def after(self, look: SecondLook) -> "Kind":

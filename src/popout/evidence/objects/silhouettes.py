@@ -12,6 +12,7 @@ from popout.engine.arrays import Array
 from popout.evidence.objects.limbs import has_limbs, may_have_limbs
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import OUTSIDE, smoothed
+from popout.evidence.objects.wholes import of_all_sizes
 from popout.evidence.shading import Shading
 from popout.levels.samples import Sample
 from popout.methods.objects.roundness import moments
@@ -63,9 +64,7 @@ class Silhouettes:
         # Nor has what a mask cuts, though a tight box touches the one thing in it.
         clear = np.setdiff1d(ids, parts[ndimage.binary_dilation(~self.kept)])
         ids = clear if 3 * sizes[clear].sum() > sizes[ids].sum() else ids
-        ids = ids[np.argsort(sizes[ids], kind="stable")]  # So a flip tries the same ones.
-        boxes = ndimage.find_objects(parts)
-        return [parts[boxes[id - 1]] == id for id in ids[:: 1 + (len(ids) - 1) // _TRIED]]
+        return [own for _, own in of_all_sizes(parts, ids, sizes, _TRIED)]
 
     @cached_property
     def limbed(self) -> list[Array]:

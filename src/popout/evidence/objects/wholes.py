@@ -133,7 +133,12 @@ def some_things(
         (sums[:, 0, 0] > _SIZES[0] * typical) & (sums[:, 0, 0] < _SIZES[1] * typical)
     )
     if len(ids) >= FEWEST and np.median(roundness(sums[ids])) <= most_round:
-        boxes = ndimage.find_objects(parts)
-        ids = ids[np.argsort(sums[ids, 0, 0], kind="stable")]  # So a flip tries the same ones.
-        for id in ids[:: 1 + (len(ids) - 1) // _TRIED]:
-            yield boxes[id - 1], parts[boxes[id - 1]] == id
+        yield from of_all_sizes(parts, ids, sums[:, 0, 0], _TRIED)
+
+
+def of_all_sizes(parts: Array, ids: Array, sizes: Array, most: int) -> Iterator[tuple[Tile, Array]]:
+    """Up to the `most` of these parts: their boxes, and their pixels in those."""
+    boxes = ndimage.find_objects(parts)
+    ids = ids[np.argsort(sizes[ids], kind="stable")]  # So a flip tries the same ones.
+    for id in ids[:: 1 + (len(ids) - 1) // most]:
+        yield boxes[id - 1], parts[boxes[id - 1]] == id

@@ -11,10 +11,8 @@ from popout.scenes.tiling import widened
 
 _MOST = 6.5  # In typical objects: the largest clump that is tried.
 _THICK = 1.35  # What has limbs this much wider than the others' is a larger thing, and no clump.
-_NOTCHES, _TRIED = (
-    100,
-    100,
-)  # The sharpest so many are paired, and the shortest so many seams tried.
+_NOTCHES = 100  # The sharpest so many are paired.
+_TRIED = 100  # The shortest so many seams.
 _POINTS = 24  # Along a seam, to measure it.
 _LEAST = 0.6  # A piece's size, in typical objects.
 _CONTACT = 1.0  # The usual length of a seam between two things, in limb widths.
