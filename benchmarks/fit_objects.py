@@ -78,7 +78,7 @@ def main(data, chosen):
             CASES.append(("generated", po.Image(image), truth))
     remember(
         importlib.import_module("popout.verbs.objects"),
-        "kind_of",
+        "kind_and_captions",
         lambda image, *_: (image.scene, 0),
     )
     remember(Patches, "on_patches", early)

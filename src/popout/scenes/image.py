@@ -159,6 +159,12 @@ class Image(Scene):
         )
         return image
 
+    def with_pixels(self, pixels: Array) -> "Image":
+        """On the same blocks, and with the same levels."""
+        image = Image(pixels, -1, self.spacing, self.mask, rgb=self.is_colour)
+        vars(image).update(reduced_from=self.reduced_from, levels=self.levels)
+        return image
+
     @classmethod
     def of_blocks(
         cls,

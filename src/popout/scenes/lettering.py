@@ -15,7 +15,7 @@ from popout.scenes.blots import Blots
 from popout.scenes.chart_axes import beside_axes
 from popout.scenes.writing import SAME_INK, Runs, are_written, tallies
 
-_TALLEST = 0.07  # Of the image's side. Larger letters are things in their own right.
+TALLEST = 0.07  # Of the image's side. Larger letters are things in their own right.
 _LEAST = 4  # Pixels. A smaller blot has no shape.
 _OPEN = 0.72  # A solidity that no convex shape is under.
 _OBLONG = 1.3  # The ratio of a blot's moments along its two axes.
@@ -49,7 +49,7 @@ class _Page:
 
     def __init__(self, blots: Blots, lightness: Array) -> None:
         side = lightness.size**0.5
-        self.blots, self.tallest = blots, _TALLEST * side
+        self.blots, self.tallest = blots, TALLEST * side
         self.is_by_axis = beside_axes(blots, lightness)
         self.sizes, self.centres = blots.highs - blots.lows, (blots.lows + blots.highs) / 2
         least, most = np.linalg.eigvalsh(blots.moments).T

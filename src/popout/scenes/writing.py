@@ -13,7 +13,7 @@ from popout.engine.arrays import Array
 from popout.scenes.blots import Blots
 
 SAME_INK = 0.35  # Between unit steps in colour.
-_WINDING = 1.65  # The length of a character's strokes over its longer side, on average.
+WINDING = 1.65  # The length of a character's strokes over its longer side, on average.
 _COUNTER = 0.03  # Of the box. A smaller hole lies between strokes that graze.
 _FEW = 5  # Characters. More are unlikely to lack a counter.
 _SAME_TYPE = 0.15  # In the logarithm of the height.
@@ -37,7 +37,7 @@ def are_written(runs: list[Runs], heights: Array, inks: Array) -> tuple[Array, A
     is_sure, is_short, is_long = np.zeros((3, len(heights)), bool)
     for chosen, sums in runs:
         count, windings, counters = sums.T
-        winds = chosen & (windings > _WINDING * count)
+        winds = chosen & (windings > WINDING * count)
         is_sure |= winds & (counters > 0)
         is_short |= winds & (count <= _FEW)
         is_long |= winds & (count > _FEW) & (counters > 1)

@@ -11,9 +11,8 @@ from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.engine.control import note, note_scales
 from popout.errors import InputError
-from popout.evidence.objects.captions import against_captions
+from popout.evidence.objects.captions import kind_and_captions
 from popout.evidence.objects.kind import Kind
-from popout.evidence.objects.survey import kind_of
 from popout.evidence.teaching.lesson import Lesson
 from popout.evidence.teaching.taught import Taught, lesson_of
 from popout.evidence.term import for_figure
@@ -82,8 +81,9 @@ def solve_objects(
         raise InputError("objects goes by the pixels' values; to use features, teach a model")
     if image.description.time is not None:
         raise InputError("objects are not followed through time; pick one frame with --page")
-    kind = kind_of(image, problem, Taught.of(lesson, image, coarse, problem) if lesson else None)
-    problem = problem.with_preference(for_figure(against_captions(image, coarse, kind)))
+    taught = Taught.of(lesson, image, coarse, problem) if lesson else None
+    kind, against_captions = kind_and_captions(image, problem, taught)
+    problem = problem.with_preference(for_figure(against_captions))
 
     def searched(kind: Kind, split: bool) -> Patches:
         asked = Search(search.min_size, split, kind.uncut_size, kind.own_turn, kind.limb)

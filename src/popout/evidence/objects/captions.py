@@ -1,50 +1,70 @@
-"""A caption's letters are no objects, unless there is little else."""
+"""A caption has no say in the kind, and its letters are no objects, unless there is little else."""
+
+from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.evidence.objects.kind import Kind
+from popout.evidence.objects.survey import kind_of
 from popout.evidence.objects.views import View
+from popout.evidence.objects.windows import fence_of, pins_of
+from popout.evidence.teaching.taught import Taught
 from popout.levels.samples import unit_pixels
 from popout.levels.tiled import Tiled
+from popout.problem import FIGURE, Problem
 from popout.scenes.blots import find_blots
-from popout.scenes.image import Image
-from popout.scenes.lettering import print_and_dots
+from popout.scenes.image import Image, connected_parts
 from popout.scenes.patch import grain_of
+from popout.scenes.text_lines import in_text
+from popout.scenes.tiling import Tile
 
 _DISLIKE = -0.08  # A little less than a dense preference at weight 1, which can so undo it.
 _LEAST_RADIUS = 1.5  # In blocks. Smaller objects run together into what may look like print.
 _QUIET = 6.0  # The least contrast over the noise, whose specks may stand in line by chance.
-_NEAR = (0.5, 2.5)  # In letters' heights: across a line, and along it.
-_STEPS = 3  # From a word to a character, and on to the next.
-_OPEN = 0.8  # A solidity.
+_RIM = 2  # In blocks: the blur around a letter.
+_PAGE = 0.3  # Print that spreads over more of the picture is its subject.
+_LITTLE = 0.03  # The area of other things, over that of the letters' boxes.
+_FEW = 2  # Marked letters. More choose them as the kind.
 
 
-def against_captions(image: Tiled, coarse: Image, kind: Kind) -> Array:
-    """A preference for the figure, on the blocks. Things with limbs may be letters themselves."""
-    is_seen = len(coarse.shape) == 2 and kind.radius > _LEAST_RADIUS * min(coarse.spacing)
-    if not is_seen or kind.limb or not isinstance(kind.view, View):
-        return np.zeros(1)
+def kind_and_captions(image: Tiled, problem: Problem, taught: Taught | None) -> tuple[Kind, Array]:
+    """The second is a preference for the figure. It and `problem` are on the image's blocks."""
+    coarse = problem.nodes
+    assert isinstance(coarse, Image)
+    if taught is None and len(coarse.shape) == 2 and (boxes := _letters(coarse.colours)):
+        is_print, erased = _erased(coarse, boxes)
+        side = 2 * int(np.median([rows.stop - rows.start for rows, _ in boxes])) + 1
+        is_near = ndimage.maximum_filter(is_print, side)
+        marked = connected_parts(is_print & (pins_of(problem) == FIGURE)).max()
+        if marked <= _FEW and is_near.mean() < _PAGE:
+            kind = kind_of(image, replace(problem, nodes=erased), None, is_print)
+            others = _raised(kind, image, erased) & ~is_near & ~fence_of(problem)
+            if others.sum() > _LITTLE * is_print.sum():
+                return kind, coarse.gather(_DISLIKE * is_print, "captions")
+    return kind_of(image, problem, taught), np.zeros(1)
+
+
+def _raised(kind: Kind, image: Tiled, coarse: Image) -> Array:
+    assert isinstance(kind.view, View)
     heights = kind.view.heights(unit_pixels(image, coarse.pixels))[..., None]
-    if kind.contrast < _QUIET * grain_of(heights[..., 0]):
-        return np.zeros(1)
+    is_bold = np.inf > kind.contrast > _QUIET * grain_of(heights[..., 0])
     is_raised = kind.shading.removed(heights, coarse.shape)[..., 0] > kind.level
-    is_print = _printed(coarse.colours)
-    is_print &= 2 * is_raised[is_print].sum() < is_raised.sum()
-    return coarse.gather(_DISLIKE * is_print, "captions")
+    return is_raised & (is_bold and kind.radius > _LEAST_RADIUS * min(coarse.spacing))
 
 
-def _printed(colours: Array) -> Array:
-    blots, is_print = find_blots(colours), np.zeros(colours.shape[:2], bool)
-    if not (chosen := print_and_dots(blots, colours[..., 0])[0]).any():
-        return is_print
-    middles, heights = (blots.lows + blots.highs) / 2, (blots.highs - blots.lows)[:, 0]
-    # A lone digit or a bracket is no word, but stands in the line of one.
-    places = middles / np.median(heights[chosen]) / _NEAR
-    is_open = (blots.solidity < _OPEN) & (heights < 2 * heights[chosen].max())
-    for _ in range(_STEPS):
-        chosen = chosen | (is_open & (KDTree(places[chosen]).query(places, p=np.inf)[0] < 1))
-    for low, high in zip(blots.lows[chosen], blots.highs[chosen], strict=True):
-        is_print[tuple(map(slice, np.maximum(low - 1, 0), high + 1))] = True
-    return is_print
+def _erased(coarse: Image, boxes: list[Tile]) -> tuple[Array, Image]:
+    """Where the boxes are, and the picture with the ground around each in its place."""
+    is_print, pixels = np.zeros(coarse.shape, bool), coarse.pixels.copy()
+    for box in boxes:
+        own, is_print[box] = coarse.pixels[box], True
+        pixels[box] = np.median(np.r_[own[0], own[-1], own[:, 0], own[:, -1]], axis=0)
+    return is_print, coarse.with_pixels(pixels)
+
+
+def _letters(colours: Array) -> list[Tile]:
+    """Their boxes, and that of a scale bar."""
+    chosen = in_text(blots := find_blots(colours), colours[..., 0])
+    corners = np.maximum(blots.lows[chosen] - _RIM, 0), blots.highs[chosen] + _RIM
+    return [tuple(map(slice, low, high)) for low, high in zip(*corners, strict=True)]

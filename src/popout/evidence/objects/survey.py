@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from popout.bias.bias import fenced
 from popout.engine.arrays import Array
 from popout.evidence.objects.halves import as_halves
 from popout.evidence.objects.kind import Kind
@@ -32,14 +31,14 @@ from popout.evidence.objects.votes import (
     votes_in,
 )
 from popout.evidence.objects.wholes import by_outlines
-from popout.evidence.objects.windows import sample_of, windows_of
+from popout.evidence.objects.windows import covered, fence_of, pins_of, sample_of, windows_of
 from popout.evidence.plain_ground import shading_of
 from popout.evidence.teaching.taught import Taught
 from popout.levels.samples import Sample, busiest, closest, finer, pyramid
 from popout.levels.tiled import Tiled
-from popout.problem import FIGURE, GROUND, Problem
+from popout.problem import FIGURE, Problem
 from popout.scenes.image import Image
-from popout.scenes.tiling import whole_of
+from popout.scenes.tiling import Tile, whole_of
 
 _HANDICAP = 0.6  # Of the views after bright and dark.
 _SAME_KIND, _INNER = 2.5, 3.5  # Ratios of radii. Anything larger may be an object's own core.
@@ -48,11 +47,13 @@ _WINDOW, _WINDOWS = {2: 384, 3: 56}, 3
 _DENSEST = 2.5  # In contrasts. Optical density magnifies the noise in what is black.
 
 
-def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
-    """`problem` is on the image's blocks."""
+def kind_of(
+    image: Tiled, problem: Problem, taught: Taught | None, erased: Array | None = None
+) -> Kind:
+    """`problem` is on the image's blocks. The pixels of the `erased` ones are not read."""
     coarse = problem.nodes
     assert isinstance(coarse, Image)
-    pins = np.zeros(coarse.shape, int) if problem.pins is None else coarse.scatter(problem.pins)
+    pins, fence = pins_of(problem), fence_of(problem)
     boxes, share = busiest(image, coarse, _WINDOW[len(image.shape)], _WINDOWS, pins == FIGURE)
     fallback = 5 * min(image.spacing)
     if taught is not None:
@@ -60,11 +61,14 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
         votes = votes_in(View("taught", (1.0,)), [each for one in windows for each in pyramid(one)])
         votes = votes[votes["contrast"] > 0.6]
         return Kind(taught, elected(votes)[0] if len(votes) else fallback)
-    fence = fenced(replace(problem, pins=None), coarse).pinned_to(GROUND)
-    fence = coarse.scatter(~fence) == 0
     whole = sample_of(image, coarse.pixels, pins, fence, whole_of(image.shape))
     samples = list(pyramid(whole := replace(whole, sides=image.blocks.factors)))
-    windows = windows_of(image, [] if coarse.shape == image.shape else boxes, share)
+
+    def read(boxes: list[Tile], share: float) -> list[Sample]:
+        windows = windows_of(image, boxes, share)
+        return [each if erased is None else covered(each, samples[0], erased) for each in windows]
+
+    windows = read([] if coarse.shape == image.shape else boxes, share)
     for window in windows:
         samples += [each for each in pyramid(window) if each.step < 0.9 * whole.step]
     rows = coarse.gather(whole.pixels, "pixels")
@@ -72,7 +76,7 @@ def kind_of(image: Tiled, problem: Problem, taught: Taught | None) -> Kind:
 
     def limbs_beside(kind: Kind) -> Kind | None:
         def busiest_window(side: int) -> Sample:
-            return windows_of(image, *busiest(image, coarse, side, 1, pins == FIGURE))[0]
+            return read(*busiest(image, coarse, side, 1, pins == FIGURE))[0]
 
         return with_limbs(kind, views, [samples[0], *windows[:2]], busiest_window)
 

@@ -5,13 +5,40 @@ from typing import Any
 
 import numpy as np
 
+from popout.bias.bias import fenced
 from popout.engine.arrays import Array
 from popout.evidence.objects.votes import GROUND_MARK, OUTSIDE
 from popout.evidence.teaching.taught import Taught
 from popout.levels.samples import Sample, unit_pixels
 from popout.levels.tiled import Tiled
-from popout.problem import FIGURE, GROUND
+from popout.problem import FIGURE, GROUND, Problem
+from popout.scenes.image import Image
+from popout.scenes.reduction import expanded
 from popout.scenes.tiling import Tile
+
+
+def pins_of(problem: Problem) -> Array:
+    """Of a problem on an image's blocks, in their shape."""
+    coarse = problem.nodes
+    assert isinstance(coarse, Image)
+    return np.zeros(coarse.shape, int) if problem.pins is None else coarse.scatter(problem.pins)
+
+
+def fence_of(problem: Problem) -> Array:
+    """The blocks that a mask hides, or that lie outside every box."""
+    coarse = problem.nodes
+    assert isinstance(coarse, Image)
+    return coarse.scatter(~fenced(replace(problem, pins=None), coarse).pinned_to(GROUND)) == 0
+
+
+def covered(window: Sample, whole: Sample, chosen: Array) -> Sample:
+    """With the colours of the `chosen` blocks of the `whole` in place of its own."""
+    along = [
+        np.arange(span.start, span.stop) // int(side)
+        for span, side in zip(window.box, whole.sides, strict=True)
+    ]
+    pixels, is_chosen = expanded(whole.pixels, along), expanded(chosen, along)
+    return replace(window, pixels=np.where(is_chosen[..., None], pixels, window.pixels))
 
 
 def windows_of(
