@@ -9,7 +9,7 @@ from scipy import ndimage
 from things import object_f1
 
 import popout as po
-from popout.evidence.objects.limbs import has_limbs
+from popout.methods.objects.limbs import has_limbs
 from popout.scenes import tiling
 
 TOOLS, TOUCHING = "All but letters, in a photo", "Screws in a photo, some touching"

@@ -86,7 +86,7 @@ def solve_objects(
     problem = problem.with_preference(for_figure(against_captions))
 
     def searched(kind: Kind, split: bool) -> Patches:
-        asked = Search(search.min_size, split, kind.uncut_size, kind.own_turn, kind.limb)
+        asked = kind.search(search.min_size, split)
         scales = kind.radius, kind.depth, kind.faintest
         own = Patches(image, kind.read, *scales, lesson is not None, asked)
         report.plan = described(plan := plans.image_objects(own))

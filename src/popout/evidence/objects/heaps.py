@@ -8,8 +8,8 @@ from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from popout.engine.arrays import Array
-from popout.evidence.objects.limbs import are_beads, between_necks
 from popout.evidence.objects.wholes import FEWEST
+from popout.methods.objects.limbs import are_beads, between_necks
 from popout.methods.objects.notches import notches_of
 from popout.methods.objects.roundness import moments, roundness_of
 
@@ -37,6 +37,9 @@ class Shapes:
     def are_alike(self) -> bool:
         return len(self.things) >= FEWEST and self._spread < _ALIKE
 
+    def are_symmetric(self) -> bool:
+        return bool(np.median([_symmetry(own, self.steps) for own in self.things]) > _SYMMETRIC)
+
     def are_among_hairs(self) -> bool:
         return self._spread > _MOTLEY and self._share_wider_than(_STOUT) > _BODIES
 
@@ -46,7 +49,7 @@ class Shapes:
         if self._in_grains > _MOSTLY and self._share_wider_than(_WIDE) < _BULGES:
             return True
         things, steps = self.things, self.steps
-        if self.are_alike() or np.median([_symmetry(own, steps) for own in things]) > _SYMMETRIC:
+        if self.are_alike() or self.are_symmetric():
             return False
         cusps = sum((notches_of(own, steps, self._limb).turns > _CUSP).sum() for own in things)
         squares = self._pixels * steps.prod() / (2 * self._limb) ** 2

@@ -10,15 +10,16 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.evidence.objects.heaps import Shapes
 from popout.evidence.objects.kind import Kind
-from popout.evidence.objects.limbs import are_chains
+from popout.evidence.objects.mixtures import compact_sort, usual
 from popout.evidence.objects.silhouettes import LOW, Silhouettes
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
 from popout.evidence.objects.wholes import FEWEST, of_wholes
 from popout.evidence.plain_ground import shading_of
 from popout.levels.samples import Sample, pyramid
-from popout.methods.objects.contacts import limb_of
+from popout.methods.objects.limbs import are_chains
 from popout.methods.objects.roundness import aspects, moments
+from popout.methods.objects.sorts import Sort, sort_of
 
 _RESOLVED = 4.0  # In a sample's pixels: half the width of a limb that it shows well.
 _WIDE = 1536  # In a sample's pixels: the side of a window that holds many things whole.
@@ -56,7 +57,9 @@ def with_limbs(
     sample, found = next(((each, own) for each in samples if (own := seen_in(each))), (whole, None))
     if found is None or len(samples) == 1:
         return found
-    if (limb := (found.limb or 1 / _GRAIN) * found.radius) >= _RESOLVED * whole.step:
+    if (
+        limb := found.sorts[0].limb if found.sorts else found.radius / _GRAIN
+    ) >= _RESOLVED * whole.step:
         return found if sample is whole else None
     # Blocks blur thin limbs, and a small window may hold nothing but a caption.
     is_halved = limb >= 2 * _RESOLVED * samples[1].step
@@ -81,11 +84,13 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
         return None
     steps = best.sample.steps
     kind = Kind(best.view, 0, best.contrast, best.level(0.5), shading=best.shading, is_settled=True)
-    kind = of_wholes(kind, singles := _singles(best) or best.limbed, best.sample)
+    compact = compact_sort(best)
+    singles = _singles(best) or (usual(best.limbed, steps) if compact else best.limbed)
+    kind = of_wholes(kind, singles, best.sample)
     shapes = Shapes(best.limbed, steps)
     if shapes.are_among_hairs() or (_are_hosts(best, kind, voted) and not shapes.are_alike()):
         return None
-    limb = float(np.median([limb_of(own, steps) for own in singles]))
+    area, limb = np.median([sort_of(own, steps) for own in singles], axis=0).tolist()
     if are_chains(best.chosen, (best.heights - best.ground) / best.contrast, limb, steps):
         return None
     if shapes.may_be_heaps():
@@ -93,8 +98,9 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
         return grains if shapes.show_grains() else None
     # The smaller things tell how sizes vary, since the larger may be clumps.
     lower, middle = np.quantile([each.sum() for each in singles], [0.16, 0.5])
-    uncut_size = max(_PAIR, float(middle / lower) ** _SPREADS)
-    return replace(kind, uncut_size=uncut_size, limb=limb / kind.radius)
+    largest = max(_PAIR, float(middle / lower) ** _SPREADS)
+    sorts = (Sort(area, limb), compact) if compact else (Sort(area, limb),)
+    return replace(kind, uncut_size=largest, sorts=sorts, largest=largest, is_limbed=True)
 
 
 def _are_hosts(shapes: Silhouettes, kind: Kind, voted: Kind) -> bool:

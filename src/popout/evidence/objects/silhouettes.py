@@ -9,12 +9,12 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 from popout.engine.arrays import Array
-from popout.evidence.objects.limbs import has_limbs, may_have_limbs
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import OUTSIDE, smoothed
 from popout.evidence.objects.wholes import of_all_sizes
 from popout.evidence.shading import Shading
 from popout.levels.samples import Sample
+from popout.methods.objects.limbs import has_limbs, may_have_limbs
 from popout.methods.objects.roundness import moments
 from popout.scenes.image import connected_parts
 from popout.scenes.patch import on_frame

@@ -20,6 +20,7 @@ from popout.evidence.objects.misreadings import (
     is_ground,
     wider_things,
 )
+from popout.evidence.objects.mixtures import among_limbed
 from popout.evidence.objects.views import View, finer_views, first_views, tinted_view
 from popout.evidence.objects.votes import (
     EVEN,
@@ -118,8 +119,11 @@ def kind_of(
     )
     limbed = None if halved else limbs_beside(kind)
     # Marks on limbs vote for their tips and joints too.
-    if limbed and (not by_marks or (limbed.limb and _is_under_marks(limbed, windows or [whole]))):
+    if limbed and (
+        not by_marks or (limbed.is_limbed and _is_under_marks(limbed, windows or [whole]))
+    ):
         return limbed
+    kind = among_limbed(kind, samples[0])
     if is_opposite:
         return by_outlines(kind, finer(whole, kind.radius)) or kind
     if (wider := wider_things(kind, whole)) or by_marks:

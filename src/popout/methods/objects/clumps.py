@@ -8,11 +8,12 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
 from popout.methods.objects.basins import cut_at_necks, soft_rises
-from popout.methods.objects.contacts import cut_at_contacts
+from popout.methods.objects.contacts import are_limbed, cut_at_contacts
 from popout.methods.objects.holes import with_holes
 from popout.methods.objects.neckless import cut_without_necks
 from popout.methods.objects.roundness import typical_size
 from popout.methods.objects.search import searched_patch
+from popout.methods.objects.sorts import MOST
 from popout.methods.objects.widening import widening_marks
 from popout.methods.pinned import pinned
 from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
@@ -34,10 +35,14 @@ def clumps(problem: Problem, _: Outcome | None) -> Outcome:
 def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     assert found is not None
     patch = searched_patch(problem)
-    if patch.search.limb:
-        pieces = cut_at_contacts(patch, found.labels.reshape(patch.shape))
+    labels = found.labels.reshape(patch.shape)
+    if patch.search.is_limbed:
+        pieces = cut_at_contacts(patch, labels, np.arange(labels.max()) + 1)
         return replace(found, labels=pieces.ravel())
-    chosen = found.labels.reshape(patch.shape) > 0
+    if patch.search.sorts:
+        labels = cut_at_contacts(patch, labels, np.flatnonzero(are_limbed(patch, labels, MOST)))
+    wholes = labels * are_limbed(patch, labels)[labels]
+    chosen = (labels > 0) & (wholes == 0)
     rises = soft_rises(patch, patch.heights, patch.ground)
     assert found.saliency is not None
     is_low = (found.saliency < -FITTED.hollow) & ~problem.pinned_to(FIGURE)
@@ -47,6 +52,8 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
         rises[near] = rises[near].max()
     pieces = cut_at_necks(patch, chosen, rises, patch.search.uncut_size)
     pieces = cut_without_necks(patch, pieces, found.saliency.reshape(patch.shape))
+    if wholes.any():
+        pieces = numbered(np.where(wholes, wholes + pieces.max(), pieces).ravel())
     return replace(found, labels=pieces.ravel())
 
 

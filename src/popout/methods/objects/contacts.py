@@ -4,39 +4,50 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
+from popout.methods.objects.limbs import has_limbs, may_have_limbs
 from popout.methods.objects.notches import SHARP, notches_of, pieces_between, seam_between
-from popout.methods.objects.roundness import typical_size
-from popout.methods.objects.search import SearchedPatch
+from popout.methods.objects.roundness import moments, roundness_of
+from popout.methods.objects.search import Search, SearchedPatch
+from popout.methods.objects.sorts import MOST, depths_in, make_up, sort_of
 from popout.scenes.tiling import widened
 
-_MOST = 6.5  # In typical objects: the largest clump that is tried.
-_THICK = 1.35  # What has limbs this much wider than the others' is a larger thing, and no clump.
+_THICK = 1.35  # What is this much wider than any clump of its size is a larger thing.
 _NOTCHES = 100  # The sharpest so many are paired.
 _TRIED = 100  # The shortest so many seams.
 _POINTS = 24  # Along a seam, to measure it.
-_LEAST = 0.6  # A piece's size, in typical objects.
+_LEAST = 0.6  # A piece's size, over that of the smaller sort.
 _CONTACT = 1.0  # The usual length of a seam between two things, in limb widths.
 _MISFIT = 4.0  # A seam's length in limb widths that costs as much as a piece e times too large.
+_ALIKE = 0.6  # The most misfit of a thing with limbs.
+_HEAP = 0.5  # The cost of a piece that may be any of several heaps.
+_RAGGED = 30.0  # That of a compact piece, for each share of roundness that it lacks.
 
 
-def limb_of(own: Array, steps: Array) -> float:
-    """Half a shape's usual width. In a bar, that is twice the mean depth."""
-    depths = ndimage.distance_transform_edt(np.pad(own, 1), steps)
-    return float(2 * depths[depths > 0].mean() - steps.min() / 2)
+def are_limbed(patch: SearchedPatch, labels: Array, most: int = 3) -> Array:
+    """By label: whether it is of the sort with limbs, or a clump of `most` things that holds one."""
+    chosen, sorts = np.zeros(labels.max() + 1, bool), patch.search.sorts
+    if not sorts or patch.search.is_limbed:
+        return chosen | patch.search.is_limbed
+    sums, boxes = moments(labels), ndimage.find_objects(labels)
+    is_large = sums[:, 0, 0] * patch.steps.prod() > _LEAST * sorts[0].area
+    for label in np.flatnonzero(is_large & may_have_limbs(sums, patch.steps)):
+        own = labels[boxes[label - 1]] == label
+        if (drawn := own & (patch.heights[boxes[label - 1]] > 0)).any():
+            counts, misfit = make_up(sort_of(drawn, patch.steps), sorts)
+            is_alike = counts[0] and counts.sum() <= most and misfit < _ALIKE
+            chosen[label] = is_alike and has_limbs(own, patch.steps)
+    return chosen
 
 
-def cut_at_contacts(patch: SearchedPatch, labels: Array) -> Array:
-    """Each clump is cut again and again, while it is larger than one object may be."""
-    typical, limb, labels = typical_size(patch), patch.search.limb, labels.copy()
-    waiting, count = list(enumerate(ndimage.find_objects(labels), 1)), labels.max()
+def cut_at_contacts(patch: SearchedPatch, labels: Array, tried: Array) -> Array:
+    """Each clump with a `tried` label is cut again and again, while it may hold several things."""
+    boxes, labels, count = ndimage.find_objects(labels), labels.copy(), labels.max()
+    waiting = [(label, boxes[label - 1]) for label in tried]
     while waiting:
         label, box = waiting.pop()
         filled = labels[box := widened(box, 1, labels.shape)[0]] == label
         own = filled & (patch.heights[box] > 0)
-        is_clump = patch.search.uncut_size < own.sum() / typical < _MOST
-        if not is_clump or limb_of(own, patch.steps) > _THICK * limb:
-            continue
-        if (pieces := _halves(own, patch.steps, typical, 2 * limb / patch.steps.min())) is not None:
+        if own.any() and (pieces := _halves(own, patch.steps, patch.search)) is not None:
             labels[box][filled], count = 0, count + 1
             # What lies between the two is ground, and no hole.
             for piece, id in ((1, label), (2, count)):
@@ -45,21 +56,38 @@ def cut_at_contacts(patch: SearchedPatch, labels: Array) -> Array:
     return labels
 
 
-def _halves(own: Array, steps: Array, typical: float, width: float) -> Array | None:
-    """By the shortest seam between two notches that leaves a whole number of objects each side."""
+def _halves(own: Array, steps: Array, search: Search) -> Array | None:
+    """By the shortest seam between two notches that leaves a whole number of things each side."""
+    sorts, clump = search.sorts, sort_of(own, steps, depths := depths_in(own, steps))
+    counts, areas = make_up(clump, sorts)[0], np.array([each.area for each in sorts])
+    is_one = counts.sum() == 1 and (not counts[0] or clump.area < search.largest * areas[0])
+    is_one |= len(sorts) == 1 and clump.area < search.largest * areas[0]
+    is_thick = clump.limb > _THICK * max(each.limb for each in sorts)
+    if is_one or is_thick or clump.area > (MOST - 1.5) * areas.max():
+        return None
+
+    def cost_of(piece: Array) -> tuple[float, float]:
+        counts, misfit = make_up(sort := sort_of(piece, steps, depths), sorts)
+        cost = _MISFIT * misfit + _HEAP * (len(sorts) > 1 and counts.sum() > 1)
+        if not counts[0] and counts.sum() == 1:
+            cost += _RAGGED * max(0.98 - roundness_of(piece), 0)
+        return cost, 2 * sort.limb / steps.min()
+
     # Things that touch twice enclose a gap, which a seam may cross for nothing.
     solid, best = ndimage.binary_fill_holes(own), None
-    least = _CONTACT + _MISFIT * np.log(own.sum() / typical)  # The cost of leaving it whole.
+    least = _CONTACT + _MISFIT * np.abs(np.log(np.array(clump) / sorts)).sum(axis=1).min()
+    widest = 2 * max(each.limb for each in sorts) / steps.min()
     for length, start, end in _seams(own, solid, steps)[:_TRIED]:
-        if (cost := length / width) >= least:
+        if length / widest >= least:
             break
         if (seam := seam_between(solid, start, end, steps)) is None:
             continue
         if (pieces := own * pieces_between(solid, seam, steps)).max() != 2:
             continue
-        sizes = np.bincount(pieces[own])[1:] / typical
-        if sizes.min() > _LEAST and (cost := cost + _MISFIT * _misfit(sizes)) < least:
-            best, least = pieces, cost
+        if np.bincount(pieces[own])[1:].min() * steps.prod() > _LEAST * areas.min():
+            costs, widths = zip(cost_of(pieces == 1), cost_of(pieces == 2), strict=True)
+            if (cost := sum(costs) + length / min(widths)) < least:
+                best, least = pieces, cost
     return best
 
 
@@ -74,7 +102,3 @@ def _seams(own: Array, solid: Array, steps: Array) -> list[tuple[float, complex,
     lengths = np.abs(ends - starts) * (within.sum(axis=0) + 1) / (inside.sum(axis=0) + 1)
     order = [k for k in lengths.argsort(kind="stable") if inside[:, k].min() > 0]
     return [(lengths[k], starts[k], ends[k]) for k in order]
-
-
-def _misfit(sizes: Array) -> float:
-    return float(np.abs(np.log(sizes / sizes.round())).sum())

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from popout.engine.arrays import Array
+from popout.methods.objects.sorts import Sort
 from popout.problem import Problem
 from popout.scenes.patch import Patch
 
@@ -15,7 +16,9 @@ class Search:
     split: bool = True
     uncut_size: float = 0.0  # In typical objects. What is smaller is cut only into ellipses.
     own_turn: float = 0.0  # In radians: that of a typical object's own notches.
-    limb: float = 0.0  # In typical radii: half the width of the objects' limbs, if they have any.
+    sorts: tuple[Sort, ...] = ()  # In typical radii: things with limbs, then any compact ones.
+    largest: float = 0.0  # The size of one thing with limbs, over the usual one.
+    is_limbed: bool = False  # Whether the typical object is one of those.
 
 
 @dataclass(eq=False)
@@ -26,7 +29,7 @@ class SearchedPatch(Patch):
 
     @property
     def least_blur(self) -> float:
-        return min(super().least_blur, _LIMB_BLUR * self.search.limb or 1)
+        return min([super().least_blur, *(_LIMB_BLUR * each.limb for each in self.search.sorts)])
 
 
 def searched_patch(problem: Problem) -> SearchedPatch:

@@ -58,7 +58,7 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
 
 def on_merit(nodes: Candidates) -> tuple[Array, Array]:
     """Which are kept, whatever the marks say; and which are large enough."""
-    traits, min_size, has_limbs = nodes.traits, nodes.search.min_size, nodes.search.limb > 0
+    traits, min_size = nodes.traits, nodes.search.min_size
     sizes = np.where(
         traits.is_cut, np.maximum(np.minimum(_CUT_OFF * traits.size, 1), traits.size), traits.size
     )
@@ -68,7 +68,7 @@ def on_merit(nodes: Candidates) -> tuple[Array, Array]:
         + FITTED.steep * np.log(np.maximum(traits.steepness, 1e-3))
         + FITTED.plain * np.log(np.clip(traits.rise / traits.clutter / _PLAIN, 0.25, 2))
         + _LIKING * np.maximum(traits.leaning - np.median(traits.leaning).clip(0), 0)
-        - FITTED.ragged * (1 - traits.roundness) * (not has_limbs)
+        - FITTED.ragged * (1 - traits.roundness) * ~traits.has_limbs
         + FITTED.small * np.log(np.minimum(sizes, 1)) * (min_size is None)
         - FITTED.large * np.log(np.maximum(sizes, 1))
     )
@@ -79,7 +79,7 @@ def on_merit(nodes: Candidates) -> tuple[Array, Array]:
     kept = ((score > 0) | is_clear) & ~traits.is_noise & (traits.leaning > _DISLIKED)
     if not nodes.is_taught:
         kept &= ~traits.is_beyond & (traits.lift > _LIFT * traits.rise)
-        kept &= has_limbs | ~_are_drawn(traits, kept, score < 0)
+        kept &= traits.has_limbs | ~_are_drawn(traits, kept, score < 0)
     is_bold = is_clear & (traits.rise > _BRIGHT) & (not nodes.is_taught)
     is_large = _are_large(sizes, is_bold) if min_size is None else nodes.pixels >= min_size
     return kept & is_large, is_large

@@ -8,7 +8,9 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from popout.engine.arrays import Array
+from popout.methods.objects.contacts import are_limbed
 from popout.methods.objects.roundness import aspects, moments, roundness, typical_size
+from popout.methods.objects.search import searched_patch
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.image import connected_parts
 from popout.scenes.patch import Patch, borders, free_borders, patch_of
@@ -37,6 +39,7 @@ class Traits(NamedTuple):
     aspect: Array  # One that the frame cuts may be twice as wide as it looks.
     lettering: Array  # The rise of a bar or a word nearby.
     clutter: Array  # The rise of the ground around it.
+    has_limbs: Array  # Of its own, as others of its sort have.
     is_noise: Array
     is_cut: Array
     is_beyond: Array  # Whether it is part of what lies around the scene, as beyond a dish.
@@ -47,7 +50,7 @@ class Traits(NamedTuple):
 
 def traits_of(problem: Problem, found: Outcome) -> Traits:
     """Row 0 is the ground's."""
-    patch = patch_of(problem)
+    patch = searched_patch(problem)
     pieces = _Pieces(labels := found.labels.reshape(patch.shape))
     means, sums, clumps = pieces.means, pieces.sums, connected_parts(labels > 0)
     is_free = (~ndimage.maximum_filter(labels > 0, patch.window(1))).astype(np.float32)
@@ -75,6 +78,7 @@ def traits_of(problem: Problem, found: Outcome) -> Traits:
         aspect,
         _lettering(pieces, patch, rise, aspect > SLENDER, solidity < _STROKES),
         np.maximum((clutter + 1e-4) / (free + 1e-3), _LEAST_CLUTTER),
+        are_limbed(patch, labels),
         rise < (_OVER_FLOOR + 1 / np.maximum(pieces.sizes, 1)) * patch.noise_floor,
         is_cut,
         is_cut & (means(_surroundings(patch)) > 0.5),
