@@ -40,6 +40,12 @@ class Shapes:
     def are_symmetric(self) -> bool:
         return bool(np.median([_symmetry(own, self.steps) for own in self.things]) > _SYMMETRIC)
 
+    def are_branched(self) -> bool:
+        """Whether most midlines have more than two ends."""
+        lines = [skeletonize(own) for own in self.things]
+        ends = [(ndimage.convolve(line * 1, np.ones((3, 3)))[line] == 2).sum() for line in lines]
+        return bool(np.median(ends) > 2)
+
     def are_among_hairs(self) -> bool:
         return self._spread > _MOTLEY and self._share_wider_than(_STOUT) > _BODIES
 

@@ -3,23 +3,19 @@ and joints, and they are found by their silhouettes on a plain ground instead.""
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
-from popout.engine.arrays import Array
 from popout.evidence.objects.heaps import Shapes
 from popout.evidence.objects.kind import Kind
-from popout.evidence.objects.mixtures import compact_sort, usual
 from popout.evidence.objects.silhouettes import LOW, Silhouettes
+from popout.evidence.objects.singles import compact_sort, largest_of, median_sort, singles_of
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
 from popout.evidence.objects.wholes import FEWEST, of_wholes
 from popout.evidence.plain_ground import shading_of
 from popout.levels.samples import Sample, pyramid
 from popout.methods.objects.limbs import are_chains
-from popout.methods.objects.roundness import aspects, moments
-from popout.methods.objects.sorts import Sort, sort_of
 
 _RESOLVED = 4.0  # In a sample's pixels: half the width of a limb that it shows well.
 _WIDE = 1536  # In a sample's pixels: the side of a window that holds many things whole.
@@ -27,10 +23,8 @@ _WIDER = 1.15  # The area that another view has to show, over that in the first.
 _SPOT, _WITHIN = 1.3, 2.5  # A spot's height, in contrasts; and a limb's width, in spots.
 _LEAST_SPOT = 3.0  # A radius, in pixels.
 _GRAIN = 1.3  # The radius of what lies in a heap, over half the width of the heap's limbs.
-_LONG = 3.0  # A length, in widths.
+_MANY = 6  # Shapes.
 _STOUT = 0.35  # Half a limb's width, in radii.
-_GAP = 1.25  # The size of the smallest clump, over that of the largest single thing.
-_PAIR, _SPREADS = 1.45, 2.0  # The least size of two that touch: in medians, and in deviations.
 
 
 def with_limbs(
@@ -84,22 +78,21 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
         return None
     steps = best.sample.steps
     kind = Kind(best.view, 0, best.contrast, best.level(0.5), shading=best.shading, is_settled=True)
-    compact = compact_sort(best)
-    singles = _singles(best) or (usual(best.limbed, steps) if compact else best.limbed)
-    kind = of_wholes(kind, singles, best.sample)
-    shapes = Shapes(best.limbed, steps)
+    compact = compact_sort(best.things, steps)
+    kind = of_wholes(kind, singles := singles_of(best.limbed, steps, compact), best.sample)
+    shapes, sort = Shapes(best.limbed, steps), median_sort(singles, steps)
     if shapes.are_among_hairs() or (_are_hosts(best, kind, voted) and not shapes.are_alike()):
         return None
-    area, limb = np.median([sort_of(own, steps) for own in singles], axis=0).tolist()
-    if are_chains(best.chosen, (best.heights - best.ground) / best.contrast, limb, steps):
+    rises = (best.heights - best.ground) / best.contrast
+    if not shapes.are_branched() and are_chains(best.chosen, rises, sort.limb, steps):
         return None
     if shapes.may_be_heaps():
-        grains = replace(kind, radius=_GRAIN * limb, depth=1.0, uncut_size=0.0)
-        return grains if shapes.show_grains() else None
-    # The smaller things tell how sizes vary, since the larger may be clumps.
-    lower, middle = np.quantile([each.sum() for each in singles], [0.16, 0.5])
-    largest = max(_PAIR, float(middle / lower) ** _SPREADS)
-    sorts = (Sort(area, limb), compact) if compact else (Sort(area, limb),)
+        if shapes.show_grains():
+            return replace(kind, radius=_GRAIN * sort.limb, depth=1.0, uncut_size=0.0)
+        # Where many heaps lie, some of what is heaped lies alone.
+        if compact or len(best.limbed) < _MANY:
+            return None
+    sorts, largest = (sort, compact) if compact else (sort,), largest_of(singles)
     return replace(kind, uncut_size=largest, sorts=sorts, largest=largest, is_limbed=True)
 
 
@@ -109,17 +102,3 @@ def _are_hosts(shapes: Silhouettes, kind: Kind, voted: Kind) -> bool:
     is_stout = kind.depth > max(_STOUT, _WITHIN * voted.radius / kind.radius)
     is_texture = voted.radius < _LEAST_SPOT * min(shapes.sample.spacing)
     return bool(is_spotted and is_stout and not is_texture)
-
-
-def _singles(shapes: Silhouettes) -> list[Array]:
-    """The smallest long things, if they are alike and the others look like clumps of them."""
-    steps = shapes.sample.steps
-    things = [
-        own
-        for own in shapes.things
-        if any(own is each for each in shapes.limbed) or aspects(moments(own * 1), steps)[1] > _LONG
-    ]
-    sizes = np.array([own.sum() for own in things])
-    small = list(compress(things, is_small := sizes < _PAIR * sizes.min()))
-    is_apart = sizes[~is_small].min(initial=sizes.max()) > _GAP * sizes[is_small].max()
-    return small if is_apart and Shapes(small, steps).are_alike() else []

@@ -5,16 +5,14 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.methods.objects.limbs import has_limbs, may_have_limbs
-from popout.methods.objects.notches import SHARP, notches_of, pieces_between, seam_between
 from popout.methods.objects.roundness import moments, roundness_of
+from popout.methods.objects.seams import cuts_of
 from popout.methods.objects.search import Search, SearchedPatch
-from popout.methods.objects.sorts import MOST, depths_in, make_up, sort_of
+from popout.methods.objects.sorts import MOST, depths_in, make_up, misfits_of, sort_of
 from popout.scenes.tiling import widened
 
 _THICK = 1.35  # What is this much wider than any clump of its size is a larger thing.
-_NOTCHES = 100  # The sharpest so many are paired.
-_TRIED = 100  # The shortest so many seams.
-_POINTS = 24  # Along a seam, to measure it.
+_REACH = 1.0  # That of a notch, in half widths.
 _LEAST = 0.6  # A piece's size, over that of the smaller sort.
 _CONTACT = 1.0  # The usual length of a seam between two things, in limb widths.
 _MISFIT = 4.0  # A seam's length in limb widths that costs as much as a piece e times too large.
@@ -32,7 +30,7 @@ def are_limbed(patch: SearchedPatch, labels: Array, most: int = 3) -> Array:
     is_large = sums[:, 0, 0] * patch.steps.prod() > _LEAST * sorts[0].area
     for label in np.flatnonzero(is_large & may_have_limbs(sums, patch.steps)):
         own = labels[boxes[label - 1]] == label
-        if (drawn := own & (patch.heights[boxes[label - 1]] > 0)).any():
+        if (drawn := own & (patch.smooth[boxes[label - 1]] > 0)).any():
             counts, misfit = make_up(sort_of(drawn, patch.steps), sorts)
             is_alike = counts[0] and counts.sum() <= most and misfit < _ALIKE
             chosen[label] = is_alike and has_limbs(own, patch.steps)
@@ -46,7 +44,7 @@ def cut_at_contacts(patch: SearchedPatch, labels: Array, tried: Array) -> Array:
     while waiting:
         label, box = waiting.pop()
         filled = labels[box := widened(box, 1, labels.shape)[0]] == label
-        own = filled & (patch.heights[box] > 0)
+        own = filled & (patch.smooth[box] > 0)
         if own.any() and (pieces := _halves(own, patch.steps, patch.search)) is not None:
             labels[box][filled], count = 0, count + 1
             # What lies between the two is ground, and no hole.
@@ -73,32 +71,15 @@ def _halves(own: Array, steps: Array, search: Search) -> Array | None:
             cost += _RAGGED * max(0.98 - roundness_of(piece), 0)
         return cost, 2 * sort.limb / steps.min()
 
-    # Things that touch twice enclose a gap, which a seam may cross for nothing.
-    solid, best = ndimage.binary_fill_holes(own), None
-    least = _CONTACT + _MISFIT * np.abs(np.log(np.array(clump) / sorts)).sum(axis=1).min()
-    widest = 2 * max(each.limb for each in sorts) / steps.min()
-    for length, start, end in _seams(own, solid, steps)[:_TRIED]:
-        if length / widest >= least:
+    least = (
+        _CONTACT + _MISFIT * misfits_of(clump, np.array(sorts))[:, : len(sorts)].sum(axis=1).min()
+    )
+    limbs, best = [each.limb / steps.min() for each in sorts], None
+    for length, pieces in cuts_of(own, steps, _REACH * limbs[0]):
+        if length / (2 * max(limbs)) >= least:
             break
-        if (seam := seam_between(solid, start, end, steps)) is None:
-            continue
-        if (pieces := own * pieces_between(solid, seam, steps)).max() != 2:
-            continue
         if np.bincount(pieces[own])[1:].min() * steps.prod() > _LEAST * areas.min():
             costs, widths = zip(cost_of(pieces == 1), cost_of(pieces == 2), strict=True)
             if (cost := sum(costs) + length / min(widths)) < least:
                 best, least = pieces, cost
     return best
-
-
-def _seams(own: Array, solid: Array, steps: Array) -> list[tuple[float, complex, complex]]:
-    """Their lengths within the `own` pixels, shortest first, and their ends."""
-    notches, steps = notches_of(own, steps).sharper_than(SHARP), steps / steps.min()
-    places = notches.places[notches.turns.argsort()[-_NOTCHES:]]
-    starts, ends = places[np.array(np.triu_indices(len(places), 1))]
-    points = np.linspace(starts, ends, _POINTS + 2)[1:-1]
-    at = [points.imag / steps[0], points.real / steps[1]]
-    within, inside = (ndimage.map_coordinates(each * 1.0, at, order=1) for each in (own, solid))
-    lengths = np.abs(ends - starts) * (within.sum(axis=0) + 1) / (inside.sum(axis=0) + 1)
-    order = [k for k in lengths.argsort(kind="stable") if inside[:, k].min() > 0]
-    return [(lengths[k], starts[k], ends[k]) for k in order]

@@ -41,11 +41,15 @@ class Notches(NamedTuple):
         return Notches(*(each[self.turns > turn] for each in self))
 
 
-def notches_of(own: Array, steps: Array, reach: float | None = None) -> Notches:
+def notches_of(
+    own: Array, steps: Array, reach: float | None = None, is_gap: bool = False
+) -> Notches:
     """The points at which the outer outline of the `own` pixels turns inwards the most, within a
-    `reach` each way."""
+    `reach` each way. Those of a gap are the notches of what surrounds it."""
     padded, steps = np.pad(own, 3), steps / steps.min()
-    line = outline_of(ndimage.gaussian_filter(padded * 1.0, _SMOOTH) - 0.5, steps)
+    line = outline_of(
+        (ndimage.gaussian_filter(padded * 1.0, _SMOOTH) - 0.5) * (-1) ** is_gap, steps
+    )
     reach = reach or _ARM * ndimage.distance_transform_edt(padded, steps).max()
     turns, arm = turns_along(line, max(reach, _SHORTEST_ARM))
     is_notch = (ndimage.maximum_filter1d(turns, 2 * arm + 1, mode="wrap") == turns) & (turns > 0)

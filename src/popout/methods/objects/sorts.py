@@ -12,8 +12,11 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 
-MOST = 8  # Things in a clump.
-_GIRTH = 1.0  # How much a misfit in width counts, beside one in area.
+MOST = 14  # Things in a clump.
+_SLACK = (
+    0.0,
+    0.15,
+)  # Misfits in area and in width that tell nothing. Blur and glints change widths.
 
 
 class Sort(NamedTuple):
@@ -41,8 +44,12 @@ def sort_of(own: Array, steps: Array, depths: Array | None = None) -> Sort:
 def make_up(clump: Sort, sorts: tuple[Sort, ...]) -> tuple[Array, float]:
     """The number of each sort that fits best; and the misfit, in logarithms."""
     counts, heaps = _heaps(sorts)
-    misfits = np.abs(np.log(np.array(clump) / heaps)) @ [1, _GIRTH]
+    misfits = misfits_of(clump, heaps)[:, : len(sorts)].sum(axis=1)
     return counts[misfits.argmin()], float(misfits.min())
+
+
+def misfits_of(clump: Sort, others: Array) -> Array:
+    return np.maximum(np.abs(np.log(np.array(clump) / others)) - _SLACK, 0)
 
 
 @lru_cache(8)
