@@ -13,7 +13,7 @@ from popout.levels.samples import Sample, unit_pixels
 from popout.levels.tiled import Tiled
 from popout.methods.objects.search import Search
 from popout.methods.objects.second_look import SecondLook
-from popout.methods.objects.sorts import Sort
+from popout.methods.objects.sorts import Sorts
 from popout.scenes.tiling import Tile
 
 
@@ -28,16 +28,13 @@ class Kind:
     ceiling: float = np.inf  # What is higher lies within an object, as a nucleus does in a cell.
     uncut_size: float = 0.0  # In typical objects. In what is smaller, a mere neck is its own.
     own_turn: float = 0.0  # In radians: that of the notches at an object's own waist.
-    sorts: tuple[Sort, ...] = ()  # Things with limbs, then any compact ones among them.
-    largest: float = 0.0  # The size of one thing with limbs, over the usual one.
-    is_limbed: bool = False  # Whether the radius is theirs.
+    sorts: Sorts | None = None  # If some objects have limbs.
     is_settled: bool = False  # Whether silhouettes gave its size, so it needs no second look.
     depth: float = 1.0  # Half an object's width, in radii.
 
     def search(self, min_size: int | None, split: bool) -> Search:
-        sorts = tuple(each.over(self.radius) for each in self.sorts)
-        shapes = self.uncut_size, self.own_turn, sorts, self.largest, self.is_limbed
-        return Search(min_size, split, *shapes)
+        sorts = self.sorts.over(self.radius) if self.sorts else None
+        return Search(min_size, split, self.uncut_size, self.own_turn, sorts)
 
     def after(self, look: SecondLook) -> "Kind":
         """A model's chances keep their scale."""

@@ -9,7 +9,7 @@ import numpy as np
 from popout.evidence.objects.heaps import Shapes
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.silhouettes import LOW, Silhouettes
-from popout.evidence.objects.singles import compact_sort, largest_of, median_sort, singles_of
+from popout.evidence.objects.singles import compact_sort, median_sort, singles_of, sorts_of
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
 from popout.evidence.objects.wholes import FEWEST, of_wholes
@@ -52,7 +52,7 @@ def with_limbs(
     if found is None or len(samples) == 1:
         return found
     if (
-        limb := found.sorts[0].limb if found.sorts else found.radius / _GRAIN
+        limb := found.sorts.limbed.limb if found.sorts else found.radius / _GRAIN
     ) >= _RESOLVED * whole.step:
         return found if sample is whole else None
     # Blocks blur thin limbs, and a small window may hold nothing but a caption.
@@ -92,8 +92,8 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
         # Where many heaps lie, some of what is heaped lies alone.
         if compact or len(best.limbed) < _MANY:
             return None
-    sorts, largest = (sort, compact) if compact else (sort,), largest_of(singles)
-    return replace(kind, uncut_size=largest, sorts=sorts, largest=largest, is_limbed=True)
+    sorts = sorts_of(singles, steps, compact, are_most=True)
+    return replace(kind, uncut_size=sorts.largest, sorts=sorts)
 
 
 def _are_hosts(shapes: Silhouettes, kind: Kind, voted: Kind) -> bool:

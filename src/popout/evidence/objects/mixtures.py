@@ -7,7 +7,7 @@ import numpy as np
 from popout.evidence.objects.heaps import Shapes
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.silhouettes import Silhouettes
-from popout.evidence.objects.singles import compact_sort, largest_of, median_sort, singles_of
+from popout.evidence.objects.singles import compact_sort, median_sort, singles_of, sorts_of
 from popout.evidence.objects.views import View
 from popout.levels.samples import Sample
 from popout.methods.objects.limbs import has_limbs
@@ -30,7 +30,7 @@ def among_limbed(kind: Kind, whole: Sample) -> Kind:
     limbed = [own for own in things if roundness_of(own) < _RAGGED and has_limbs(own, steps)]
     if not limbed or not (compact := compact_sort(things, steps)):
         return kind
-    area, limb = sort = median_sort(singles := singles_of(limbed, steps, compact), steps)
+    area, limb = median_sort(singles := singles_of(limbed, steps, compact), steps)
     is_dirt = limb < _LIMBS[0] * compact.limb and len(limbed) <= _FIBRES
     is_dirt |= area > _HAIR * (2 * limb) ** 2 or area < _SCRAP * compact.area
     # A hair that lies across compact things makes one long shape with them.
@@ -38,4 +38,4 @@ def among_limbed(kind: Kind, whole: Sample) -> Kind:
     is_dirt |= length > _LONG * compact.area**0.5 and not Shapes(singles, steps).are_alike()
     if is_dirt or limb > _LIMBS[1] * compact.limb:
         return kind
-    return replace(kind, sorts=(sort, compact), largest=largest_of(singles))
+    return replace(kind, sorts=sorts_of(singles, steps, compact, are_most=False))

@@ -8,13 +8,13 @@ from popout.engine.arrays import Array
 from popout.methods.objects.limbs import has_limbs
 from popout.methods.objects.notches import notches_of, sharp_notches
 from popout.methods.objects.roundness import roundness_of
-from popout.methods.objects.sorts import Sort, sort_of
+from popout.methods.objects.sorts import Sort, Sorts, sort_of
 
 _SMOOTH = 0.95  # A roundness.
 _SMALL = 1.3  # A size, over that of the smallest fifth.
 _PAIR, _SPREADS = 1.45, 2.3  # The least size of two that touch: in medians, and in deviations.
-_CUSP, _REACH = 0.9, 1.5  # A notch's turn, in radians; and its reach, in half widths.
 _MORE = (1.3, 1.5)  # The notches of a clump: a factor on those of one thing, and so many more.
+_CUSP, _REACH = 0.9, 1.5  # A notch's turn, in radians; and its reach, in half widths.
 _GAP = 1.3  # The size of the smallest clump, over that of the largest single thing.
 _WIDER = 1.3  # Than the thinnest fifth. Beside compact things, what is wider holds one of them.
 
@@ -46,8 +46,9 @@ def median_sort(things: list[Array], steps: Array) -> Sort:
     return Sort(*np.median([sort_of(own, steps) for own in things], axis=0).tolist())
 
 
-def largest_of(singles: list[Array]) -> float:
-    """The size that one such thing may have, over the usual one."""
+def sorts_of(singles: list[Array], steps: Array, compact: Sort | None, are_most: bool) -> Sorts:
+    limbed = median_sort(singles, steps)
     # The smaller ones tell how sizes vary, since the larger may yet be clumps.
     low, middle = np.quantile([own.sum() for own in singles], [0.16, 0.5])
-    return max(_PAIR, float(middle / low) ** _SPREADS)
+    largest = max(_PAIR, float(middle / low) ** _SPREADS)
+    return Sorts((limbed, compact) if compact else (limbed,), largest, are_most)

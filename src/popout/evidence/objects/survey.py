@@ -119,9 +119,7 @@ def kind_of(
     )
     limbed = None if halved else limbs_beside(kind)
     # Marks on limbs vote for their tips and joints too.
-    if limbed and (
-        not by_marks or (limbed.is_limbed and _is_under_marks(limbed, windows or [whole]))
-    ):
+    if limbed and (not by_marks or (limbed.sorts and _is_under_marks(limbed, windows or [whole]))):
         return limbed
     kind = among_limbed(kind, samples[0])
     if is_opposite:

@@ -13,7 +13,6 @@ from popout.methods.objects.holes import with_holes
 from popout.methods.objects.neckless import cut_without_necks
 from popout.methods.objects.roundness import typical_size
 from popout.methods.objects.search import searched_patch
-from popout.methods.objects.sorts import MOST
 from popout.methods.objects.widening import widening_marks
 from popout.methods.pinned import pinned
 from popout.problem import FIGURE, GROUND, BareNodes, Outcome, Problem
@@ -36,11 +35,10 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     assert found is not None
     patch = searched_patch(problem)
     labels = found.labels.reshape(patch.shape)
-    if patch.search.is_limbed:
-        pieces = cut_at_contacts(patch, labels, np.arange(labels.max()) + 1)
-        return replace(found, labels=pieces.ravel())
-    if patch.search.sorts:
-        labels = cut_at_contacts(patch, labels, np.flatnonzero(are_limbed(patch, labels, MOST)))
+    if sorts := patch.search.sorts:
+        labels = cut_at_contacts(patch, labels, sorts)
+        if sorts.are_most:
+            return replace(found, labels=labels.ravel())
     wholes = labels * are_limbed(patch, labels)[labels]
     chosen = (labels > 0) & (wholes == 0)
     rises = soft_rises(patch, patch.heights, patch.ground)

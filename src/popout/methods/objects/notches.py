@@ -36,25 +36,24 @@ class Notches(NamedTuple):
     places: Array
     ways: Array  # Of length 1, and into the thing.
     turns: Array  # In radians.
+    swept: Array  # The area that a ray from 0 sweeps along the outline, up to each.
 
     def sharper_than(self, turn: float) -> "Notches":
         return Notches(*(each[self.turns > turn] for each in self))
 
 
-def notches_of(
-    own: Array, steps: Array, reach: float | None = None, is_gap: bool = False
-) -> Notches:
+def notches_of(own: Array, steps: Array, reach: float | None = None) -> Notches:
     """The points at which the outer outline of the `own` pixels turns inwards the most, within a
-    `reach` each way. Those of a gap are the notches of what surrounds it."""
+    `reach` each way."""
     padded, steps = np.pad(own, 3), steps / steps.min()
-    line = outline_of(
-        (ndimage.gaussian_filter(padded * 1.0, _SMOOTH) - 0.5) * (-1) ** is_gap, steps
-    )
+    line = outline_of(ndimage.gaussian_filter(padded * 1.0, _SMOOTH) - 0.5, steps)
     reach = reach or _ARM * ndimage.distance_transform_edt(padded, steps).max()
     turns, arm = turns_along(line, max(reach, _SHORTEST_ARM))
     is_notch = (ndimage.maximum_filter1d(turns, 2 * arm + 1, mode="wrap") == turns) & (turns > 0)
     ways = np.exp(1j * (np.angle(line - np.roll(line, arm)) - turns / 2 + np.pi / 2))
-    return Notches(line[is_notch] - 3 * steps @ [1j, 1], ways[is_notch], turns[is_notch])
+    line = line - 3 * steps @ [1j, 1]
+    swept = (np.roll(line, 1).conj() * line).imag.cumsum() / 2
+    return Notches(*(each[is_notch] for each in (line, ways, turns, swept)))
 
 
 def sharp_notches(own: Array, steps: Array, own_turn: float = 0.0) -> Notches | None:

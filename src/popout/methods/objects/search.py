@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from popout.engine.arrays import Array
-from popout.methods.objects.sorts import Sort
+from popout.methods.objects.sorts import Sorts
 from popout.problem import Problem
 from popout.scenes.patch import Patch
 
@@ -16,9 +16,7 @@ class Search:
     split: bool = True
     uncut_size: float = 0.0  # In typical objects. What is smaller is cut only into ellipses.
     own_turn: float = 0.0  # In radians: that of a typical object's own notches.
-    sorts: tuple[Sort, ...] = ()  # In typical radii: things with limbs, then any compact ones.
-    largest: float = 0.0  # The size of one thing with limbs, over the usual one.
-    is_limbed: bool = False  # Whether the typical object is one of those.
+    sorts: Sorts | None = None  # In typical radii, if some objects have limbs.
 
 
 @dataclass(eq=False)
@@ -29,7 +27,8 @@ class SearchedPatch(Patch):
 
     @property
     def least_blur(self) -> float:
-        return min([super().least_blur, *(_LIMB_BLUR * each.limb for each in self.search.sorts)])
+        sorts = self.search.sorts
+        return min(super().least_blur, _LIMB_BLUR * sorts.limbed.limb if sorts else 1)
 
 
 def searched_patch(problem: Problem) -> SearchedPatch:

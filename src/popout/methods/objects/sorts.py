@@ -1,10 +1,11 @@
 """The sorts of thing in a picture where some have limbs, and how many of each a clump holds.
 
-When things touch, their areas add, and so do the sums of their depths. Those two measures tell a key
-from two coins, and a coin on a hook from a larger hook.
+When things touch, their areas add, and so do the sums of their depths. Those two measures tell a
+key from two coins, and a coin on a hook from a larger hook.
 """
 
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,7 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 
 MOST = 14  # Things in a clump.
-_SLACK = (
-    0.0,
-    0.15,
-)  # Misfits in area and in width that tell nothing. Blur and glints change widths.
+_SLACK = 0.15  # A misfit in width that tells nothing. Blur and glints change widths.
 
 
 class Sort(NamedTuple):
@@ -25,8 +23,35 @@ class Sort(NamedTuple):
     area: float
     limb: float  # Half the usual width. In a bar, that is twice the mean depth.
 
-    def over(self, length: float) -> "Sort":
-        return Sort(self.area / length**2, self.limb / length)
+
+@dataclass(frozen=True)
+class Sorts:
+    each: tuple[Sort, ...]  # The things with limbs, then any compact ones.
+    largest: float  # The area that one thing with limbs may have, over the usual one.
+    are_most: bool  # Whether such things are the typical objects.
+
+    @property
+    def limbed(self) -> Sort:
+        return self.each[0]
+
+    def over(self, length: float) -> "Sorts":
+        each = tuple(Sort(area / length**2, limb / length) for area, limb in self.each)
+        return replace(self, each=each)
+
+    def make_up(self, clump: Sort, most: int = MOST) -> tuple[Array, float]:
+        """The number of each that fits best, of up to `most` in all; and the misfit, in logarithms.
+        Width counts only where it tells two sorts apart."""
+        counts, heaps = self._heaps
+        areas, limbs = np.abs(np.log(np.array(clump) / heaps)).T
+        misfits = areas + np.maximum(limbs - _SLACK, 0) * (len(self.each) > 1)
+        best = np.where(counts.sum(axis=1) <= most, misfits, np.inf).argmin()
+        return counts[best], float(misfits[best])
+
+    @cached_property
+    def _heaps(self) -> tuple[Array, Array]:
+        counts = np.indices((MOST + 1,) * len(self.each)).reshape(len(self.each), -1).T[1:]
+        areas, limbs = np.transpose(self.each)
+        return counts, np.c_[counts @ areas, counts @ (areas * limbs) / (counts @ areas)]
 
 
 def depths_in(own: Array, steps: Array) -> Array:
@@ -39,21 +64,3 @@ def sort_of(own: Array, steps: Array, depths: Array | None = None) -> Sort:
     """A piece of a clump may go by the clump's `depths`."""
     depths = depths_in(own, steps) if depths is None else depths
     return Sort(float(own.sum() * steps.prod()), float(2 * depths[own].mean()))
-
-
-def make_up(clump: Sort, sorts: tuple[Sort, ...]) -> tuple[Array, float]:
-    """The number of each sort that fits best; and the misfit, in logarithms."""
-    counts, heaps = _heaps(sorts)
-    misfits = misfits_of(clump, heaps)[:, : len(sorts)].sum(axis=1)
-    return counts[misfits.argmin()], float(misfits.min())
-
-
-def misfits_of(clump: Sort, others: Array) -> Array:
-    return np.maximum(np.abs(np.log(np.array(clump) / others)) - _SLACK, 0)
-
-
-@lru_cache(8)
-def _heaps(sorts: tuple[Sort, ...]) -> tuple[Array, Array]:
-    counts = np.indices((MOST + 1,) * len(sorts)).reshape(len(sorts), -1).T[1:]
-    areas, limbs = np.transpose(sorts)
-    return counts, np.c_[counts @ areas, counts @ (areas * limbs) / (counts @ areas)]

@@ -18,6 +18,7 @@ _ROUND, _FULL_SIZE = 0.96, 0.7  # An object like this is typical in all but its 
 _STOUT, _SOLID = 2.0, 0.94  # The length over the width, and the solidity, of a compact kind.
 _COMPACT, _RAGGED = 0.9, 0.79  # A roundness; and a share of the kind's.
 _RODS = 4  # Fewer slender things than this are fibres.
+_HAIR = 0.45  # A girth, over that of grains.
 _NETWORK = 20.0  # A clump's size over that of a scrap of it.
 _GLARING = 1.8  # Lettering is drawn in the purest white or black, far bolder than the objects.
 _CUT_OFF = 3.0  # An object on the frame may be this many times as large as it looks.
@@ -79,7 +80,7 @@ def on_merit(nodes: Candidates) -> tuple[Array, Array]:
     kept = ((score > 0) | is_clear) & ~traits.is_noise & (traits.leaning > _DISLIKED)
     if not nodes.is_taught:
         kept &= ~traits.is_beyond & (traits.lift > _LIFT * traits.rise)
-        kept &= traits.has_limbs | ~_are_drawn(traits, kept, score < 0)
+        kept &= traits.has_limbs | ~(_are_drawn(traits, kept, score < 0) | _are_hairs(traits, kept))
     is_bold = is_clear & (traits.rise > _BRIGHT) & (not nodes.is_taught)
     is_large = _are_large(sizes, is_bold) if min_size is None else nodes.pixels >= min_size
     return kept & is_large, is_large
@@ -103,6 +104,18 @@ def _are_drawn(traits: Traits, kept: Array, is_weak: Array) -> Array:
     is_rod &= (traits.size > 0.15) & (traits.size < 3)
     is_rod &= is_rod.sum() >= max(_RODS, kept.sum() / 20)
     return (is_slender | is_ragged | ((solidity > _SOLID) & (is_scrap | is_letter))) & ~is_rod
+
+
+def _are_hairs(traits: Traits, kept: Array) -> Array:
+    """Long things that are far thinner than grains or rods, if those cover more."""
+    is_grain = (
+        kept & (traits.size > 0.5) & (traits.roundness > _COMPACT) & (traits.aspect < SLENDER)
+    )
+    if is_grain.sum() < _RODS:
+        return np.zeros_like(kept)
+    is_hair = kept & (traits.girth < _HAIR * np.median(traits.girth[is_grain]))
+    is_hair &= (traits.aspect > SLENDER) | (traits.roundness < _RAGGED)
+    return is_hair & (traits.size[is_hair].sum() < traits.size[kept & ~is_hair].sum())
 
 
 def _are_large(sizes: Array, is_bold: Array) -> Array:

@@ -37,6 +37,7 @@ class Traits(NamedTuple):
     roundness: Array
     solidity: Array  # The roundness without its filled holes.
     aspect: Array  # One that the frame cuts may be twice as wide as it looks.
+    girth: Array  # Its pixels for each face on its border.
     lettering: Array  # The rise of a bar or a word nearby.
     clutter: Array  # The rise of the ground around it.
     has_limbs: Array  # Of its own, as others of its sort have.
@@ -64,6 +65,7 @@ def traits_of(problem: Problem, found: Outcome) -> Traits:
     assert found.saliency is not None
     drawn = _Pieces(labels * (found.saliency > 0).reshape(patch.shape), len(sums))
     aspect = _aspects(pieces, patch) / np.where(is_cut, 2, 1)
+    faces, _, falls = free_borders(labels, patch.smooth)
     solidity = roundness(drawn.sums)
     return Traits(
         size,
@@ -72,10 +74,11 @@ def traits_of(problem: Problem, found: Outcome) -> Traits:
         np.maximum(rise, 1e-3),
         standing,
         standing + 0.5 - ground / (free + 1e-3),
-        free_borders(labels, patch.smooth)[2] / patch.steps.min(),
+        falls / patch.steps.min(),
         roundness(sums),
         solidity,
         aspect,
+        pieces.sizes / np.maximum(faces, 1),
         _lettering(pieces, patch, rise, aspect > SLENDER, solidity < _STROKES),
         np.maximum((clutter + 1e-4) / (free + 1e-3), _LEAST_CLUTTER),
         are_limbed(patch, labels),
