@@ -12,9 +12,9 @@ from popout.evidence.objects.wholes import FEWEST
 from popout.methods.objects.limbs import are_beads, between_necks
 from popout.methods.objects.notches import notches_of
 from popout.methods.objects.roundness import moments, roundness_of
+from popout.methods.objects.symmetry import is_symmetric
 
 _ALIKE, _MOTLEY = 0.04, 0.2  # Deviations in roundness.
-_SYMMETRIC = 0.82
 _CUSP = 1.5  # In radians: the turn of an outline where a round end meets a side.
 _CUSPS = 0.09  # Their number in each square of a limb's width.
 _THIN, _WIDE, _STOUT = 0.6, 1.4, 2.5  # Widths, in limbs.
@@ -37,9 +37,6 @@ class Shapes:
     def are_alike(self) -> bool:
         return len(self.things) >= FEWEST and self._spread < _ALIKE
 
-    def are_symmetric(self) -> bool:
-        return bool(np.median([_symmetry(own, self.steps) for own in self.things]) > _SYMMETRIC)
-
     def are_branched(self) -> bool:
         """Whether most midlines have more than two ends."""
         lines = [skeletonize(own) for own in self.things]
@@ -55,7 +52,7 @@ class Shapes:
         if self._in_grains > _MOSTLY and self._share_wider_than(_WIDE) < _BULGES:
             return True
         things, steps = self.things, self.steps
-        if self.are_alike() or self.are_symmetric():
+        if self.are_alike() or np.mean([is_symmetric(own, steps) for own in things]) >= 0.5:
             return False
         cusps = sum((notches_of(own, steps, self._limb).turns > _CUSP).sum() for own in things)
         squares = self._pixels * steps.prod() / (2 * self._limb) ** 2
@@ -92,11 +89,3 @@ class Shapes:
             reach = ndimage.distance_transform_edt(depths < radius, self.steps)
             reached += (reach[depths > 0] <= radius + 1).sum()
         return float(reached / self._pixels)
-
-
-def _symmetry(own: Array, steps: Array) -> float:
-    """The share of a shape that its mirror image covers, about the better of its two axes."""
-    centre = (places := np.argwhere(own) * steps).mean(axis=0)
-    axes = np.linalg.eigh((offsets := places - centre).T @ offsets)[1].T
-    mirrored = ((places - 2 * np.outer(offsets @ axis, axis)) / steps for axis in axes)
-    return max(ndimage.map_coordinates(own * 1.0, each.T, order=0).mean() for each in mirrored)

@@ -9,6 +9,7 @@ from popout.methods.objects.limbs import has_limbs
 from popout.methods.objects.notches import notches_of, sharp_notches
 from popout.methods.objects.roundness import roundness_of
 from popout.methods.objects.sorts import Sort, Sorts, sort_of
+from popout.methods.objects.symmetry import is_symmetric
 
 _SMOOTH = 0.95  # A roundness.
 _SMALL = 1.3  # A size, over that of the smallest fifth.
@@ -36,6 +37,7 @@ def singles_of(limbed: list[Array], steps: Array, compact: Sort | None) -> list[
     cusps = np.array([(notches_of(own, steps, reach).turns > _CUSP).sum() for own in limbed])
     is_small = areas <= _SMALL * np.quantile(areas, 0.2, method="lower")
     is_large = areas > _PAIR * np.median(areas[is_small])
+    is_large &= np.array([not is_symmetric(own, steps, along_spine=True) for own in limbed])
     is_notched = cusps >= _MORE[0] * np.median(cusps[is_small]) + _MORE[1]
     rest = areas[~is_large]
     is_apart = len(rest) > 1 and areas[is_large].min(initial=np.inf) > _GAP * rest.max()

@@ -9,6 +9,7 @@ from popout.methods.objects.roundness import moments, roundness_of
 from popout.methods.objects.seams import cuts_of
 from popout.methods.objects.search import SearchedPatch
 from popout.methods.objects.sorts import MOST, Sort, Sorts, depths_in, sort_of
+from popout.methods.objects.symmetry import is_symmetric
 from popout.scenes.tiling import widened
 
 _THICK = 1.35  # What is this much wider than each sort is a larger thing, and no clump.
@@ -70,6 +71,8 @@ def _halves(own: Array, steps: Array, sorts: Sorts) -> Array | None:
     clump = sort_of(own, steps, depths := depths_in(own, steps))
     areas, limbs = np.transpose(sorts.each)
     if _is_one(clump, sorts) or clump.limb > _THICK * limbs.max() or clump.area > MOST * max(areas):
+        return None
+    if is_symmetric(own, steps, along_spine=True) and has_limbs(own, steps):
         return None
 
     def cost_and_width(piece: Array) -> tuple[float, float]:

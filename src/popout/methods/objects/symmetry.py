@@ -1,0 +1,26 @@
+"""Mirror symmetry, which tools and animals have and chance heaps lack."""
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+
+_SYMMETRIC = 0.82  # The share of a shape that its mirror image covers.
+_SPINE = 0.8  # The share of its axis that lies on it.
+
+
+def is_symmetric(own: Array, steps: Array, along_spine: bool = False) -> bool:
+    """About either of its two axes; or only about the long one, where that runs along the shape
+    and not between two that lie side by side."""
+    centre = (places := np.argwhere(own) * steps).mean(axis=0)
+    across, along = np.linalg.eigh((offsets := places - centre).T @ offsets)[1].T
+
+    def covered(points: Array) -> float:
+        return float(ndimage.map_coordinates(own * 1.0, (points / steps).T, order=0).mean())
+
+    def is_mirrored(axis: Array) -> bool:
+        return covered(places - 2 * np.outer(offsets @ axis, axis)) > _SYMMETRIC
+
+    if not along_spine:
+        return is_mirrored(across) or is_mirrored(along)
+    return is_mirrored(across) and covered(centre + np.outer(offsets @ along, along)) > _SPINE
