@@ -105,6 +105,14 @@ def correlations(sizes, unrelated, length, loadings=(0.6, 0.9), shared=0.0, seed
     return np.corrcoef(own * factors[truth] + np.sqrt(1 - own**2) * noise), truth
 
 
+def spirals(arms, size, noise, seed, turns=1.0):
+    """The arms are 1 apart."""
+    random = np.random.default_rng(seed)
+    truth, along = random.integers(arms, size=size), np.sqrt(random.uniform(0.05, 1, size))
+    places = arms * turns * along * np.exp(2j * np.pi * (turns * along + truth / arms))
+    return random.normal(np.c_[places.real, places.imag], noise), truth
+
+
 def point_families(seed):
     skewed, truth = datasets.make_blobs(
         1500, centers=[(-9, -5), (-4.5, 0), (2, 0.5)], random_state=seed
@@ -128,6 +136,14 @@ def point_families(seed):
                 (datasets.make_moons, 1, {}),
                 (datasets.make_circles, 0.5, {"factor": 0.5}),
             )
+        ],
+        "Noisy moons, rings and spirals": [
+            *(
+                datasets.make_moons(size, noise=noise, random_state=seed)
+                for size, noise in ((300, 0.1), (300, 0.13), (1000, 0.12), (1000, 0.16))
+            ),
+            datasets.make_circles(800, noise=0.09, factor=0.5, random_state=seed),
+            spirals(2, 1000, 0.18, seed),
         ],
         "Long and unequal blobs": [
             (skewed @ [[0.6, -0.6], [-0.4, 0.8]], truth),
@@ -153,7 +169,13 @@ def structureless_points(seed):
         "Gaussian, rounded": lambda shape: random.normal(0, 2, shape).round(),
         "Answers from 1 to 5": lambda shape: random.integers(1, 6, shape),
     }
-    return {name: [draw(shape) for shape in shapes] for name, draw in draws.items()}
+    bent = [
+        spirals(1, size, noise, seed, turns)[0]
+        for size in (200, 500, 2000)
+        for turns, noise in ((0.6, 0.05), (1, 0.1), (2, 0.05), (2, 0.1))
+    ]
+    clouds = {name: [draw(shape) for shape in shapes] for name, draw in draws.items()}
+    return clouds | {"One noisy spiral": bent}
 
 
 def structureless_networks(seed):

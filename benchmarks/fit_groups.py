@@ -15,7 +15,7 @@ from fitting import write_back
 import popout as po
 from popout.engine.threads import single_threaded_blas
 from popout.fitted import groups as fitted_groups
-from popout.methods.points import modes, point_cutter
+from popout.methods.points import modes, point_cutter, ridges
 from popout.problem import Problem
 
 CHOICES = {
@@ -28,6 +28,11 @@ CHOICES = {
     "neck": (0.0, 1.0, 1.5, 2.0, 3.0),
     "convex": (0.9, 0.95, 1.0),
     "neck_valley": (1.5, 2.0, 2.5),
+    "bent": (1.05, 1.1, 1.2),
+    "flank": (0.25, 0.3, 0.4),
+    "ridge": (0.55, 0.62, 0.7),
+    "ridge_gap": (0.3, 0.4, 0.5),
+    "told_ridge": (0.7, 0.8, 0.9),
     "huddle_cost": (0.5, 0.65, 0.8, 1.0, 1.5),
     "huddle_odds": (1.0, 2.0, 3.0, 4.0, 6.0),
     "raised": (0.25, 0.5, 1.0, 2.0, 4.0),
@@ -35,7 +40,7 @@ CHOICES = {
     "tails": (1.2, 1.4, 2.0),
     "leak": (1.7, 2.5, 4.0),
 }
-TOLD = ("raised", "blob", "tails", "leak")  # These change no count.
+TOLD = ("raised", "blob", "tails", "leak", "told_ridge")  # These change no count.
 FALSE_SPLIT = 1.5  # Its cost, in ARI.
 WORTHWHILE = 0.004
 
@@ -57,8 +62,8 @@ def cutter(points):
 
 
 def main(data, names):
-    for module in (modes, point_cutter):
-        for name in {"valley", "hollowness", "gaussian_groups"} & set(vars(module)):
+    for module in (modes, point_cutter, ridges):
+        for name in {"valley", "hollowness", "gaussian_groups", "_mixtures"} & set(vars(module)):
             setattr(module, name, remembered(getattr(module, name)))
     groups = [list(each.values())[::2] for each in sets.point_sets(data).values()]
     generated = [each for seed in (0, 1) for each in families.point_families(seed).values()]
@@ -68,7 +73,8 @@ def main(data, names):
     plain = [cutter(points) for each in drawn for points in each if len(points) < 1000]
 
     def afresh(one):
-        vars(one).pop("_recuts", None)
+        for name in ("_modes", "_ridges", "_recuts"):
+            vars(one).pop(name, None)
         return one
 
     def score(is_told):

@@ -17,6 +17,7 @@ from popout.methods.points.gaussians import gaussian_groups, tail_weight
 from popout.methods.points.huddles import with_huddles
 from popout.methods.points.modes import merged_modes, with_halves
 from popout.methods.points.repeats import centres_of
+from popout.methods.points.ridges import Ridges
 from popout.methods.points.separation import Separation
 from popout.methods.points.valleys import hollowness
 from popout.methods.points.view import HEAP, View
@@ -64,10 +65,19 @@ class PointCutter(Cutter):
         return self._separation.bodies()
 
     @cached_property
-    def _recuts(self) -> Recuts:
+    def _modes(self) -> Array:
         pieces = agreed(self._network, 1.0, self._bodies)
         groups = merged_modes(self._places, self._separation.borders(pieces), pieces, self._bodies)
-        groups = with_huddles(self._places, with_halves(self._places, groups))
+        return with_huddles(self._places, with_halves(self._places, groups))
+
+    @cached_property
+    def _ridges(self) -> Ridges:
+        return Ridges(self._places, self._modes, self._view.points.neighbourhoods.curves[0])
+
+    @cached_property
+    def _recuts(self) -> Recuts:
+        ridges = self._ridges.groups(THRESHOLDS.ridge)
+        groups = self._modes if ridges is None else ridges
         faint = _GAP * self._network.volumes.mean()
         return Recuts(self._network, groups, faint * _nearness(self._places, groups))
 
@@ -107,7 +117,7 @@ class PointCutter(Cutter):
         if (nested := self._by_centres(k)) is not None:
             return nested
         # A slight neck counts once k bears it out. Ncut would rather halve a long group.
-        necks = self._separation.at_necks(k) if k > self._recuts.count else None
+        necks = self._at_necks(k) if k > self._recuts.count else None
         rivals = [self._recuts.groups(k, not is_told) if necks is None else necks]
         if flat is not None:
             # Eigenvectors give the smoother borders where both find the same groups.
@@ -120,6 +130,12 @@ class PointCutter(Cutter):
             return rivals[0]
         fits = filter(None, [first, *map(self._by_gaussians, rivals[1:])])
         return max(fits, key=lambda fit: fit[1])[0]
+
+    def _at_necks(self, k: int) -> Array | None:
+        ridges = self._ridges.groups(THRESHOLDS.told_ridge)
+        return (
+            ridges if ridges is not None and ridges.max() + 1 == k else self._separation.at_necks(k)
+        )
 
     def _by_centres(self, k: int) -> Array | None:
         """Many groups that are mere dots beside the gaps between them are grouped as points."""
