@@ -63,7 +63,7 @@ def cutter(points):
 
 def main(data, names):
     for module in (modes, point_cutter, ridges):
-        for name in {"valley", "hollowness", "gaussian_groups", "_mixtures"} & set(vars(module)):
+        for name in {"valley", "hollowness", "gaussian_groups", "Density"} & set(vars(module)):
             setattr(module, name, remembered(getattr(module, name)))
     groups = [list(each.values())[::2] for each in sets.point_sets(data).values()]
     generated = [each for seed in (0, 1) for each in families.point_families(seed).values()]

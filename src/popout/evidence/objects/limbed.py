@@ -3,11 +3,13 @@ and joints, and they are found by their silhouettes on a plain ground instead.""
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from popout.evidence.objects.heaps import Shapes
 from popout.evidence.objects.kind import Kind
+from popout.evidence.objects.mixtures import among_limbed
 from popout.evidence.objects.silhouettes import LOW, Silhouettes
 from popout.evidence.objects.singles import compact_sort, median_sort, singles_of, sorts_of
 from popout.evidence.objects.views import View
@@ -29,38 +31,39 @@ _STOUT = 0.35  # Half a limb's width, in radii.
 
 def with_limbs(
     kind: Kind, views: list[View], samples: list[Sample], window: Callable[[int], Sample]
-) -> Kind | None:
-    """If most of what stands out has limbs, or is heaped so that it seems to have. The `views` are
-    the first ones. The `samples` are the whole image and, if that is reduced, some small windows.
-    `window` reads one of a given side."""
+) -> Kind:
+    """A settled kind, if most of what stands out has limbs, or is heaped so that it seems to have.
+    Otherwise the voted `kind`, with the sort of any such things among it. The `views` are the first
+    ones. The `samples` are the whole image and, if that is reduced, some small windows. `window`
+    reads one of a given side."""
     assert isinstance(kind.view, View)
     whole, (_, dark, unlike, *_) = samples[0], views
     if len(whole.steps) != 2:
-        return None
+        return kind
+    kept = whole.marks > OUTSIDE / 2
     # Density would thin the limbs of what is opaque.
     lit = [
-        (view, shading_of(smoothed(view, whole, EVEN)[0][..., None], whole.marks > OUTSIDE / 2))
-        for view in (dark if kind.view.name == dark.name else kind.view, unlike)
+        (view, shading_of(smoothed(view, whole, EVEN)[0][..., None], kept))
+        for view in dict.fromkeys((dark if kind.view.name == dark.name else kind.view, unlike))
     ]
 
-    def seen_in(sample: Sample) -> Kind | None:
-        if sample.marks.max() < OUTSIDE / 2:
-            return None
-        return _of_silhouettes(kind, *(Silhouettes(*each, sample) for each in lit))
+    def read(sample: Sample) -> list[Silhouettes]:
+        return [Silhouettes(*each, sample) for each in lit if sample.marks.max() > OUTSIDE / 2]
 
-    sample, found = next(((each, own) for each in samples if (own := seen_in(each))), (whole, None))
-    if found is None or len(samples) == 1:
-        return found
-    if (
-        limb := found.sorts.limbed.limb if found.sorts else found.radius / _GRAIN
-    ) >= _RESOLVED * whole.step:
-        return found if sample is whole else None
-    # Blocks blur thin limbs, and a small window may hold nothing but a caption.
-    is_halved = limb >= 2 * _RESOLVED * samples[1].step
-    levels = pyramid(window(_WIDE * (1 + is_halved)))
-    if is_halved:
-        next(levels)
-    return seen_in(next(levels)) or (found if sample is whole else None)
+    def seen_in(shapes: list[Silhouettes]) -> Kind | None:
+        return _of_silhouettes(kind, shapes[0], shapes[-1]) if shapes else None
+
+    in_whole = read(whole)
+    overall = seen_in(in_whole)
+    found = overall or next(filter(None, (seen_in(read(each)) for each in samples[1:])), None)
+    if found and len(samples) > 1:
+        limb = found.sorts.limbed.limb if found.sorts else found.radius / _GRAIN
+        found = None
+        if limb < _RESOLVED * whole.step:
+            # Blocks blur thin limbs, and a small window may hold nothing but a caption.
+            halvings = int(limb >= 2 * _RESOLVED * samples[1].step)
+            found = seen_in(read(next(islice(pyramid(window(_WIDE << halvings)), halvings, None))))
+    return found or overall or (among_limbed(kind, in_whole[0]) if in_whole else kind)
 
 
 def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind | None:

@@ -8,8 +8,6 @@ from popout.evidence.objects.heaps import Shapes
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.silhouettes import Silhouettes
 from popout.evidence.objects.singles import compact_sort, median_sort, singles_of, sorts_of
-from popout.evidence.objects.views import View
-from popout.levels.samples import Sample
 from popout.methods.objects.limbs import has_limbs
 from popout.methods.objects.roundness import roundness_of
 
@@ -18,15 +16,13 @@ _LIMBS = (0.25, 0.8)  # Over the compact things' width: the most of a fibre, the
 _SCRAP = 0.25  # An area, over theirs.
 _HAIR = 60.0  # A length, in widths.
 _LONG = 5.0  # A length, over the root of their area.
+_FINEST = 0.4  # In radii: the least depth that sets the size of the pixels.
 _FIBRES = 3  # So few thin things are dirt.
 
 
-def among_limbed(kind: Kind, whole: Sample) -> Kind:
+def among_limbed(kind: Kind, shapes: Silhouettes) -> Kind:
     """The compact `kind`, with the sort of any things with limbs that lie among it."""
-    assert isinstance(kind.view, View)
-    if len(steps := whole.steps) != 2:
-        return kind
-    things = Silhouettes(kind.view, kind.shading, whole).things
+    things, steps = shapes.things, shapes.sample.steps
     limbed = [own for own in things if roundness_of(own) < _RAGGED and has_limbs(own, steps)]
     if not limbed or not (compact := compact_sort(things, steps)):
         return kind
@@ -38,4 +34,5 @@ def among_limbed(kind: Kind, whole: Sample) -> Kind:
     is_dirt |= length > _LONG * compact.area**0.5 and not Shapes(singles, steps).are_alike()
     if is_dirt or limb > _LIMBS[1] * compact.limb:
         return kind
-    return replace(kind, sorts=sorts_of(singles, steps, compact, are_most=False))
+    depth = float(np.clip(2 * limb / kind.radius, _FINEST, 1))
+    return replace(kind, depth=depth, sorts=sorts_of(singles, steps, compact, are_most=False))

@@ -20,7 +20,6 @@ from popout.evidence.objects.misreadings import (
     is_ground,
     wider_things,
 )
-from popout.evidence.objects.mixtures import among_limbed
 from popout.evidence.objects.views import View, finer_views, first_views, tinted_view
 from popout.evidence.objects.votes import (
     EVEN,
@@ -75,7 +74,7 @@ def kind_of(
     rows = coarse.gather(whole.pixels, "pixels")
     views = first_views(some := rows[:: 1 + len(rows) // 20_000], image.is_colour)
 
-    def limbs_beside(kind: Kind) -> Kind | None:
+    def limbs_beside(kind: Kind) -> Kind:
         def busiest_window(side: int) -> Sample:
             return read(*busiest(image, coarse, side, 1, pins == FIGURE))[0]
 
@@ -85,11 +84,11 @@ def kind_of(
         # Nothing is round, so whatever differs from the ground has to do.
         view = View("unlike the ground", (), tuple(np.median(rows, axis=0)))
         kind = Kind(view, fallback, top := float(view.heights(rows).max()) or 1.0, top / 2)
-        return limbs_beside(kind) or kind
+        return limbs_beside(kind)
     view, radius, by_marks = choice
     is_free = not (fence | (pins == FIGURE)).any()
     if is_free and all(_is_noise(view, each) for each in _showing(radius, samples)):
-        return limbs_beside(kind := Kind(view, radius, contrast=np.inf)) or kind
+        return limbs_beside(Kind(view, radius, contrast=np.inf))
 
     def measured(view: View) -> Kind:
         finer, favours = zip(*finer_views(view, some, image.is_colour), strict=True)
@@ -117,11 +116,12 @@ def kind_of(
     halved = (
         None if is_opposite or by_marks else as_halves(kind, views[2], finer(whole, kind.radius))
     )
-    limbed = None if halved else limbs_beside(kind)
+    limbed = kind if halved else limbs_beside(kind)
+    if not limbed.is_settled:
+        kind = limbed
     # Marks on limbs vote for their tips and joints too.
-    if limbed and (not by_marks or (limbed.sorts and _is_under_marks(limbed, windows or [whole]))):
+    elif not by_marks or (limbed.sorts and _is_under_marks(limbed, windows or [whole])):
         return limbed
-    kind = among_limbed(kind, samples[0])
     if is_opposite:
         return by_outlines(kind, finer(whole, kind.radius)) or kind
     if (wider := wider_things(kind, whole)) or by_marks:

@@ -15,6 +15,7 @@ from popout.scenes.patch import borders, on_frame, patch_of
 _WIDEST, _CONVEX = 4.0, 0.78  # An outline's inside: its size in typical objects, and its roundness.
 _CENTRE, _ROUND = 0.06, 0.95  # The same for the pale centre of a thick ring.
 _HOLLOW = 0.3
+_PALE = 0.12  # The least rise of an object's inside, in contrasts.
 
 
 def with_holes(problem: Problem, chosen: Array) -> Array:
@@ -46,10 +47,11 @@ def of_hollow_parts(chosen: Array, holes: Array) -> Array:
     return holes & (empty > _HOLLOW * full)[parts]
 
 
-def _may_fill(problem: Problem, gaps: Array, most: float) -> Array:
+def _may_fill(problem: Problem, gaps: Array, most: float, marked: Array | None = None) -> Array:
     """The numbered gaps that hold no ground mark, and are smaller than `most` typical objects."""
+    marked = problem.pinned_to(GROUND) if marked is None else marked
     may_fill = np.bincount(gaps.ravel()) < most * typical_size(patch_of(problem))
-    may_fill[gaps.ravel()[problem.pinned_to(GROUND) | ~patch_of(problem).kept.ravel()]] = False
+    may_fill[gaps.ravel()[marked | ~patch_of(problem).kept.ravel()]] = False
     return may_fill
 
 
@@ -60,8 +62,9 @@ def filled(problem: Problem, found: Outcome | None) -> Outcome:
     gaps, count = ndimage.label(labels == 0)
     ends = np.array(borders(gaps))
     sides, around = gaps.flat[ends].max(axis=0), labels.flat[ends].max(axis=0)
-    hosts = by_group(np.r_[around, 0], np.r_[sides, count + 1])[:-1] * _may_fill(
-        problem, gaps, np.inf
-    )
+    # A ground mark on a pale inside means its object. One on the ground within a ring means that.
+    marked = problem.pinned_to(GROUND) & (patch_of(problem).rise.ravel() < _PALE)
+    hosts = by_group(np.r_[around, 0], np.r_[sides, count + 1])[:-1]
+    hosts *= _may_fill(problem, gaps, np.inf, marked)
     hosts[np.r_[0, sides[around != hosts[sides]], on_frame(gaps)]] = 0
     return replace(found, labels=(labels + hosts[gaps]).ravel())

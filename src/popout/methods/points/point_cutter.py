@@ -72,7 +72,7 @@ class PointCutter(Cutter):
 
     @cached_property
     def _ridges(self) -> Ridges:
-        return Ridges(self._places, self._modes, self._view.points.neighbourhoods.curves[0])
+        return Ridges(self._places, self._modes, self._view.points.neighbourhoods)
 
     @cached_property
     def _recuts(self) -> Recuts:

@@ -7,27 +7,21 @@ one across them. A mixture of many Gaussians pools the points along each ridge, 
 from functools import cached_property
 
 import numpy as np
-from scipy.cluster.vq import kmeans2
 from scipy.spatial import KDTree
-from scipy.special import digamma, gamma
 
 from popout.engine.arrays import Array
 from popout.engine.sparse import components_of_pairs
 from popout.fitted.groups import THRESHOLDS
-from popout.methods.points.gaussians import Gaussians, fitted_gaussians
+from popout.methods.points.density import Density
 from popout.methods.points.valleys import hollowness
 from popout.rounding.moves import numbered
-from popout.scenes.neighbours import nearest
+from popout.scenes.neighbourhoods import Neighbourhoods
 
-_FEWEST, _MOST_FITTED = 100, 2500  # Points.
+_FEWEST = 100  # Points.
 _FLAT = 0.85  # The share of the variance that two or three axes have to hold.
-_MOST_GROUPS = 6  # A mixture of this size would blur more.
-_GAUSSIANS, _EACH = (5, 8, 12, 18, 27, 40), 15  # Their numbers; and the fewest points for each.
-_PENALTY = 1.0  # In nats, for each of their parameters.
-_PATIENCE = 2  # So many are tried in any case.
-_FITS = 3  # Mixtures whose densities are averaged.
-_NEIGHBOURS, _NEAR = 10, 2  # For passes, and for the test of the fit.
-_MISFIT = 0.15
+_MOST_GROUPS = 6  # The mixture would blur more.
+_MISFIT = 0.15  # In nats a point. A mixture with more has blurred some ridges.
+_NEIGHBOURS = 10
 _LEAST, _LEAST_SHARE = 25, 0.08  # A ridge's points.
 _BESIDE = 1.5  # A distance between two crests, over the least.
 _FLOOR = 0.15  # The density along a valley, over that at its pass.
@@ -39,18 +33,15 @@ _STRAY = 0.25  # The most of a ridge that other groups may hold, if they show it
 class Ridges:
     """`places` are principal components, and the `shown` groups count from 0."""
 
-    def __init__(self, places: Array, shown: Array, on_curve: Array) -> None:
+    def __init__(self, places: Array, shown: Array, near: Neighbourhoods) -> None:
         held = places.var(axis=0).cumsum()
         axes = max(int(np.searchsorted(held, _FLAT * held[-1])) + 1, 2)
-        self._places, self._shown = places[:, :axes], shown
-        is_flat = axes <= min(3, places.shape[1]) and held[-1] > 0
-        self._may_be = is_flat and len(places) >= _FEWEST and shown.max() < _MOST_GROUPS
-        self._may_be &= bool(on_curve.mean() < _THIN)
+        self._places, self._shown, self._near = places[:, :axes], shown, near
 
     def groups(self, depth: float) -> Array | None:
         """If two are side by side, and the density between them falls below `depth` times theirs.
         The shown groups stay apart where a valley parts them too."""
-        if not self._may_be or self._hollowness < _PLAIN or self._misfit > _MISFIT:
+        if not self._may_be:
             return None
         heights, basins, passes = self._relief
         hosts, is_found = np.arange(basins.max() + 1), False
@@ -66,38 +57,29 @@ class Ridges:
         return numbered(hosts)[basins] if is_found else None
 
     @cached_property
-    def _hollowness(self) -> float:
-        return max(hollowness(self._places[self._shown == k]) for k in np.unique(self._shown))
+    def _may_be(self) -> bool:
+        places, shown = self._places, self._shown
+        return bool(
+            places.shape[1] in (2, 3)
+            and len(places) >= _FEWEST
+            and shown.max() < _MOST_GROUPS
+            and self._near.curves[0].mean() < _THIN
+            and max(hollowness(places[shown == k]) for k in np.unique(shown)) > _PLAIN
+            and self._density.misfit(places) < _MISFIT
+        )
 
     @cached_property
-    def _mixtures(self) -> list[Gaussians]:
-        places = self._places
-        return _mixtures(places[np.lexsort(places.T)[:: 1 + len(places) // _MOST_FITTED]])
-
-    @cached_property
-    def _misfit(self) -> float:
-        """In nats a point. Where the Gaussians blur finer ridges, neighbours lie nearer than their
-        density suggests. This is Kozachenko and Leonenko's estimate."""
-        size, axes = self._places.shape
-        balls = (self._nearest[0][:, _NEAR - 1] ** 2 * np.pi) ** (axes / 2) / gamma(axes / 2 + 1)
-        counts = size * balls * self._density(self._places)
-        return float(digamma(_NEAR) - np.log(counts + 1e-300).mean())
-
-    @cached_property
-    def _nearest(self) -> tuple[Array, Array]:
-        return nearest(self._places, _NEIGHBOURS)
-
-    def _density(self, places: Array) -> Array:
-        return np.mean([mixture.density(places) for mixture in self._mixtures], axis=0)
+    def _density(self) -> Density:
+        return Density(self._places)
 
     @cached_property
     def _relief(self) -> tuple[Array, Array, Array]:
         """Each point's density and basin; and rows of the passes' densities and basins, from the
         highest."""
         places, size = self._places, len(self._places)
-        near, own = self._nearest[1], np.arange(size)
+        near, own = self._near.indices[:, :_NEIGHBOURS], np.arange(size)
         first, second = own.repeat(near.shape[1]), near.ravel()
-        heights, between = map(self._density, (places, (places[first] + places[second]) / 2))
+        heights, between = map(self._density.at, (places, (places[first] + places[second]) / 2))
         passes = np.minimum(between, np.minimum(heights[first], heights[second]))
         # Each point climbs to its highest neighbour, unless a dip lies on the way.
         is_open = (passes >= heights[first]) & (self._shown[first] == self._shown[second])
@@ -120,7 +102,8 @@ class Ridges:
         (ahead, facing), (back, faced) = KDTree(other).query(one), KDTree(one).query(other)
         reach = _BESIDE * np.quantile(np.r_[ahead, back], 0.02)
         return all(
-            np.mean((gaps < reach) & (self._density(middles) > _FLOOR * height)) > THRESHOLDS.flank
+            np.mean((gaps < reach) & (self._density.at(middles) > _FLOOR * height))
+            > THRESHOLDS.flank
             for gaps, middles in (
                 (ahead, (one + other[facing]) / 2),
                 (back, (other + one[faced]) / 2),
@@ -130,19 +113,3 @@ class Ridges:
     def _were_apart(self, sides: list[Array]) -> bool:
         one, other = (np.bincount(self._shown[s], minlength=_MOST_GROUPS) for s in sides)
         return bool(np.minimum(one, other).sum() < _STRAY * min(map(len, sides)))
-
-
-def _mixtures(points: Array) -> list[Gaussians]:
-    """With more and more Gaussians, while that pays."""
-
-    def fitted(count: int, seed: int) -> Gaussians:
-        return fitted_gaussians(points, numbered(kmeans2(points, count, minit="++", seed=seed)[1]))
-
-    fits, cost = [], _PENALTY * (points.shape[1] + 1) * (points.shape[1] + 2) / 2
-    for count in (each for each in _GAUSSIANS if each * _EACH <= len(points)):
-        mixture = fitted(count, 0)
-        fits.append((np.log(mixture.density(points)).sum() - cost * count, count, mixture))
-        if len(fits) > _PATIENCE and fits[-1][0] < max(fits)[0]:
-            break
-    _, count, best = max(fits)
-    return [best, *(fitted(count, seed) for seed in range(1, _FITS))]

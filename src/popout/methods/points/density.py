@@ -1,0 +1,46 @@
+"""The density of points in two or three dimensions, by mixtures of many Gaussians."""
+
+import numpy as np
+from scipy.cluster.vq import kmeans2
+from scipy.spatial import KDTree
+from scipy.special import digamma, gamma
+
+from popout.engine.arrays import Array
+from popout.methods.points.gaussians import Gaussians, fitted_gaussians
+from popout.rounding.moves import numbered
+
+_MOST_POINTS = 2500
+_COUNTS, _EACH = (5, 8, 12, 18, 27, 40), 15  # Of Gaussians; and the fewest points for each.
+_TRIED = 3  # So many counts are tried in any case.
+_FITS = 3  # Mixtures whose densities are averaged.
+_NEAR = 2  # The neighbour by which the fit is tested.
+
+
+class Density:
+    def __init__(self, points: Array) -> None:
+        """With more and more Gaussians, while Akaike's criterion gains."""
+        some = np.unique(points, axis=0)[:: 1 + len(points) // _MOST_POINTS]
+
+        def fitted(count: int, seed: int) -> Gaussians:
+            return fitted_gaussians(
+                some, numbered(kmeans2(some, count, 1, minit="++", seed=seed)[1])
+            )
+
+        fits, parameters = [], (points.shape[1] + 1) * (points.shape[1] + 2) / 2
+        for count in [each for each in _COUNTS if each * _EACH <= len(some)] or [1]:
+            mixture = fitted(count, 0)
+            fits.append((np.log(mixture.density(some)).sum() - parameters * count, count, mixture))
+            if len(fits) >= _TRIED and fits[-1][0] < max(fits)[0]:
+                break
+        _, count, best = max(fits)
+        self._mixtures = [best, *(fitted(count, seed) for seed in range(1, _FITS))]
+
+    def at(self, places: Array) -> Array:
+        return np.mean([mixture.density(places) for mixture in self._mixtures], axis=0)
+
+    def misfit(self, points: Array) -> float:
+        """In nats a point, by Kozachenko and Leonenko's estimate. Where the Gaussians blur finer
+        ridges, neighbours lie nearer than their density suggests."""
+        (size, axes), radii = points.shape, KDTree(points).query(points, [_NEAR + 1])[0][:, 0]
+        counts = size * self.at(points) * (np.pi * radii**2) ** (axes / 2) / gamma(axes / 2 + 1)
+        return float(digamma(_NEAR) - np.log(counts + 1e-300).mean())
