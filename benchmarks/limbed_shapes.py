@@ -42,6 +42,18 @@ def clip(_, width):
     return [(0.8 * 1j ** np.linspace(0, 2.9, 30), width)]
 
 
+def key(_, width):
+    return [([-0.5, -0.5], 0.75), ([-0.5, 0.9], width), ([0.6, 0.6 + 0.2j], 0.15)]
+
+
+def coin(*_):
+    return [([0, 0], 0.8)]
+
+
+def among_coins(shape, share, random, width):
+    return (shape if random.random() < share else coin)(random, width)
+
+
 def grain(*_):
     return [([-reach, reach], 0.42 * (1 - (reach / 0.6) ** 2) ** 0.5) for reach in (0.1, 0.3, 0.45)]
 
@@ -102,6 +114,21 @@ def photographed(random, truth):
     return np.array(PIL.Image.open(saved)), truth
 
 
+def captioned(random, truth):
+    """With a title above the things, and a scale bar and its legend below."""
+    size = int(random.uniform(0.04, 0.07) * len(truth))
+    truth = np.pad(truth, ((2 * size, 3 * size), (0, 0)))
+    page, font = PIL.Image.new("L", truth.shape[::-1]), PIL.ImageFont.load_default(size)
+    pen, (x, y) = PIL.ImageDraw.Draw(page), np.subtract(page.size, size)
+    title = random.choice(["Sample 48, day 6", "Batch B (control)", "Plate 2: before drying"])
+    pen.text((size, size // 3), title, 255, font, stroke_width=size / 50)
+    pen.rectangle((x - 5 * size, y, x, y + size // 5), 255)
+    legend = random.choice(["50 mm", "2 cm", "100 nm"])
+    pen.text((x - 2.5 * size, y - size // 2), legend, 255, font, "ms", stroke_width=size / 50)
+    image = 0.85 - np.maximum(0.55 * (truth > 0), 0.8 * np.array(page) / 255)
+    return random.normal(ndimage.gaussian_filter(image, 0.6), 0.01), truth
+
+
 def things(random, shape, look=grey, **spacing):
     image, truth = look(random, strewn(random, shape, **spacing))
     for id, box in enumerate(ndimage.find_objects(truth), 1):
@@ -120,6 +147,12 @@ FAMILIES = {
     "Thin letters": partial(things, shape=letter),
     "All but letters, in a photo": partial(things, shape=any_tool, look=photographed),
     "Screws in a photo, some touching": partial(things, shape=screw, look=photographed, touching=1),
+    "A few keys among coins": partial(things, shape=partial(among_coins, key, 0.25)),
+    "Screws and coins, some touching": partial(
+        things, shape=partial(among_coins, screw, 0.5), look=photographed, touching=2
+    ),
+    "All but letters, under a caption": partial(things, shape=any_tool, look=captioned),
+    "Coins under a caption": partial(things, shape=coin, look=captioned),
     "Grains of rice in heaps": partial(things, shape=grain, touching=4),
 }
 

@@ -22,10 +22,14 @@ def found(image, *biases, **options):
 @pytest.mark.parametrize(
     ("name", "seed"),
     [
-        *((name, 1) for name in [*limbed_shapes.FAMILIES][:-1]),
+        *((name, 1) for name in [*limbed_shapes.FAMILIES][:9]),
         (TOOLS, 2),
         (TOUCHING, 2),
         (TOUCHING, 14),
+        ("A few keys among coins", 1),
+        ("A few keys among coins", 7),
+        ("Screws and coins, some touching", 6),
+        ("Screws and coins, some touching", 8),
     ],
 )
 def test_each_is_one_object(name, seed):
@@ -146,6 +150,33 @@ def test_blurred_chains_of_small_beads_are_no_worms():
             truth[np.abs(x + 1j * y - place) < 4.6] = truth.max() + 1
     image = random.normal(0.85 - 0.5 * ndimage.gaussian_filter((truth > 0) * 1.0, 1), 0.01)
     assert object_f1(truth, found(image)) > 0.95
+
+
+def test_long_screws_are_not_two_short_ones():
+    truth = np.zeros((200, 420), int)
+    for id in range(1, 9):
+        x, length = 45 * id, 50 if id > 3 else 110
+        truth[30:36, x - 10 : x + 10] = truth[30 : 30 + length, x - 3 : x + 3] = id
+        for y in range(42, 26 + length, 10):
+            truth[y : y + 4, x - 6 : x + 6] = id
+    assert object_f1(truth, found(ndimage.gaussian_filter((truth > 0) * 0.7, 0.7))) == 1
+
+
+def test_a_ground_dab_on_a_pale_inside_drops_its_object():
+    truth = np.kron(limbed_shapes.drawn("Open rings", 1)[1], np.ones((3, 3), int))
+    depths = ndimage.distance_transform_edt(truth > 0)
+    image = ndimage.gaussian_filter(np.select([depths > 3, depths > 0], [0.67, 0.3], 0.8), 0.7)
+    marks = 2 * (depths * (truth == 1) == depths[truth == 1].max())
+    assert object_f1(truth * (truth != 1), found(image, po.Marks(marks))) == 1
+
+
+def test_hairs_among_grains_are_left_out():
+    truth, (y, x) = np.zeros((300, 400), int), np.indices((300, 400))
+    for id, (row, column) in enumerate(np.ndindex(3, 5), 1):
+        turned = (x - 50 - 75 * column + 1j * (y - 40 - 100 * row)) * np.exp(1j * id)
+        truth[np.hypot(turned.real / 24, turned.imag / 7.5) < 1] = id
+    hairs = (np.abs(y % 100 - 88 - 6 * np.sin(x / 25)) < 1) & (np.abs(x - 200) < 120)
+    assert object_f1(truth, found(ndimage.gaussian_filter(0.7 * (hairs | (truth > 0)), 0.6))) == 1
 
 
 def test_two_channels_may_cancel():

@@ -10,7 +10,9 @@ from popout.scenes.lettering import TALLEST, print_and_dots
 from popout.scenes.writing import SAME_INK, WINDING, tallies
 
 _PEERS = 8  # The nearest blots, which are all that one is compared with.
-_LEAST = 5  # In pixels: a letter's height.
+_LEAST, _SMALL = 4, 7  # In pixels: a letter's least height, and that at which letters run together.
+_RAGGED = 0.72  # The solidity of such words.
+_LONG = 6.0  # The length of a few of them, in heights.
 _TALLER, _SHARED = 2.0, 0.6  # Of neighbours: a ratio of heights, and the share of rows in common.
 _SPACE = 1.1  # The widest gap in a line, in heights.
 _LEVEL, _UPRIGHT = 0.05, 0.6  # How far from the baseline a letter ends; the share that end there.
@@ -44,16 +46,27 @@ class _Line:
         thick, long = self.sizes.T
         is_bar = (long > np.maximum(_BAR * thick, 2 * height)) & (thick < height)
         self.bars = is_bar & self.is_inked & (along < 0) & (down < _UNDER * height)
-        bottoms, slack = blots.highs[:, 0], max(_LEVEL * height, 1)
-        peers = (np.abs(bottoms[own] - bottoms[own, None]) <= slack).sum(axis=1)
-        self.is_level = np.abs(bottoms - bottoms[own][peers.argmax()]) <= slack
+        # Descenders spoil the baseline of words that have run together, and leave their tops level.
+        edges = (self._level(each[:, 0]) for each in (blots.highs, blots.lows))
+        self.is_level = max(edges, key=lambda is_level: is_level[own].sum())
+
+    def _level(self, edges: Array) -> Array:
+        own, slack = edges[self.own], max(_LEVEL * self.height, 1)
+        return np.abs(edges - own[(np.abs(own - own[:, None]) <= slack).sum(1).argmax()]) <= slack
 
     def is_written(self) -> bool:
         _, windings, counters = tallies(self.blots)[self.own].T
-        level, widths = self.is_level[self.own].sum(), self.sizes[self.own, 1] / self.height
-        is_enough = level >= _BY_BAR if self.bars.any() else level >= _FEWEST and counters.any()
-        is_varied = windings.mean() > WINDING and max(np.ptp(windings), np.ptp(widths)) > _UNLIKE
-        return bool(is_enough and is_varied and level >= _UPRIGHT * len(widths))
+        level, widths = self.is_level[self.own], self.sizes[self.own, 1] / self.height
+        if max(np.ptp(windings), np.ptp(widths)) < _UNLIKE or level.mean() < _UPRIGHT:
+            return False
+        # Small letters run together into ragged words, and their counters close.
+        is_small = self.height <= _SMALL and self.blots.solidity[self.own].mean() < _RAGGED
+        if not is_small and windings.mean() < WINDING:
+            return False
+        if self.bars.any():
+            return bool(level.sum() >= _BY_BAR)
+        is_long = level.sum() > _BY_BAR and widths[level].sum() > _LONG
+        return bool((is_long or level.sum() >= _FEWEST) if counters.any() else is_long and is_small)
 
     def characters(self) -> Array:
         blots, slack = self.blots, self.height / 2

@@ -10,6 +10,7 @@ from popout.evidence.objects.silhouettes import Silhouettes
 from popout.evidence.objects.singles import compact_sort, median_sort, singles_of, sorts_of
 from popout.methods.objects.limbs import has_limbs
 from popout.methods.objects.roundness import roundness_of
+from popout.methods.objects.symmetry import is_symmetric
 
 _RAGGED = 0.93  # A roundness. A plain bar has more.
 _LIMBS = (0.25, 0.8)  # Over the compact things' width: the most of a fibre, the least of a heap.
@@ -32,7 +33,11 @@ def among_limbed(kind: Kind, shapes: Silhouettes) -> Kind:
     # A hair that lies across compact things makes one long shape with them.
     length = np.median([np.hypot(*own.shape * steps) for own in singles])
     is_dirt |= length > _LONG * compact.area**0.5 and not Shapes(singles, steps).are_alike()
-    if is_dirt or limb > _LIMBS[1] * compact.limb:
+    is_heap = limb > _LIMBS[1] * compact.limb and not (
+        Shapes(singles, steps).are_alike()
+        and np.mean([is_symmetric(own, steps, along_spine=True) for own in singles]) > 0.5
+    )
+    if is_dirt or is_heap:
         return kind
     depth = float(np.clip(2 * limb / kind.radius, _FINEST, 1))
     return replace(kind, depth=depth, sorts=sorts_of(singles, steps, compact, are_most=False))

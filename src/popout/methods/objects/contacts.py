@@ -33,7 +33,8 @@ def are_limbed(patch: SearchedPatch, labels: Array, most: int = 3) -> Array:
     for label in np.flatnonzero(is_large & may_have_limbs(sums, patch.steps)):
         own = labels[box := boxes[label - 1]] == label
         if (drawn := own & (patch.smooth[box] > 0)).any():
-            counts, misfit = sorts.make_up(sort_of(drawn, patch.steps))
+            is_one = is_symmetric(drawn, patch.steps, along_spine=True)
+            counts, misfit = sorts.make_up(sort_of(drawn, patch.steps), 1 if is_one else MOST)
             is_alike = counts[0] and counts.sum() <= most and misfit < _ALIKE
             chosen[label] = is_alike and has_limbs(own, patch.steps)
     return chosen
