@@ -157,8 +157,7 @@ def test_long_screws_are_not_two_short_ones():
     for id in range(1, 9):
         x, length = 45 * id, 50 if id > 3 else 110
         truth[30:36, x - 10 : x + 10] = truth[30 : 30 + length, x - 3 : x + 3] = id
-        for y in range(42, 26 + length, 10):
-            truth[y : y + 4, x - 6 : x + 6] = id
+        truth[30 + length // 2 :, x - 7 : x + 7][:5] = id
     assert object_f1(truth, found(ndimage.gaussian_filter((truth > 0) * 0.7, 0.7))) == 1
 
 

@@ -44,17 +44,18 @@ class Ridges:
         if not self._may_be:
             return None
         heights, basins, passes = self._relief
-        hosts, is_found = np.arange(basins.max() + 1), False
-        for height, first, second in passes:
-            if (a := hosts[int(first)]) == (b := hosts[int(second)]):
+        hosts, apart = np.arange(basins.max() + 1), np.zeros((0, 2), int)
+        for height, pair in zip(passes[:, 0], passes[:, 1:].astype(int), strict=True):
+            a, b = np.sort(hosts[pair])
+            if a == b or (np.sort(hosts[apart]) == (a, b)).all(axis=1).any():
                 continue
             sides = [np.flatnonzero((hosts == each)[basins]) for each in (a, b)]
             dip = height / min(np.median(heights[side]) for side in sides)
             if dip < depth and self._run_along(sides, height):
-                is_found = True
+                apart = np.r_[apart, [pair]]
             elif dip > THRESHOLDS.ridge_gap or not self._were_apart(sides):
                 hosts[hosts == b] = a
-        return numbered(hosts)[basins] if is_found else None
+        return numbered(hosts)[basins] if len(apart) else None
 
     @cached_property
     def _may_be(self) -> bool:
