@@ -46,6 +46,24 @@ def test_a_group_that_lies_off_their_plane_stays_apart():
     assert labels[-1] not in labels[:-40]
 
 
+def test_close_blobs_within_a_ring_stay_apart():
+    random = np.random.default_rng(0)
+    ring = np.exp(2j * np.pi * random.random(700))
+    places, truth = np.r_[ring, [-0.22] * 200, [0.22] * 200], np.repeat([0, 1, 2], [700, 200, 200])
+    assert ari(truth, found(random.normal(np.c_[places.real, places.imag], 0.1))) > 0.95
+
+
+def test_a_necklace_of_blobs_is_no_ring():
+    turns = np.arange(8) * np.pi / 4
+    points, truth = families.blobs(5.25 * np.c_[np.cos(turns), np.sin(turns)], 150, 0)
+    assert ari(truth, found(points)) > 0.75
+
+
+def test_far_outliers_change_nothing():
+    points = np.r_[MOONS, [[6, 120], [75, -20], [100, 120], [80, -28], [-76, -4]]]
+    assert min(ari(SIDES, found(points, k=k)[:-5]) for k in (None, 2)) > 0.9
+
+
 def test_the_turns_of_one_spiral_are_one_group():
     assert found(families.spirals(1, 1500, 0.1, 11, turns=2)[0]).max() == 1
 

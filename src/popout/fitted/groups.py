@@ -24,12 +24,12 @@ class Thresholds:
     halves_valley: float = 2.5
     # Two ridges are apart if one is `bent`, a `flank` share of each runs beside the other, and the
     # density between them is under `ridge` times theirs; `told_ridge` will do if that gives k
-    # groups. Other groups then stay apart where it is under `ridge_gap`.
+    # groups. Other groups then stay apart where it is under `ridge_gap` times their tops'.
     bent: float = 1.1
     flank: float = 0.3
     ridge: float = 0.62
     told_ridge: float = 0.8
-    ridge_gap: float = 0.4
+    ridge_gap: float = 0.35
     # In nats: what each huddle costs, and what all have to gain beyond that.
     huddle_cost: float = 0.5
     huddle_odds: float = 2.0

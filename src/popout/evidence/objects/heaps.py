@@ -37,6 +37,10 @@ class Shapes:
     def are_alike(self) -> bool:
         return len(self.things) >= FEWEST and self._spread < _ALIKE
 
+    def are_of_one_make(self) -> bool:
+        spines = (is_symmetric(own, self.steps, along_spine=True) for own in self.things)
+        return self.are_alike() and 2 * sum(spines) > len(self.things)
+
     def are_branched(self) -> bool:
         """Whether most midlines have more than two ends."""
         lines = [skeletonize(own) for own in self.things]

@@ -89,7 +89,7 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
     rises = (best.heights - best.ground) / best.contrast
     if not shapes.are_branched() and are_chains(best.chosen, rises, sort.limb, steps):
         return None
-    if shapes.may_be_heaps():
+    if shapes.may_be_heaps() and not Shapes(singles, steps).are_of_one_make():
         if shapes.show_grains():
             return replace(kind, radius=_GRAIN * sort.limb, depth=1.0, uncut_size=0.0)
         # Where many heaps lie, some of what is heaped lies alone.

@@ -10,7 +10,6 @@ from popout.evidence.objects.silhouettes import Silhouettes
 from popout.evidence.objects.singles import compact_sort, median_sort, singles_of, sorts_of
 from popout.methods.objects.limbs import has_limbs
 from popout.methods.objects.roundness import roundness_of
-from popout.methods.objects.symmetry import is_symmetric
 
 _RAGGED = 0.93  # A roundness. A plain bar has more.
 _LIMBS = (0.25, 0.8)  # Over the compact things' width: the most of a fibre, the least of a heap.
@@ -33,10 +32,7 @@ def among_limbed(kind: Kind, shapes: Silhouettes) -> Kind:
     # A hair that lies across compact things makes one long shape with them.
     length = np.median([np.hypot(*own.shape * steps) for own in singles])
     is_dirt |= length > _LONG * compact.area**0.5 and not Shapes(singles, steps).are_alike()
-    is_heap = limb > _LIMBS[1] * compact.limb and not (
-        Shapes(singles, steps).are_alike()
-        and np.mean([is_symmetric(own, steps, along_spine=True) for own in singles]) > 0.5
-    )
+    is_heap = limb > _LIMBS[1] * compact.limb and not Shapes(singles, steps).are_of_one_make()
     if is_dirt or is_heap:
         return kind
     depth = float(np.clip(2 * limb / kind.radius, _FINEST, 1))

@@ -60,6 +60,8 @@ def without_specks(problem: Problem, _: Outcome | None) -> Outcome:
 def on_merit(nodes: Candidates) -> tuple[Array, Array]:
     """Which are kept, whatever the marks say; and which are large enough."""
     traits, min_size = nodes.traits, nodes.search.min_size
+    # Glaring ones among compact objects are arrows.
+    has_limbs = traits.has_limbs & (traits.has_limbs.all() | (traits.rise < _GLARING))
     sizes = np.where(
         traits.is_cut, np.maximum(np.minimum(_CUT_OFF * traits.size, 1), traits.size), traits.size
     )
@@ -69,7 +71,7 @@ def on_merit(nodes: Candidates) -> tuple[Array, Array]:
         + FITTED.steep * np.log(np.maximum(traits.steepness, 1e-3))
         + FITTED.plain * np.log(np.clip(traits.rise / traits.clutter / _PLAIN, 0.25, 2))
         + _LIKING * np.maximum(traits.leaning - np.median(traits.leaning).clip(0), 0)
-        - FITTED.ragged * (1 - traits.roundness) * ~traits.has_limbs
+        - FITTED.ragged * (1 - traits.roundness) * ~has_limbs
         + FITTED.small * np.log(np.minimum(sizes, 1)) * (min_size is None)
         - FITTED.large * np.log(np.maximum(sizes, 1))
     )
@@ -80,7 +82,7 @@ def on_merit(nodes: Candidates) -> tuple[Array, Array]:
     kept = ((score > 0) | is_clear) & ~traits.is_noise & (traits.leaning > _DISLIKED)
     if not nodes.is_taught:
         kept &= ~traits.is_beyond & (traits.lift > _LIFT * traits.rise)
-        kept &= traits.has_limbs | ~(_are_drawn(traits, kept, score < 0) | _are_hairs(traits, kept))
+        kept &= has_limbs | ~(_are_drawn(traits, kept, score < 0) | _are_hairs(traits, kept))
     is_bold = is_clear & (traits.rise > _BRIGHT) & (not nodes.is_taught)
     is_large = _are_large(sizes, is_bold) if min_size is None else nodes.pixels >= min_size
     return kept & is_large, is_large
@@ -111,7 +113,7 @@ def _are_hairs(traits: Traits, kept: Array) -> Array:
     is_grain = (
         kept & (traits.size > 0.5) & (traits.roundness > _COMPACT) & (traits.aspect < SLENDER)
     )
-    if is_grain.sum() < _RODS:
+    if is_grain.sum() < _RODS or np.median(traits.aspect[is_grain]) <= _STOUT:
         return np.zeros_like(kept)
     is_hair = kept & (traits.girth < _HAIR * np.median(traits.girth[is_grain]))
     is_hair &= (traits.aspect > SLENDER) | (traits.roundness < _RAGGED)

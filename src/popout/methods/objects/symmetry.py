@@ -6,12 +6,13 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 
 _SYMMETRIC = 0.82  # The share of a shape that its mirror image covers.
-_SPINE = 0.8  # The share of its axis that lies on it.
+_SPINE = 0.75  # The share of its axis that lies on it.
 
 
 def is_symmetric(own: Array, steps: Array, along_spine: bool = False) -> bool:
     """About either of its two axes; or only about the long one, where that runs along the shape
     and not between two that lie side by side."""
+    own = ndimage.binary_fill_holes(own)
     centre = (places := np.argwhere(own) * steps).mean(axis=0)
     across, along = np.linalg.eigh((offsets := places - centre).T @ offsets)[1].T
 

@@ -12,6 +12,7 @@ from popout.rounding.moves import numbered
 _MOST_POINTS = 2500
 _COUNTS, _EACH = (5, 8, 12, 18, 27, 40), 15  # Of Gaussians; and the fewest points for each.
 _TRIED = 3  # So many counts are tried in any case.
+_FAR = 3.0  # Over the radius that holds nearly all. Outliers would widen every Gaussian.
 _FITS = 3  # Mixtures whose densities are averaged.
 _NEAR = 2  # The neighbour by which the fit is tested.
 
@@ -19,6 +20,8 @@ _NEAR = 2  # The neighbour by which the fit is tested.
 class Density:
     def __init__(self, points: Array) -> None:
         """With more and more Gaussians, while Akaike's criterion gains."""
+        radii = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+        self._points = points = points[radii <= _FAR * np.quantile(radii, 0.95)]
         some = np.unique(points, axis=0)[:: 1 + len(points) // _MOST_POINTS]
 
         def fitted(count: int, seed: int) -> Gaussians:
@@ -38,9 +41,10 @@ class Density:
     def at(self, places: Array) -> Array:
         return np.mean([mixture.density(places) for mixture in self._mixtures], axis=0)
 
-    def misfit(self, points: Array) -> float:
+    def misfit(self) -> float:
         """In nats a point, by Kozachenko and Leonenko's estimate. Where the Gaussians blur finer
         ridges, neighbours lie nearer than their density suggests."""
+        points = self._points
         (size, axes), radii = points.shape, KDTree(points).query(points, [_NEAR + 1])[0][:, 0]
         counts = size * self.at(points) * (np.pi * radii**2) ** (axes / 2) / gamma(axes / 2 + 1)
         return float(digamma(_NEAR) - np.log(counts + 1e-300).mean())

@@ -178,7 +178,8 @@ class PointCutter(Cutter):
         if len(values := self._flat.solve(k)) < k:
             return False
         leaks_under = partial(is_tight, self._flat, flat, values[k - 1])
-        if leaks_under(_SEALED):  # This spares the search for them.
+        has_strays = np.bincount(flat).min() < _STRAY * len(flat) / k
+        if leaks_under(_SEALED) and not has_strays:  # This spares the search for them.
             return True
         return leaks_under() and (
             k != self.count()

@@ -14,12 +14,12 @@ from popout.engine.sparse import components_of_pairs
 from popout.fitted.groups import THRESHOLDS
 from popout.methods.points.density import Density
 from popout.methods.points.valleys import hollowness
-from popout.rounding.moves import numbered
+from popout.rounding.moves import agreement, numbered
 from popout.scenes.neighbourhoods import Neighbourhoods
 
 _FEWEST = 100  # Points.
 _FLAT = 0.85  # The share of the variance that two or three axes have to hold.
-_MOST_GROUPS = 6  # The mixture would blur more.
+_MOST_GROUPS = 12  # The mixture would blur more.
 _MISFIT = 0.15  # In nats a point. A mixture with more has blurred some ridges.
 _NEIGHBOURS = 10
 _LEAST, _LEAST_SHARE = 25, 0.08  # A ridge's points.
@@ -27,6 +27,9 @@ _BESIDE = 1.5  # A distance between two crests, over the least.
 _FLOOR = 0.15  # The density along a valley, over that at its pass.
 _THIN = 0.5  # The share of points on curves. Those need more Gaussians, and their gaps show anyway.
 _PLAIN = 0.9  # The most hollowness of a blob. Where all groups are blobs, nothing is fitted.
+_ROUND = 2.0  # A length, in widths.
+_SLIVER = 0.05  # Of a ridge.
+_SAME = 0.98  # An agreement.
 _STRAY = 0.25  # The most of a ridge that other groups may hold, if they show it already.
 
 
@@ -39,8 +42,9 @@ class Ridges:
         self._places, self._shown, self._near = places[:, :axes], shown, near
 
     def groups(self, depth: float) -> Array | None:
-        """If two are side by side, and the density between them falls below `depth` times theirs.
-        The shown groups stay apart where a valley parts them too."""
+        """Two that lie side by side are apart if the density between them falls below `depth` times
+        theirs. Shown groups that follow each other along a ridge are one, unless a valley parts
+        them. None if the shown groups stand."""
         if not self._may_be:
             return None
         heights, basins, passes = self._relief
@@ -50,12 +54,30 @@ class Ridges:
             if a == b or (np.sort(hosts[apart]) == (a, b)).all(axis=1).any():
                 continue
             sides = [np.flatnonzero((hosts == each)[basins]) for each in (a, b)]
-            dip = height / min(np.median(heights[side]) for side in sides)
-            if dip < depth and self._run_along(sides, height):
+            usual, top = np.min([np.quantile(heights[side], [0.5, 0.9]) for side in sides], axis=0)
+            if height < depth * usual and self._run_along(sides, height):
                 apart = np.r_[apart, [pair]]
-            elif dip > THRESHOLDS.ridge_gap or not self._were_apart(sides):
+            elif height > THRESHOLDS.ridge_gap * top or not self._were_apart(sides):
                 hosts[hosts == b] = a
-        return numbered(hosts)[basins] if len(apart) else None
+        return self._with_blobs(numbered(hosts)[basins], np.unique(numbered(hosts)[apart]))
+
+    def _with_blobs(self, ridges: Array, flanked: Array) -> Array | None:
+        """The mixture has a say only on what is bent, and on a group that holds two `flanked`
+        ridges. It blurs small blobs, so those stay as they were shown."""
+        count, shown, places = ridges.max() + 1, self._shown, self._places
+        is_bent = [hollowness(places[ridges == k]) > THRESHOLDS.bent for k in range(count)]
+        shares = np.bincount(shown * count + ridges, minlength=count * (shown.max() + 1))
+        shares = shares.reshape(-1, count) / np.bincount(shown)[:, None]
+        is_blob = (shares @ is_bent < _STRAY) & ((shares[:, flanked] > _STRAY).sum(axis=1) < 2)
+        # Round groups in a row are no pieces of one ridge.
+        is_round = np.array([_is_round(places[shown == k]) for k in range(len(shares))])
+        is_blob |= is_round & (shares[:, flanked].sum(axis=1) < _STRAY)
+        groups = np.where(is_blob[shown], count + shown, ridges)
+        # The slivers that blobs leave of a ridge go with the nearest group.
+        is_sound = np.bincount(groups)[groups] > _SLIVER * np.bincount(ridges)[ridges]
+        is_sound |= is_blob[shown]
+        groups = numbered(groups[is_sound][KDTree(places[is_sound]).query(places)[1]])
+        return None if groups.max() == shown.max() and agreement(groups, shown) > _SAME else groups
 
     @cached_property
     def _may_be(self) -> bool:
@@ -66,7 +88,7 @@ class Ridges:
             and shown.max() < _MOST_GROUPS
             and self._near.curves[0].mean() < _THIN
             and max(hollowness(places[shown == k]) for k in np.unique(shown)) > _PLAIN
-            and self._density.misfit(places) < _MISFIT
+            and self._density.misfit() < _MISFIT
         )
 
     @cached_property
@@ -114,3 +136,8 @@ class Ridges:
     def _were_apart(self, sides: list[Array]) -> bool:
         one, other = (np.bincount(self._shown[s], minlength=_MOST_GROUPS) for s in sides)
         return bool(np.minimum(one, other).sum() < _STRAY * min(map(len, sides)))
+
+
+def _is_round(points: Array) -> bool:
+    spreads = np.linalg.eigvalsh(np.cov(points.T, bias=True))
+    return bool(spreads[-1] < _ROUND**2 * spreads[-2] and hollowness(points) < THRESHOLDS.bent)
