@@ -38,8 +38,11 @@ class Shapes:
         return len(self.things) >= FEWEST and self._spread < _ALIKE
 
     def are_of_one_make(self) -> bool:
+        """Whether they are alike, and either symmetric or stouter in places than any grain."""
         spines = (is_symmetric(own, self.steps, along_spine=True) for own in self.things)
-        return self.are_alike() and 2 * sum(spines) > len(self.things)
+        return self.are_alike() and (
+            2 * sum(spines) > len(self.things) or self._share_wider_than(_WIDE) > _BODIES
+        )
 
     def are_branched(self) -> bool:
         """Whether most midlines have more than two ends."""

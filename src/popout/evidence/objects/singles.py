@@ -3,7 +3,6 @@
 from itertools import compress
 
 import numpy as np
-from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.methods.objects.limbs import has_limbs
@@ -22,8 +21,8 @@ _WIDER = 1.3  # Than the thinnest fifth. Beside compact things, what is wider ho
 
 
 def compact_sort(things: list[Array], steps: Array) -> Sort | None:
-    """That of the smooth, convex things, which may have holes as nuts do."""
-    convex = (own for own in things if roundness_of(ndimage.binary_fill_holes(own)) > _SMOOTH)
+    """That of the smooth, convex things."""
+    convex = (own for own in things if roundness_of(own) > _SMOOTH)
     lone = [own for own in convex if not sharp_notches(own, steps) and not has_limbs(own, steps)]
     return median_sort(lone, steps) if lone else None
 

@@ -80,7 +80,7 @@ def _halves(own: Array, steps: Array, sorts: Sorts) -> Array | None:
         counts, misfit = sorts.make_up(sort := sort_of(piece, steps, depths))
         cost = _MISFIT * misfit + _HEAP * (len(areas) > 1 and counts.sum() > 1)
         if not counts[0] and counts.sum() == 1:
-            cost += _RAGGED * max(0.98 - roundness_of(ndimage.binary_fill_holes(piece)), 0)
+            cost += _RAGGED * max(0.98 - roundness_of(piece), 0)
         return cost, 2 * sort.limb / steps.min()
 
     least, best = _CONTACT + _MISFIT * sorts.make_up(clump, 1)[1], None
