@@ -60,6 +60,15 @@ def test_few_structureless_tables_are_split():
     assert np.mean(splits) < 0.03
 
 
+def test_islets_do_not_each_take_a_group_from_larger_ones():
+    large, islets = (
+        [(0, 0), (7, 0), (14, 0), (0, 30), (7, 30), (30, 15)],
+        [(-15, 15), (45, 0), (45, 30)],
+    )
+    points, truth = families.blobs(large + islets, [100] * 6 + [14] * 3, 0)
+    assert ari(truth[:600], po.groups(po.Points(points), k=6).labels[:600]) > 0.8
+
+
 def test_two_outliers_take_no_group():
     points, truth = datasets.load_breast_cancer(return_X_y=True)
     scene = po.Points(scale(points))

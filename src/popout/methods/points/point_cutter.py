@@ -35,7 +35,7 @@ _AKIN = 0.7  # and differ only in their borders if it has this.
 _SEALED, _FIRM = 0.1, 0.5
 _DOT = 0.25  # A group's radius, over the distance to the next.
 _LEAST_VOLUME = 1.5  # In mean degrees: a lighter group is a few outliers.
-_STRAY = 0.05  # Of the mean group.
+_STRAY, _ISLET = 0.05, 0.2  # Of the mean group.
 _GAP = 0.003  # In mean degrees: a cut that no edge of any weight crosses.
 _MOST_OUTLIERS = 8  # Further groups that the normalized cut may spend on outliers.
 _GAUSSIAN_WORK = 50_000_000  # The most multiplications in a round of fitting.
@@ -104,7 +104,7 @@ class PointCutter(Cutter):
         if k == 1 or k >= self._network.size:
             return self.cuts.cut(k)
         flat, is_plain = self._by_vectors(k)
-        if flat is not None and self._has_more_gaps(k):
+        if flat is not None and (self._has_more_gaps(k) or self._has_islands(flat, k)):
             flat = None
         is_clear = flat is not None and is_plain and self._is_clear(flat, k)
         groups = flat if is_clear and flat is not None else self._best(k, flat, is_told)
@@ -171,6 +171,13 @@ class PointCutter(Cutter):
             return False
         cut = self._network.contracted(numbered(self._flat.cut(k + 1).labels - 1)).edges.sum()
         return bool(cut < _GAP * self._network.volumes.mean() and self._recuts.count > k)
+
+    def _has_islands(self, flat: Array, k: int) -> bool:
+        """Whether it spends groups on islets, as a t-SNE map has, and joins larger ones for them."""
+        smallest = np.bincount(flat).min()
+        if smallest > _ISLET * len(flat) / k or self._recuts.count <= k:
+            return False
+        return bool(np.bincount(self._recuts.groups(k)).min() > 1.5 * smallest)
 
     def _is_clear(self, flat: Array, k: int) -> bool:
         """Whether the plain cut stands with no rival. Where the points show k groups, told or not,
