@@ -104,7 +104,7 @@ class PointCutter(Cutter):
         if k == 1 or k >= self._network.size:
             return self.cuts.cut(k)
         flat, is_plain = self._by_vectors(k)
-        if flat is not None and (self._has_more_gaps(k) or self._has_islands(flat, k)):
+        if flat is not None and (self._has_more_gaps(k) or self._has_islets(flat, k)):
             flat = None
         is_clear = flat is not None and is_plain and self._is_clear(flat, k)
         groups = flat if is_clear and flat is not None else self._best(k, flat, is_told)
@@ -172,8 +172,8 @@ class PointCutter(Cutter):
         cut = self._network.contracted(numbered(self._flat.cut(k + 1).labels - 1)).edges.sum()
         return bool(cut < _GAP * self._network.volumes.mean() and self._recuts.count > k)
 
-    def _has_islands(self, flat: Array, k: int) -> bool:
-        """Whether it spends groups on islets, as a t-SNE map has, and joins larger ones for them."""
+    def _has_islets(self, flat: Array, k: int) -> bool:
+        """Whether it joins large groups so as to keep islets apart, as in a t-SNE map."""
         smallest = np.bincount(flat).min()
         if smallest > _ISLET * len(flat) / k or self._recuts.count <= k:
             return False
