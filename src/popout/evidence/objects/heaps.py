@@ -59,7 +59,7 @@ class Shapes:
         if self._in_grains > _MOSTLY and self._share_wider_than(_WIDE) < _BULGES:
             return True
         things, steps = self.things, self.steps
-        if self.are_alike() or np.mean([is_symmetric(own, steps) for own in things]) >= 0.5:
+        if self.are_alike() or np.mean([is_symmetric(own, steps) for own in things]) > 0.5:
             return False
         cusps = sum((notches_of(own, steps, self._limb).turns > _CUSP).sum() for own in things)
         squares = self._pixels * steps.prod() / (2 * self._limb) ** 2
