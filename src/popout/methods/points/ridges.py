@@ -66,8 +66,8 @@ class Ridges:
         ridges. It blurs small blobs, so those stay as they were shown."""
         count, shown, places = ridges.max() + 1, self._shown, self._places
         is_bent = [hollowness(places[ridges == k]) > THRESHOLDS.bent for k in range(count)]
-        shares = np.bincount(shown * count + ridges, minlength=count * (shown.max() + 1))
-        shares = shares.reshape(-1, count) / np.bincount(shown)[:, None]
+        common = np.bincount(shown * count + ridges, minlength=count * (shown.max() + 1))
+        shares = common.reshape(-1, count) / np.bincount(shown)[:, None]
         is_blob = (shares @ is_bent < _STRAY) & ((shares[:, flanked] > _STRAY).sum(axis=1) < 2)
         # Round groups in a row are no pieces of one ridge.
         is_round = np.array([_is_round(places[shown == k]) for k in range(len(shares))])
