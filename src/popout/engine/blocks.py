@@ -5,23 +5,12 @@ from typing import Any
 import numpy as np
 
 from popout.engine.arrays import Array
-from popout.engine.jit import inlined, kernel
-from popout.engine.lanes import (
-    WIDTH,
-    load,
-    load_square,
-    outer,
-    store,
-    times_square,
-    widen,
-    zero_row,
-    zero_square,
-)
+from popout.engine.jit import kernel
+from popout.engine.lanes import WIDTH, load, store, widen, zero_row
 from popout.engine.laplacian import Edges, Laplacian, row_product
 from popout.engine.memory import aligned_zeros
 from popout.engine.threads import each_chunk, sum_chunks
-
-TILE = 64  # Rows handled at once, so that every pass over them stays in the first-level cache.
+from popout.engine.tiles import PAIR, TILE, add_product, new_rows
 
 
 def to_panels(columns: Array, precision: Any = np.float64) -> Array:
@@ -45,16 +34,21 @@ def gram(operator: Laplacian, x: Array, p: Array, w: Array) -> tuple[Array, Arra
     """S'LW, S'MW and S'M1 for S = [X, P, W], in one pass. Each may have any number of panels."""
     shared = operator.edges, operator.ground, operator.mass, x, p, w
     squares, sums = map(sum, zip(*each_chunk(_gram, operator.size, *shared), strict=True))
-    energy, overlap = np.transpose(squares, (2, 0, 3, 1, 4)).reshape(2, -1, len(w) * WIDTH)
-    return energy, overlap, np.ravel(sums)
+    squares = squares.reshape(len(squares), len(w), WIDTH, 2, WIDTH).transpose(3, 0, 2, 1, 4)
+    products = squares.reshape(2, -1, len(w) * WIDTH)
+    own = products[:, -len(w) * WIDTH :]
+    own[:] = np.triu(own) + np.triu(own, 1).transpose(0, 2, 1)
+    return products[0], products[1], np.ravel(sums)
 
 
 def recombine(x: Array, p: Array, w: Array, coefficients: Array, offsets: Array) -> None:
     """[X, P] = [X, P, W] @ coefficients + offsets, in place."""
-    squares = coefficients.reshape(len(coefficients), -1, WIDTH).transpose(1, 0, 2)
-    small = (np.ascontiguousarray(each, x.dtype) for each in (squares, offsets.reshape(-1, WIDTH)))
-    is_used = squares.reshape(len(squares), -1, WIDTH**2).any(axis=2)
-    each_chunk(_recombine, x.shape[1], x, p, w, *small, is_used)
+    squares = coefficients.reshape(-1, WIDTH, len(x), PAIR)
+    # X comes last, so that the small terms are summed before the large.
+    sources = np.flatnonzero(squares.any(axis=(1, 2, 3)))[::-1].copy()
+    pairs = squares[sources].transpose(2, 0, 1, 3)
+    small = (np.ascontiguousarray(each, x.dtype) for each in (pairs, offsets.reshape(-1, WIDTH)))
+    each_chunk(_recombine, x.shape[1], x, p, w, sources, *small, pairs.any(axis=(1, 2, 3)))
 
 
 def residual(operator: Laplacian, x: Array, values: Array, out: Array) -> tuple[Array, Array]:
@@ -91,13 +85,6 @@ def fill_noise(panel: Array, mass: Array, seed: int) -> None:
     each_chunk(_fill_noise, len(mass), mass, seed, panel.reshape(-1))
 
 
-@inlined
-def new_tiles(count: int, like: Array) -> Array:
-    memory = np.empty((count * TILE + 2) * WIDTH, like.dtype)
-    offset = -np.int64(memory.ctypes.data) % 64 // like.itemsize
-    return memory[offset : offset + count * TILE * WIDTH].reshape((count * TILE, WIDTH))
-
-
 @kernel
 def _to_columns(start: int, stop: int, panels: Array, factor: float, out: Array) -> None:
     width, count = panels.shape[2], out.shape[1]
@@ -109,36 +96,28 @@ def _to_columns(start: int, stop: int, panels: Array, factor: float, out: Array)
 
 
 @kernel
-def _accumulate(rows: Array, first: int, count: int, tiles: Array, sums: Array, index: int) -> None:
-    """A tile's sums are in the vectors' precision, and the sums of tiles in float64."""
-    for kind in range(2):
-        square = zero_square(rows)
-        for k in range(count):
-            square += outer(rows, first + k, load(tiles, kind * TILE + k))
-        store(sums, 2 * index + kind, load_square(sums, 2 * index + kind) + square)
-
-
-@kernel
 def _gram(
     start: int, stop: int, edges: Edges, ground: Array, mass: Array, x: Array, p: Array, w: Array
 ) -> tuple[Array, Array]:
+    """A tile's sums are in the vectors' precision, and the sums of tiles in float64. Of the
+    products among W, those below the diagonal are left out."""
     parts, columns, weights = edges
-    (panels, size), everything = w.shape[:2], len(x) + len(p) + len(w)
-    squares, sums = np.zeros((everything, panels, 2, WIDTH, WIDTH)), np.zeros((everything, WIDTH))
-    tiles = new_tiles(2, w)  # LW and MW for one panel.
+    (panels, size), known = w.shape[:2], len(x) + len(p)
+    squares = np.zeros((known + panels, panels, WIDTH, PAIR))
+    sums = np.zeros((known + panels, WIDTH))
+    tile = new_rows(2 * TILE, w)  # LW beside MW, for one panel.
     for first in range(start, stop, TILE):
         count = min(TILE, stop - first)
         for column in range(panels):
             panel, place = w[column], 0
             for k in range(count):
-                store(tiles, k, row_product(parts, columns, weights, ground, panel, first + k))
-                store(tiles, TILE + k, load(panel, first + k) * w.dtype.type(load(mass, first + k)))
+                store(tile, 2 * k, row_product(parts, columns, weights, ground, panel, first + k))
+                store(tile, 2 * k + 1, load(panel, first + k) * w.dtype.type(load(mass, first + k)))
             for rows in (x, p, w):
-                for q in range(len(rows)):
-                    _accumulate(
-                        rows, q * size + first, count, tiles, squares, place * panels + column
-                    )
-                    if column == 0:
+                for q in range(min(len(rows), known + column + 1 - place)):
+                    places = (place * panels + column) * WIDTH * PAIR, (q * size + first) * WIDTH, 0
+                    add_product(squares, rows, tile, places, (1, WIDTH), count)
+                    if column == panels - 1:
                         total = zero_row(w)
                         for i in range(first, first + count):
                             total += load(rows, q * size + i) * w.dtype.type(load(mass, i))
@@ -168,29 +147,31 @@ def _recombine(
     x: Array,
     p: Array,
     w: Array,
+    sources: Array,
     coefficients: Array,
     offsets: Array,
     is_used: Array,
 ) -> None:
-    panels, size = x.shape[:2]
-    tiles = new_tiles(2 * panels, x)  # The new X and P.
+    (panels, size), depth = x.shape[:2], len(sources) * WIDTH
+    old, new = new_rows(TILE * len(sources), x), new_rows(2 * TILE, x)
+    old[:] = 0
     for first in range(start, stop, TILE):
         count = min(TILE, stop - first)
-        for target in range(2 * panels):
+        for column, source in enumerate(sources):
+            rows, base = (x, p, w)[source // panels], source % panels * size + first
             for k in range(count):
-                store(tiles, target * TILE + k, load(offsets, target))
-            for group, rows in enumerate((x, p, w)):
-                for q in range(panels):
-                    if not is_used[target, group * panels + q]:
-                        continue
-                    square = load_square(coefficients, (3 * target + group) * panels + q)
-                    for k in range(count):
-                        term = times_square(rows, q * size + first + k, square)
-                        store(tiles, target * TILE + k, load(tiles, target * TILE + k) + term)
-        for q in range(panels):
-            for k in range(count):
-                store(x, q * size + first + k, load(tiles, q * TILE + k))
-                store(p, q * size + first + k, load(tiles, (panels + q) * TILE + k))
+                store(old, k * len(sources) + column, load(rows, base + k))
+        for pair in range(panels):
+            for k in range(2 * TILE):
+                store(new, k, load(offsets, 2 * pair + (k & 1)))
+            for k in range(0, count * is_used[pair], WIDTH):
+                places = k * PAIR, k * depth, pair * depth * PAIR
+                add_product(new, old, coefficients, places, (depth, 1), depth)
+            for half in range(2):
+                target = 2 * pair + half
+                rows, base = (x, p)[target // panels], target % panels * size + first
+                for k in range(count):
+                    store(rows, base + k, load(new, 2 * k + half))
 
 
 @kernel

@@ -15,11 +15,15 @@ from popout.engine.threads import each_chunk
 
 @dataclass(frozen=True)
 class Transfer:
-    """Node i lies in `parents[i]`; aggregate k holds `members[offsets[k]:offsets[k + 1]]`."""
+    """Node i lies in `parents[i]`; aggregate k holds `members[offsets[k]:offsets[k + 1]]`.
+
+    `ascending` is `members`, sorted within each chunk of aggregates, to be read as memory lies.
+    """
 
     parents: Array
     offsets: Array
     members: Array
+    ascending: Array
     lowest_lost: float  # About the least eigenvalue that the coarser level cannot show.
 
 
@@ -33,7 +37,9 @@ def coarsen(fine: Laplacian) -> tuple[Laplacian, Transfer]:
     coarse = Laplacian.from_rows(
         room[:count], counts, merged[1], merged[2], ground, mass, fine.precision
     )
-    return coarse, Transfer(parents, offsets[: count + 1], members, veto)
+    ascending = np.empty_like(members)
+    each_chunk(_sort_members, count, parents, offsets, members, ascending)
+    return coarse, Transfer(parents, offsets[: count + 1], members, ascending, veto)
 
 
 @kernel
@@ -60,6 +66,19 @@ def _list_members(parents: Array, count: int, parts: Array) -> tuple[Array, Arra
         members[offsets[parents[i] + 1]] = i
         offsets[parents[i] + 1] += 1
     return offsets, members, room
+
+
+@kernel
+def _sort_members(
+    start: int, stop: int, parents: Array, offsets: Array, members: Array, out: Array
+) -> None:
+    place, end, i = np.int64(offsets[start]), offsets[stop], len(parents)
+    for k in range(start, stop):
+        i = min(i, np.int64(members[offsets[k]]))
+    while place < end:
+        out[place] = i
+        place += start <= parents[i] < stop
+        i += 1
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.engine.jit import kernel
+from popout.engine.lanes import WIDTH
 from popout.engine.memory import aligned_zeros
 from popout.engine.multigrid import DOWN, UP, Multigrid
 from popout.engine.smoother import (
@@ -16,7 +17,7 @@ from popout.engine.smoother import (
     sweep_backward,
     sweep_forward,
 )
-from popout.engine.threads import each_chunk
+from popout.engine.threads import each_chunk, sharing_threads
 
 
 class Cycle:
@@ -77,15 +78,8 @@ class Cycle:
         )
         if kind == DOWN:
             each_chunk(sweep_forward, level.size, shifted, bool(again), corrections[0], b, x)
-            each_chunk(
-                restrict_residual,
-                size,
-                level.edges,
-                transfer.offsets,
-                transfer.members,
-                x,
-                coarse_b,
-            )
+            lists = transfer.parents, transfer.offsets, transfer.ascending
+            each_chunk(restrict_residual, size, level.edges, lists, x, coarse_b)
         else:
             combine(size, first, second, grid.visits[depth + 1] == 2, grid.factors[depth + 1])
             each_chunk(
@@ -98,6 +92,25 @@ class Cycle:
                 x,
                 corrections[again],
             )
+
+
+class BlockCycle:
+    """The cycle on every panel of a block, several at once."""
+
+    def __init__(self, multigrid: Multigrid, top: int = 0) -> None:
+        self._grid, self._top = multigrid, top
+        self._idle: list[Cycle] = []
+
+    def __call__(self, b: Array, shift: float, out: Array) -> None:
+        sharing_threads(self._on_panel, list(zip(b, itertools.repeat(shift), out)))
+
+    def _on_panel(self, b: Array, shift: float, out: Array) -> None:
+        try:
+            cycle = self._idle.pop()
+        except IndexError:
+            cycle = Cycle(self._grid, (WIDTH,), self._top)
+        cycle(b, shift, out)
+        self._idle.append(cycle)
 
 
 @kernel
@@ -113,7 +126,7 @@ def _run_small(
     scratch: Array,
 ) -> None:
     """`Cycle._run_large` for levels of one chunk, where calls from Python would cost the most."""
-    parts, columns, weights, diagonal, ground, mass, parents, offsets, members = arrays
+    parts, columns, weights, diagonal, ground, mass, parents, offsets, ascending = arrays
     for kind, depth, again in steps:
         size, row, edge, _ = table[depth - small]
         x, b, out = scratch[0, row:], scratch[1, row:], scratch[2 + again, row:]
@@ -125,7 +138,8 @@ def _run_small(
         count, below, _, visits = table[depth - small + 1]
         if kind == DOWN:
             sweep_forward(0, size, shifted, again == 1, scratch[2, row:], b, x)
-            restrict_residual(0, count, edges, offsets[row:], members[row:], x, scratch[1, below:])
+            lists = parents[row:], offsets[row:], ascending[row:]
+            restrict_residual(0, count, edges, lists, x, scratch[1, below:])
         else:
             combine(count, scratch[2, below:], scratch[3, below:], visits == 2, factors[depth + 1])
             sweep_backward(0, size, shifted, parents[row:], scratch[2, below:], b, x, out)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from popout.engine import blocks
-from popout.engine.cycle import Cycle
+from popout.engine.cycle import BlockCycle, Cycle
 from popout.engine.laplacian import Laplacian
 from popout.engine.memory import aligned_zeros
 from popout.engine.recurrence import Recurrence
@@ -50,6 +50,7 @@ class Device:
     norms: Callable[..., Any] = staticmethod(blocks.norms)
     add_scaled: Callable[..., None] = staticmethod(blocks.add_scaled)
     cycle: Callable[..., Callable[..., Vectors]] = Cycle
+    block_cycle: Callable[..., Callable[..., Any]] = BlockCycle
     recurrence: Callable[..., Any] = Recurrence
     # A start on the finest level, straight from any coarser one. The kernels go level by level.
     lifted: Callable[..., Vectors] | None = None

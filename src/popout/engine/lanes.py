@@ -30,22 +30,19 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(element, kind.width))
 
 
-def _square_type(array: Any) -> Lanes:
-    return Lanes(array.dtype, WIDTH**2)
-
-
 def _row_type(array: Any) -> Any:
     if array.layout != "C":
         raise TypeError("kernels need C-contiguous arrays")
     return array.dtype if array.ndim == 1 else Lanes(array.dtype)
 
 
-def _pick(builder: Any, vector: Any, lanes: list[int], second: Any = None) -> Any:
+def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
     chosen = ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes)
-    return builder.shuffle_vector(vector, second or vector, chosen)
+    return builder.shuffle_vector(vector, vector, chosen)
 
 
-def _convert(context: Any, builder: Any, value: Any, source: Any, target: Any) -> Any:
+def converted(context: Any, builder: Any, value: Any, source: Any, target: Any) -> Any:
+    """In another precision. A scalar goes into every lane."""
     if not isinstance(target, Lanes):
         return context.cast(builder, value, source, target)
     vector = context.get_value_type(target)
@@ -80,11 +77,11 @@ def load(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Write row `index` of `array`, in the array's precision."""
-    row = Lanes(array.dtype, value.width) if isinstance(value, Lanes) else _row_type(array)
+    row = Lanes(array.dtype) if isinstance(value, Lanes) else _row_type(array)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        converted = _convert(context, builder, values[2], value, row)
-        builder.store(converted, _address(context, builder, signature, values, row), align=4)
+        written = converted(context, builder, values[2], value, row)
+        builder.store(written, _address(context, builder, signature, values, row), align=4)
 
     return types.void(array, index, value), emit
 
@@ -108,7 +105,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 def widen(_: Any, value: Any) -> Any:
     """`value` in float64."""
     wide = Lanes(types.float64) if isinstance(value, Lanes) else types.float64
-    return wide(value), lambda c, builder, _, values: _convert(c, builder, values[0], value, wide)
+    return wide(value), lambda c, builder, _, values: converted(c, builder, values[0], value, wide)
 
 
 @intrinsic
@@ -132,63 +129,6 @@ def zero_row(_: Any, array: Any) -> Any:
     return row(array), lambda context, *_: context.get_constant_null(row)
 
 
-@intrinsic
-def zero_square(_: Any, array: Any) -> Any:
-    """An 8 x 8 matrix of zeros in the array's precision, held in registers."""
-    square = _square_type(array)
-    return square(array), lambda context, *_: context.get_constant_null(square)
-
-
-@intrinsic
-def load_square(_: Any, array: Any, index: Any) -> Any:
-    """Square `index` of an array of 8 x 8 matrices."""
-    square = _square_type(array)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, square), align=4)
-
-    return square(array, index), emit
-
-
-def _spread_row(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """Each entry of a row in all 8 lanes: free when it comes straight from memory."""
-    row = Lanes(signature.args[0].dtype)
-    address = _address(context, builder, signature, values, row)
-    entries = builder.bitcast(address, context.get_value_type(row.dtype).as_pointer())
-    scalars = [builder.load(builder.gep(entries, [_INDEX(k)])) for k in range(WIDTH)]
-    return [_convert(context, builder, scalar, row.dtype, row) for scalar in scalars]
-
-
-@intrinsic
-def outer(_: Any, array: Any, index: Any, right: Any) -> Any:
-    """The outer product of row `index` of an array with the row `right`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rows = _spread_row(context, builder, signature, values)
-        while len(rows) > 1:
-            both = list(range(2 * rows[0].type.count))
-            rows = [_pick(builder, rows[k], both, rows[k + 1]) for k in range(0, len(rows), 2)]
-        across = _pick(builder, values[2], list(range(WIDTH)) * WIDTH)
-        return builder.fmul(rows[0], across, flags=("contract",))
-
-    return _square_type(array)(array, index, right), emit
-
-
-@intrinsic
-def times_square(_: Any, array: Any, index: Any, square: Any) -> Any:
-    """Row `index` of an array, times an 8 x 8 matrix."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        total = None
-        for k, entry in enumerate(_spread_row(context, builder, signature, values)):
-            row = _pick(builder, values[2], list(range(k * WIDTH, (k + 1) * WIDTH)))
-            term = builder.fmul(entry, row, flags=("contract",))
-            total = term if total is None else builder.fadd(total, term, flags=("contract",))
-        return total
-
-    return Lanes(array.dtype)(array, index, square), emit
-
-
 def _define(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
@@ -196,8 +136,8 @@ def _define(instruction: str, *operators: Callable[[Any, Any], Any]) -> None:
         result = max(vectors, key=lambda side: side.dtype.bitwidth)
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            a = _convert(context, builder, values[0], left, result)
-            b = _convert(context, builder, values[1], right, result)
+            a = converted(context, builder, values[0], left, result)
+            b = converted(context, builder, values[1], right, result)
             return getattr(builder, instruction)(a, b, flags=("contract",))
 
         return result(left, right), emit

@@ -85,7 +85,7 @@ class Multigrid:
             ),
             *(
                 joined([getattr(each, name) for each in transfers], rows)
-                for name in ("parents", "offsets", "members")
+                for name in ("parents", "offsets", "ascending")
             ),
         )
         return table, self.factors, arrays, np.ascontiguousarray(self.modes.T), self.values

@@ -10,23 +10,13 @@ import numpy as np
 
 from popout.engine import blocks
 from popout.engine.arrays import Array
-from popout.engine.blocks import TILE, new_tiles
 from popout.engine.jit import inlined, kernel
-from popout.engine.lanes import (
-    WIDTH,
-    load,
-    load_square,
-    outer,
-    store,
-    times_square,
-    widen,
-    zero_row,
-    zero_square,
-)
+from popout.engine.lanes import WIDTH, load, store, widen, zero_row
 from popout.engine.memory import aligned_empty
 from popout.engine.threads import each_chunk, sum_chunks
+from popout.engine.tiles import PAIR, TILE, add_product, new_rows
 
-SLAB = 2 * WIDTH
+SLAB = PAIR
 
 
 def of_noise(mass: Array, precision: Any, count: int) -> Array:
@@ -46,8 +36,8 @@ def symmetric_product(a: Array, b: Array, mass: Array) -> Array:
 
 def mix(x: Array, coefficients: Array) -> None:
     """X = X @ coefficients, in place."""
-    squares = coefficients.reshape(len(coefficients), -1, WIDTH).transpose(1, 0, 2)
-    each_chunk(_mix, x.shape[1], x, np.ascontiguousarray(squares, x.dtype))
+    strips = coefficients.reshape(len(coefficients), -1, SLAB).transpose(1, 0, 2)
+    each_chunk(_mix, x.shape[1], x, np.ascontiguousarray(strips, x.dtype))
 
 
 def column_products(a: Array, b: Array, mass: Array) -> Array:
@@ -63,39 +53,38 @@ def _row(panel: int, i: int, size: int) -> int:
 
 @kernel
 def _upper_product(start: int, stop: int, a: Array, b: Array, mass: Array) -> Array:
-    panels, size = 2 * len(a), len(mass)
-    squares, tile = np.zeros((panels, panels, WIDTH, WIDTH)), new_tiles(1, a)
+    slabs, size = len(a), len(mass)
+    squares, tile = np.zeros((2 * slabs, slabs, WIDTH, SLAB)), new_rows(2 * TILE, a)
     for first in range(start, stop, TILE):
         count = min(TILE, stop - first)
-        for column in range(panels):
-            for k in range(count):
-                weight = a.dtype.type(load(mass, first + k))
-                store(tile, k, load(b, _row(column, first + k, size)) * weight)
-            for q in range(column + 1):
-                square, index = zero_square(a), q * panels + column
-                for k in range(count):
-                    square += outer(a, _row(q, first + k, size), load(tile, k))
-                store(squares, index, load_square(squares, index) + square)
+        for column in range(slabs):
+            for k in range(2 * count):
+                weight = a.dtype.type(load(mass, first + (k >> 1)))
+                store(tile, k, load(b, 2 * (column * size + first) + k) * weight)
+            for q in range(2 * column + 2):
+                places = (q * slabs + column) * WIDTH * SLAB, _row(q, first, size) * WIDTH, 0
+                add_product(squares, a, tile, places, (1, SLAB), count)
     return squares
 
 
 @kernel
 def _mix(start: int, stop: int, x: Array, coefficients: Array) -> None:
-    panels, size = 2 * len(x), x.shape[1]
-    tiles = new_tiles(panels, x)
+    panels, size, depth = 2 * len(x), x.shape[1], len(x) * SLAB
+    old, new = new_rows(TILE * panels, x), new_rows(2 * TILE, x)
+    old[:] = 0
     for first in range(start, stop, TILE):
         count = min(TILE, stop - first)
-        for target in range(panels):
-            for k in range(count):
-                store(tiles, target * TILE + k, zero_row(x))
-            for q in range(panels):
-                square = load_square(coefficients, target * panels + q)
-                for k in range(count):
-                    term = times_square(x, _row(q, first + k, size), square)
-                    store(tiles, target * TILE + k, load(tiles, target * TILE + k) + term)
         for q in range(panels):
             for k in range(count):
-                store(x, _row(q, first + k, size), load(tiles, q * TILE + k))
+                store(old, k * panels + q, load(x, _row(q, first + k, size)))
+        for slab in range(len(x)):
+            for k in range(2 * TILE):
+                store(new, k, zero_row(x))
+            for k in range(0, count, WIDTH):
+                places = k * SLAB, k * depth, slab * depth * SLAB
+                add_product(new, old, coefficients, places, (depth, 1), depth)
+            for k in range(2 * count):
+                store(x, 2 * (slab * size + first) + k, load(new, k))
 
 
 @kernel

@@ -35,18 +35,16 @@ def sweep_forward(
 
 @kernel
 def restrict_residual(
-    start: int, stop: int, edges: Edges, offsets: Array, members: Array, x: Array, out: Array
+    start: int, stop: int, edges: Edges, transfer: tuple[Array, Array, Array], x: Array, out: Array
 ) -> None:
     """Each aggregate's sum of what the sweep left: the pull of neighbours that it took as zero."""
-    parts, columns, weights = edges
+    (parts, columns, weights), (parents, offsets, ascending) = edges, transfer
     for k in range(start, stop):
-        total = zero_row(x)
-        for place in range(load(offsets, k), load(offsets, k + 1)):
-            i = load(members, place)
-            total += add_pull(
-                zero_row(x), columns, weights, x, load(parts, 3 * i + 1), load(parts, 3 * i + 3)
-            )
-        store(out, k, total)
+        store(out, k, zero_row(x))
+    for place in range(load(offsets, start), load(offsets, stop)):
+        i = load(ascending, place)
+        first, last, k = load(parts, 3 * i + 1), load(parts, 3 * i + 3), load(parents, i)
+        store(out, k, load(out, k) + add_pull(zero_row(x), columns, weights, x, first, last))
 
 
 @kernel

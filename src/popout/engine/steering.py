@@ -26,7 +26,7 @@ class PlainSteering:
 
     def __init__(self, multigrid: Multigrid, depth: int, device: Device = PROCESSOR) -> None:
         self.level, self.device = multigrid.levels[depth], device
-        self.cycle = device.cycle(multigrid, (WIDTH,), depth)
+        self.cycle = device.block_cycle(multigrid, depth)
 
     def constrain(self, *groups: Vectors) -> None:
         """LOBPCG takes the means out itself, and L does not see them."""
@@ -35,8 +35,7 @@ class PlainSteering:
         return self.device.residual(self.level, x, values, out)
 
     def precondition(self, x: Vectors, values: Array, residuals: Vectors, out: Vectors) -> Array:
-        for residual, direction in self.device.parts(residuals, out):
-            self.cycle(residual, shift_for(values), direction)
+        self.cycle(residuals, shift_for(values), out)
         return np.full(len(values), shift_for(values))
 
 

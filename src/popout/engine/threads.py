@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -16,6 +17,7 @@ from popout.errors import InputError
 
 Result = TypeVar("Result")
 _MOST_CHUNKS = 64
+_share = ContextVar("share", default=_MOST_CHUNKS)  # The most threads that this job may use.
 
 
 def thread_count() -> int:
@@ -49,8 +51,8 @@ def in_parallel(
     work: Callable[..., Result], jobs: Sequence[Any], *shared: Any, most: int = _MOST_CHUNKS
 ) -> list[Result]:
     """`work(*job, *shared)` for each job, `most` at a time. The calling thread takes its share."""
-    if len(jobs) == 1:
-        return [work(*jobs[0], *shared)]
+    if (most := min(most, len(jobs), _share.get())) == 1:
+        return [work(*job, *shared) for job in jobs]
     results: list[Any] = [None] * len(jobs)
     waiting = iter(range(len(jobs)))
 
@@ -62,7 +64,7 @@ def in_parallel(
             list(waiting)  # After an error or an interrupt, leave the others nothing to start.
 
     pool = _pool(os.getpid())
-    helpers = [pool.submit(drain) for _ in range(min(thread_count(), len(jobs), most) - 1)]
+    helpers = [pool.submit(drain) for _ in range(min(thread_count(), most) - 1)]
     try:
         drain()
     finally:
@@ -70,6 +72,21 @@ def in_parallel(
             if not helper.cancel():
                 helper.result()
     return results
+
+
+def sharing_threads(work: Callable[..., Result], jobs: Sequence[Any]) -> list[Result]:
+    """Like `in_parallel`, for jobs of one size that are themselves parallel: each gets its share
+    of the threads, and none waits at the others' serial steps."""
+    share = max(min(thread_count(), _share.get()) // max(len(jobs), 1), 1)
+
+    def limited(*job: Any) -> Result:
+        token = _share.set(share)
+        try:
+            return work(*job)
+        finally:
+            _share.reset(token)
+
+    return in_parallel(limited, jobs)
 
 
 def each_chunk(work: Callable[..., Result], size: int, *shared: Any) -> list[Result]:

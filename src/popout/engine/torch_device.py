@@ -1,5 +1,6 @@
 """The products and the block algebra in PyTorch, all in float64."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from popout.engine.arrays import Array
 from popout.engine.devices import Device, Vectors
 from popout.engine.laplacian import Laplacian
 from popout.engine.memory import aligned_zeros
+from popout.engine.multigrid import Multigrid
 from popout.engine.torch_cycle import TorchCycle
 from popout.engine.torch_memory import memory_of, side_by_side
 from popout.engine.torch_recurrence import TorchRecurrence
@@ -43,7 +45,11 @@ class TorchDevice(Device):
         self._memory = memory = memory_of(self.zeros((1,)).device)
         self.put, self.get = memory.put, memory.get
         self.cycle, self.recurrence = partial(TorchCycle, memory), partial(TorchRecurrence, memory)
-        self.lifted = partial(lifted, memory)
+        self.lifted, self.block_cycle = partial(lifted, memory), self._block_cycle
+
+    def _block_cycle(self, multigrid: Multigrid, top: int) -> Callable[..., Any]:
+        cycle = self.cycle(multigrid, (), top)
+        return lambda b, shift, out: cycle(side_by_side(b), shift, side_by_side(out))
 
     def named(self, route: str) -> str:
         return f"{route} on {self.place}"
