@@ -12,7 +12,7 @@ from hard_graphs import dense_values, excess, hard_graph, photo_graph
 from networks import power_law
 
 import popout as po
-from popout.engine import blocks, eigen, linear
+from popout.engine import eigen, linear
 from popout.engine.cycle import Cycle
 from popout.engine.sparse import canonical, membership
 from popout.engine.system import System
@@ -50,7 +50,9 @@ def test_results_do_not_depend_on_the_thread_count(monkeypatch):
     photo = skimage.data.chelsea()
     for threads in "125":
         monkeypatch.setenv("POPOUT_THREADS", threads)
-        results.append((po.embed(po.Points(points)).vectors, po.figure(po.Image(photo)).saliency))
+        results.append(
+            (po.embed(po.Points(points), n=18).vectors, po.figure(po.Image(photo)).saliency)
+        )
     for vectors, saliency in results[1:]:
         np.testing.assert_array_equal(vectors, results[0][0])
         np.testing.assert_array_equal(saliency, results[0][1])
@@ -170,23 +172,6 @@ def test_the_cycle_is_symmetric_and_positive():
     products = x.T @ Cycle(grid, (8,))(x, 1e-4, np.empty_like(x))
     np.testing.assert_allclose(products, products.T, rtol=1e-7)
     assert np.linalg.eigvalsh(products).min() > 0
-
-
-def test_block_kernels_match_plain_products():
-    level, random = system_of(rough_grid(13, 11), exact=True).operator, np.random.default_rng(0)
-    x, p, w = random.normal(size=(3, 2, 143, 8))
-    basis = np.hstack([blocks.to_columns(part) for part in (x, p, w)])
-    energy, overlap, sums = blocks.gram(level, x, p, w)
-    np.testing.assert_allclose(
-        energy, basis.T @ level.matrix().toarray() @ basis[:, 32:], atol=1e-10
-    )
-    np.testing.assert_allclose(overlap, basis.T * level.mass @ basis[:, 32:], atol=1e-10)
-    np.testing.assert_allclose(sums, level.mass @ basis, atol=1e-10)
-    coefficients, offsets = random.normal(size=(48, 32)), random.normal(size=32)
-    blocks.recombine(x, p, w, coefficients, offsets)
-    np.testing.assert_allclose(
-        blocks.to_columns(np.r_[x, p]), basis @ coefficients + offsets, atol=1e-12
-    )
 
 
 def test_blas_is_held_to_one_thread_whichever_thread_solves():

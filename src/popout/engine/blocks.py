@@ -6,11 +6,11 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.engine.jit import kernel
-from popout.engine.lanes import WIDTH, load, store, widen, zero_row
+from popout.engine.lanes import PAIR, WIDTH, load, store, widen, zero_row
 from popout.engine.laplacian import Edges, Laplacian, row_product
 from popout.engine.memory import aligned_zeros
 from popout.engine.threads import each_chunk, sum_chunks
-from popout.engine.tiles import PAIR, TILE, add_product, new_rows
+from popout.engine.tiles import TILE, add_product, new_rows
 
 
 def to_panels(columns: Array, precision: Any = np.float64) -> Array:
@@ -33,12 +33,13 @@ def to_columns(panels: Array, count: int | None = None, factor: float = 1.0) -> 
 def gram(operator: Laplacian, x: Array, p: Array, w: Array) -> tuple[Array, Array, Array]:
     """S'LW, S'MW and S'M1 for S = [X, P, W], in one pass. Each may have any number of panels."""
     shared = operator.edges, operator.ground, operator.mass, x, p, w
-    squares, sums = map(sum, zip(*each_chunk(_gram, operator.size, *shared), strict=True))
+    found = zip(*each_chunk(_gram, operator.size, *shared), strict=True)
+    squares, sums = (np.sum(each, axis=0) for each in found)
     squares = squares.reshape(len(squares), len(w), WIDTH, 2, WIDTH).transpose(3, 0, 2, 1, 4)
     products = squares.reshape(2, -1, len(w) * WIDTH)
     own = products[:, -len(w) * WIDTH :]
     own[:] = np.triu(own) + np.triu(own, 1).transpose(0, 2, 1)
-    return products[0], products[1], np.ravel(sums)
+    return products[0], products[1], sums.ravel()
 
 
 def recombine(x: Array, p: Array, w: Array, coefficients: Array, offsets: Array) -> None:

@@ -72,9 +72,9 @@ def _list_members(parents: Array, count: int, parts: Array) -> tuple[Array, Arra
 def _sort_members(
     start: int, stop: int, parents: Array, offsets: Array, members: Array, out: Array
 ) -> None:
-    place, end, i = np.int64(offsets[start]), offsets[stop], len(parents)
+    place, end, i = np.int64(offsets[start]), offsets[stop], np.int64(len(parents))
     for k in range(start, stop):
-        i = min(i, np.int64(members[offsets[k]]))
+        i = np.minimum(i, np.int64(members[offsets[k]]))
     while place < end:
         out[place] = i
         place += start <= parents[i] < stop

@@ -3,6 +3,7 @@
 `load` gives a scalar from a 1-D array and 8 lanes from an (n, 8) array, and arithmetic works on
 both, so one kernel serves single vectors and blocks. LLVM's own vectoriser does not find this form:
 it works along the edge loop, which is too short. Arrays must be C-contiguous; rows are not checked.
+A pair is a row of 16 lanes.
 """
 
 import operator
@@ -13,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
-WIDTH = 8
+WIDTH, PAIR = 8, 16
 _INDEX = ir.IntType(32)
 
 
@@ -63,11 +64,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, row: Any) 
     return builder.gep(rows, [context.cast(builder, values[1], index, types.intp)])
 
 
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """Row `index` of `array`."""
-    row = _row_type(array)
-
+def _loading(row: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values, row), align=4)
 
@@ -75,9 +72,21 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Row `index` of `array`."""
+    return _loading(_row_type(array), array, index)
+
+
+@intrinsic
+def load_pair(_: Any, array: Any, index: Any) -> Any:
+    """Row `index` of an (n, 16) array."""
+    return _loading(Lanes(_row_type(array).dtype, PAIR), array, index)
+
+
+@intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Write row `index` of `array`, in the array's precision."""
-    row = Lanes(array.dtype) if isinstance(value, Lanes) else _row_type(array)
+    row = Lanes(array.dtype, value.width) if isinstance(value, Lanes) else _row_type(array)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         written = converted(context, builder, values[2], value, row)
@@ -104,7 +113,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def widen(_: Any, value: Any) -> Any:
     """`value` in float64."""
-    wide = Lanes(types.float64) if isinstance(value, Lanes) else types.float64
+    wide = Lanes(types.float64, value.width) if isinstance(value, Lanes) else types.float64
     return wide(value), lambda c, builder, _, values: converted(c, builder, values[0], value, wide)
 
 
@@ -126,6 +135,13 @@ def lane_sum(_: Any, value: Any) -> Any:
 def zero_row(_: Any, array: Any) -> Any:
     """A row of zeros like those of `array`."""
     row = _row_type(array)
+    return row(array), lambda context, *_: context.get_constant_null(row)
+
+
+@intrinsic
+def zero_pair(_: Any, array: Any) -> Any:
+    """16 zeros in the precision of `array`."""
+    row = Lanes(array.dtype, PAIR)
     return row(array), lambda context, *_: context.get_constant_null(row)
 
 

@@ -8,7 +8,7 @@ import scipy.sparse
 from popout.engine import slabs
 from popout.engine.arrays import Array
 from popout.engine.jit import inlined, kernel
-from popout.engine.lanes import WIDTH, load, prefetch, store, widen, zero_row
+from popout.engine.lanes import load, load_pair, prefetch, store, widen, zero_pair
 from popout.engine.slabs import SLAB
 from popout.engine.sparse import canonical
 from popout.engine.system import System
@@ -72,7 +72,7 @@ class Recurrence:
         in_parallel(self._run, jobs, spans, most=len(jobs) if len(spans) == 1 else 1)
 
     def _run(self, y: Array, other: Array, centre: Array, steps: Any, spans: Any) -> None:
-        shared = self._ground, self.mass, centre.reshape(2, WIDTH)
+        shared = self._ground, self.mass, centre[None]
         sums: Any = sum(in_parallel(_sums, spans, *shared, y))
         for gain, keep in steps:
             numbers = self._scale, gain, keep, sums / self._volume
@@ -88,33 +88,25 @@ def _share(ground: Array, mass: Array, centre: Any, i: int) -> Any:
 @kernel
 def _sums(start: int, stop: int, ground: Array, mass: Array, centre: Array, y: Array) -> Array:
     """1'M (A - centre) y before the constraint acts. The edges' terms cancel."""
-    result = np.empty((2, WIDTH))
-    for half in range(2):
-        total = widen(zero_row(y))
-        for i in range(start, stop):
-            total += _share(ground, mass, load(centre, half), i) * load(y, 2 * i + half)
-        store(result, half, total)
+    total, result = widen(zero_pair(y)), np.empty((1, SLAB))
+    for i in range(start, stop):
+        total += _share(ground, mass, load_pair(centre, 0), i) * load_pair(y, i)
+    store(result, 0, total)
     return result
 
 
 @inlined
 def _pull(pointers: Array, columns: Array, weights: Array, scale: float, y: Array, i: int) -> Any:
     """sum_j w_ij (y_i - y_j). Differences first, or tiny eigenvalues would drown in rounding."""
-    low, high, of_low, of_high = load(y, 2 * i), load(y, 2 * i + 1), zero_row(y), zero_row(y)
+    own, total = load_pair(y, i), zero_pair(y)
     edge, last = np.int64(load(pointers, i)), np.int64(load(pointers, i + 1))
     while edge < last:
+        # It counts in rows of 8 lanes.
         prefetch(y, 2 * np.int64(load(columns, min(edge + _AHEAD, len(columns) - 1))))
-        j, weight = 2 * np.int64(load(columns, edge)), y.dtype.type(load(weights, edge) * scale)
-        of_low += (low - load(y, j)) * weight
-        of_high += (high - load(y, j + 1)) * weight
+        weight = y.dtype.type(load(weights, edge) * scale)
+        total += (own - load_pair(y, load(columns, edge))) * weight
         edge += 1
-    return of_low, of_high
-
-
-@inlined
-def _next(pull: Any, own: Any, before: Any, centre: Any, mean: Any, node: tuple[Any, ...]) -> Any:
-    ground, lightness, gain, keep = node
-    return ((pull + own * ground) * lightness - own * centre - mean) * gain - before * keep
+    return total
 
 
 @kernel
@@ -134,26 +126,18 @@ def _step(
 ) -> Array:
     """other = gain ((A - centre) y - mean) - keep other. Returns the `_sums` of that."""
     pointers, columns, weights, against, opponents, strengths = rows
-    real, small = y.dtype.type, np.empty((4, WIDTH), y.dtype)
-    for half in range(2):
-        store(small, half, load(centre, half))
-        store(small, 2 + half, load(mean, half))
-    low_sum = high_sum = widen(zero_row(y))
+    real, small = y.dtype.type, np.empty((2, SLAB), y.dtype)
+    store(small, 0, load_pair(centre, 0))
+    store(small, 1, load_pair(mean, 0))
+    centres, means, total = load_pair(small, 0), load_pair(small, 1), widen(zero_pair(y))
     for i in range(start, stop):
-        low, high = _pull(pointers, columns, weights, scale, y, i)
+        own, pull = load_pair(y, i), _pull(pointers, columns, weights, scale, y, i)
         if len(opponents):
-            of_low, of_high = _pull(against, opponents, strengths, scale, y, i)
-            low, high = low - of_low, high - of_high
-        node = real(load(ground, i)), real(1 / load(mass, i)), real(gain), real(keep)
-        low = _next(low, load(y, 2 * i), load(other, 2 * i), load(small, 0), load(small, 2), node)
-        high = _next(
-            high, load(y, 2 * i + 1), load(other, 2 * i + 1), load(small, 1), load(small, 3), node
-        )
-        store(other, 2 * i, low)
-        store(other, 2 * i + 1, high)
-        low_sum += _share(ground, mass, load(centre, 0), i) * low
-        high_sum += _share(ground, mass, load(centre, 1), i) * high
-    result = np.empty((2, WIDTH))
-    store(result, 0, low_sum)
-    store(result, 1, high_sum)
+            pull -= _pull(against, opponents, strengths, scale, y, i)
+        product = (pull + own * real(load(ground, i))) * real(1 / load(mass, i)) - own * centres
+        row = (product - means) * real(gain) - load_pair(other, i) * real(keep)
+        store(other, i, row)
+        total += _share(ground, mass, load_pair(centre, 0), i) * row
+    result = np.empty((1, SLAB))
+    store(result, 0, total)
     return result

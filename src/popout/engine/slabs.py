@@ -1,7 +1,6 @@
 """Algebra on blocks stored as slabs: arrays of shape (slabs, n, 16).
 
 A row of a slab fills a line of the cache, which is what a step to a scattered neighbour fetches.
-The kernels see it as two rows of 8 lanes.
 """
 
 from typing import Any
@@ -10,11 +9,11 @@ import numpy as np
 
 from popout.engine import blocks
 from popout.engine.arrays import Array
-from popout.engine.jit import inlined, kernel
-from popout.engine.lanes import WIDTH, load, store, widen, zero_row
+from popout.engine.jit import kernel
+from popout.engine.lanes import PAIR, WIDTH, load, load_pair, store, widen, zero_pair
 from popout.engine.memory import aligned_empty
 from popout.engine.threads import each_chunk, sum_chunks
-from popout.engine.tiles import PAIR, TILE, add_product, new_rows
+from popout.engine.tiles import TILE, add_product, new_rows
 
 SLAB = PAIR
 
@@ -45,12 +44,6 @@ def column_products(a: Array, b: Array, mass: Array) -> Array:
     return np.asarray(sum_chunks(_column_products, len(mass), a, b, mass)).reshape(2, -1)
 
 
-@inlined
-def _row(panel: int, i: int, size: int) -> int:
-    """Where 8 columns of a node lie."""
-    return 2 * ((panel >> 1) * size + i) + (panel & 1)
-
-
 @kernel
 def _upper_product(start: int, stop: int, a: Array, b: Array, mass: Array) -> Array:
     slabs, size = len(a), len(mass)
@@ -58,46 +51,46 @@ def _upper_product(start: int, stop: int, a: Array, b: Array, mass: Array) -> Ar
     for first in range(start, stop, TILE):
         count = min(TILE, stop - first)
         for column in range(slabs):
-            for k in range(2 * count):
-                weight = a.dtype.type(load(mass, first + (k >> 1)))
-                store(tile, k, load(b, 2 * (column * size + first) + k) * weight)
-            for q in range(2 * column + 2):
-                places = (q * slabs + column) * WIDTH * SLAB, _row(q, first, size) * WIDTH, 0
+            for k in range(count):
+                weight = a.dtype.type(load(mass, first + k))
+                store(tile, k, load_pair(b, column * size + first + k) * weight)
+            for half in range(2 * column + 2):
+                source = (half // 2 * size + first) * SLAB + half % 2 * WIDTH
+                places = (half * slabs + column) * WIDTH * SLAB, source, 0
                 add_product(squares, a, tile, places, (1, SLAB), count)
     return squares
 
 
 @kernel
 def _mix(start: int, stop: int, x: Array, coefficients: Array) -> None:
-    panels, size, depth = 2 * len(x), x.shape[1], len(x) * SLAB
-    old, new = new_rows(TILE * panels, x), new_rows(2 * TILE, x)
+    (slabs, size), depth = x.shape[:2], len(x) * SLAB
+    old, new = new_rows(2 * TILE * slabs, x), new_rows(2 * TILE, x)
     old[:] = 0
     for first in range(start, stop, TILE):
         count = min(TILE, stop - first)
-        for q in range(panels):
+        for slab in range(slabs):
             for k in range(count):
-                store(old, k * panels + q, load(x, _row(q, first + k, size)))
-        for slab in range(len(x)):
-            for k in range(2 * TILE):
-                store(new, k, zero_row(x))
+                store(old, k * slabs + slab, load_pair(x, slab * size + first + k))
+        for slab in range(slabs):
+            for k in range(TILE):
+                store(new, k, zero_pair(x))
             for k in range(0, count, WIDTH):
                 places = k * SLAB, k * depth, slab * depth * SLAB
                 add_product(new, old, coefficients, places, (depth, 1), depth)
-            for k in range(2 * count):
-                store(x, 2 * (slab * size + first) + k, load(new, k))
+            for k in range(count):
+                store(x, slab * size + first + k, load_pair(new, k))
 
 
 @kernel
 def _column_products(start: int, stop: int, a: Array, b: Array, mass: Array) -> Array:
-    panels, size = 2 * len(a), len(mass)
-    result = np.empty((2 * panels, WIDTH))
-    for q in range(panels):
-        own = mixed = widen(zero_row(a))
+    result = np.empty((2 * len(a), SLAB))
+    for slab in range(len(a)):
+        own = mixed = widen(zero_pair(a))
         for i in range(start, stop):
-            row = _row(q, i, size)
-            weighted = widen(load(a, row)) * load(mass, i)
-            own += weighted * load(a, row)
-            mixed += weighted * load(b, row)
-        store(result, q, own)
-        store(result, panels + q, mixed)
+            row = slab * len(mass) + i
+            weighted = widen(load_pair(a, row)) * load(mass, i)
+            own += weighted * load_pair(a, row)
+            mixed += weighted * load_pair(b, row)
+        store(result, slab, own)
+        store(result, len(a) + slab, mixed)
     return result

@@ -49,6 +49,19 @@ def with_entries(pattern: Sparse, entries: Array) -> Sparse:
     return matrix
 
 
+def by_sign(matrix: Sparse) -> tuple[Sparse, Sparse]:
+    """The positive entries, and the magnitudes of the negative ones."""
+    sides = []
+    for sign in (1.0, -1.0):
+        pointers = np.zeros_like(matrix.indptr)
+        columns, entries = np.empty(matrix.nnz + 1, np.int32), np.empty(matrix.nnz + 1)
+        _copy_side(matrix.indptr, matrix.indices, matrix.data, sign, pointers, columns, entries)
+        for array in columns, entries:  # Room that is never written takes no memory.
+            array.resize(pointers[-1], refcheck=False)
+        sides.append(scipy.sparse.csr_array((entries, columns, pointers), matrix.shape))
+    return sides[0], sides[1]
+
+
 def entry_rows(matrix: Sparse) -> Array:
     """The row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
@@ -98,6 +111,24 @@ def submatrix(matrix: Sparse, kept: Array) -> Sparse:
     columns, entries = np.empty(pointers[-1], np.int32), np.empty(pointers[-1])
     each_chunk(_copy_kept, len(rows), *source, pointers, columns, entries)
     return scipy.sparse.csr_array((entries, columns, pointers), shape=(len(rows), len(rows)))
+
+
+@kernel
+def _copy_side(
+    pointers: Array,
+    columns: Array,
+    entries: Array,
+    sign: float,
+    new_pointers: Array,
+    new_columns: Array,
+    new_entries: Array,
+) -> None:
+    place = np.uint64(0)
+    for i in range(len(pointers) - 1):
+        for edge in range(np.uint64(pointers[i]), np.uint64(pointers[i + 1])):
+            new_columns[place], new_entries[place] = columns[edge], sign * entries[edge]
+            place += np.uint64(sign * entries[edge] > 0)
+        new_pointers[i + 1] = place
 
 
 @kernel

@@ -3,19 +3,16 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from popout.engine.arrays import Array
 from popout.engine.jit import inlined
-from popout.engine.lanes import WIDTH, Lanes, converted
+from popout.engine.lanes import PAIR, WIDTH, Lanes, converted
 
 TILE = 64  # Rows handled at once, so that every pass over them stays in the first-level cache.
-PAIR = 2 * WIDTH
-# Eight sums of 16 columns would not fit in narrower registers, which take 8 columns at a time.
-_SPAN = PAIR if binding.get_host_cpu_features().get("avx512f") else WIDTH
 
 
 @inlined
@@ -26,6 +23,12 @@ def new_rows(count: int, like: Array) -> Array:
     return memory[offset : offset + count * WIDTH].reshape((count, WIDTH))
 
 
+def _span(context: Any) -> int:
+    """Columns summed at a time. Eight sums of 16 fit only in the registers of AVX-512."""
+    *_, features = context.codegen().magic_tuple()
+    return PAIR if "+avx512f" in features else WIDTH
+
+
 @intrinsic
 def add_product(_: Any, out: Any, a: Any, b: Any, places: Any, steps: Any, count: Any) -> Any:
     """OUT += A B, where OUT is 8 x 16 and B is `count` x 16, both stored row by row.
@@ -33,7 +36,6 @@ def add_product(_: Any, out: Any, a: Any, b: Any, places: Any, steps: Any, count
     `places` says where the three start in their flattened arrays, and `steps` how far apart A's
     rows and columns lie. The product is summed in the precision of A and B.
     """
-    summed, kept = Lanes(b.dtype, _SPAN), Lanes(out.dtype, _SPAN)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         def entry(start: Any, offset: Any, kind: Any = None) -> Any:
@@ -43,6 +45,8 @@ def add_product(_: Any, out: Any, a: Any, b: Any, places: Any, steps: Any, count
                 return address
             return builder.bitcast(address, context.get_value_type(kind).as_pointer())
 
+        span = _span(context)
+        summed, kept = Lanes(b.dtype, span), Lanes(out.dtype, span)
         arrays = zip((out, a, b), values, cgutils.unpack_tuple(builder, values[3]), strict=False)
         of_out, of_a, of_b = (
             entry(context.make_array(kind)(context, builder, array).data, place)
@@ -51,7 +55,7 @@ def add_product(_: Any, out: Any, a: Any, b: Any, places: Any, steps: Any, count
         down, across = cgutils.unpack_tuple(builder, values[4])
         rows = [entry(of_a, builder.mul(down, down.type(r))) for r in range(WIDTH)]
         zero = ir.Constant(context.get_value_type(summed), None)
-        for first in range(0, PAIR, _SPAN):
+        for first in range(0, PAIR, span):
             totals = [cgutils.alloca_once_value(builder, zero) for _ in rows]
             with cgutils.for_range(builder, values[5]) as loop:
                 k = loop.index

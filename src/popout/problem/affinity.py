@@ -9,6 +9,7 @@ import scipy.sparse
 from popout.engine.arrays import Array, Sparse
 from popout.engine.ordering import breadth_first
 from popout.engine.sparse import (
+    by_sign,
     canonical,
     entry_rows,
     membership,
@@ -45,9 +46,7 @@ class Affinity:
     @classmethod
     def signed(cls, matrix: Sparse) -> "Affinity":
         """Positive entries attract and negative ones repel."""
-        return cls.of(
-            *(with_entries(matrix, np.maximum(side, 0)) for side in (matrix.data, -matrix.data))
-        )
+        return cls.of(*by_sign(canonical(matrix)))
 
     @property
     def size(self) -> int:
