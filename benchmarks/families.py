@@ -113,6 +113,15 @@ def spirals(arms, size, noise, seed, turns=1.0):
     return random.normal(np.c_[places.real, places.imag], noise), truth
 
 
+def dashes(count, each, gap, noise, seed, axes=2):
+    """Stretches of one wavy curve, 1 long, with a `gap` after each."""
+    random = np.random.default_rng(seed)
+    truth = np.arange(count).repeat(each)
+    along = truth * (1 + gap) + random.random(len(truth))
+    places = np.pad(np.c_[along, 0.4 * np.sin(along)], ((0, 0), (0, axes - 2)))
+    return random.normal(places, noise), truth
+
+
 def point_families(seed):
     skewed, truth = datasets.make_blobs(
         1500, centers=[(-9, -5), (-4.5, 0), (2, 0.5)], random_state=seed
@@ -145,6 +154,16 @@ def point_families(seed):
             datasets.make_circles(800, noise=0.09, factor=0.5, random_state=seed),
             spirals(2, 1000, 0.18, seed),
         ],
+        "Stretches of one curve": [
+            dashes(*each, seed, axes)
+            for *each, axes in (
+                (2, 100, 0.15, 0.02, 2),
+                (3, 30, 0.5, 0.03, 2),
+                (4, 200, 0.2, 0.04, 3),
+                (8, 40, 0.25, 0.02, 2),
+                (3, 150, 0.3, 0.03, 10),
+            )
+        ],
         "Long and unequal blobs": [
             (skewed @ [[0.6, -0.6], [-0.4, 0.8]], truth),
             blobs([(0, 0), (8, 0), (0, 8)], [1000, 100, 30], seed),
@@ -175,7 +194,12 @@ def structureless_points(seed):
         for turns, noise in ((0.6, 0.05), (1, 0.1), (2, 0.05), (2, 0.1))
     ]
     clouds = {name: [draw(shape) for shape in shapes] for name, draw in draws.items()}
-    return clouds | {"One noisy spiral": bent}
+    curves = [
+        dashes(length, each, 0, noise, seed, axes)[0]
+        for length, each in ((3, 30), (8, 30), (5, 200))
+        for noise, axes in ((0.02, 2), (0.1, 2), (0.05, 3), (0.03, 10))
+    ]
+    return clouds | {"One noisy spiral": bent, "One noisy curve": curves}
 
 
 def structureless_networks(seed):

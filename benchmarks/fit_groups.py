@@ -15,7 +15,7 @@ from fitting import write_back
 import popout as po
 from popout.engine.threads import single_threaded_blas
 from popout.fitted import groups as fitted_groups
-from popout.methods.points import modes, point_cutter, ridges
+from popout.methods.points import modes, point_cutter, ridges, strands
 from popout.problem import Problem
 
 CHOICES = {
@@ -33,6 +33,8 @@ CHOICES = {
     "ridge": (0.55, 0.62, 0.7),
     "ridge_gap": (0.25, 0.35, 0.45),
     "told_ridge": (0.7, 0.8, 0.9),
+    "slender": (1.6, 2.0, 2.5),
+    "strand_chance": (0.01, 0.05, 0.15),
     "huddle_cost": (0.5, 0.65, 0.8, 1.0, 1.5),
     "huddle_odds": (1.0, 2.0, 3.0, 4.0, 6.0),
     "raised": (0.25, 0.5, 1.0, 2.0, 4.0),
@@ -62,7 +64,7 @@ def cutter(points):
 
 
 def main(data, names):
-    for module in (modes, point_cutter, ridges):
+    for module in (modes, point_cutter, ridges, strands):
         for name in {"valley", "hollowness", "gaussian_groups", "Density"} & set(vars(module)):
             setattr(module, name, remembered(getattr(module, name)))
     groups = [list(each.values())[::2] for each in sets.point_sets(data).values()]

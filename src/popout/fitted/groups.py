@@ -30,6 +30,10 @@ class Thresholds:
     ridge: float = 0.62
     told_ridge: float = 0.8
     ridge_gap: float = 0.35
+    # A strand is `slender` times as long as it is wide, by deviations on one side of a gap. Its
+    # gaps are real if random points would leave them with less than the `strand_chance`.
+    slender: float = 2.0
+    strand_chance: float = 0.05
     # In nats: what each huddle costs, and what all have to gain beyond that.
     huddle_cost: float = 0.5
     huddle_odds: float = 2.0

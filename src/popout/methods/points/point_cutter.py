@@ -19,6 +19,7 @@ from popout.methods.points.modes import merged_modes, with_halves
 from popout.methods.points.repeats import centres_of
 from popout.methods.points.ridges import Ridges
 from popout.methods.points.separation import Separation
+from popout.methods.points.strands import joined_strands
 from popout.methods.points.valleys import hollowness
 from popout.methods.points.view import HEAP, View
 from popout.problem import Outcome, Problem
@@ -78,6 +79,7 @@ class PointCutter(Cutter):
     def _recuts(self) -> Recuts:
         ridges = self._ridges.groups(THRESHOLDS.ridge)
         groups = self._modes if ridges is None else ridges
+        groups = joined_strands(self._places, groups, self._network.edges)
         faint = _GAP * self._network.volumes.mean()
         return Recuts(self._network, groups, faint * _nearness(self._places, groups))
 

@@ -1,0 +1,42 @@
+"""A noisy curve is one group across its chance gaps, and several across real ones."""
+
+import families
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score as ari
+
+import popout as po
+from popout.methods.points import point_cutter
+
+
+def found(points, **options):
+    return po.groups(po.Points(points), **options).labels
+
+
+@pytest.mark.parametrize(
+    "points",
+    [families.spirals(1, 200, 0.05, 0, 2)[0], families.dashes(8, 30, 0, 0.03, 0, axes=10)[0]],
+    ids=["spiral", "trajectory"],
+)
+def test_chance_gaps_part_nothing(points, monkeypatch):
+    assert found(points).max() == 1
+    assert found(points, k=3).max() == 3
+    monkeypatch.setattr(point_cutter, "joined_strands", lambda places, groups, edges: groups)
+    assert found(points).max() > 1
+
+
+@pytest.mark.parametrize(("count", "each", "gap"), [(2, 200, 0.2), (8, 40, 0.3)])
+def test_gaps_that_are_too_wide_or_too_many_are_real(count, each, gap):
+    points, truth = families.dashes(count, each, gap, 0.02, 0)
+    assert ari(truth, found(points)) > 0.95
+
+
+def test_evenly_spaced_points_need_less_of_a_gap():
+    turns = np.r_[0:100, 108:208] / 50
+    assert ari(turns > 2, found(np.c_[np.cos(turns), np.sin(turns)])) == 1
+
+
+def test_long_blobs_in_a_row_are_no_strand():
+    truth = np.arange(3).repeat(30)
+    points = np.random.default_rng(0).normal(np.c_[6 * truth, 0 * truth], (1, 0.2))
+    assert ari(truth, found(points)) > 0.9
