@@ -15,7 +15,7 @@ def found(points, **options):
 
 @pytest.mark.parametrize(
     "points",
-    [families.spirals(1, 200, 0.05, 0, 2)[0], families.dashes(8, 30, 0, 0.03, 0, axes=10)[0]],
+    [families.spirals(1, 200, 0.05, 1, 2)[0], families.dashes(8, 30, 0, 0.03, 0, axes=10)[0]],
     ids=["spiral", "trajectory"],
 )
 def test_chance_gaps_part_nothing(points, monkeypatch):
@@ -32,7 +32,7 @@ def test_gaps_that_are_too_wide_or_too_many_are_real(count, each, gap):
 
 
 def test_evenly_spaced_points_need_less_of_a_gap():
-    turns = np.r_[0:100, 108:208] / 50
+    turns = np.r_[0:40, 44:84] / 20
     assert ari(turns > 2, found(np.c_[np.cos(turns), np.sin(turns)])) == 1
 
 

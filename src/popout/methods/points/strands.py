@@ -110,7 +110,7 @@ def _is_strand(along: Array, aside: Array) -> bool:
 def _gap_chance(one: Array, other: Array) -> float:
     """From each side's ascending distances: the least chance that a stretch around the contact
     holds so few points, if it were as dense as the sparser side."""
-    a, b = np.meshgrid(*(_STEPS[_STEPS <= (len(side) - _FLANK) // 2] for side in (one, other)))
+    a, b = np.meshgrid(*(_STEPS[(len(side) - _FLANK) // 2 >= _STEPS] for side in (one, other)))
     counts = np.array([len(one) - 1 - a, len(other) - 1 - b])
     flanks = np.array([one[-1] - one[a], other[-1] - other[b]]) + 1e-300
     rates, gaps = counts / flanks, one[a] + other[b]
