@@ -17,6 +17,7 @@ _WINDOWS = (20, 30, 45, 70, 110, 180, 300, 500, 1000)  # Points around a contact
 _STEPS = np.array([0, 1, 2, 4, 7, 12, 20, 35, 60, 100])  # How far a gap reaches into a side.
 _FLANK = 3  # The fewest points of a side beyond a gap.
 _UNEVEN = 3.0  # Sides whose densities or widths differ more are different things.
+_SURE = 11  # Points. Fewer tell little of a density.
 _MINGLED = 0.25  # The share of a group's points that may lie beyond the contact.
 _LONG, _EVEN = 4.0, 2.1  # A length in widths; and a kurtosis, which is 1.8 if uniform.
 _CLUMPED = 0.4  # A regularity.
@@ -47,12 +48,9 @@ def _is_long(points: Array) -> bool:
     if len(points) < _WINDOWS[0]:
         return False
     along, aside = _straightened(points - points.mean(axis=0))
-    if (
-        along.std() > _LONG * aside.std()
-        and np.mean((along - along.mean()) ** 4) < _EVEN * along.var() ** 2
-    ):
-        return True
-    return hollowness(points) > THRESHOLDS.bent
+    is_even = np.mean((along - along.mean()) ** 4) < _EVEN * along.var() ** 2
+    is_bar = is_even and along.std() > _LONG * aside.std()
+    return bool(is_bar or hollowness(points) > THRESHOLDS.bent)
 
 
 def _contacts(places: Array, groups: Array, edges: Sparse) -> Array:
@@ -75,7 +73,10 @@ def _chance(places: Array, groups: Array, ends: Array) -> float:
         if min(len(one), len(other)) and _is_strand(along, aside):
             beyond = np.sort([np.mean(one > 0), np.mean(other > 0)])
             if beyond[0] < _MINGLED and beyond[1] > 1 - _MINGLED:
-                chances.append(_gap_chance(np.sort(-along[along < 0]), np.sort(along[along >= 0])))
+                sides = np.sort(-along[along < 0]), np.sort(along[along >= 0])
+                if _is_step(*sides):
+                    return np.inf
+                chances.append(_gap_chance(*sides))
     return min(chances, default=np.inf)
 
 
@@ -107,6 +108,12 @@ def _is_strand(along: Array, aside: Array) -> bool:
     )
 
 
+def _is_step(one: Array, other: Array) -> bool:
+    """Whether one side is far denser than the other."""
+    near, far = sorted(np.diff(side).mean() for side in (one, other))
+    return bool(far > _UNEVEN * near and min(len(one), len(other)) > _SURE)
+
+
 def _gap_chance(one: Array, other: Array) -> float:
     """From each side's ascending distances: the least chance that a stretch around the contact
     holds so few points, if it were as dense as the sparser side."""
@@ -114,8 +121,6 @@ def _gap_chance(one: Array, other: Array) -> float:
     counts = np.array([len(one) - 1 - a, len(other) - 1 - b])
     flanks = np.array([one[-1] - one[a], other[-1] - other[b]]) + 1e-300
     rates, gaps = counts / flanks, one[a] + other[b]
-    if rates[:, 0, 0].max() > _UNEVEN * rates[:, 0, 0].min() and counts[:, 0, 0].min() > 10:
-        return 0.0
     outside = counts.sum(axis=0)
     chance = bdtr(a + b, a + b + outside, gaps / (gaps + outside / rates.min(axis=0))).min()
     # Among evenly spaced points, a far smaller gap is beyond chance.
@@ -125,4 +130,4 @@ def _gap_chance(one: Array, other: Array) -> float:
 
 def _regularity(spacings: Array) -> float:
     """About 1 for random points, more for evenly spaced ones, and less for clumps."""
-    return float(spacings.mean() ** 2 / (spacings.var() + 1e-300))
+    return float(1 / (np.var(spacings / (spacings.mean() + 1e-300)) + 1e-6))
