@@ -75,7 +75,7 @@ def main(data, names):
     plain = [cutter(points) for each in drawn for points in each if len(points) < 1000]
 
     def afresh(one):
-        for name in ("_modes", "_ridges", "_recuts"):
+        for name in ("_modes", "_ridges", "_parts", "_recuts"):
             vars(one).pop(name, None)
         return one
 

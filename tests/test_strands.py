@@ -40,3 +40,23 @@ def test_long_blobs_in_a_row_are_no_strand():
     truth = np.arange(3).repeat(30)
     points = np.random.default_rng(0).normal(np.c_[6 * truth, 0 * truth], (1, 0.2))
     assert ari(truth, found(points)) > 0.9
+
+
+@pytest.mark.parametrize("overlap", [0, 1])
+def test_lines_that_lie_aside_are_no_strand(overlap):
+    random, truth = np.random.default_rng(0), np.arange(3).repeat(150)
+    along = 10 * random.random(450) + (10 - overlap) * truth
+    assert ari(truth, found(random.normal(np.c_[along, truth / 2], 0.03))) == 1
+
+
+def test_a_blob_at_the_end_of_a_line_is_no_part_of_it():
+    random = np.random.default_rng(0)
+    line = random.normal(np.c_[10 * random.random(150), np.zeros(150)], 0.08)
+    points = np.r_[line, random.normal((11.2, 0), 0.35, (50, 2))]
+    assert ari(np.arange(200) < 150, found(points)) > 0.95
+
+
+def test_a_given_k_parts_a_fork_and_not_its_arms():
+    random, truth = np.random.default_rng(1), np.arange(3).repeat(600)
+    places = 5 * random.random(1800) * np.exp(2.1j * truth)
+    assert ari(truth, found(random.normal(np.c_[places.real, places.imag], 0.03), k=3)) > 0.8

@@ -36,7 +36,7 @@ _AKIN = 0.7  # and differ only in their borders if it has this.
 _SEALED, _FIRM = 0.1, 0.5
 _DOT = 0.25  # A group's radius, over the distance to the next.
 _LEAST_VOLUME = 1.5  # In mean degrees: a lighter group is a few outliers.
-_STRAY, _ISLET = 0.05, 0.2  # Of the mean group.
+_STRAY, _ISLET = 0.05, 0.15  # Of the mean group.
 _GAP = 0.003  # In mean degrees: a cut that no edge of any weight crosses.
 _MOST_OUTLIERS = 8  # Further groups that the normalized cut may spend on outliers.
 _GAUSSIAN_WORK = 50_000_000  # The most multiplications in a round of fitting.
@@ -76,10 +76,17 @@ class PointCutter(Cutter):
         return Ridges(self._places, self._modes, self._view.points.neighbourhoods)
 
     @cached_property
-    def _recuts(self) -> Recuts:
+    def _parts(self) -> Recuts:
+        """The groups, with strands still in pieces. Their gaps are where to cut for a larger k."""
         ridges = self._ridges.groups(THRESHOLDS.ridge)
-        groups = self._modes if ridges is None else ridges
-        groups = joined_strands(self._places, groups, self._network.edges)
+        return self._recuts_of(self._modes if ridges is None else ridges)
+
+    @cached_property
+    def _recuts(self) -> Recuts:
+        groups = self._joined(self._parts.shown)
+        return self._parts if groups.max() + 1 == self._parts.count else self._recuts_of(groups)
+
+    def _recuts_of(self, groups: Array) -> Recuts:
         faint = _GAP * self._network.volumes.mean()
         return Recuts(self._network, groups, faint * _nearness(self._places, groups))
 
@@ -119,8 +126,9 @@ class PointCutter(Cutter):
         if (nested := self._by_centres(k)) is not None:
             return nested
         # A slight neck counts once k bears it out. Ncut would rather halve a long group.
-        necks = self._at_necks(k) if k > self._recuts.count else None
-        rivals = [self._recuts.groups(k, not is_told) if necks is None else necks]
+        recuts = self._parts if k > self._recuts.count else self._recuts
+        necks = self._at_necks(k) if k > recuts.count else None
+        rivals = [recuts.groups(k, not is_told) if necks is None else necks]
         if flat is not None:
             # Eigenvectors give the smoother borders where both find the same groups.
             if (likeness := _likeness(rivals[0], flat)) > _ALIKE:
@@ -135,9 +143,14 @@ class PointCutter(Cutter):
 
     def _at_necks(self, k: int) -> Array | None:
         ridges = self._ridges.groups(THRESHOLDS.told_ridge)
-        return (
-            ridges if ridges is not None and ridges.max() + 1 == k else self._separation.at_necks(k)
-        )
+        if ridges is not None and ridges.max() + 1 == k:
+            return ridges
+        if (necks := self._separation.at_necks(k)) is None:
+            return None
+        return necks if self._joined(necks).max() == necks.max() else None
+
+    def _joined(self, groups: Array) -> Array:
+        return joined_strands(self._places, groups, self._network.edges)
 
     def _by_centres(self, k: int) -> Array | None:
         """Many groups that are mere dots beside the gaps between them are grouped as points."""

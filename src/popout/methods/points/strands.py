@@ -9,6 +9,7 @@ from scipy.special import bdtr, pdtrc
 from popout.engine.arrays import Array, Sparse
 from popout.engine.sparse import components_of_pairs, entry_rows
 from popout.fitted.groups import THRESHOLDS
+from popout.methods.points.strand_ends import are_in_line
 from popout.methods.points.valleys import hollowness
 from popout.rounding.moves import numbered
 
@@ -65,6 +66,8 @@ def _chance(places: Array, groups: Array, ends: Array) -> float:
     """That of so wide a gap at one place of a strand. Infinite if there is no strand."""
     offsets = places - places[ends].mean(axis=0)
     nearest = np.argsort(np.einsum("ij,ij->i", offsets, offsets))
+    if not are_in_line(*(offsets[nearest[groups[nearest] == group]] for group in groups[ends])):
+        return np.inf
     chances = []
     for count in sorted({min(each, len(places)) for each in _WINDOWS}):
         own = nearest[:count]
