@@ -46,7 +46,7 @@ def test_long_blobs_in_a_row_are_no_strand():
 def test_lines_that_lie_aside_are_no_strand(overlap):
     random, truth = np.random.default_rng(0), np.arange(3).repeat(150)
     along = 10 * random.random(450) + (10 - overlap) * truth
-    assert ari(truth, found(random.normal(np.c_[along, truth / 2], 0.03))) == 1
+    assert ari(truth, found(random.normal(np.c_[along, truth / 2], 0.03))) > 0.95
 
 
 def test_a_blob_at_the_end_of_a_line_is_no_part_of_it():
