@@ -9,7 +9,7 @@ from popout.engine.jit import kernel
 from popout.engine.lanes import PAIR, WIDTH, load, store, widen, zero_row
 from popout.engine.laplacian import Edges, Laplacian, row_product
 from popout.engine.memory import aligned_zeros
-from popout.engine.threads import each_chunk, sum_chunks
+from popout.engine.threads import each_chunk, sharing_threads, sum_chunks
 from popout.engine.tiles import TILE, add_product, new_rows
 
 
@@ -56,11 +56,8 @@ def residual(operator: Laplacian, x: Array, values: Array, out: Array) -> tuple[
     """out = LX - MX diag(values). Returns its columns' norms by 1/M, and their dots with X."""
     shared = operator.edges, operator.ground, operator.mass
     rows = values.reshape(-1, 1, WIDTH).astype(x.dtype)
-    sums = [
-        sum_chunks(_residual, operator.size, *shared, *panel)
-        for panel in zip(x, rows, out, strict=True)
-    ]
-    squares, excesses = np.hstack(sums)
+    jobs = [(_residual, operator.size, *shared, *panel) for panel in zip(x, rows, out, strict=True)]
+    squares, excesses = np.hstack(sharing_threads(sum_chunks, jobs))
     return np.sqrt(squares), excesses
 
 

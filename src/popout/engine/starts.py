@@ -5,6 +5,7 @@ import numpy as np
 from popout.engine import blocks, smoother
 from popout.engine.arrays import Array
 from popout.engine.cycle import Cycle
+from popout.engine.dense import dense_eigenpairs
 from popout.engine.devices import Device, Vectors
 from popout.engine.lanes import WIDTH
 from popout.engine.laplacian import Laplacian
@@ -12,9 +13,10 @@ from popout.engine.lobpcg import ZERO, lobpcg
 from popout.engine.memory import aligned_empty, aligned_zeros
 from popout.engine.multigrid import Multigrid
 from popout.engine.steering import PlainSteering
-from popout.engine.threads import each_chunk
+from popout.engine.threads import each_chunk, sharing_threads
 
 _STEPS_PER_LEVEL = 2
+_DENSE_BLOCKS = 6  # A level of so many nodes for each vector is solved sooner densely.
 NOISE = 0.1
 _MOST_ON_HOST = 300_000  # Numbers in a block. Past that, a device's extra steps are quicker.
 
@@ -41,12 +43,17 @@ def coarse_start(multigrid: Multigrid, width: int, device: Device) -> Vectors:
     first = max(depth for depth, level in enumerate(levels) if depth == 0 or level.size > 3 * width)
     if first == 0:
         return device.put_block(random_start(levels[0], width))
-    if levels[first] is levels[-1]:
-        values = multigrid.values[1 : width + 1]
-        vectors = blocks.to_panels(multigrid.modes[:, 1 : width + 1], levels[0].precision)
+    if (level := levels[first]) is levels[-1] or level.size <= _DENSE_BLOCKS * width:
+        values, modes = (
+            (multigrid.values, multigrid.modes)
+            if level is levels[-1]
+            else dense_eigenpairs(level.matrix().toarray(), level.mass)
+        )
+        values = np.maximum(values[1 : width + 1], 0)
+        vectors = blocks.to_panels(modes[:, 1 : width + 1], level.precision)
     else:
-        start = random_start(levels[first], width)
-        found = lobpcg(levels[first], PlainSteering(multigrid, first), start, width, None, 8)
+        start = random_start(level, width)
+        found = lobpcg(level, PlainSteering(multigrid, first), start, width, None, 8)
         values, vectors = found.values, found.vectors
     for depth in range(first - 1, -1, -1):
         if device.lifted is not None and (depth == 0 or levels[depth].size * width > _MOST_ON_HOST):
@@ -67,18 +74,19 @@ def _refine(multigrid: Multigrid, depth: int, coarse: Array, values: Array) -> A
     """
     level, transfer = multigrid.levels[depth], multigrid.transfers[depth]
     panels = aligned_zeros((len(coarse), level.size, WIDTH), level.precision)
-    # Zeros that are never written take no memory.
-    spare, nothing = (
-        make((level.size, WIDTH), level.precision) for make in (aligned_empty, np.zeros)
-    )
+    nothing = np.zeros((level.size, WIDTH), level.precision)  # Never written, it takes no memory.
     sweep = (level.edges, level.diagonal, level.ground, level.mass, nothing[:1]), transfer.parents
-    for seed, (panel, source) in enumerate(zip(panels, coarse, strict=True)):
+
+    def refine(seed: int, panel: Array, source: Array) -> None:
         if values[-1] < 0.1 * transfer.lowest_lost:
             source += _smooth_noise(multigrid, depth + 1, values[-1], seed)
         else:
             panel += _smooth_noise(multigrid, depth, values[-1], seed)
+        spare = aligned_empty(panel.shape, panel.dtype)
         each_chunk(smoother.sweep_backward, level.size, *sweep, source, nothing, panel, spare)
         each_chunk(smoother.sweep_backward, level.size, *sweep, nothing, nothing, spare, panel)
+
+    sharing_threads(refine, list(zip(range(len(panels)), panels, coarse, strict=True)))
     return panels
 
 
