@@ -50,9 +50,8 @@ def test_results_do_not_depend_on_the_thread_count(monkeypatch):
     photo = skimage.data.chelsea()
     for threads in "125":
         monkeypatch.setenv("POPOUT_THREADS", threads)
-        results.append(
-            (po.embed(po.Points(points), n=18).vectors, po.figure(po.Image(photo)).saliency)
-        )
+        vectors = np.hstack([po.embed(po.Points(points), n=n).vectors for n in (6, 18)])
+        results.append((vectors, po.figure(po.Image(photo)).saliency))
     for vectors, saliency in results[1:]:
         np.testing.assert_array_equal(vectors, results[0][0])
         np.testing.assert_array_equal(saliency, results[0][1])

@@ -6,7 +6,7 @@ from answers import rough_grid
 
 from popout.engine import blocks, slabs, tiles
 from popout.engine.cycle import BlockCycle, Cycle
-from popout.engine.sparse import by_sign, canonical
+from popout.engine.sparse import canonical, side_of
 from popout.engine.system import System
 
 
@@ -77,6 +77,7 @@ def test_cycles_side_by_side_give_what_one_does(monkeypatch):
 def test_a_matrix_parts_by_sign(shift):
     matrix = canonical(sp.random_array((30, 30), density=0.2, rng=0))
     matrix.data = np.round(2 * matrix.data - 1 + shift, 1)
-    for side, sign in zip(by_sign(matrix), (1, -1), strict=True):
+    for sign in (1, -1):
+        side = side_of(matrix, sign)
         np.testing.assert_array_equal(side.toarray(), np.maximum(sign * matrix.toarray(), 0))
         assert side.data.all()

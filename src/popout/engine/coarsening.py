@@ -37,8 +37,8 @@ def coarsen(fine: Laplacian) -> tuple[Laplacian, Transfer]:
     coarse = Laplacian.from_rows(
         room[:count], counts, merged[1], merged[2], ground, mass, fine.precision
     )
-    ascending = np.empty_like(members)
-    each_chunk(_sort_members, count, parents, offsets, members, ascending)
+    ascending = members.copy()
+    each_chunk(lambda start, stop: ascending[offsets[start] : offsets[stop]].sort(), count)
     return coarse, Transfer(parents, offsets[: count + 1], members, ascending, veto)
 
 
@@ -66,19 +66,6 @@ def _list_members(parents: Array, count: int, parts: Array) -> tuple[Array, Arra
         members[offsets[parents[i] + 1]] = i
         offsets[parents[i] + 1] += 1
     return offsets, members, room
-
-
-@kernel
-def _sort_members(
-    start: int, stop: int, parents: Array, offsets: Array, members: Array, out: Array
-) -> None:
-    place, end, i = np.int64(offsets[start]), offsets[stop], np.int64(len(parents))
-    for k in range(start, stop):
-        i = np.minimum(i, np.int64(members[offsets[k]]))
-    while place < end:
-        out[place] = i
-        place += start <= parents[i] < stop
-        i += 1
 
 
 @kernel

@@ -18,6 +18,11 @@ _COARSEST = 160
 _OVERCORRECTION = 1.6
 
 
+def _solved(level: Laplacian) -> tuple[Array, Array]:
+    values, modes = dense_eigenpairs(level.matrix().toarray(), level.mass)
+    return np.maximum(values, 0), modes
+
+
 class Multigrid:
     """Levels from fine to coarse, and all the eigenpairs of the last. It never changes."""
 
@@ -29,9 +34,7 @@ class Multigrid:
             coarse, transfer = coarsen(self.levels[-1])
             self.levels.append(coarse)
             self.transfers.append(transfer)
-        last = self.levels[-1]
-        values, self.modes = dense_eigenpairs(last.matrix().toarray(), last.mass)
-        self.values = np.maximum(values, 0)
+        self.values, self.modes = _solved(self.levels[-1])
         self.visits = self._plan_visits()
         # Factors would compound down a chain of single visits and cost the cycle its definiteness.
         self.factors = np.where(np.r_[self.visits[:-1], 2] == 2, _OVERCORRECTION, 1.0)
@@ -47,6 +50,11 @@ class Multigrid:
             visits.append(2 if affordable and not settled else 1)
             reached *= visits[-1]
         return visits
+
+    def eigenpairs(self, depth: int) -> tuple[Array, Array]:
+        """All those of a small level."""
+        is_last = depth == len(self.transfers)
+        return (self.values, self.modes) if is_last else _solved(self.levels[depth])
 
     def steps(self, depth: int, again: int = 0) -> Iterator[tuple[int, int, int]]:
         """One visit to a level: each step's kind and depth, and whether it is a second visit."""

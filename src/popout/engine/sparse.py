@@ -49,17 +49,14 @@ def with_entries(pattern: Sparse, entries: Array) -> Sparse:
     return matrix
 
 
-def by_sign(matrix: Sparse) -> tuple[Sparse, Sparse]:
-    """The positive entries, and the magnitudes of the negative ones."""
-    sides = []
-    for sign in (1.0, -1.0):
-        pointers = np.zeros_like(matrix.indptr)
-        columns, entries = np.empty(matrix.nnz + 1, np.int32), np.empty(matrix.nnz + 1)
-        _copy_side(matrix.indptr, matrix.indices, matrix.data, sign, pointers, columns, entries)
-        for array in columns, entries:  # Room that is never written takes no memory.
-            array.resize(pointers[-1], refcheck=False)
-        sides.append(scipy.sparse.csr_array((entries, columns, pointers), matrix.shape))
-    return sides[0], sides[1]
+def side_of(matrix: Sparse, sign: float) -> Sparse:
+    """The magnitudes of the entries that have this sign."""
+    pointers = np.zeros_like(matrix.indptr)
+    columns, entries = np.empty(matrix.nnz + 1, np.int32), np.empty(matrix.nnz + 1)
+    _copy_side(matrix.indptr, matrix.indices, matrix.data, float(sign), pointers, columns, entries)
+    for array in columns, entries:  # Room that is never written takes no memory.
+        array.resize(pointers[-1], refcheck=False)
+    return scipy.sparse.csr_array((entries, columns, pointers), matrix.shape)
 
 
 def entry_rows(matrix: Sparse) -> Array:

@@ -5,7 +5,6 @@ import numpy as np
 from popout.engine import blocks, smoother
 from popout.engine.arrays import Array
 from popout.engine.cycle import Cycle
-from popout.engine.dense import dense_eigenpairs
 from popout.engine.devices import Device, Vectors
 from popout.engine.lanes import WIDTH
 from popout.engine.laplacian import Laplacian
@@ -44,12 +43,8 @@ def coarse_start(multigrid: Multigrid, width: int, device: Device) -> Vectors:
     if first == 0:
         return device.put_block(random_start(levels[0], width))
     if (level := levels[first]) is levels[-1] or level.size <= _DENSE_BLOCKS * width:
-        values, modes = (
-            (multigrid.values, multigrid.modes)
-            if level is levels[-1]
-            else dense_eigenpairs(level.matrix().toarray(), level.mass)
-        )
-        values = np.maximum(values[1 : width + 1], 0)
+        values, modes = multigrid.eigenpairs(first)
+        values = values[1 : width + 1]
         vectors = blocks.to_panels(modes[:, 1 : width + 1], level.precision)
     else:
         start = random_start(level, width)

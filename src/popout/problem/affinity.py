@@ -9,10 +9,10 @@ import scipy.sparse
 from popout.engine.arrays import Array, Sparse
 from popout.engine.ordering import breadth_first
 from popout.engine.sparse import (
-    by_sign,
     canonical,
     entry_rows,
     membership,
+    side_of,
     split_diagonal,
     submatrix,
     with_entries,
@@ -46,7 +46,8 @@ class Affinity:
     @classmethod
     def signed(cls, matrix: Sparse) -> "Affinity":
         """Positive entries attract and negative ones repel."""
-        return cls.of(*by_sign(canonical(matrix)))
+        matrix = canonical(matrix)
+        return cls.of(side_of(matrix, 1), side_of(matrix, -1))
 
     @property
     def size(self) -> int:

@@ -12,7 +12,7 @@ from popout.engine.arrays import Array, Sparse
 from popout.engine.jit import inlined, kernel
 from popout.engine.limits import check_edges, check_elements
 from popout.engine.memory import copied
-from popout.engine.sparse import by_sign, canonical, entry_rows, from_entries, split_diagonal
+from popout.engine.sparse import canonical, entry_rows, from_entries, side_of, split_diagonal
 from popout.engine.threads import each_chunk
 from popout.errors import InputError
 from popout.problem import Affinity
@@ -185,7 +185,7 @@ def _affinity(matrix: Sparse) -> Affinity:
     affinity = Affinity.signed(matrix if balanced else canonical((matrix + matrix.T) / 2))
     if balanced or is_symmetric(matrix):
         return affinity
-    return replace(affinity, directed=split_diagonal(by_sign(matrix)[0])[0])
+    return replace(affinity, directed=split_diagonal(side_of(matrix, 1))[0])
 
 
 @inlined

@@ -76,15 +76,14 @@ class PointCutter(Cutter):
         return Ridges(self._places, self._modes, self._view.points.neighbourhoods)
 
     @cached_property
-    def _parts(self) -> Recuts:
-        """The groups, with strands still in pieces. Their gaps are where to cut for a larger k."""
+    def _parts(self) -> Array:
+        """The groups, with strands still in pieces."""
         ridges = self._ridges.groups(THRESHOLDS.ridge)
-        return self._recuts_of(self._modes if ridges is None else ridges)
+        return self._modes if ridges is None else ridges
 
     @cached_property
     def _recuts(self) -> Recuts:
-        groups = self._joined(self._parts.shown)
-        return self._parts if groups.max() + 1 == self._parts.count else self._recuts_of(groups)
+        return self._recuts_of(self._joined(self._parts))
 
     def _recuts_of(self, groups: Array) -> Recuts:
         faint = _GAP * self._network.volumes.mean()
@@ -125,8 +124,10 @@ class PointCutter(Cutter):
         """Of the `flat` cut, the groups that were shown, and Gaussians fitted to either."""
         if (nested := self._by_centres(k)) is not None:
             return nested
+        recuts = self._recuts
+        if recuts.count < min(k, self._parts.max() + 1):  # More groups are cut at strands' gaps.
+            recuts = self._recuts_of(self._parts)
         # A slight neck counts once k bears it out. Ncut would rather halve a long group.
-        recuts = self._parts if k > self._recuts.count else self._recuts
         necks = self._at_necks(k) if k > recuts.count else None
         rivals = [recuts.groups(k, not is_told) if necks is None else necks]
         if flat is not None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.fitted.groups import THRESHOLDS
+from popout.scenes.axes import principal_axes
 
 _COUNTS = (10, 20, 40, 80, 160, 320)  # Points of each end.
 _ENOUGH = 40  # More are taken only while the ends have shown no direction.
@@ -19,11 +20,12 @@ def are_in_line(one: Array, other: Array) -> bool:
     for count in _COUNTS:
         sides = one[:count], other[:count]
         centred = np.vstack([side - side.mean(axis=0) for side in sides])
-        _, spreads, axes = np.linalg.svd(centred, full_matrices=False)
-        if len(spreads) < 2 or len(centred) < _COUNTS[0]:
+        if centred.shape[1] < 2 or len(centred) < _COUNTS[0]:
             return True
+        axes = principal_axes(centred, centred.shape[1])
+        spreads = (centred @ axes).std(axis=0)
         is_other = np.arange(len(centred)) >= len(sides[0])
-        squares, jump, error = _fitted(np.vstack(sides) @ axes.T, is_other)
+        squares, jump, error = _fitted(np.vstack(sides) @ axes, is_other)
         if (width := squares.mean() ** 0.5) > _MISFIT * before:
             return True
         before = width if count > _COUNTS[0] else before

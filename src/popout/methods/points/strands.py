@@ -12,6 +12,7 @@ from popout.fitted.groups import THRESHOLDS
 from popout.methods.points.strand_ends import are_in_line
 from popout.methods.points.valleys import hollowness
 from popout.rounding.moves import numbered
+from popout.scenes.axes import principal_axes
 
 _MOST_GROUPS = 40
 _WINDOWS = (20, 30, 45, 70, 110, 180, 300, 500, 1000)  # Points around a contact.
@@ -72,21 +73,27 @@ def _chance(places: Array, groups: Array, ends: Array) -> float:
     for count in sorted({min(each, len(places)) for each in _WINDOWS}):
         own = nearest[:count]
         along, aside = _straightened(offsets[own])
-        one, other = (along[groups[own] == group] for group in groups[ends])
-        if min(len(one), len(other)) and _is_strand(along, aside):
-            beyond = np.sort([np.mean(one > 0), np.mean(other > 0)])
-            if beyond[0] < _MINGLED and beyond[1] > 1 - _MINGLED:
-                sides = np.sort(-along[along < 0]), np.sort(along[along >= 0])
-                if _is_step(*sides):
-                    return np.inf
-                chances.append(_gap_chance(*sides))
+        meeting = (along[groups[own] == group] for group in groups[ends])
+        if not (_are_end_to_end(*meeting) and _is_strand(along, aside)):
+            continue
+        sides = np.sort(-along[along < 0]), np.sort(along[along >= 0])
+        if _is_step(*sides):
+            return np.inf
+        chances.append(_gap_chance(*sides))
     return min(chances, default=np.inf)
+
+
+def _are_end_to_end(one: Array, other: Array) -> bool:
+    """Whether each group keeps to its own side of the contact."""
+    if not (len(one) and len(other)):
+        return False
+    fewer, more = sorted(np.mean(each > 0) for each in (one, other))
+    return bool(fewer < _MINGLED and more > 1 - _MINGLED)
 
 
 def _straightened(offsets: Array) -> tuple[Array, Array]:
     """Places along a parabola through the points, and across it where they spread the most."""
-    centred = offsets - offsets.mean(axis=0)
-    turned = offsets @ np.linalg.svd(centred, full_matrices=False)[2].T
+    turned = offsets @ principal_axes(offsets, offsets.shape[1])
     chord = turned[:, 0] / (size := np.abs(turned[:, 0]).max() + 1e-300)
     powers = np.vander(chord, 3)
     bend = np.linalg.lstsq(powers, turned[:, 1:], rcond=None)[0]
