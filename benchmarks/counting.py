@@ -2,6 +2,7 @@
 
 import time
 
+import crowded_shapes
 import like_shapes
 import limbed_shapes
 import numpy as np
@@ -113,6 +114,10 @@ def like_objects(_):
 
 def limbed_objects(_):
     _by_family("Things with limbs", limbed_shapes)
+
+
+def crowded_objects(_):
+    _by_family("Things that cross or crowd", crowded_shapes)
 
 
 def _by_family(title, shapes):

@@ -66,7 +66,7 @@ def any_tool(random, width):
     return random.choice([worm, hook, hex_key, screw, chromosome, clip])(random, width)
 
 
-def _outline(random, shape, width, reach):
+def outline(random, shape, width, reach, angle=None):
     page = PIL.Image.new("L", (side := _FINER * int(2.6 * reach), side))
     pen, scale = PIL.ImageDraw.Draw(page), _FINER * reach * random.uniform(0.85, 1.1)
     if isinstance(strokes := shape(random, width), str):
@@ -77,7 +77,8 @@ def _outline(random, shape, width, reach):
         pen.line(places, 255, thick := max(round(own * scale), 2 * _FINER), "curve")
         for end in (places[0], places[-1]):
             pen.circle(end, thick / 2, 255)
-    return np.array(page.rotate(random.uniform(0, 360)).reduce(_FINER)) > 127
+    angle = random.uniform(0, 360) if angle is None else angle
+    return np.array(page.rotate(angle).reduce(_FINER)) > 127
 
 
 def strewn(random, shape, gap=3, touching=0):
@@ -85,7 +86,7 @@ def strewn(random, shape, gap=3, touching=0):
     reach, width = random.uniform(16, 36), random.uniform(0.1, 0.26)
     truth = np.zeros((int(10 * reach), int(13 * reach)), int)
     for id in range(1, random.integers(5, 21)):
-        own = np.argwhere(_outline(random, shape, width, reach))
+        own = np.argwhere(outline(random, shape, width, reach))
         room = ndimage.distance_transform_edt(truth == 0) if id > 1 else truth + np.inf
         least, most = (0, 1) if -id % 5 < touching else (gap, np.inf)
         for corner in random.integers(0, np.subtract(truth.shape, own.max(axis=0)), (2000, 2)):
@@ -130,7 +131,10 @@ def captioned(random, truth):
 
 
 def things(random, shape, look=grey, **spacing):
-    image, truth = look(random, strewn(random, shape, **spacing))
+    return filled(*look(random, strewn(random, shape, **spacing)))
+
+
+def filled(image, truth):
     for id, box in enumerate(ndimage.find_objects(truth), 1):
         if box:
             truth[box][ndimage.binary_fill_holes(truth[box] == id) & (truth[box] == 0)] = id

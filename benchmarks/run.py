@@ -42,6 +42,7 @@ BENCHMARKS = {
     "teaching": ("counting", True),
     "like_objects": ("counting", False),
     "limbed_objects": ("counting", False),
+    "crowded_objects": ("counting", False),
     "many_objects": ("counting", False),
     "scaling": ("clutter", False),
     "mattes": ("mattes", True),

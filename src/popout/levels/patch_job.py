@@ -28,6 +28,7 @@ from popout.scenes.tiling import (
 )
 
 _MARGIN = {2: 7.0, 3: 3.0}  # In typical radii.
+_UNDER = 6.0  # In half widths: how far a fibre may be hidden.
 _READ = {2: 1024, 3: 128}  # The side of what is read at once.
 
 
@@ -72,6 +73,9 @@ class PatchJob:
                 if 0 < at < image.shape[axis]:
                     seam = (axis, *corner(core)[:axis], at, *corner(core)[axis + 1 :])
                     faces[seam] = (lines[own] * (lines[own] == lines[past])).ravel()
+                    if fibre := self.search.fibre:
+                        reach = round(_UNDER * fibre.limb / steps[axis]) + 1
+                        _add_crossings(faces[seam], lines, max(own, past), reach)
         written = self._written(image, core, box, labels, found.saliency.reshape(patch.shape))
         return Pieces(traits_of(problem, found), *written[:2], faces, written[2])
 
@@ -161,6 +165,14 @@ class PatchJob:
             whole = tuple(each + span.start for each, span in zip(on, tile, strict=True))
             np.minimum.at(firsts, fine[on], np.ravel_multi_index(whole, image.shape))
         return pixels, firsts, at_ends
+
+
+def _add_crossings(face: Array, lines: Array, at: int, reach: int) -> None:
+    """A fibre may pass under another just at the seam, before line `at`. It is put on the `face`
+    between the places where it comes nearest from each side."""
+    sides = lines[max(at - reach, 0) : at][::-1], lines[at : at + reach]
+    for label in np.setdiff1d(np.intersect1d(*sides), np.r_[0, face]):
+        face[sum(np.argwhere(side == label)[0, 1] for side in sides) // 2] = label
 
 
 def _frame(box: Tile, whole: tuple[int, ...], shape: tuple[int, ...]) -> Array:

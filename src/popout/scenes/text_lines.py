@@ -18,6 +18,7 @@ _SPACE = 1.1  # The widest gap in a line, in heights.
 _LEVEL, _UPRIGHT = 0.05, 0.6  # How far from the baseline a letter ends; the share that end there.
 _FEWEST, _BY_BAR = 4, 2  # Letters on the baseline: of any line, and of a bar's legend.
 _UNLIKE = 0.25  # The range of their windings, or of their widths in heights. Like things have less.
+_SHAPES = 3  # The fewest different ones in a line.
 _BROKEN = 6.0  # In heights: how far a line may go on past what hides a part of it.
 _BAR, _UNDER = 5.0, 1.5  # A scale bar's length over its width; its gap, in letters' heights.
 _THICKER = 1.5  # The most that a stroke is, over the usual one in its line.
@@ -65,8 +66,16 @@ class _Line:
             return False
         if self.bars.any():
             return bool(level.sum() >= _BY_BAR)
+        if self._shapes(np.c_[self.sizes[self.own] / self.height, windings]) < _SHAPES:
+            return False
         is_long = level.sum() > _BY_BAR and widths[level].sum() > _LONG
         return bool((is_long or level.sum() >= _FEWEST) if counters.any() else is_long and is_small)
+
+    @staticmethod
+    def _shapes(looks: Array) -> int:
+        """How many differ from all before them. Parts that are laid out in a row repeat a few."""
+        is_same = np.abs(looks - looks[:, None]).max(axis=2) < _UNLIKE
+        return int((~np.tril(is_same, -1).any(axis=1)).sum())
 
     def characters(self) -> Array:
         blots, slack = self.blots, self.height / 2

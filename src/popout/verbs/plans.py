@@ -42,6 +42,7 @@ from popout.methods.objects.clumps import clumps, parted_by_hints, split_clumps
 from popout.methods.objects.holes import filled
 from popout.methods.objects.marked import with_marked
 from popout.methods.objects.specks import without_specks
+from popout.methods.objects.tips import with_tips_moved
 from popout.methods.pinned import pinned, settled
 from popout.methods.sharpened import hinted_parts, main_parts, sharpened
 from popout.problem import FIGURE, GROUND, Outcome, Problem
@@ -99,6 +100,7 @@ def image_objects(patches: Patches) -> Plan:
         *[Stage("split clumps", split_clumps)] * patches.search.split,
         Stage("fill holes", filled),
         Stage("outline marked objects", with_marked),
+        Stage("move tips", with_tips_moved),
         Stage("part at hints", parted_by_hints),
     )
     return (

@@ -16,9 +16,10 @@ from popout.levels.tiled import Tiled
 from popout.problem import FIGURE, Problem
 from popout.scenes.blots import find_blots
 from popout.scenes.image import Image, connected_parts
+from popout.scenes.panel_letters import panel_letters
 from popout.scenes.patch import grain_of
 from popout.scenes.text_lines import in_text
-from popout.scenes.tiling import Tile
+from popout.scenes.tiling import Tile, widened
 
 _DISLIKE = -0.08  # A little less than a dense preference at weight 1, which can so undo it.
 _LEAST_RADIUS = 1.5  # In blocks. Smaller objects run together into what may look like print.
@@ -65,6 +66,8 @@ def _erased(coarse: Image, boxes: list[Tile]) -> tuple[Array, Image]:
 
 def _letters(colours: Array) -> list[Tile]:
     """Their boxes, and that of a scale bar."""
-    chosen = in_text(blots := find_blots(colours), colours[..., 0])
-    corners = np.maximum(blots.lows[chosen] - _RIM, 0), blots.highs[chosen] + _RIM
-    return [tuple(map(slice, low, high)) for low, high in zip(*corners, strict=True)]
+    chosen = in_text(blots := find_blots(colours), lightness := colours[..., 0])
+    corners = zip(blots.lows[chosen], blots.highs[chosen], strict=True)
+    boxes = [tuple(map(slice, low, high)) for low, high in corners]
+    boxes += panel_letters(lightness, boxes)
+    return [widened(box, _RIM, lightness.shape)[0] for box in boxes]

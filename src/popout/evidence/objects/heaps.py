@@ -17,6 +17,7 @@ from popout.methods.objects.symmetry import is_symmetric
 _ALIKE, _MOTLEY = 0.04, 0.2  # Deviations in roundness.
 _CUSP = 1.5  # In radians: the turn of an outline where a round end meets a side.
 _CUSPS = 0.09  # Their number in each square of a limb's width.
+_COLONY = 25.0  # An area, in such squares.
 _THIN, _WIDE, _STOUT = 0.6, 1.4, 2.5  # Widths, in limbs.
 _LEAST_GRAIN = 1.5  # In squares of a limb's width.
 _GRAINS, _MOSTLY = 0.12, 0.4  # Shares of the area in grains.
@@ -36,6 +37,9 @@ class Shapes:
 
     def are_alike(self) -> bool:
         return len(self.things) >= FEWEST and self._spread < _ALIKE
+
+    def are_symmetric(self) -> bool:
+        return bool(np.mean([is_symmetric(own, self.steps) for own in self.things]) > 0.5)
 
     def are_of_one_make(self) -> bool:
         """Whether they are alike, and either symmetric or stouter in places than any grain."""
@@ -59,12 +63,13 @@ class Shapes:
         if self._in_grains > _MOSTLY and self._share_wider_than(_WIDE) < _BULGES:
             return True
         things, steps = self.things, self.steps
-        if self.are_alike() or np.mean([is_symmetric(own, steps) for own in things]) > 0.5:
+        if self.are_alike() or self.are_symmetric():
             return False
         cusps = sum((notches_of(own, steps, self._limb).turns > _CUSP).sum() for own in things)
         squares = self._pixels * steps.prod() / (2 * self._limb) ** 2
-        # One or two things cannot show that they are alike, so fewer cusps will do.
-        least = _CUSPS if len(things) >= FEWEST else _CUSPS / 2
+        # Fewer cusps will do in colonies that shed grains, and in things too few to be alike.
+        are_colonies = squares > _COLONY * len(things) and self.show_grains()
+        least = _CUSPS if len(things) >= FEWEST and not are_colonies else _CUSPS / 2
         return bool(cusps > least * squares and self._share_wider_than(_THIN) > 1 - _LEGS)
 
     def show_grains(self) -> bool:

@@ -11,6 +11,7 @@ from popout.evidence.shading import Shading
 from popout.evidence.teaching.taught import Taught
 from popout.levels.samples import Sample, unit_pixels
 from popout.levels.tiled import Tiled
+from popout.methods.objects.fibres import Fibre
 from popout.methods.objects.search import Search
 from popout.methods.objects.second_look import SecondLook
 from popout.methods.objects.sorts import Sorts
@@ -31,10 +32,14 @@ class Kind:
     sorts: Sorts | None = None  # If some objects have limbs.
     is_settled: bool = False  # Whether silhouettes gave its size, so it needs no second look.
     depth: float = 1.0  # Half an object's width, in radii.
+    fibre: Fibre | None = None  # If the things with limbs are fibres.
+    comb: float = 0.0  # In the units of the spacing: half the width below which a line is a hair.
 
     def search(self, min_size: int | None, split: bool) -> Search:
         sorts = self.sorts.over(self.radius) if self.sorts else None
-        return Search(min_size, split, self.uncut_size, self.own_turn, sorts)
+        fibre = self.fibre.over(self.radius) if self.fibre else None
+        comb = self.comb / self.radius
+        return Search(min_size, split, self.uncut_size, self.own_turn, sorts, fibre, comb)
 
     def after(self, look: SecondLook) -> "Kind":
         """A model's chances keep their scale."""

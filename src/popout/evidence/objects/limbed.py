@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from popout.engine.arrays import Array
 from popout.evidence.objects.heaps import Shapes
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.mixtures import among_limbed
@@ -18,6 +19,7 @@ from popout.evidence.objects.wholes import FEWEST, of_wholes
 from popout.evidence.plain_ground import shading_of
 from popout.levels.samples import Sample, pyramid
 from popout.methods.objects.limbs import are_chains
+from popout.methods.objects.sorts import Sort
 
 _RESOLVED = 4.0  # In a sample's pixels: half the width of a limb that it shows well.
 _WIDE = 1536  # In a sample's pixels: the side of a window that holds many things whole.
@@ -68,6 +70,12 @@ def with_limbs(
 
 def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind | None:
     """Things that differ in colour may show better by being unlike the ground."""
+    is_wider = unlike.chosen.sum() > _WIDER * own.chosen.sum()
+    best = unlike if is_wider and (own.is_ragged or own.contrast < LOW * unlike.contrast) else own
+    if best.fibres and not (own.holds(best.chosen) or unlike.holds(best.chosen)):
+        kind = _settled(best, best.fibres.each, compact_sort(best.things, best.sample.steps))
+        if not (_are_hosts(best, kind, voted) or _are_beads(best, best.fibres.usual.limb)):
+            return replace(kind, fibre=best.fibres.usual)
     # A stain that is not there leaves the faint, round speckles of compression.
     is_compact = (
         len(own.things) >= FEWEST and not own.limbed and own.contrast > LOW * unlike.contrast
@@ -75,28 +83,35 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
     # What seemed a caption may be the brightest of many like things.
     if is_compact and not (own.are_a_caption() and len(unlike.limbed) == len(unlike.things)):
         return None
-    is_wider = not own.limbed or unlike.chosen.sum() > _WIDER * own.chosen.sum()
-    best = unlike if is_wider and unlike.limbed else own
+    best = unlike if (is_wider or not own.limbed) and unlike.limbed else own
     if not best.limbed or own.holds(best.chosen) or unlike.holds(best.chosen):
         return None
-    steps = best.sample.steps
-    kind = Kind(best.view, 0, best.contrast, best.level(0.5), shading=best.shading, is_settled=True)
-    compact = compact_sort(best.things, steps)
-    kind = of_wholes(kind, singles := singles_of(best.limbed, steps, compact), best.sample)
+    compact = compact_sort(best.things, steps := best.sample.steps)
+    kind = _settled(best, singles := singles_of(best.limbed, steps, compact), compact)
     shapes, sort = Shapes(best.limbed, steps), median_sort(singles, steps)
     if shapes.are_among_hairs() or (_are_hosts(best, kind, voted) and not shapes.are_alike()):
         return None
-    rises = (best.heights - best.ground) / best.contrast
-    if not shapes.are_branched() and are_chains(best.chosen, rises, sort.limb, steps):
+    if not shapes.are_branched() and _are_beads(best, sort.limb):
         return None
     if shapes.may_be_heaps() and not Shapes(singles, steps).are_of_one_make():
         if shapes.show_grains():
-            return replace(kind, radius=_GRAIN * sort.limb, depth=1.0, uncut_size=0.0)
+            return replace(kind, radius=_GRAIN * sort.limb, depth=1.0, uncut_size=0.0, sorts=None)
         # Where many heaps lie, some of what is heaped lies alone.
         if compact or len(best.limbed) < _MANY:
             return None
-    sorts = sorts_of(singles, steps, compact, are_most=True)
-    return replace(kind, uncut_size=sorts.largest, sorts=sorts)
+    return kind
+
+
+def _settled(shapes: Silhouettes, singles: list[Array], compact: Sort | None) -> Kind:
+    sorts = sorts_of(singles, shapes.sample.steps, compact, are_most=True)
+    kind = Kind(shapes.view, 0, shapes.contrast, shapes.level(0.5), shading=shapes.shading)
+    kind = of_wholes(kind, singles, shapes.sample)
+    return replace(kind, uncut_size=sorts.largest, sorts=sorts, is_settled=True)
+
+
+def _are_beads(shapes: Silhouettes, limb: float) -> bool:
+    rises = (shapes.heights - shapes.ground) / shapes.contrast
+    return are_chains(shapes.chosen, rises, limb, shapes.sample.steps)
 
 
 def _are_hosts(shapes: Silhouettes, kind: Kind, voted: Kind) -> bool:

@@ -15,7 +15,7 @@ _RAGGED = 0.93  # A roundness. A plain bar has more.
 _LIMBS = (0.25, 0.8)  # Over the compact things' width: the most of a fibre, the least of a heap.
 _SCRAP = 0.25  # An area, over theirs.
 _HAIR = 60.0  # A length, in widths.
-_LONG = 5.0  # A length, over the root of their area.
+_SHORT, _LONG = 1.1, 5.0  # Lengths, over the root of their area.
 _FINEST = 0.4  # In radii: the least depth that sets the size of the pixels.
 _FIBRES = 3  # So few thin things are dirt.
 
@@ -27,12 +27,15 @@ def among_limbed(kind: Kind, shapes: Silhouettes) -> Kind:
     if not limbed or not (compact := compact_sort(things, steps)):
         return kind
     area, limb = median_sort(singles := singles_of(limbed, steps, compact), steps)
+    own, side = Shapes(singles, steps), compact.area**0.5
+    length = np.median([np.hypot(*each.shape * steps) for each in singles])
     is_dirt = limb < _LIMBS[0] * compact.limb and len(limbed) <= _FIBRES
-    is_dirt |= area > _HAIR * (2 * limb) ** 2 or area < _SCRAP * compact.area
+    is_dirt |= area > _HAIR * (2 * limb) ** 2
+    is_made = len(limbed) > _FIBRES and own.are_symmetric()
+    is_dirt |= area < _SCRAP * compact.area and length < _SHORT * side and not is_made
     # A hair that lies across compact things makes one long shape with them.
-    length = np.median([np.hypot(*own.shape * steps) for own in singles])
-    is_dirt |= length > _LONG * compact.area**0.5 and not Shapes(singles, steps).are_alike()
-    is_heap = limb > _LIMBS[1] * compact.limb and not Shapes(singles, steps).are_of_one_make()
+    is_dirt |= length > _LONG * side and not own.are_alike()
+    is_heap = limb > _LIMBS[1] * compact.limb and not own.are_of_one_make()
     if is_dirt or is_heap:
         return kind
     depth = float(np.clip(2 * limb / kind.radius, _FINEST, 1))

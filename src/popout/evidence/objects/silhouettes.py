@@ -9,6 +9,7 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 from popout.engine.arrays import Array
+from popout.evidence.objects.tangles import Fibres, fibres_of
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import OUTSIDE, smoothed
 from popout.evidence.objects.wholes import of_all_sizes
@@ -52,13 +53,36 @@ class Silhouettes:
         return self.ground + share * self.contrast
 
     @cached_property
-    def things(self) -> list[Array]:
-        """Some of them, each within its box. There are none unless they lie apart, and are bold."""
+    def _parts(self) -> tuple[Array, Array, Array]:
+        """Their numbers and sizes, and which of them count. None do unless they lie apart, and are
+        bold."""
         if self.contrast <= _BOLD * self.noise or self.chosen.sum() > _CROWDED * self.kept.sum():
-            return []
+            return np.zeros(self.chosen.shape, int), np.ones(1, int), np.zeros(1, bool)
         sizes = np.bincount((parts := connected_parts(self.chosen))[self.chosen])
-        is_thing = sizes > _CRUMB * np.quantile(sizes, 0.25, weights=sizes, method="inverted_cdf")
-        is_thing[on_frame(parts)] = False  # What the frame cuts has no shape of its own.
+        least = _CRUMB * np.quantile(sizes, 0.25, weights=sizes, method="inverted_cdf")
+        return parts, sizes, sizes > least
+
+    @cached_property
+    def is_ragged(self) -> bool:
+        """Whether most of their area is in shapes that are."""
+        parts, sizes, _ = self._parts
+        return bool(sizes @ may_have_limbs(moments(parts), self.sample.steps) > _MOST * sizes.sum())
+
+    @cached_property
+    def fibres(self) -> Fibres | None:
+        """Long ones run off the frame, so what that cuts counts too."""
+        if not self.is_ragged or self.are_a_caption():
+            return None
+        parts, sizes, is_thing = self._parts
+        some = of_all_sizes(parts, np.flatnonzero(is_thing), sizes, _TRIED)
+        return fibres_of([own for _, own in some], self.sample.steps)
+
+    @cached_property
+    def things(self) -> list[Array]:
+        """Some of them, each within its box."""
+        parts, sizes, is_thing = self._parts
+        # What the frame cuts has no shape of its own.
+        is_thing = is_thing & ~np.isin(np.arange(len(sizes)), on_frame(parts))
         if sizes[ids := np.flatnonzero(is_thing)].sum() < _MOST * sizes.sum():
             return []
         # Nor has what a mask cuts, though a tight box touches the one thing in it.

@@ -6,9 +6,10 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.methods.objects.limbs import has_limbs
+from popout.methods.objects.lobes import ELLIPSE
 from popout.methods.objects.notches import notches_of, sharp_notches
 from popout.methods.objects.roundness import roundness_of
-from popout.methods.objects.sorts import Sort, Sorts, sort_of
+from popout.methods.objects.sorts import Sort, Sorts, plugged, sort_of
 from popout.methods.objects.symmetry import is_symmetric
 
 _SMOOTH = 0.95  # A roundness.
@@ -21,8 +22,10 @@ _WIDER = 1.3  # Than the thinnest fifth. Beside compact things, what is wider ho
 
 
 def compact_sort(things: list[Array], steps: Array) -> Sort | None:
-    """That of the smooth, convex things."""
-    convex = (own for own in things if roundness_of(own) > _SMOOTH)
+    """That of the smooth, convex things, and of nuts and washers."""
+    rings = (each for own in things if (each := plugged(own)).sum() > own.sum())
+    convex = [own for own in things if roundness_of(own) > _SMOOTH]
+    convex += [own for own in rings if roundness_of(own) > ELLIPSE]
     lone = [own for own in convex if not sharp_notches(own, steps) and not has_limbs(own, steps)]
     return median_sort(lone, steps) if lone else None
 

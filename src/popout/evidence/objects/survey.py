@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
+from popout.evidence.objects.hairy import among_hairs
 from popout.evidence.objects.halves import as_halves
 from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.limbed import with_limbs
@@ -116,7 +117,8 @@ def kind_of(
     halved = (
         None if is_opposite or by_marks else as_halves(kind, views[2], finer(whole, kind.radius))
     )
-    limbed = kind if halved else limbs_beside(kind)
+    hairy = None if is_opposite or halved else among_hairs(kind, closest(samples, kind.radius))
+    limbed = hairy or (kind if halved else limbs_beside(kind))
     if not limbed.is_settled:
         kind = limbed
     # Marks on limbs vote for their tips and joints too.

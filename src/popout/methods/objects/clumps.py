@@ -8,7 +8,8 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
 from popout.methods.objects.basins import cut_at_necks, soft_rises
-from popout.methods.objects.contacts import are_limbed, cut_at_contacts
+from popout.methods.objects.contacts import are_limbed, cut_at_contacts, untangled
+from popout.methods.objects.hairs import combed
 from popout.methods.objects.holes import with_holes
 from popout.methods.objects.neckless import cut_without_necks
 from popout.methods.objects.roundness import typical_size
@@ -24,8 +25,10 @@ from popout.scenes.pixel_affinity import PixelScales, pixel_affinity
 
 def clumps(problem: Problem, _: Outcome | None) -> Outcome:
     """Labels that number the connected parts of what is preferred, with 0 for the ground."""
-    patch, leaning = patch_of(problem), problem.leaning
+    patch, leaning = searched_patch(problem), problem.leaning
     chosen = (leaning > 0).reshape(patch.shape)
+    if comb := patch.search.comb:
+        chosen = combed(chosen, patch.steps, comb)
     chosen |= widening_marks(problem, chosen)
     labels = connected_parts(with_holes(problem, chosen) & patch.kept)
     return Outcome(labels.ravel(), np.minimum(np.abs(leaning), 1), leaning)
@@ -35,6 +38,8 @@ def split_clumps(problem: Problem, found: Outcome | None) -> Outcome:
     assert found is not None
     patch = searched_patch(problem)
     labels = found.labels.reshape(patch.shape)
+    if fibre := patch.search.fibre:
+        labels = untangled(problem, labels, fibre)
     if sorts := patch.search.sorts:
         labels = cut_at_contacts(patch, labels, sorts)
         if sorts.are_most:

@@ -4,13 +4,16 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
+from popout.methods.objects.fibres import Fibre, by_fibres
 from popout.methods.objects.limbs import has_limbs, may_have_limbs
+from popout.methods.objects.midlines import as_places
 from popout.methods.objects.roundness import moments, roundness_of
 from popout.methods.objects.seams import cuts_of
-from popout.methods.objects.search import SearchedPatch
-from popout.methods.objects.sorts import MOST, Sort, Sorts, depths_in, sort_of
+from popout.methods.objects.search import SearchedPatch, searched_patch
+from popout.methods.objects.sorts import MOST, Sorts, depths_in, plugged, sort_of
 from popout.methods.objects.symmetry import is_symmetric
-from popout.scenes.tiling import widened
+from popout.problem import Problem
+from popout.scenes.tiling import corner, widened
 
 _THICK = 1.35  # What is this much wider than each sort is a larger thing, and no clump.
 _REACH = 0.6  # That of a notch, in half widths.
@@ -50,7 +53,7 @@ def cut_at_contacts(patch: SearchedPatch, labels: Array, sorts: Sorts) -> Array:
         filled = labels[box := widened(box, 1, labels.shape)[0]] == label
         if not (parts := ndimage.label(filled & (patch.smooth[box] > 0))[0]).any():
             continue
-        own = parts == np.bincount(parts[parts > 0]).argmax()
+        own = plugged(parts == np.bincount(parts[parts > 0]).argmax())
         if (pieces := _halves(own, patch.steps, sorts)) is not None:
             count += 1
             ids = np.array([0, label, count])
@@ -59,10 +62,26 @@ def cut_at_contacts(patch: SearchedPatch, labels: Array, sorts: Sorts) -> Array:
     return labels
 
 
+def untangled(problem: Problem, labels: Array, fibre: Fibre) -> Array:
+    """Each clump falls into its fibres."""
+    found, count, patch = labels.copy(), labels.max(), searched_patch(problem)
+    fibre = fibre.over((steps := patch.steps).min())
+    for label, tight in enumerate(ndimage.find_objects(labels), 1):
+        filled = labels[box := widened(tight, 1, labels.shape)[0]] == label
+        if not (own := filled & (patch.smooth[box] > 0)).any():
+            continue
+        linked = problem.together[(labels.flat[problem.together] == label).all(axis=1)]
+        places = np.stack(np.unravel_index(linked, labels.shape), axis=-1) - corner(box)
+        if (pieces := by_fibres(own, steps, fibre, as_places(places, steps))).max() > 1:
+            ids = np.r_[0, label, count + np.arange(1, pieces.max())]
+            found[box][filled], count = ids[_spread(pieces, steps)[filled]], ids.max()
+    return found
+
+
 def _spread(pieces: Array, steps: Array) -> Array:
-    """To their rims and their own holes. What lies between the two is ground."""
+    """To their rims and their own holes. What lies between them is ground."""
     is_gap = ndimage.binary_fill_holes(pieces > 0)
-    for piece in (1, 2):
+    for piece in range(1, pieces.max() + 1):
         is_gap &= ~ndimage.binary_fill_holes(pieces == piece)
     return pieces[tuple(ndimage.distance_transform_edt(pieces == 0, steps, False, True))] * ~is_gap
 
@@ -71,7 +90,7 @@ def _halves(own: Array, steps: Array, sorts: Sorts) -> Array | None:
     """By the shortest cut that leaves about a whole number of things each side."""
     clump = sort_of(own, steps, depths := depths_in(own, steps))
     areas, limbs = np.transpose(sorts.each)
-    if _is_one(clump, sorts) or clump.limb > _THICK * limbs.max() or clump.area > MOST * max(areas):
+    if sorts.is_one(clump) or clump.limb > _THICK * limbs.max() or clump.area > MOST * max(areas):
         return None
     if is_symmetric(own, steps, along_spine=True) and has_limbs(own, steps):
         return None
@@ -92,8 +111,3 @@ def _halves(own: Array, steps: Array, sorts: Sorts) -> Array | None:
         if (cost := sum(costs) + length / min(widths)) < least:
             best, least = pieces, cost
     return best
-
-
-def _is_one(clump: Sort, sorts: Sorts) -> bool:
-    counts, is_small = sorts.make_up(clump)[0], clump.area < sorts.largest * sorts.limbed.area
-    return is_small if counts[0] == counts.sum() else counts.sum() == 1

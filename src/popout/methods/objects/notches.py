@@ -12,6 +12,7 @@ from skimage.measure import find_contours
 
 from popout.engine.arrays import Array
 from popout.fitted.objects import FITTED
+from popout.methods.objects.midlines import as_places, places_of
 from popout.methods.objects.roundness import moments, roundness, roundness_of
 from popout.rounding.moves import numbered
 
@@ -98,7 +99,7 @@ def between_notches(own: Array, notches: Notches, heights: Array, steps: Array) 
 
 def seam_between(solid: Array, start: complex, end: complex, steps: Array) -> Array | None:
     """The pixels along the line between two notches, unless it leaves the `solid` ones."""
-    pixels = np.moveaxis(np.indices(solid.shape), 0, -1) * steps / steps.min() @ [1j, 1]
+    pixels = as_places(np.moveaxis(np.indices(solid.shape), 0, -1), steps)
     length, side = abs(end - start), steps.max() / steps.min()
     turned = (pixels - start) * length / (end - start)
     on_line = np.abs(turned.imag) < _SEAM * side
@@ -119,7 +120,7 @@ def are_cut_in(own: Array, start: complex, end: complex, steps: Array) -> bool:
     """Whether two notches were cut into the sides of one straight bar. Both halves are then as wide
     at their far ends as anywhere, and a little narrower beside them. The notches of two things that
     touch are made by their corners or their tips."""
-    places = np.argwhere(own) * steps / steps.min() @ [1j, 1]
+    places = places_of(own, steps)
     axis = np.exp(0.5j * np.angle(((places - places.mean()) ** 2).sum()))
     turned = (places - (start + end) / 2) / axis
     for half in (turned[turned.real > 0], turned[turned.real < 0]):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from popout.engine.arrays import Array
+from popout.methods.objects.fibres import Fibre
 from popout.methods.objects.sorts import Sorts
 from popout.problem import Problem
 from popout.scenes.patch import Patch
@@ -17,6 +18,8 @@ class Search:
     uncut_size: float = 0.0  # In typical objects. What is smaller is cut only into ellipses.
     own_turn: float = 0.0  # In radians: that of a typical object's own notches.
     sorts: Sorts | None = None  # In typical radii, if some objects have limbs.
+    fibre: Fibre | None = None  # In typical radii, if they are fibres.
+    comb: float = 0.0  # In typical radii: half the width below which a line is a hair.
 
 
 @dataclass(eq=False)

@@ -12,8 +12,10 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
+from popout.methods.objects.roundness import moments, roundness
 
 MOST = 14  # Things in a clump.
+_ROUND_HOLE, _PINHOLE = 0.97, 30  # A roundness; and pixels, of which so few show no shape.
 _SLACK = 0.15  # A misfit in width that tells nothing. Blur and glints change widths.
 
 
@@ -47,11 +49,26 @@ class Sorts:
         best = np.where(counts.sum(axis=1) <= most, misfits, np.inf).argmin()
         return counts[best], float(misfits[best])
 
+    def is_one(self, clump: Sort) -> bool:
+        counts, is_small = self.make_up(clump)[0], clump.area < self.largest * self.limbed.area
+        return bool(is_small if counts[0] == counts.sum() else counts.sum() == 1)
+
     @cached_property
     def _heaps(self) -> tuple[Array, Array]:
         counts = np.indices((MOST + 1,) * len(self.each)).reshape(len(self.each), -1).T[1:]
         areas, limbs = np.transpose(self.each)
         return counts, np.c_[counts @ areas, counts @ (areas * limbs) / (counts @ areas)]
+
+
+def plugged(own: Array) -> Array:
+    """With its round holes filled, as those of nuts and washers. Gaps in a clump have corners, and
+    the counters of letters are wide beside their walls."""
+    holes, count = ndimage.label(ndimage.binary_fill_holes(own) & ~own)
+    if not count:
+        return own
+    sums, wall = moments(holes)[1:], 2 * depths_in(own, np.ones(2)).max()
+    is_round = (roundness(sums) > _ROUND_HOLE) | (sums[:, 0, 0] < _PINHOLE)
+    return own | np.r_[False, is_round & (sums[:, 0, 0] < np.pi * wall**2)][holes]
 
 
 def depths_in(own: Array, steps: Array) -> Array:
@@ -62,5 +79,6 @@ def depths_in(own: Array, steps: Array) -> Array:
 
 def sort_of(own: Array, steps: Array, depths: Array | None = None) -> Sort:
     """A piece of a clump may go by the clump's `depths`."""
-    depths = depths_in(own, steps) if depths is None else depths
+    if depths is None:
+        depths = depths_in(own := plugged(own), steps)
     return Sort(float(own.sum() * steps.prod()), float(2 * depths[own].mean()))

@@ -1,0 +1,67 @@
+"""Whether compact things lie among hairs, or on a grid."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+from popout.evidence.objects.kind import Kind
+from popout.evidence.objects.votes import OUTSIDE
+from popout.levels.samples import Sample
+from popout.methods.objects.hairs import thin_parts
+from popout.methods.objects.roundness import moments, roundness
+from popout.scenes.image import connected_parts
+from popout.scenes.patch import borders, on_frame
+
+_FOOT = -0.2  # In contrasts. Blur leaves a thin line lower than the things.
+_CORE = 0.5  # In radii: the least depth of a thing.
+_COMB = 0.6  # Of their usual depth.
+_LONG = 6.0  # A hair's extent, in radii.
+_SLENDER = 16.0  # Its length, in widths. Screws have less.
+_FINE = 0.62  # Its width, over that of the comb.
+_MOST = 0.4  # The share of all that is thin.
+_LOOSE, _COMPACT = 0.5, 0.9  # Roundnesses: of a shape that may hold a hair, and of a thing.
+_LONE = 0.2  # The share of the things that no hair touches.
+
+
+def among_hairs(kind: Kind, sample: Sample) -> Kind | None:
+    """With a comb that parts the things from the hairs, if any touch them or the frame."""
+    steps, radius = sample.steps, kind.radius
+    if len(steps) != 2:
+        return None
+    shapes = connected_parts(
+        chosen := (kind.heights(sample) > _FOOT) & (sample.marks > OUTSIDE / 2)
+    )
+    sums = moments(shapes)[1:]
+    if not ((roundness(sums) < _LOOSE) & (sums[:, 0, 0] * steps.prod() > radius**2)).any():
+        return None
+    depths = ndimage.distance_transform_edt(chosen, steps)
+    cores = connected_parts(depths > _CORE * radius)
+    if (count := cores.max()) < 2:
+        return None
+    tops = ndimage.maximum(depths[cores > 0], cores[cores > 0], np.arange(count) + 1)
+    thin, extents = thin_parts(chosen, steps, comb := _COMB * float(np.median(tops)))
+    areas, lengths = _areas_and_lengths(thin, steps)
+    is_hair = (extents > _LONG * radius) & (lengths**2 > _SLENDER * areas)
+    is_hair &= areas < _FINE * 2 * comb * lengths
+    if areas[is_hair].sum() <= _MOST * areas[1:].sum():
+        return None
+    bodies = connected_parts(chosen & (thin == 0))
+    sums = moments(bodies)
+    is_body = sums[:, 0, 0] * steps.prod() > radius**2
+    is_touching = ndimage.maximum_filter(is_hair[thin], 3) & is_body[bodies]
+    touched, hosts = (len(np.unique(each[is_touching])) for each in (bodies, shapes))
+    # Tails and legs hang on one thing each, and all have them.
+    is_shared = touched > 2 * hosts or touched <= (1 - _LONE) * is_body.sum()
+    is_stray = touched or is_hair[on_frame(thin)].any()
+    if not (is_stray and is_shared and np.median(roundness(sums[is_body])) > _COMPACT):
+        return None
+    return replace(kind, comb=comb)
+
+
+def _areas_and_lengths(parts: Array, steps: Array) -> tuple[Array, Array]:
+    """Half the outline is the length, however a hair winds or crosses others."""
+    sizes, sides = np.bincount(parts.ravel()), np.concatenate(borders(parts))
+    faces = np.bincount(parts.flat[sides], minlength=len(sizes))
+    return sizes * steps.prod(), faces * steps.mean() * np.pi / 8

@@ -1,0 +1,123 @@
+"""Things that cross, lie under hairs, or stand in rows."""
+
+import crowded_shapes
+import limbed_shapes
+import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+import pytest
+import zarr
+from scipy import ndimage
+from things import object_f1
+
+import popout as po
+from popout.scenes import tiling
+
+LONE = [[(30 + 40 * k, 20), (60 + 40 * k, 115)] for k in range(4)]
+
+
+def found(image, *biases, **options):
+    return po.objects(po.Image(image), *biases, **options).labels
+
+
+def drawn(lines, discs=(), width=5, size=(400, 300)):
+    """Lines and discs are given by x and y."""
+    pen = PIL.ImageDraw.Draw(page := PIL.Image.new("L", size))
+    for id, line in enumerate(lines, 1):
+        pen.line(line, id, width, "curve")
+    for id, centre in enumerate(discs, len(lines) + 1):
+        pen.circle(centre, 11, id)
+    truth = np.array(page).astype(int)
+    image = ndimage.gaussian_filter(0.2 + 0.6 * (truth > 0), 0.7)
+    return np.random.default_rng(0).normal(image, 0.01), truth
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"),
+    [
+        ("Fibres, some touching", 5),
+        ("Fibres that cross", 2),
+        ("Sticks that cross, in a photo", 5),
+        ("Worms that cross", 9),
+        ("Roots, which branch", 1),
+        ("Nuts among screws", 5),
+        ("Mixed parts in a row", 8),
+        ("Mixed parts in a row", 6),
+        ("Rice under hairs", 1),
+        ("Coins under hairs", 3),
+        ("Cells on a counting grid", 0),
+        ("Coins beside a panel's letter", 1),
+        ("Worms beside a panel's letter", 0),
+    ],
+)
+def test_each_is_one_object(name, seed):
+    image, truth = crowded_shapes.drawn(name, seed)
+    assert object_f1(truth, found(image)) == 1
+
+
+@pytest.mark.parametrize("seed", [2, 5])
+def test_colonies_of_rods_are_neither_objects_nor_hairs(seed):
+    image, truth = crowded_shapes.drawn("Rods in colonies", seed)
+    assert object_f1(truth, found(image)) > 0.8
+
+
+def test_fibres_that_all_cross_and_run_off_the_frame():
+    lines = [[(0, 30 + 60 * k), (400, 280 - 45 * k)] for k in (0, 1, 4)]
+    lines += [[(40 + 100 * k, 0), (90 + 85 * k, 300)] for k in range(4)]
+    image, truth = drawn(lines)
+    assert object_f1(truth, found(image)) == 1
+    assert found(image, split=False).max() == 1
+
+
+def test_fibres_on_tall_pixels():
+    image, truth = crowded_shapes.drawn("Fibres that cross", 1)
+    assert object_f1(truth[::2], po.objects(po.Image(image[::2], spacing=(2, 1))).labels) == 1
+
+
+def test_a_crossing_on_a_chunk_s_border(tmp_path, monkeypatch):
+    image, truth = drawn([*LONE, [(210, 170), (300, 215)], [(235, 240), (270, 150)]])
+    monkeypatch.setattr(tiling, "_SIDE", {2: 64, 3: 32})
+    zarr.save_array(tmp_path / "in.zarr", image)
+    stored = po.in_chunks("objects", tmp_path / "in.zarr", tmp_path / "out.zarr", channel_axis=None)
+    assert stored.labels.nchunks >= 8 and object_f1(truth, stored.labels[:]) == 1
+
+
+def test_a_must_link_turns_a_crossing_into_two_that_graze():
+    grazing = [[(150, 200 + 15 * side), (200, 200), (250, 200 + 15 * side)] for side in (-1, 1)]
+    image, _ = drawn(LONE + grazing)
+    ends = [188, 188, 212, 212], [160, 240, 160, 240]
+    a, b, c, d = found(image)[ends]
+    assert a == d != b == c
+    a, b, c, d = (labels := found(image, po.MustLink([[(188, 160), (188, 240)]])))[ends]
+    assert a == b != c == d and labels.max() == 6
+
+
+def test_a_must_link_to_a_tip_moves_it_and_one_between_middles_joins():
+    image, _ = drawn([*LONE, [(150, 200), (250, 200)], [(200, 200), (200, 295)]])
+    before = found(image)
+    assert before.max() == 6 and before[200, 200] == before[200, 160] != before[263, 200]
+    after = found(image, po.MustLink([[(263, 200), (200, 200)]]))
+    assert after.max() == 6 and after[200, 200] == after[263, 200] != after[200, 160]
+    assert found(image, po.MustLink([[(263, 200), (200, 160)]])).max() == 5
+
+
+def test_tails_are_no_hairs():
+    heads = [(40, 30 + 45 * k) for k in range(6)]
+    image, _ = drawn([[head, (200, head[1] + 10)] for head in heads], heads, width=3)
+    labels = found(image)
+    assert labels.max() == 6 and all(labels[y, x] == labels[y + 5, 120] > 0 for x, y in heads)
+
+
+def test_the_rim_of_a_dish_is_no_fibre():
+    colonies = [(120 + 55 * (k % 4), 90 + 60 * (k // 4)) for k in range(8)]
+    rim = [(200 + 185 * np.cos(turn), 150 + 185 * np.sin(turn)) for turn in np.linspace(0, 6.3, 99)]
+    image, truth = drawn([rim], colonies, width=7)
+    assert object_f1(truth * (truth > 1), found(image)) == 1
+
+
+def test_a_thing_in_a_corner_is_no_letter_among_others_as_white():
+    truth = limbed_shapes.drawn("Hooks", 1)[1]
+    rows, columns = np.nonzero(truth == 1)
+    truth[truth == 1] = 0
+    truth[rows - rows.min() + 5, columns - columns.min() + 5] = 1
+    assert object_f1(truth, found(((truth > 0) * 255).astype(np.uint8))) == 1
