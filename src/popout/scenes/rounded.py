@@ -4,8 +4,6 @@ import numpy as np
 
 from popout.engine.arrays import Array
 
-_FINE = 0.05  # Of a column's deviation: a smaller step changes nothing.
-
 
 def unrounded(points: Array, fewest_levels: int, finest: float = 0.0) -> Array:
     """Otherwise each heap of equal values, and each gap between them, passes for structure.
@@ -16,6 +14,6 @@ def unrounded(points: Array, fewest_levels: int, finest: float = 0.0) -> Array:
         if not fewest_levels <= len(steps) + 1 <= len(column) / 3:
             continue
         step = float(np.median(steps))
-        if max(_FINE * column.std(), finest) < step < 1.01 * steps.min():
+        if finest < step < 1.01 * steps.min():
             column += step * (random.random(len(column)) - 0.5)
     return points

@@ -9,12 +9,13 @@ from scipy.special import bdtr, pdtrc
 from popout.engine.arrays import Array, Sparse
 from popout.engine.sparse import components_of_pairs, entry_rows
 from popout.fitted.groups import THRESHOLDS
+from popout.methods.points.courses import along_bend
 from popout.methods.points.strand_ends import are_in_line
 from popout.methods.points.valleys import hollowness
 from popout.rounding.moves import numbered
 from popout.scenes.axes import principal_axes
 
-_MOST_GROUPS = 40
+_MOST_GROUPS, _MOST_ON_BENDS = 40, 12
 _WINDOWS = (20, 30, 45, 70, 110, 180, 300, 500, 1000)  # Points around a contact.
 _STEPS = np.array([0, 1, 2, 4, 7, 12, 20, 35, 60, 100])  # How far a gap reaches into a side.
 _FLANK = 3  # The fewest points of a side beyond a gap.
@@ -23,6 +24,7 @@ _SURE = 11  # Points. Fewer tell little of a density.
 _MINGLED = 0.25  # The share of a group's points that may lie beyond the contact.
 _LONG, _EVEN = 4.0, 2.1  # A length in widths; and a kurtosis, which is 1.8 if uniform.
 _CLUMPED = 0.4  # A regularity.
+_WIDE = 1e-4  # The chance of a gap anywhere on a bend.
 _REGULAR = 2.0  # By chance, spacings may seem so many times as regular as random ones are.
 
 
@@ -31,10 +33,13 @@ def joined_strands(places: Array, groups: Array, edges: Sparse) -> Array:
     if not 0 < groups.max() < _MOST_GROUPS:
         return groups
     is_long = np.array([_is_long(places[groups == group]) for group in range(groups.max() + 1)])
-    if not is_long.any():
-        return groups
     ends = _contacts(places, groups, edges)
-    chances = np.array([_chance(places, groups, pair) for pair in ends])
+    chances = np.array(
+        [_chance(places, groups, pair) if is_long.any() else np.inf for pair in ends]
+    )
+    for contact in np.flatnonzero(np.isinf(chances) & (len(is_long) <= _MOST_ON_BENDS)):
+        chances[contact] = _chance_on_bend(along_bend(places, groups, edges, ends[contact]))
+        is_long[groups[ends[contact]]] |= np.isfinite(chances[contact])
     order = np.flatnonzero(np.isfinite(chances))
     order = order[np.argsort(chances[order])]
     # A gap may lie after any point. Several that are each in doubt may be too many together.
@@ -76,11 +81,25 @@ def _chance(places: Array, groups: Array, ends: Array) -> float:
         meeting = (along[groups[own] == group] for group in groups[ends])
         if not (_are_end_to_end(*meeting) and _is_strand(along, aside)):
             continue
-        sides = np.sort(-along[along < 0]), np.sort(along[along >= 0])
-        if _is_step(*sides):
+        if _is_step(*(sides := _distances(along))):
             return np.inf
         chances.append(_gap_chance(*sides))
     return min(chances, default=np.inf)
+
+
+def _chance_on_bend(along: Array | None) -> float:
+    if along is None or _is_clumped(sides := _distances(along)):
+        return np.inf
+    # Two things that meet at a wide gap are no strand, and say nothing of its other gaps.
+    return chance if (chance := _gap_chance(*sides)) * len(along) > _WIDE else np.inf
+
+
+def _distances(along: Array) -> tuple[Array, Array]:
+    return np.sort(-along[along < 0]), np.sort(along[along >= 0])
+
+
+def _is_clumped(sides: tuple[Array, Array]) -> bool:
+    return min(_regularity(np.diff(side)) for side in sides) < _CLUMPED
 
 
 def _are_end_to_end(one: Array, other: Array) -> bool:
@@ -109,7 +128,7 @@ def _is_strand(along: Array, aside: Array) -> bool:
     sides = along < 0, along >= 0
     if min(side.sum() for side in sides) < _FLANK + 1:
         return False
-    if min(_regularity(np.diff(np.sort(along[side]))) for side in sides) < _CLUMPED:
+    if _is_clumped(_distances(along)):
         return False
     lengths = [along[side].std() for side in sides]
     widths = [np.sqrt(np.mean(aside[side] ** 2)) + 0.03 * max(lengths) for side in sides]
