@@ -154,6 +154,10 @@ def point_families(seed):
             datasets.make_circles(800, noise=0.09, factor=0.5, random_state=seed),
             spirals(2, 1000, 0.18, seed),
         ],
+        "Moons that overlap": [
+            datasets.make_moons(size, noise=noise, random_state=seed)
+            for size, noise in ((150, 0.15), (400, 0.2), (2000, 0.2), (1000, 0.25))
+        ],
         "Stretches of one curve": [
             dashes(*each, seed, axes)
             for *each, axes in (

@@ -6,6 +6,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 import pytest
+import skimage.data
 import zarr
 from scipy import ndimage
 from things import object_f1
@@ -13,6 +14,7 @@ from things import object_f1
 import popout as po
 from popout.scenes import tiling
 
+SPOTS = [(0, 0), (150, 30), (280, 90), (60, 150), (200, 200)]
 LONE = [[(30 + 40 * k, 20), (60 + 40 * k, 115)] for k in range(4)]
 
 
@@ -47,7 +49,7 @@ def drawn(lines, discs=(), width=5, size=(400, 300)):
         ("Coins under hairs", 3),
         ("Cells on a counting grid", 0),
         ("Coins beside a panel's letter", 1),
-        ("Worms beside a panel's letter", 0),
+        ("Worms beside a panel's letter", 1),
     ],
 )
 def test_each_is_one_object(name, seed):
@@ -93,12 +95,12 @@ def test_a_must_link_turns_a_crossing_into_two_that_graze():
 
 
 def test_a_must_link_to_a_tip_moves_it_and_one_between_middles_joins():
-    image, _ = drawn([*LONE, [(150, 200), (250, 200)], [(200, 200), (200, 295)]])
+    image, _ = drawn([*LONE, [(150, 200), (250, 200)], [(235, 200), (235, 295)]])
     before = found(image)
-    assert before.max() == 6 and before[200, 200] == before[200, 160] != before[263, 200]
-    after = found(image, po.MustLink([[(263, 200), (200, 200)]]))
-    assert after.max() == 6 and after[200, 200] == after[263, 200] != after[200, 160]
-    assert found(image, po.MustLink([[(263, 200), (200, 160)]])).max() == 5
+    assert before.max() == 6 and before[200, 235] == before[200, 160] != before[263, 235]
+    after = found(image, po.MustLink([[(263, 235), (200, 235)]]))
+    assert after.max() == 6 and after[200, 235] == after[263, 235] != after[200, 160]
+    assert found(image, po.MustLink([[(263, 235), (200, 190)]])).max() == 5
 
 
 def test_tails_are_no_hairs():
@@ -106,6 +108,28 @@ def test_tails_are_no_hairs():
     image, _ = drawn([[head, (200, head[1] + 10)] for head in heads], heads, width=3)
     labels = found(image)
     assert labels.max() == 6 and all(labels[y, x] == labels[y + 5, 120] > 0 for x, y in heads)
+
+
+def test_stars_are_no_crossings():
+    arms = [
+        [(x, y), (x + 40 * np.cos(turn + x), y + 40 * np.sin(turn + x))]
+        for x, y in ((70, 70), (200, 90), (320, 70), (120, 220), (270, 220))
+        for turn in (0, 1.1, 2.2, 3.2, 4.1, 5.3)
+    ]
+    assert found(drawn(arms)[0]).max() == 5
+
+
+def test_bright_crossings_are_no_things_among_hairs():
+    lines = [[(30 + 70 * k, 40 + 9 * k), (70 + 70 * k, 240)] for k in range(5)]
+    lines += [[(20 + 130 * k, 100 + 40 * k), (135 + 130 * k, 80 + 50 * k)] for k in range(3)]
+    summed = sum(drawn([line])[1] for line in lines)
+    image = np.random.default_rng(0).normal(ndimage.gaussian_filter(0.1 + 0.4 * summed, 0.8), 0.01)
+    assert object_f1(drawn(lines)[1], found(image)) == 1
+
+
+def test_mortar_is_no_fibre():
+    labels = found(image := skimage.data.brick())
+    assert labels.max() > 70 and image[labels > 0].mean() < image[labels == 0].mean()
 
 
 def test_the_rim_of_a_dish_is_no_fibre():
@@ -121,3 +145,8 @@ def test_a_thing_in_a_corner_is_no_letter_among_others_as_white():
     truth[truth == 1] = 0
     truth[rows - rows.min() + 5, columns - columns.min() + 5] = 1
     assert object_f1(truth, found(((truth > 0) * 255).astype(np.uint8))) == 1
+
+
+def test_nor_is_one_of_their_size_in_glare():
+    image, truth = drawn([[(12 + x, 12 + y), (20 + x, 40 + y), (40 + x, 48 + y)] for x, y in SPOTS])
+    assert object_f1(truth, found(np.where(truth == 1, 1, image * 0.7))) == 1

@@ -60,3 +60,18 @@ def test_a_given_k_parts_a_fork_and_not_its_arms():
     random, truth = np.random.default_rng(1), np.arange(3).repeat(600)
     places = 5 * random.random(1800) * np.exp(2.1j * truth)
     assert ari(truth, found(random.normal(np.c_[places.real, places.imag], 0.03), k=3)) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("size", "turns", "noise", "seed"), [(200, 0.6, 0.05, 10), (500, 2, 0.1, 10), (200, 1, 0.1, 15)]
+)
+def test_a_stout_spiral_is_one_group(size, turns, noise, seed):
+    points = families.spirals(1, size, noise, seed, turns)[0]
+    assert po.groups(po.Points(points)).labels.max() == 1
+
+
+def test_a_long_curve_that_was_rounded_is_one_group():
+    random = np.random.default_rng(0)
+    along = random.uniform(0, 10, 2000)
+    points = random.normal(np.c_[along, np.sin(along)], 0.05).round(1)
+    assert po.groups(po.Points(points)).labels.max() == 1

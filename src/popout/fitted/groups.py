@@ -30,6 +30,8 @@ class Thresholds:
     ridge: float = 0.62
     told_ridge: float = 0.8
     ridge_gap: float = 0.35
+    # In nats: what two arcs have to gain over other explanations, unless k is 2.
+    arcs: float = 8.0
     # A strand is `slender` times as long as it is wide, by deviations on one side of a gap. Its
     # gaps are real if random points would leave them with less than the `strand_chance`.
     slender: float = 2.0

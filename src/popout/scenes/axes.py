@@ -4,6 +4,7 @@ import numpy as np
 
 from popout.engine.arrays import Array
 
+_MOST = 0.85  # Of the variance.
 _SAMPLE = 20_000
 
 
@@ -20,3 +21,9 @@ def principal_components(rows: Array, count: int) -> Array:
         return centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :count]
     variances, vectors = np.linalg.eigh(centred @ centred.T)
     return (vectors * np.sqrt(np.maximum(variances, 0)))[:, ::-1][:, :count]
+
+
+def leading(components: Array) -> Array:
+    """The first two principal `components`, or as many as hold most of the variance."""
+    held = components.var(axis=0).cumsum()
+    return components[:, : max(int(np.searchsorted(held, _MOST * held[-1])) + 1, 2)]

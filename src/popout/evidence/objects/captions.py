@@ -27,6 +27,7 @@ _QUIET = 6.0  # The least contrast over the noise, whose specks may stand in lin
 _RIM = 2  # In blocks: the blur around a letter.
 _PAGE = 0.3  # Print that spreads over more of the picture is its subject.
 _LITTLE = 0.03  # The area of other things, over that of the letters' boxes.
+_SPANS = (0.5, 1.5)  # The diagonal of a thing with limbs, over their length.
 _FEW = 2  # Marked letters. More choose them as the kind.
 
 
@@ -42,9 +43,18 @@ def kind_and_captions(image: Tiled, problem: Problem, taught: Taught | None) -> 
         if marked <= _FEW and is_near.mean() < _PAGE:
             kind = kind_of(image, replace(problem, nodes=erased), None, is_print)
             others = _raised(kind, image, erased) & ~is_near & ~fence_of(problem)
-            if others.sum() > _LITTLE * is_print.sum():
+            if others.sum() > _LITTLE * is_print.sum() and not _is_of_kind(boxes, kind, coarse):
                 return kind, coarse.gather(_DISLIKE * is_print, "captions")
     return kind_of(image, problem, taught), np.zeros(1)
+
+
+def _is_of_kind(boxes: list[Tile], kind: Kind, coarse: Image) -> bool:
+    """Among worms or screws, a lone letter of their size may be one of them that is in glare."""
+    if len(boxes) > 1 or not (kind.sorts and kind.sorts.are_most):
+        return False
+    area, limb = kind.sorts.limbed
+    sides = np.array([span.stop - span.start - 2 * _RIM for span in boxes[0]]) * coarse.spacing
+    return bool(_SPANS[0] < np.hypot(*sides) / (area / (2 * limb)) < _SPANS[1])
 
 
 def _raised(kind: Kind, image: Tiled, coarse: Image) -> Array:

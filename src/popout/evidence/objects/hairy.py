@@ -22,16 +22,19 @@ _SLENDER = 16.0  # Its length, in widths. Screws have less.
 _FINE = 0.62  # Its width, over that of the comb.
 _MOST = 0.4  # The share of all that is thin.
 _LOOSE, _COMPACT = 0.5, 0.9  # Roundnesses: of a shape that may hold a hair, and of a thing.
-_LONE = 0.2  # The share of the things that no hair touches.
+_LONE, _BARE = 0.2, 0.05  # The share of the things that are bare, and the share of those in lines.
+_SHARING = 2  # Things on one hair, on average.
+_FEW = 3  # Hairs that touch nothing. More are a sort of thing.
 
 
-def among_hairs(kind: Kind, sample: Sample) -> Kind | None:
-    """With a comb that parts the things from the hairs, if any touch them or the frame."""
+def among_hairs(kind: Kind, limbed: Kind, sample: Sample) -> Kind | None:
+    """The voted `kind`, with a comb that parts it from hairs, if any touch it or the frame. Votes
+    may go to mere knots, so the shapes are those of the `limbed` kind, if that is settled."""
     steps, radius = sample.steps, kind.radius
     if len(steps) != 2:
         return None
     shapes = connected_parts(
-        chosen := (kind.heights(sample) > _FOOT) & (sample.marks > OUTSIDE / 2)
+        chosen := (limbed.heights(sample) > _FOOT) & (sample.marks > OUTSIDE / 2)
     )
     sums = moments(shapes)[1:]
     if not ((roundness(sums) < _LOOSE) & (sums[:, 0, 0] * steps.prod() > radius**2)).any():
@@ -52,9 +55,12 @@ def among_hairs(kind: Kind, sample: Sample) -> Kind | None:
     is_body = sums[:, 0, 0] * steps.prod() > radius**2
     is_touching = ndimage.maximum_filter(is_hair[thin], 3) & is_body[bodies]
     touched, hosts = (len(np.unique(each[is_touching])) for each in (bodies, shapes))
+    is_bare = np.bincount(shapes.ravel(), thin.ravel() > 0) < _BARE * np.bincount(shapes.ravel())
+    lone = len(np.unique(bodies[is_bare[shapes] & is_body[bodies]]))
     # Tails and legs hang on one thing each, and all have them.
-    is_shared = touched > 2 * hosts or touched <= (1 - _LONE) * is_body.sum()
-    is_stray = touched or is_hair[on_frame(thin)].any()
+    is_shared = touched > _SHARING * hosts or lone >= _LONE * is_body.sum()
+    loose = np.setdiff1d(shapes[is_hair[thin]], shapes[is_touching])
+    is_stray = len(loose) <= _FEW and (touched or np.isin(loose, on_frame(shapes)).all())
     if not (is_stray and is_shared and np.median(roundness(sums[is_body])) > _COMPACT):
         return None
     return replace(kind, comb=comb)

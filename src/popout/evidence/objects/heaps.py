@@ -17,7 +17,8 @@ from popout.methods.objects.symmetry import is_symmetric
 _ALIKE, _MOTLEY = 0.04, 0.2  # Deviations in roundness.
 _CUSP = 1.5  # In radians: the turn of an outline where a round end meets a side.
 _CUSPS = 0.09  # Their number in each square of a limb's width.
-_COLONY = 25.0  # An area, in such squares.
+# Fewer do in shapes of so many squares, if such a share of them falls into grains.
+_COLONY_CUSPS, _COLONY, _SHED = 0.07, 25.0, 0.2
 _THIN, _WIDE, _STOUT = 0.6, 1.4, 2.5  # Widths, in limbs.
 _LEAST_GRAIN = 1.5  # In squares of a limb's width.
 _GRAINS, _MOSTLY = 0.12, 0.4  # Shares of the area in grains.
@@ -67,9 +68,10 @@ class Shapes:
             return False
         cusps = sum((notches_of(own, steps, self._limb).turns > _CUSP).sum() for own in things)
         squares = self._pixels * steps.prod() / (2 * self._limb) ** 2
-        # Fewer cusps will do in colonies that shed grains, and in things too few to be alike.
-        are_colonies = squares > _COLONY * len(things) and self.show_grains()
-        least = _CUSPS if len(things) >= FEWEST and not are_colonies else _CUSPS / 2
+        # One or two things cannot show that they are alike, so fewer cusps will do.
+        least = _CUSPS if len(things) >= FEWEST else _CUSPS / 2
+        if squares > _COLONY * len(things) and self._in_grains > _SHED:
+            least = min(least, _COLONY_CUSPS)
         return bool(cusps > least * squares and self._share_wider_than(_THIN) > 1 - _LEGS)
 
     def show_grains(self) -> bool:

@@ -26,6 +26,7 @@ _FAINT, LOW = 0.1, 0.25  # In contrasts: the least height of other things, and o
 _CRUMB = 0.1  # A size, over theirs.
 _TRIED = 24  # Things.
 _MOST = 0.55  # The share of them that need limbs.
+_ROOMS, _LIKE_ROOMS = 8, 3.0  # A number, and a ratio of sizes.
 _HOLLOW = 1.15  # A ring's size with its hole, over that without.
 _HOST = 1.8  # The size of a thing, over that of its highlights or its shadow.
 
@@ -71,7 +72,7 @@ class Silhouettes:
     @cached_property
     def fibres(self) -> Fibres | None:
         """Long ones run off the frame, so what that cuts counts too."""
-        if not self.is_ragged or self.are_a_caption():
+        if not self.is_ragged or self.are_a_caption() or self._are_walls():
             return None
         parts, sizes, is_thing = self._parts
         some = of_all_sizes(parts, np.flatnonzero(is_thing), sizes, _TRIED)
@@ -103,6 +104,15 @@ class Silhouettes:
         rings = sum(ndimage.binary_fill_holes(own).sum() > _HOLLOW * own.sum() for own in others)
         is_most = are_limbed.sum() >= _MOST * (len(things) - rings / 2)
         return list(compress(things, are_limbed & is_most))
+
+    def _are_walls(self) -> bool:
+        """Whether they enclose many rooms of like size, as mortar does. Chance leaves all sizes."""
+        rooms = ndimage.label(~self.chosen)[0]
+        sizes = np.delete(np.bincount(rooms.ravel()), np.r_[0, on_frame(rooms)])
+        if len(sizes := sizes[sizes > _CRUMB**2 * sizes.max(initial=0)]) < _ROOMS:
+            return False
+        low, high = np.quantile(sizes, [0.35, 0.85])
+        return bool(high < _LIKE_ROOMS * low and sizes.sum() > self.chosen.sum())
 
     def are_a_caption(self) -> bool:
         """Whether fainter things cover more, as the cells beside a scale bar do."""

@@ -117,8 +117,9 @@ def kind_of(
     halved = (
         None if is_opposite or by_marks else as_halves(kind, views[2], finer(whole, kind.radius))
     )
-    hairy = None if is_opposite or halved else among_hairs(kind, closest(samples, kind.radius))
-    limbed = hairy or (kind if halved else limbs_beside(kind))
+    limbed = kind if halved else limbs_beside(kind)
+    if not (is_opposite or halved):
+        limbed = among_hairs(kind, limbed, closest(samples, kind.radius)) or limbed
     if not limbed.is_settled:
         kind = limbed
     # Marks on limbs vote for their tips and joints too.

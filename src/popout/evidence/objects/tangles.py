@@ -8,7 +8,7 @@ from skimage.morphology import skeletonize
 
 from popout.engine.arrays import Array
 from popout.methods.objects.fibres import Fibre, by_fibres, traced, turns_of
-from popout.methods.objects.midlines import Midline, length_of, midline_of, tree_of
+from popout.methods.objects.midlines import Midline, length_of, midline_of, places_of, tree_of
 from popout.methods.objects.sorts import depths_in
 from popout.methods.objects.symmetry import is_symmetric
 
@@ -64,7 +64,11 @@ def _fibre_of(things: list[Array], steps: Array) -> Fibre | None:
     tangled = [line for _, each in tangles for line in each]
     lengths = np.array([length_of(line) for line in tangled])
     share, ratio = len(lone) / len(things), np.median(lengths) / _usual(lone) if lone else 0
-    if np.mean([is_symmetric(own, steps) for own, _ in tangles]) > _SYMMETRIC:
+    are_made = [
+        is_symmetric(own, steps) or (share < _LONE and _is_radial(own, steps, each, limb))
+        for own, each in tangles
+    ]
+    if np.mean(are_made) > _SYMMETRIC:
         return fibre if share >= _MOST and ratio > _AS_LONG[1] and fibre.bend == _STIFF else None
     if share >= _LONE and ratio > _AS_LONG[0]:
         return fibre
@@ -73,6 +77,12 @@ def _fibre_of(things: list[Array], steps: Array) -> Fibre | None:
         return fibre
     crossed = sum(_crossed(each, limb) for _, each in tangles)
     return fibre if crossed >= _MOST * len(tangled) else None
+
+
+def _is_radial(own: Array, steps: Array, lines: list[Array], limb: float) -> bool:
+    """Whether all the lines come to its middle, as those of a star or a spider do."""
+    middle, hub = places_of(own, steps).mean(), depths_in(own, steps).max()
+    return all(np.abs(each - middle).min() < hub + limb for each in lines)
 
 
 def _usual(lines: list[Array]) -> float:

@@ -14,6 +14,8 @@ from popout.scenes.tiling import corner, widened
 
 _NEAR = 4.0  # In limbs: the most between a tip and its owner.
 _DETOUR = 1.5  # In limbs. The tip is what lies about on the way from the link's end to its owner.
+_WHOLE = 0.3  # The most misfit of a whole thing.
+_OUTER = 0.45  # How far a tip lies from the middle of its piece, over the furthest pixel.
 _TIP = 0.35  # The most of a thing that may be another's tip.
 
 
@@ -32,16 +34,21 @@ def with_tips_moved(problem: Problem, found: Outcome | None) -> Outcome:
 
 
 def _move_tip(labels: Array, ends: Array, steps: Array, sorts: Sorts) -> None:
-    """That at the end which is nearer to the other's thing, if the two are more than one."""
+    """That at the end which is nearer to the other's thing, if each is a whole one."""
     ids, limb = labels[tuple(ends.T)], sorts.limbed.limb
     pieces = [labels == id for id in ids]
     gaps = [ndimage.distance_transform_edt(~each, steps) for each in pieces[::-1]]
     reaches = [each[tuple(end)] for each, end in zip(gaps, ends, strict=True)]
     side, are_touching = int(np.argmin(reaches)), gaps[0][pieces[0]].min() < 1.5 * steps.max()
     is_near = are_touching and reaches[side] < _NEAR * limb
-    if not is_near or sorts.is_one(sort_of(pieces[0] | pieces[1], steps)):
+    if not (is_near and all(sorts.make_up(sort_of(each, steps), 1)[1] < _WHOLE for each in pieces)):
+        return
+    if sorts.is_one(sort_of(pieces[0] | pieces[1], steps)):
         return
     offsets = (np.moveaxis(np.indices(labels.shape), 0, -1) - ends[side]) * steps
+    spans = np.linalg.norm((own := offsets[pieces[side]]) - own.mean(axis=0), axis=1)
+    if np.linalg.norm(own.mean(axis=0)) < _OUTER * spans.max():
+        return
     detours = np.linalg.norm(offsets, axis=-1) + gaps[side] - reaches[side]
     if (tip := pieces[side] & (detours <= _DETOUR * limb)).sum() < _TIP * pieces[side].sum():
         labels[tip] = ids[1 - side]

@@ -11,9 +11,9 @@ from popout.engine.arrays import Array, Sparse
 from popout.engine.sparse import entry_rows
 from popout.fitted.groups import THRESHOLDS
 from popout.methods.points.valleys import hollowness
+from popout.scenes.axes import leading
 
 _COUNTS = (30, 60, 120, 250, 500, 1000, 2000)  # Points of each side.
-_FLAT = 0.85  # The share of the variance that three axes have to hold.
 _FEWEST = 10
 _AROUND = 5000  # The nearest points, among which those are sought.
 _ROUNDS = 3
@@ -55,7 +55,7 @@ class _Course(NamedTuple):
 def along_bend(places: Array, groups: Array, edges: Sparse, ends: Array) -> Array | None:
     """The places of the points on one bent strand through the `ends` of a contact, from that; or
     None if there is no such strand."""
-    is_flat = places[:, :3].var(axis=0).sum() > _FLAT * places.var(axis=0).sum()
+    is_flat = leading(places).shape[1] <= 3
     if not is_flat or hollowness(places[np.isin(groups, groups[ends])]) < THRESHOLDS.bent:
         return None
     sides = _sides(places, groups, edges, ends)

@@ -17,26 +17,32 @@ _FITS = 3  # Mixtures whose densities are averaged.
 _NEAR = 2  # The neighbour by which the fit is tested.
 
 
+def likeliest_mixture(
+    points: Array, counts: tuple[int, ...], tried: int
+) -> tuple[float, int, Gaussians]:
+    """With more and more Gaussians, while Akaike's criterion gains: that, their count, and they."""
+    fits, parameters = [], (points.shape[1] + 1) * (points.shape[1] + 2) / 2
+    for count in [each for each in counts if each * _EACH <= len(points)] or [1]:
+        mixture = _fitted(points, count, 0)
+        fits.append(
+            (np.log(mixture.density(points) + 1e-300).sum() - parameters * count, count, mixture)
+        )
+        if len(fits) >= tried and fits[-1][0] < max(fits)[0]:
+            break
+    return max(fits)
+
+
+def _fitted(points: Array, count: int, seed: int) -> Gaussians:
+    return fitted_gaussians(points, numbered(kmeans2(points, count, 1, minit="++", seed=seed)[1]))
+
+
 class Density:
     def __init__(self, points: Array) -> None:
-        """With more and more Gaussians, while Akaike's criterion gains."""
         radii = np.linalg.norm(points - np.median(points, axis=0), axis=1)
         self._points = points = points[radii <= _FAR * np.quantile(radii, 0.95)]
         some = np.unique(points, axis=0)[:: 1 + len(points) // _MOST_POINTS]
-
-        def fitted(count: int, seed: int) -> Gaussians:
-            return fitted_gaussians(
-                some, numbered(kmeans2(some, count, 1, minit="++", seed=seed)[1])
-            )
-
-        fits, parameters = [], (points.shape[1] + 1) * (points.shape[1] + 2) / 2
-        for count in [each for each in _COUNTS if each * _EACH <= len(some)] or [1]:
-            mixture = fitted(count, 0)
-            fits.append((np.log(mixture.density(some)).sum() - parameters * count, count, mixture))
-            if len(fits) >= _TRIED and fits[-1][0] < max(fits)[0]:
-                break
-        _, count, best = max(fits)
-        self._mixtures = [best, *(fitted(count, seed) for seed in range(1, _FITS))]
+        _, count, best = likeliest_mixture(some, _COUNTS, _TRIED)
+        self._mixtures = [best, *(_fitted(some, count, seed) for seed in range(1, _FITS))]
 
     def at(self, places: Array) -> Array:
         return np.mean([mixture.density(places) for mixture in self._mixtures], axis=0)

@@ -13,6 +13,7 @@ from popout.methods.groups.eigengap import is_tight
 from popout.methods.groups.recuts import Recuts
 from popout.methods.ncut import FlatCuts
 from popout.methods.networks.planted import likeliest_resolution
+from popout.methods.points.arcs import Arcs
 from popout.methods.points.gaussians import gaussian_groups, tail_weight
 from popout.methods.points.huddles import with_huddles
 from popout.methods.points.modes import merged_modes, with_halves
@@ -24,7 +25,7 @@ from popout.methods.points.valleys import hollowness
 from popout.methods.points.view import HEAP, View
 from popout.problem import Outcome, Problem
 from popout.rounding.moves import Network, agreed, by_group, moved, numbered
-from popout.scenes.axes import principal_components
+from popout.scenes.axes import leading, principal_components
 from popout.scenes.neighbours import nearest
 from popout.scenes.rounded import unrounded
 
@@ -73,11 +74,17 @@ class PointCutter(Cutter):
 
     @cached_property
     def _ridges(self) -> Ridges:
-        return Ridges(self._places, self._modes, self._view.points.neighbourhoods)
+        return Ridges(leading(self._places), self._modes, self._view.points.neighbourhoods)
+
+    @cached_property
+    def _arcs(self) -> Arcs:
+        return Arcs(self._places, self._modes)
 
     @cached_property
     def _parts(self) -> Array:
         """The groups, with strands still in pieces."""
+        if (arcs := self._arcs.groups(THRESHOLDS.arcs)) is not None:
+            return arcs
         ridges = self._ridges.groups(THRESHOLDS.ridge)
         return self._modes if ridges is None else ridges
 
@@ -122,6 +129,8 @@ class PointCutter(Cutter):
 
     def _best(self, k: int, flat: Array | None, is_told: bool) -> Array:
         """Of the `flat` cut, the groups that were shown, and Gaussians fitted to either."""
+        if k == 2 and (arcs := self._arcs.groups(0)) is not None:
+            return arcs
         if (nested := self._by_centres(k)) is not None:
             return nested
         recuts = self._recuts

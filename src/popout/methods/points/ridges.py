@@ -18,7 +18,6 @@ from popout.rounding.moves import agreement, numbered
 from popout.scenes.neighbourhoods import Neighbourhoods
 
 _FEWEST = 100  # Points.
-_FLAT = 0.85  # The share of the variance that two or three axes have to hold.
 _MOST_GROUPS = 12  # The mixture would blur more.
 _MISFIT = 0.15  # In nats a point. A mixture with more has blurred some ridges.
 _NEIGHBOURS = 10
@@ -34,12 +33,10 @@ _STRAY = 0.25  # The most of a ridge that other groups may hold, if they show it
 
 
 class Ridges:
-    """`places` are principal components, and the `shown` groups count from 0."""
+    """`places` are the leading principal components, and the `shown` groups count from 0."""
 
     def __init__(self, places: Array, shown: Array, near: Neighbourhoods) -> None:
-        held = places.var(axis=0).cumsum()
-        axes = max(int(np.searchsorted(held, _FLAT * held[-1])) + 1, 2)
-        self._places, self._shown, self._near = places[:, :axes], shown, near
+        self._places, self._shown, self._near = places, shown, near
 
     def groups(self, depth: float) -> Array | None:
         """Two that lie side by side are apart if the density between them falls below `depth` times
