@@ -14,7 +14,7 @@ from popout.methods.points.valleys import hollowness
 from popout.scenes.axes import leading
 
 _COUNTS = (30, 60, 120, 250, 500, 1000, 2000)  # Points of each side.
-_FEWEST = 10
+_FEWEST, _SMALL = 10, 40  # Points: of a side, and of two groups that are mere huddles.
 _AROUND = 5000  # The nearest points, among which those are sought.
 _ROUNDS = 3
 _MARKS = np.linspace(-1.1, 1.1, 45)  # Along a curve whose points lie from -1 to 1.
@@ -55,8 +55,8 @@ class _Course(NamedTuple):
 def along_bend(places: Array, groups: Array, edges: Sparse, ends: Array) -> Array | None:
     """The places of the points on one bent strand through the `ends` of a contact, from that; or
     None if there is no such strand."""
-    is_flat = leading(places).shape[1] <= 3
-    if not is_flat or hollowness(places[np.isin(groups, groups[ends])]) < THRESHOLDS.bent:
+    pair = places[np.isin(groups, groups[ends])]
+    if len(pair) < _SMALL or leading(places).shape[1] > 3 or hollowness(pair) < THRESHOLDS.bent:
         return None
     sides = _sides(places, groups, edges, ends)
     if min(map(len, sides)) < _FEWEST:
