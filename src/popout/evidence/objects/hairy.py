@@ -33,10 +33,8 @@ def among_hairs(kind: Kind, limbed: Kind, sample: Sample) -> Kind | None:
     steps, radius = sample.steps, kind.radius
     if len(steps) != 2:
         return None
-    shapes = connected_parts(
-        chosen := (limbed.heights(sample) > _FOOT) & (sample.marks > OUTSIDE / 2)
-    )
-    sums = moments(shapes)[1:]
+    chosen = (limbed.heights(sample) > _FOOT) & (sample.marks > OUTSIDE / 2)
+    sums = moments(shapes := connected_parts(chosen))[1:]
     if not ((roundness(sums) < _LOOSE) & (sums[:, 0, 0] * steps.prod() > radius**2)).any():
         return None
     depths = ndimage.distance_transform_edt(chosen, steps)
@@ -50,20 +48,24 @@ def among_hairs(kind: Kind, limbed: Kind, sample: Sample) -> Kind | None:
     is_hair &= areas < _FINE * 2 * comb * lengths
     if areas[is_hair].sum() <= _MOST * areas[1:].sum():
         return None
-    bodies = connected_parts(chosen & (thin == 0))
-    sums = moments(bodies)
-    is_body = sums[:, 0, 0] * steps.prod() > radius**2
-    is_touching = ndimage.maximum_filter(is_hair[thin], 3) & is_body[bodies]
+    is_dirt = _are_dirt(is_hair[thin], thin > 0, shapes, radius**2 / steps.prod())
+    return replace(kind, comb=comb) if is_dirt else None
+
+
+def _are_dirt(hairs: Array, thin: Array, shapes: Array, least: float) -> bool:
+    """And no tails or legs, which hang on one thing each, and on all. A thing has the `least`
+    pixels that are not `thin`."""
+    sums = moments(bodies := connected_parts((shapes > 0) & ~thin))
+    is_body = sums[:, 0, 0] > least
+    if not is_body.any() or np.median(roundness(sums[is_body])) <= _COMPACT:
+        return False
+    is_touching = ndimage.maximum_filter(hairs, 3) & is_body[bodies]
     touched, hosts = (len(np.unique(each[is_touching])) for each in (bodies, shapes))
-    is_bare = np.bincount(shapes.ravel(), thin.ravel() > 0) < _BARE * np.bincount(shapes.ravel())
+    is_bare = np.bincount(shapes.ravel(), thin.ravel()) < _BARE * np.bincount(shapes.ravel())
     lone = len(np.unique(bodies[is_bare[shapes] & is_body[bodies]]))
-    # Tails and legs hang on one thing each, and all have them.
-    is_shared = touched > _SHARING * hosts or lone >= _LONE * is_body.sum()
-    loose = np.setdiff1d(shapes[is_hair[thin]], shapes[is_touching])
+    loose = np.setdiff1d(shapes[hairs], shapes[is_touching])
     is_stray = len(loose) <= _FEW and (touched or np.isin(loose, on_frame(shapes)).all())
-    if not (is_stray and is_shared and np.median(roundness(sums[is_body])) > _COMPACT):
-        return None
-    return replace(kind, comb=comb)
+    return bool(is_stray and (touched > _SHARING * hosts or lone >= _LONE * is_body.sum()))
 
 
 def _areas_and_lengths(parts: Array, steps: Array) -> tuple[Array, Array]:

@@ -68,14 +68,21 @@ def with_limbs(
     return found or overall or (among_limbed(kind, in_whole[0]) if in_whole else kind)
 
 
-def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind | None:
-    """Things that differ in colour may show better by being unlike the ground."""
+def _of_fibres(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind | None:
     is_wider = unlike.chosen.sum() > _WIDER * own.chosen.sum()
     best = unlike if is_wider and (own.is_ragged or own.contrast < LOW * unlike.contrast) else own
-    if best.fibres and not (own.holds(best.chosen) or unlike.holds(best.chosen)):
-        kind = _settled(best, best.fibres.each, compact_sort(best.things, best.sample.steps))
-        if not (_are_hosts(best, kind, voted) or _are_beads(best, best.fibres.usual.limb)):
-            return replace(kind, fibre=best.fibres.usual)
+    if not best.fibres or own.holds(best.chosen) or unlike.holds(best.chosen):
+        return None
+    kind = _settled(best, best.fibres.each, compact_sort(best.things, best.sample.steps))
+    if _are_hosts(best, kind, voted) or _are_beads(best, best.fibres.usual.limb):
+        return None
+    return replace(kind, fibre=best.fibres.usual)
+
+
+def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind | None:
+    """Things that differ in colour may show better by being unlike the ground."""
+    if fibres := _of_fibres(voted, own, unlike):
+        return fibres
     # A stain that is not there leaves the faint, round speckles of compression.
     is_compact = (
         len(own.things) >= FEWEST and not own.limbed and own.contrast > LOW * unlike.contrast
@@ -83,7 +90,8 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
     # What seemed a caption may be the brightest of many like things.
     if is_compact and not (own.are_a_caption() and len(unlike.limbed) == len(unlike.things)):
         return None
-    best = unlike if (is_wider or not own.limbed) and unlike.limbed else own
+    is_wider = not own.limbed or unlike.chosen.sum() > _WIDER * own.chosen.sum()
+    best = unlike if is_wider and unlike.limbed else own
     if not best.limbed or own.holds(best.chosen) or unlike.holds(best.chosen):
         return None
     compact = compact_sort(best.things, steps := best.sample.steps)

@@ -31,62 +31,54 @@ class Fibres(NamedTuple):
 
 
 def fibres_of(things: list[Array], steps: Array) -> Fibres | None:
-    if not (fibre := _fibre_of(things, steps)):
-        return None
-    pieces = (by_fibres(np.pad(own, 1), steps, fibre) for own in things)
-    each = [own[box] == k for own in pieces for k, box in enumerate(find_objects(own), 1) if box]
-    return Fibres(fibre.over(1 / steps.min()), each)
-
-
-def _fibre_of(things: list[Array], steps: Array) -> Fibre | None:
-    """In a pixel's shorter sides."""
-    things, steps = [np.pad(own, 1) for own in things], steps / steps.min()
-    depths = np.concatenate([depths_in(own, steps)[skeletonize(own)] for own in things])
+    things, sides = [np.pad(own, 1) for own in things], steps / steps.min()
+    depths = np.concatenate([depths_in(own, sides)[skeletonize(own)] for own in things])
     limb = float(np.median(depths))
-    midlines = [midline_of(own, steps, limb) for own in things]
+    midlines = [midline_of(own, sides, limb) for own in things]
     # With no usual length yet, lines end at every corner.
     fibre = Fibre(limb, 0, _bend(midlines, limb))
     if fibre.bend > _LIMP or not any(each.stretches for each in midlines):
         return None
-    lengths = np.array([length_of(line) for own in things for line in traced(own, steps, fibre)])
+    lengths = [length_of(line) for own in things for line in traced(own, sides, fibre)]
     length = float(np.quantile(lengths, 0.5, weights=lengths, method="inverted_cdf"))
-    if length < _SLENDER * 2 * limb:
-        return None
     fibre = fibre._replace(length=length)
-    lines = [traced(own, steps, fibre) for own in things]
+    lone = [length_of(each.stretches[0]) for each in midlines if each.is_plain]
+    if length < _SLENDER * 2 * limb or not _are_fibres(things, sides, fibre, lone):
+        return None
+    pieces = (by_fibres(own, sides, fibre) for own in things)
+    each = [own[box] == k for own in pieces for k, box in enumerate(find_objects(own), 1) if box]
+    return Fibres(fibre.over(1 / steps.min()), each)
+
+
+def _are_fibres(things: list[Array], steps: Array, fibre: Fibre, lone: list[float]) -> bool:
+    """`lone` has the lengths of those that are plainly one."""
+    lines, limb = [traced(own, steps, fibre) for own in things], fibre.limb
     covered = 2 * limb * sum(length_of(line) for each in lines for line in each)
     if covered < _COVER * sum(own.sum() for own in things) * steps.prod():
-        return None
-    lone = [each.stretches[0] for each in midlines if each.is_plain]
+        return False
     tangles = [(own, each) for own, each in zip(things, lines, strict=True) if len(each) > 1]
     if not tangles:
-        return fibre if 2 * len(lone) > len(things) else None
-    tangled = [line for _, each in tangles for line in each]
-    lengths = np.array([length_of(line) for line in tangled])
-    share, ratio = len(lone) / len(things), np.median(lengths) / _usual(lone) if lone else 0
+        return 2 * len(lone) > len(things)
+    lengths = np.array([length_of(line) for _, each in tangles for line in each])
+    share, ratio = len(lone) / len(things), np.median(lengths) / np.median(lone or [np.inf])
     are_made = [
         is_symmetric(own, steps) or (share < _LONE and _is_radial(own, steps, each, limb))
         for own, each in tangles
     ]
     if np.mean(are_made) > _SYMMETRIC:
-        return fibre if share >= _MOST and ratio > _AS_LONG[1] and fibre.bend == _STIFF else None
-    if share >= _LONE and ratio > _AS_LONG[0]:
-        return fibre
-    is_alike = np.abs(np.log(lengths / length)) < np.log(_ALIKE)
-    if is_alike.sum() >= max(_MOST * len(lengths), _MANY) and length > _THIN * 2 * limb:
-        return fibre
-    crossed = sum(_crossed(each, limb) for _, each in tangles)
-    return fibre if crossed >= _MOST * len(tangled) else None
+        return bool(share >= _MOST and ratio > _AS_LONG[1] and fibre.bend == _STIFF)
+    alike = np.count_nonzero(np.abs(np.log(lengths / fibre.length)) < np.log(_ALIKE))
+    return bool(
+        (share >= _LONE and ratio > _AS_LONG[0])
+        or (alike >= max(_MOST * len(lengths), _MANY) and fibre.length > _THIN * 2 * limb)
+        or sum(_crossed(each, limb) for _, each in tangles) >= _MOST * len(lengths)
+    )
 
 
 def _is_radial(own: Array, steps: Array, lines: list[Array], limb: float) -> bool:
     """Whether all the lines come to its middle, as those of a star or a spider do."""
     middle, hub = places_of(own, steps).mean(), depths_in(own, steps).max()
     return all(np.abs(each - middle).min() < hub + limb for each in lines)
-
-
-def _usual(lines: list[Array]) -> float:
-    return float(np.median([length_of(each) for each in lines]))
 
 
 def _crossed(lines: list[Array], limb: float) -> int:
