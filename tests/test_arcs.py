@@ -29,6 +29,13 @@ def test_also_when_turned_into_more_dimensions():
     assert ari(truth, found(lifted)) > 0.8
 
 
+def test_also_in_standardised_columns_and_among_strays():
+    points, truth = make_moons(1000, noise=0.17, random_state=22)
+    assert ari(truth, found(points / points.std(axis=0))) > 0.85
+    strays = np.random.default_rng(1).uniform((-2, -2), (3, 2), (40, 2))
+    assert ari(truth, found(np.r_[points, strays])[:1000]) > 0.85
+
+
 def test_a_link_is_obeyed_and_keeps_the_arcs():
     points, truth = make_moons(500, noise=0.2, random_state=21)
     ends = [np.flatnonzero(truth == 0)[points[truth == 0, 0].argsort()[k]] for k in (5, -5)]

@@ -9,6 +9,7 @@ import pytest
 import skimage.data
 import zarr
 from scipy import ndimage
+from scipy.spatial import KDTree
 from things import object_f1
 
 import popout as po
@@ -125,6 +126,34 @@ def test_bright_crossings_are_no_things_among_hairs():
     summed = sum(drawn([line])[1] for line in lines)
     image = np.random.default_rng(0).normal(ndimage.gaussian_filter(0.1 + 0.4 * summed, 0.8), 0.01)
     assert object_f1(drawn(lines)[1], found(image)) == 1
+
+
+@pytest.mark.parametrize("roots", [1, 3])
+def test_side_branches_of_one_length_are_no_fibres(roots):
+    lines = [[(60 + 130 * k, 30), (70 + 130 * k, 270)] for k in range(roots)]
+    lines += [
+        [(x := 61 + 130 * k + 1.2 * j, y := 55 + 28 * j), (x + 45 * (-1) ** j, y + 25)]
+        for k in range(roots)
+        for j in range(7)
+    ]
+    assert found(drawn(lines, width=4)[0]).max() == roots
+
+
+def test_thin_sticks_among_thick_ones_are_no_hairs():
+    thick = drawn([*LONE, [(250, 60), (350, 70)]], width=9)[1]
+    thin = drawn([[(300, 20), (305, 125)], [(60, 200), (160, 230)]], width=2)[1]
+    image = ndimage.gaussian_filter(0.2 + 0.6 * (thick + thin > 0), 0.7)
+    assert found(np.random.default_rng(0).normal(image, 0.01))[thin == 2].all()
+
+
+def test_membranes_with_gaps_enclose_the_objects():
+    random = np.random.default_rng(0)
+    centres = 50 * (np.argwhere(np.ones((8, 8))) + random.uniform(0.2, 0.8, (64, 2)))
+    gaps, nearest = KDTree(centres).query(np.moveaxis(np.indices((400, 400)), 0, -1), 2)
+    is_wall = np.diff(gaps)[..., 0] < 3.5
+    broken = is_wall & ~ndimage.maximum_filter(random.random(is_wall.shape) < 0.001, 6)
+    image = random.normal(ndimage.gaussian_filter(0.8 - 0.6 * broken, 0.8), 0.01)
+    assert object_f1((nearest[..., 0] + 1) * ~is_wall, found(image)) > 0.9
 
 
 def test_mortar_is_no_fibre():

@@ -297,3 +297,14 @@ def test_asking_for_the_count_that_was_found_gives_the_same_groups(case):
     assert found.labels.max() == 3 and ari(truth, found.labels) > 0.85
     for again in (po.groups(scene, k=3), found.cut(k=3)):
         assert np.array_equal(again.labels, found.labels)
+
+
+def test_standardised_columns_that_seldom_leave_zero_add_no_noise():
+    pixels, digits = datasets.load_digits(return_X_y=True)
+    assert ari(digits, po.groups(po.Points(scale(pixels)), k=10).labels) > 0.7
+
+
+def test_rounded_groups_along_a_diagonal_stay_whole():
+    truth = np.repeat([0, 1, 2], 400)
+    values = np.random.default_rng(4).normal(15 * truth, 3).round()
+    assert ari(truth, po.groups(po.Points(np.c_[values, 2 * values])).labels) > 0.9

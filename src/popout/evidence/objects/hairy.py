@@ -10,7 +10,7 @@ from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.votes import OUTSIDE
 from popout.levels.samples import Sample
 from popout.methods.objects.hairs import thin_parts
-from popout.methods.objects.roundness import moments, roundness
+from popout.methods.objects.roundness import aspects, moments, roundness
 from popout.scenes.image import connected_parts
 from popout.scenes.patch import borders, on_frame
 
@@ -22,6 +22,7 @@ _SLENDER = 16.0  # Its length, in widths. Screws have less.
 _FINE = 0.62  # Its width, over that of the comb.
 _MOST = 0.4  # The share of all that is thin.
 _LOOSE, _COMPACT = 0.5, 0.9  # Roundnesses: of a shape that may hold a hair, and of a thing.
+_STOUT = 4.5  # A thing's length over its width.
 _LONE, _BARE = 0.2, 0.05  # The share of the things that are bare, and the share of those in lines.
 _SHARING = 2  # Things on one hair, on average.
 _FEW = 3  # Hairs that touch nothing. More are a sort of thing.
@@ -48,16 +49,17 @@ def among_hairs(kind: Kind, limbed: Kind, sample: Sample) -> Kind | None:
     is_hair &= areas < _FINE * 2 * comb * lengths
     if areas[is_hair].sum() <= _MOST * areas[1:].sum():
         return None
-    is_dirt = _are_dirt(is_hair[thin], thin > 0, shapes, radius**2 / steps.prod())
+    is_dirt = _are_dirt(is_hair[thin], thin > 0, shapes, radius, steps)
     return replace(kind, comb=comb) if is_dirt else None
 
 
-def _are_dirt(hairs: Array, thin: Array, shapes: Array, least: float) -> bool:
-    """And no tails or legs, which hang on one thing each, and on all. A thing has the `least`
-    pixels that are not `thin`."""
+def _are_dirt(hairs: Array, thin: Array, shapes: Array, radius: float, steps: Array) -> bool:
+    """And no tails or legs, which hang on one thing each, and on all."""
     sums = moments(bodies := connected_parts((shapes > 0) & ~thin))
-    is_body = sums[:, 0, 0] > least
+    is_body = sums[:, 0, 0] * steps.prod() > radius**2
     if not is_body.any() or np.median(roundness(sums[is_body])) <= _COMPACT:
+        return False
+    if np.median(aspects(sums[is_body], steps)) > _STOUT:
         return False
     is_touching = ndimage.maximum_filter(hairs, 3) & is_body[bodies]
     touched, hosts = (len(np.unique(each[is_touching])) for each in (bodies, shapes))

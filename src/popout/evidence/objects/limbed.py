@@ -13,6 +13,7 @@ from popout.evidence.objects.kind import Kind
 from popout.evidence.objects.mixtures import among_limbed
 from popout.evidence.objects.silhouettes import LOW, Silhouettes
 from popout.evidence.objects.singles import compact_sort, median_sort, singles_of, sorts_of
+from popout.evidence.objects.tangles import have_stems
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
 from popout.evidence.objects.wholes import FEWEST, of_wholes
@@ -105,7 +106,7 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
         if shapes.show_grains():
             return replace(kind, radius=_GRAIN * sort.limb, depth=1.0, uncut_size=0.0, sorts=None)
         # Where many heaps lie, some of what is heaped lies alone.
-        if compact or len(best.limbed) < _MANY:
+        if compact or (len(best.limbed) < _MANY and not have_stems(best.limbed, steps, sort.limb)):
             return None
     return kind
 

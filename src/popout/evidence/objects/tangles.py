@@ -8,7 +8,14 @@ from skimage.morphology import skeletonize
 
 from popout.engine.arrays import Array
 from popout.methods.objects.fibres import Fibre, by_fibres, traced, turns_of
-from popout.methods.objects.midlines import Midline, length_of, midline_of, places_of, tree_of
+from popout.methods.objects.midlines import (
+    Midline,
+    as_rows,
+    length_of,
+    midline_of,
+    places_of,
+    tree_of,
+)
 from popout.methods.objects.sorts import depths_in
 from popout.methods.objects.symmetry import is_symmetric
 
@@ -16,12 +23,15 @@ _STIFF, _LIMP = 0.35, 0.9  # Bends. What curls more cannot be followed through a
 _SPAN = 4.0  # In limbs: half the way through a usual knot.
 _OVER_USUAL = 2.5  # The most that a fibre turns, over what it mostly does.
 _SLENDER, _THIN = 6.5, 9.0  # Lengths in widths: of any, and of those that are never alone.
+_STEM = 14.0  # The same, of a stem.
 _COVER = 0.7  # The share of the area that the fibres explain.
 _SYMMETRIC = 0.35  # The most of the tangles. Letters, chromosomes and stars are.
 _LONE = 0.2  # The share of the shapes that are plainly one fibre.
 # The length of those in tangles over theirs, as branches are shorter; and that in symmetric ones.
 _AS_LONG = (0.65, 0.9)
 _MOST = 0.6  # Failing that, the share that are alike in length or cross another, unlike branches.
+# The share of free ends, beside lone fibres and without. A tree has a half, and walls have fewer.
+_FREE, _TOUCH = (0.38, 0.6), 3.0  # And a distance, in limbs.
 _ALIKE, _MANY = 1.4, 6  # A ratio of lengths; and the fewest that show it.
 
 
@@ -68,11 +78,30 @@ def _are_fibres(things: list[Array], steps: Array, fibre: Fibre, lone: list[floa
     if np.mean(are_made) > _SYMMETRIC:
         return bool(share >= _MOST and ratio > _AS_LONG[1] and fibre.bend == _STIFF)
     alike = np.count_nonzero(np.abs(np.log(lengths / fibre.length)) < np.log(_ALIKE))
+    free = sum(_free_ends(each, limb) for _, each in tangles) / (2 * len(lengths))
+    are_lone = share >= _LONE and len(lone) >= _LONE / 2 * len(lengths)
+    are_alike = alike >= max(_MOST * len(lengths), _MANY) and fibre.length > _THIN * 2 * limb
     return bool(
-        (share >= _LONE and ratio > _AS_LONG[0])
-        or (alike >= max(_MOST * len(lengths), _MANY) and fibre.length > _THIN * 2 * limb)
+        (are_lone and ratio > _AS_LONG[0] and free > _FREE[0])
+        or (are_alike and free > _FREE[1])
         or sum(_crossed(each, limb) for _, each in tangles) >= _MOST * len(lengths)
     )
+
+
+def have_stems(things: list[Array], steps: Array, limb: float) -> bool:
+    """Whether a line runs through most of them that is far longer than any grain or rod."""
+    fibre = Fibre(limb / steps.min(), 0, _STIFF)
+    lines = (traced(np.pad(own, 1), steps, fibre) for own in things)
+    longest = [max(map(length_of, each), default=0) for each in lines]
+    return bool(np.median(longest) > _STEM * 2 * fibre.limb)
+
+
+def _free_ends(lines: list[Array], limb: float) -> int:
+    """How many touch no other line."""
+    owners = np.repeat(np.arange(len(lines)), list(map(len, lines)))
+    ends = as_rows(np.concatenate([each[[0, -1]] for each in lines]))
+    nearby = tree_of(np.concatenate(lines)).query_ball_point(ends, _TOUCH * limb + 1)
+    return sum(np.ptp(owners[each]) == 0 for each in nearby)
 
 
 def _is_radial(own: Array, steps: Array, lines: list[Array], limb: float) -> bool:

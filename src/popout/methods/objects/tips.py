@@ -12,7 +12,7 @@ from popout.methods.objects.sorts import Sorts, sort_of
 from popout.problem import Outcome, Problem
 from popout.scenes.tiling import corner, widened
 
-_NEAR = 4.0  # In limbs: the most between a tip and its owner.
+_NEAR = 4.0  # In limbs: the most between a tip and its owner. The link's other end is further.
 _DETOUR = 1.5  # In limbs. The tip is what lies about on the way from the link's end to its owner.
 _WHOLE = 0.3  # The most misfit of a whole thing.
 _OUTER = 0.45  # How far a tip lies from the middle of its piece, over the furthest pixel.
@@ -40,7 +40,7 @@ def _move_tip(labels: Array, ends: Array, steps: Array, sorts: Sorts) -> None:
     gaps = [ndimage.distance_transform_edt(~each, steps) for each in pieces[::-1]]
     reaches = [each[tuple(end)] for each, end in zip(gaps, ends, strict=True)]
     side, are_touching = int(np.argmin(reaches)), gaps[0][pieces[0]].min() < 1.5 * steps.max()
-    is_near = are_touching and reaches[side] < _NEAR * limb
+    is_near = are_touching and reaches[side] < _NEAR * limb < reaches[1 - side]
     if not (is_near and all(sorts.make_up(sort_of(each, steps), 1)[1] < _WHOLE for each in pieces)):
         return
     if sorts.is_one(sort_of(pieces[0] | pieces[1], steps)):

@@ -20,6 +20,7 @@ HEAP = 15  # So many copies of one point may be a group of their own,
 _FAR = 15  # if they lie this many spacings from all else.
 _MOST_HEAPS = 100
 _SAMPLE = 20_000
+_DISTINCT = 0.9  # The share of the points. With fewer, they lie in heaps.
 _FEWEST_LEVELS = 4  # With fewer, a column may as well name classes.
 
 
@@ -77,9 +78,11 @@ def _viewed(points: Points) -> tuple[Array, Array]:
         draw = np.random.default_rng(0).choice
         halves = [draw(among, min(_SAMPLE // 2, len(among)), False) for among in (firsts, nodes)]
         nodes = np.union1d(*halves)
-    elif len(firsts) > 0.9 * points.size:
+    elif len(firsts) > _DISTINCT * points.size:
         finest = float(np.median(points.neighbourhoods.spacing))
-    places = unrounded(points.positions[nodes], _FEWEST_LEVELS, finest)
+    places = unrounded(
+        points.positions[nodes], _FEWEST_LEVELS, finest, len(firsts) <= _DISTINCT * points.size
+    )
     twins = first_copies(places)
     kept = twins == np.arange(len(places))
     heaps = np.flatnonzero(np.bincount(twins) >= HEAP)
