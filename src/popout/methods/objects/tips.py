@@ -40,7 +40,7 @@ def _move_tip(labels: Array, ends: Array, steps: Array, sorts: Sorts) -> None:
     gaps = [ndimage.distance_transform_edt(~each, steps) for each in pieces[::-1]]
     reaches = [each[tuple(end)] for each, end in zip(gaps, ends, strict=True)]
     side, are_touching = int(np.argmin(reaches)), gaps[0][pieces[0]].min() < 1.5 * steps.max()
-    is_near = are_touching and reaches[side] < _NEAR * limb < reaches[1 - side]
+    is_near = are_touching and reaches[side] < min(_NEAR * limb, reaches[1 - side] - limb)
     if not (is_near and all(sorts.make_up(sort_of(each, steps), 1)[1] < _WHOLE for each in pieces)):
         return
     if sorts.is_one(sort_of(pieces[0] | pieces[1], steps)):
