@@ -58,7 +58,7 @@ def test_each_is_one_object(name, seed):
     assert object_f1(truth, found(image)) == 1
 
 
-@pytest.mark.parametrize("seed", [2, 5])
+@pytest.mark.parametrize("seed", [2, 5, 215])
 def test_colonies_of_rods_are_neither_objects_nor_hairs(seed):
     image, truth = crowded_shapes.drawn("Rods in colonies", seed)
     assert object_f1(truth, found(image)) > 0.8
@@ -174,6 +174,11 @@ def test_a_thing_in_a_corner_is_no_letter_among_others_as_white():
     truth[truth == 1] = 0
     truth[rows - rows.min() + 5, columns - columns.min() + 5] = 1
     assert object_f1(truth, found(((truth > 0) * 255).astype(np.uint8))) == 1
+
+
+def test_nor_is_a_black_heap_of_grains():
+    image, truth = limbed_shapes.drawn("Grains of rice in heaps", 219)
+    assert object_f1(truth, found(image)) == 1
 
 
 def test_nor_is_one_of_their_size_in_glare():

@@ -13,6 +13,7 @@ _HEIGHTS = (0.025, 0.2)  # Of the picture's side.
 _LEAST = 7  # In pixels.
 _CORNER = 1.2  # In heights: the most from each of two edges.
 _CHARACTERS, _WIDEST = 3, 2.5  # A letter with a digit or in brackets; and its width, in heights.
+_LEVEL = 0.2  # In heights: how far another character may reach above or below.
 _STROKE = 0.17  # The greatest depth of its ink, in heights.
 _BAR = 5.0  # A scale bar's length over its width.
 _ELSEWHERE = 0.5  # The most of such ink in the rest of the picture, but for a bar, over its own.
@@ -42,17 +43,17 @@ def _in_corners(ink: Array) -> list[Tile]:
     margins, sizes = np.minimum(lows, ink.shape - highs), np.bincount(parts.ravel())[1:]
     is_first = (heights >= max(_LEAST, _HEIGHTS[0] * side)) & (heights < _HEIGHTS[1] * side)
     is_first &= (margins.max(axis=1) < _CORNER * heights) & (margins.min(axis=1) > 0)
-    chosen = np.zeros(len(boxes), bool)
-    for first in np.intersect1d(np.flatnonzero(is_first), parts[is_pure] - 1):
-        beyond = np.maximum(lows[first] - lows, highs - highs[first]) / heights[first]
-        own = np.flatnonzero((beyond < (0.5, _WIDEST)).all(axis=1))
-        depth = max(_depth(parts[boxes[k]] == k + 1) for k in own)
-        is_short = (heights[own] > heights[first] / 2).sum() <= _CHARACTERS
-        chosen[own] |= is_short and depth < _STROKE * heights[first] + 0.5
-    elsewhere = sizes[~chosen & (widths < _BAR * heights)].sum()
-    return [
-        boxes[k] for k in np.flatnonzero(chosen) if elsewhere < _ELSEWHERE * sizes[chosen].sum()
-    ]
+    if not len(firsts := np.intersect1d(np.flatnonzero(is_first), parts[is_pure] - 1)):
+        return []
+    first = firsts[heights[firsts].argmax()]
+    beyond = np.maximum(lows[first] - lows, highs - highs[first]) / heights[first]
+    own = np.flatnonzero(is_own := (beyond < (_LEVEL, _WIDEST)).all(axis=1))
+    is_label = (
+        max(_depth(parts[boxes[k]] == k + 1) for k in own) < _STROKE * heights[first] + 0.5
+        and (heights[own] > heights[first] / 2).sum() <= _CHARACTERS
+        and sizes[~is_own & (widths < _BAR * heights)].sum() < _ELSEWHERE * sizes[own].sum()
+    )
+    return [boxes[k] for k in own] if is_label else []
 
 
 def _depth(own: Array) -> float:

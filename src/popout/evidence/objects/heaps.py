@@ -64,14 +64,13 @@ class Shapes:
         if self._in_grains > _MOSTLY and self._share_wider_than(_WIDE) < _BULGES:
             return True
         things, steps = self.things, self.steps
-        if self.are_alike() or self.are_symmetric():
+        squares = self._pixels * steps.prod() / (2 * self._limb) ** 2
+        are_colonies = squares > _COLONY * len(things) and self._in_grains > _SHED
+        if (self.are_alike() and not are_colonies) or self.are_symmetric():
             return False
         cusps = sum((notches_of(own, steps, self._limb).turns > _CUSP).sum() for own in things)
-        squares = self._pixels * steps.prod() / (2 * self._limb) ** 2
         # One or two things cannot show that they are alike, so fewer cusps will do.
-        least = _CUSPS if len(things) >= FEWEST else _CUSPS / 2
-        if squares > _COLONY * len(things) and self._in_grains > _SHED:
-            least = min(least, _COLONY_CUSPS)
+        least = _CUSPS / 2 if len(things) < FEWEST else _COLONY_CUSPS if are_colonies else _CUSPS
         return bool(cusps > least * squares and self._share_wider_than(_THIN) > 1 - _LEGS)
 
     def show_grains(self) -> bool:
