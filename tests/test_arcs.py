@@ -36,6 +36,12 @@ def test_also_in_standardised_columns_and_among_strays():
     assert ari(truth, found(np.r_[points, strays])[:1000]) > 0.85
 
 
+@pytest.mark.parametrize("unit", [1e-99, 1e99])
+def test_in_any_unit(unit):
+    points, _ = make_moons(500, noise=0.2, random_state=21)
+    assert ari(found(points), found(unit * points)) == 1
+
+
 def test_a_link_is_obeyed_and_keeps_the_arcs():
     points, truth = make_moons(500, noise=0.2, random_state=21)
     ends = [np.flatnonzero(truth == 0)[points[truth == 0, 0].argsort()[k]] for k in (5, -5)]

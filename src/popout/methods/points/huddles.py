@@ -59,7 +59,7 @@ def _dimensions(places: Array, distances: Array) -> float:
     d'Errico, Rodriguez and Laio, 2017). Few points say little."""
     variances, (first, second) = places.var(axis=0), np.partition(distances, (1, 2))[:, 1:3].T
     nearby = (1 + 2 / np.sqrt(len(places))) / (np.log(second / first).mean() + 1e-9)
-    return float(min(variances.sum() ** 2 / (variances @ variances), nearby))
+    return float(min(1 / ((variances / variances.sum()) ** 2).sum(), nearby))
 
 
 def _clear(distances: Array, dimensions: float, groups: Array) -> list[list[int]]:

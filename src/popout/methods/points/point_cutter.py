@@ -55,7 +55,9 @@ class PointCutter(Cutter):
 
     @cached_property
     def _places(self) -> Array:
-        return principal_components(unrounded(self._view.points.positions, 2), _AXES)
+        """Near 1 in size, since their fourth powers are taken. A power of two rounds nothing."""
+        places = principal_components(unrounded(self._view.points.positions, 2), _AXES)
+        return np.ldexp(places, -np.frexp(np.abs(places).max(initial=0))[1])
 
     @cached_property
     def _separation(self) -> Separation:
