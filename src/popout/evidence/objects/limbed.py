@@ -89,7 +89,7 @@ def _of_silhouettes(voted: Kind, own: Silhouettes, unlike: Silhouettes) -> Kind 
         len(own.things) >= FEWEST and not own.limbed and own.contrast > LOW * unlike.contrast
     )
     # What seemed a caption may be the brightest of many like things.
-    if is_compact and not (own.are_a_caption() and len(unlike.limbed) == len(unlike.things)):
+    if is_compact and not (own.are_a_caption and len(unlike.limbed) == len(unlike.things)):
         return None
     is_wider = not own.limbed or unlike.chosen.sum() > _WIDER * own.chosen.sum()
     best = unlike if is_wider and unlike.limbed else own

@@ -31,8 +31,8 @@ def among_limbed(kind: Kind, shapes: Silhouettes) -> Kind:
     length = np.median([np.hypot(*each.shape * steps) for each in singles])
     is_dirt = limb < _LIMBS[0] * compact.limb and len(limbed) <= _FIBRES
     is_dirt |= area > _HAIR * (2 * limb) ** 2
-    is_made = len(limbed) > _FIBRES and own.are_symmetric()
-    is_dirt |= area < _SCRAP * compact.area and length < _SHORT * side and not is_made
+    is_small = area < _SCRAP * compact.area and length < _SHORT * side
+    is_dirt |= is_small and not (len(limbed) > _FIBRES and own.are_symmetric())
     # A hair that lies across compact things makes one long shape with them.
     is_dirt |= length > _LONG * side and not own.are_alike()
     is_heap = limb > _LIMBS[1] * compact.limb and not own.are_of_one_make()

@@ -72,7 +72,7 @@ class Silhouettes:
     @cached_property
     def fibres(self) -> Fibres | None:
         """Long ones run off the frame, so what that cuts counts too."""
-        if not self.is_ragged or self.are_a_caption() or self._are_walls():
+        if not self.is_ragged or self.are_a_caption or self._are_walls():
             return None
         parts, sizes, is_thing = self._parts
         some = of_all_sizes(parts, np.flatnonzero(is_thing), sizes, _TRIED)
@@ -96,7 +96,7 @@ class Silhouettes:
         """Those of the things that have limbs, if most do."""
         things, steps = self.things, self.sample.steps
         sums = np.reshape([moments(own * 1)[1] for own in things], (-1, 3, 3))
-        if not things or may_have_limbs(sums, steps).mean() < _MOST or self.are_a_caption():
+        if not things or may_have_limbs(sums, steps).mean() < _MOST or self.are_a_caption:
             return []
         are_limbed = np.array([has_limbs(own, steps) for own in things])
         # An O may be a letter or a bubble, so it has half a say.
@@ -114,6 +114,7 @@ class Silhouettes:
         low, high = np.quantile(sizes, [0.35, 0.85])
         return bool(high < _LIKE_ROOMS * low and sizes.sum() > self.chosen.sum())
 
+    @cached_property
     def are_a_caption(self) -> bool:
         """Whether fainter things cover more, as the cells beside a scale bar do."""
         least = max(self.ground + _BOLD * self.noise, self.level(_FAINT))

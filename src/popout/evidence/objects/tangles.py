@@ -7,7 +7,7 @@ from scipy.ndimage import find_objects
 from skimage.morphology import skeletonize
 
 from popout.engine.arrays import Array
-from popout.methods.objects.fibres import Fibre, by_fibres, traced, turns_of
+from popout.methods.objects.fibres import Fibre, by_lines, traced, turns_of
 from popout.methods.objects.midlines import (
     Midline,
     as_rows,
@@ -51,18 +51,23 @@ def fibres_of(things: list[Array], steps: Array) -> Fibres | None:
         return None
     lengths = [length_of(line) for own in things for line in traced(own, sides, fibre)]
     length = float(np.quantile(lengths, 0.5, weights=lengths, method="inverted_cdf"))
-    fibre = fibre._replace(length=length)
-    lone = [length_of(each.stretches[0]) for each in midlines if each.is_plain]
-    if length < _SLENDER * 2 * limb or not _are_fibres(things, sides, fibre, lone):
+    if length < _SLENDER * 2 * limb:
         return None
-    pieces = (by_fibres(own, sides, fibre) for own in things)
+    fibre = fibre._replace(length=length)
+    lines = [traced(own, sides, fibre) for own in things]
+    lone = [length_of(each.stretches[0]) for each in midlines if each.is_plain]
+    if not _are_fibres(things, lines, sides, fibre, lone):
+        return None
+    pieces = (by_lines(own, sides, each) for own, each in zip(things, lines, strict=True))
     each = [own[box] == k for own in pieces for k, box in enumerate(find_objects(own), 1) if box]
     return Fibres(fibre.over(1 / steps.min()), each)
 
 
-def _are_fibres(things: list[Array], steps: Array, fibre: Fibre, lone: list[float]) -> bool:
+def _are_fibres(
+    things: list[Array], lines: list[list[Array]], steps: Array, fibre: Fibre, lone: list[float]
+) -> bool:
     """`lone` has the lengths of those that are plainly one."""
-    lines, limb = [traced(own, steps, fibre) for own in things], fibre.limb
+    limb = fibre.limb
     covered = 2 * limb * sum(length_of(line) for each in lines for line in each)
     if covered < _COVER * sum(own.sum() for own in things) * steps.prod():
         return False

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
-from popout.methods.objects.fibres import Fibre, by_fibres
+from popout.methods.objects.fibres import Fibre, by_lines, traced
 from popout.methods.objects.limbs import has_limbs, may_have_limbs
 from popout.methods.objects.midlines import as_places
 from popout.methods.objects.roundness import moments, roundness_of
@@ -72,7 +72,8 @@ def untangled(problem: Problem, labels: Array, fibre: Fibre) -> Array:
             continue
         linked = problem.together[(labels.flat[problem.together] == label).all(axis=1)]
         places = np.stack(np.unravel_index(linked, labels.shape), axis=-1) - corner(box)
-        if (pieces := by_fibres(own, steps, fibre, as_places(places, steps))).max() > 1:
+        lines = traced(own, steps, fibre, as_places(places, steps))
+        if (pieces := by_lines(own, steps, lines)).max() > 1:
             ids = np.r_[0, label, count + np.arange(1, pieces.max())]
             found[box][filled], count = ids[_spread(pieces, steps)[filled]], ids.max()
     return found
@@ -80,8 +81,10 @@ def untangled(problem: Problem, labels: Array, fibre: Fibre) -> Array:
 
 def _spread(pieces: Array, steps: Array) -> Array:
     """To their rims and their own holes. What lies between them is ground."""
-    is_gap = ndimage.binary_fill_holes(pieces > 0)
+    is_gap = ndimage.binary_fill_holes(pieces > 0) & (pieces == 0)
     for piece in range(1, pieces.max() + 1):
+        if not is_gap.any():
+            break
         is_gap &= ~ndimage.binary_fill_holes(pieces == piece)
     return pieces[tuple(ndimage.distance_transform_edt(pieces == 0, steps, False, True))] * ~is_gap
 

@@ -47,9 +47,9 @@ def traced(own: Array, steps: Array, fibre: Fibre, links: Array = _NO_LINKS) -> 
     return [each for each in lines if length_of(each) > _SHORT * fibre.length]
 
 
-def by_fibres(own: Array, steps: Array, fibre: Fibre, links: Array = _NO_LINKS) -> Array:
-    """Labels from 1. Each pixel goes with the nearest midline."""
-    lines, pieces = traced(own, steps, fibre, links), own * 1
+def by_lines(own: Array, steps: Array, lines: list[Array]) -> Array:
+    """Labels from 1. Each pixel goes with the nearest of the `traced` lines."""
+    pieces = own * 1
     if len(lines) > 1:
         nearest = tree_of(np.concatenate(lines)).query(as_rows(places_of(own, steps)))[1]
         pieces[own] = np.repeat(np.arange(len(lines)), list(map(len, lines)))[nearest] + 1

@@ -11,7 +11,6 @@ from popout.engine.arrays import Array, Sparse
 from popout.engine.sparse import entry_rows
 from popout.fitted.groups import THRESHOLDS
 from popout.methods.points.valleys import hollowness
-from popout.scenes.axes import leading
 
 _COUNTS = (30, 60, 120, 250, 500, 1000, 2000)  # Points of each side.
 _FEWEST, _SMALL = 10, 40  # Points: of a side, and of two groups that are mere huddles.
@@ -56,7 +55,7 @@ def along_bend(places: Array, groups: Array, edges: Sparse, ends: Array) -> Arra
     """The places of the points on one bent strand through the `ends` of a contact, from that; or
     None if there is no such strand."""
     pair = places[np.isin(groups, groups[ends])]
-    if len(pair) < _SMALL or leading(places).shape[1] > 3 or hollowness(pair) < THRESHOLDS.bent:
+    if len(pair) < _SMALL or hollowness(pair) < THRESHOLDS.bent:
         return None
     sides = _sides(places, groups, edges, ends)
     if min(map(len, sides)) < _FEWEST:

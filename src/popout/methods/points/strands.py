@@ -13,7 +13,7 @@ from popout.methods.points.courses import along_bend
 from popout.methods.points.strand_ends import are_in_line
 from popout.methods.points.valleys import hollowness
 from popout.rounding.moves import numbered
-from popout.scenes.axes import principal_axes
+from popout.scenes.axes import leading, principal_axes
 
 _MOST_GROUPS, _MOST_ON_BENDS = 40, 12
 _WINDOWS = (20, 30, 45, 70, 110, 180, 300, 500, 1000)  # Points around a contact.
@@ -33,11 +33,14 @@ def joined_strands(places: Array, groups: Array, edges: Sparse) -> Array:
     if not 0 < groups.max() < _MOST_GROUPS:
         return groups
     is_long = np.array([_is_long(places[groups == group]) for group in range(groups.max() + 1)])
+    may_bend = len(is_long) <= _MOST_ON_BENDS and leading(places).shape[1] <= 3
+    if not (is_long.any() or may_bend):
+        return groups
     ends = _contacts(places, groups, edges)
-    chances = np.array(
-        [_chance(places, groups, pair) if is_long.any() else np.inf for pair in ends]
-    )
-    for contact in np.flatnonzero(np.isinf(chances) & (len(is_long) <= _MOST_ON_BENDS)):
+    chances = np.full(len(ends), np.inf)
+    if is_long.any():
+        chances[:] = [_chance(places, groups, pair) for pair in ends]
+    for contact in np.flatnonzero(np.isinf(chances) & may_bend):
         chances[contact] = _chance_on_bend(along_bend(places, groups, edges, ends[contact]))
         is_long[groups[ends[contact]]] |= np.isfinite(chances[contact])
     order = np.flatnonzero(np.isfinite(chances))
