@@ -1,5 +1,7 @@
 """Things that cross, lie under hairs, or stand in rows."""
 
+import io
+
 import crowded_shapes
 import limbed_shapes
 import numpy as np
@@ -70,6 +72,17 @@ def test_fibres_that_all_cross_and_run_off_the_frame():
     image, truth = drawn(lines)
     assert object_f1(truth, found(image)) == 1
     assert found(image, split=False).max() == 1
+
+
+def test_no_stick_is_split_along_its_length():
+    random = np.random.default_rng(777)
+    pen = PIL.ImageDraw.Draw(page := PIL.Image.new("RGB", (1400, 1000), (228, 222, 205)))
+    for _ in range(16):
+        middle, turn = random.uniform([200, 200], [1200, 800]), random.uniform(0, 3.14)
+        half = 170 * np.array([np.cos(turn), np.sin(turn)])
+        pen.line([*(middle - half), *(middle + half)], (150, 95, 45), 13)
+    page.resize((700, 500), PIL.Image.LANCZOS).save(saved := io.BytesIO(), "JPEG", quality=85)
+    assert found(np.array(PIL.Image.open(saved))).max() == 16
 
 
 def test_fibres_on_tall_pixels():

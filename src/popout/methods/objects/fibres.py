@@ -43,6 +43,7 @@ def traced(own: Array, steps: Array, fibre: Fibre, links: Array = _NO_LINKS) -> 
     if not (stretches := midline_of(own, steps, fibre.limb).stretches):
         return []
     lines = _Tangle(own, steps / steps.min(), stretches, fibre).lines(links)
+    lines = _distinct(lines, fibre.limb)
     lines = [part for line in lines for part in _between_corners(line, fibre)]
     return [each for each in lines if length_of(each) > _SHORT * fibre.length]
 
@@ -62,6 +63,15 @@ def turns_of(line: Array, reach: float) -> Array:
     chords = line[arm:] - line[:-arm]
     turns[arm:-arm] = np.abs(np.angle(chords[arm:] * chords[:-arm].conj()))
     return turns
+
+
+def _distinct(lines: list[Array], limb: float) -> list[Array]:
+    """Two ends that were not paired may each go on along the other's stretch."""
+    kept: list[Array] = []
+    for line in sorted(lines, key=length_of, reverse=True):
+        if not kept or np.median(tree_of(np.concatenate(kept)).query(as_rows(line))[0]) > limb / 2:
+            kept.append(line)
+    return kept
 
 
 def _between_corners(line: Array, fibre: Fibre) -> list[Array]:
