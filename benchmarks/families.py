@@ -122,6 +122,19 @@ def dashes(count, each, gap, noise, seed, axes=2):
     return random.normal(places, noise), truth
 
 
+def with_blob(points, truth, centre, seed):
+    blob = np.random.default_rng(seed).normal(centre, 0.25, (len(points) // 3, 2))
+    return np.r_[points, blob], np.r_[truth, np.full(len(blob), truth.max() + 1)]
+
+
+def stout_curves(size, noise, random):
+    """An arc, a ring and an S, whose bends have the radius 1."""
+    along = random.uniform(-1, 1, size)
+    bent = np.sign(along) * (np.exp(4.5j * along).real - 1) + 1j * np.sin(4.5 * along)
+    curves = np.exp(2j * along), np.exp(1j * np.pi * along), bent
+    return [random.normal(np.c_[each.real, each.imag], noise) for each in curves]
+
+
 def point_families(seed):
     skewed, truth = datasets.make_blobs(
         1500, centers=[(-9, -5), (-4.5, 0), (2, 0.5)], random_state=seed
@@ -157,6 +170,25 @@ def point_families(seed):
         "Moons that overlap": [
             datasets.make_moons(size, noise=noise, random_state=seed)
             for size, noise in ((150, 0.15), (400, 0.2), (2000, 0.2), (1000, 0.25))
+        ],
+        "Moons that are unequal, or beside a blob": [
+            *(
+                datasets.make_moons(sizes, noise=0.16, random_state=seed)
+                for sizes in ((100, 300), (750, 200))
+            ),
+            *(
+                with_blob(*datasets.make_moons(size, noise=0.18, random_state=seed), centre, seed)
+                for size, centre in ((400, (3, -1.5)), (1000, (-4, 3)))
+            ),
+        ],
+        "Rings that overlap": [
+            datasets.make_circles(size, noise=noise, factor=factor, random_state=seed)
+            for size, noise, factor in (
+                (200, 0.1, 0.5),
+                (500, 0.15, 0.3),
+                ((600, 300), 0.07, 0.7),
+                (2000, 0.125, 0.5),
+            )
         ],
         "Stretches of one curve": [
             dashes(*each, seed, axes)
@@ -203,7 +235,12 @@ def structureless_points(seed):
         for length, each in ((3, 30), (8, 30), (5, 200))
         for noise, axes in ((0.02, 2), (0.1, 2), (0.05, 3), (0.03, 10))
     ]
-    return clouds | {"One noisy spiral": bent, "One noisy curve": curves}
+    stout = [
+        each
+        for size, noise in ((150, 0.12), (300, 0.17), (600, 0.2), (1500, 0.25))
+        for each in stout_curves(size, noise, random)
+    ]
+    return clouds | {"One noisy spiral": bent, "One noisy curve": curves, "One stout curve": stout}
 
 
 def structureless_networks(seed):

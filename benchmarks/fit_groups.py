@@ -33,7 +33,9 @@ CHOICES = {
     "ridge": (0.55, 0.62, 0.7),
     "ridge_gap": (0.25, 0.35, 0.45),
     "told_ridge": (0.7, 0.8, 0.9),
-    "arcs": (4.0, 8.0, 14.0),
+    "curves": (4.0, 8.0, 14.0),
+    "lone_curve": (0.0, 3.0, 8.0),
+    "loop_dip": (0.6, 0.72, 0.85),
     "slender": (1.6, 2.0, 2.5),
     "strand_chance": (0.01, 0.05, 0.15),
     "huddle_cost": (0.5, 0.65, 0.8, 1.0, 1.5),
@@ -76,7 +78,7 @@ def main(data, names):
     plain = [cutter(points) for each in drawn for points in each if len(points) < 1000]
 
     def afresh(one):
-        for name in ("_modes", "_ridges", "_arcs", "_parts", "_recuts"):
+        for name in ("_modes", "_ridges", "_stout", "_parts", "_recuts"):
             vars(one).pop(name, None)
         return one
 

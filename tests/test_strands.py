@@ -21,7 +21,7 @@ def found(points, **options):
 def test_chance_gaps_part_nothing(points, monkeypatch):
     assert found(points).max() == 1
     assert found(points, k=3).max() == 3
-    monkeypatch.setattr(point_cutter, "joined_strands", lambda places, groups, edges: groups)
+    monkeypatch.setattr(point_cutter, "joined_strands", lambda places, groups, *_: groups)
     assert found(points).max() > 1
 
 

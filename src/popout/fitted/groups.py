@@ -30,8 +30,12 @@ class Thresholds:
     ridge: float = 0.62
     told_ridge: float = 0.8
     ridge_gap: float = 0.35
-    # In nats: what two arcs have to gain over other explanations, unless k is 2.
-    arcs: float = 8.0
+    # In nats: what stout `curves` side by side have to gain over other explanations, unless k
+    # bears them out; and what a `lone_curve` has to. Between two loops, the density falls below
+    # `loop_dip` times that on the fainter.
+    curves: float = 8.0
+    lone_curve: float = 3.0
+    loop_dip: float = 0.72
     # A strand is `slender` times as long as it is wide, by deviations on one side of a gap. Its
     # gaps are real if random points would leave them with less than the `strand_chance`.
     slender: float = 2.0

@@ -15,6 +15,7 @@ _TRIED = 3  # So many counts are tried in any case.
 _FAR = 3.0  # Over the radius that holds nearly all. Outliers would widen every Gaussian.
 _FITS = 3  # Mixtures whose densities are averaged.
 _NEAR = 2  # The neighbour by which the fit is tested.
+_MISFIT = 0.15  # In nats a point.
 
 
 def likeliest_mixture(
@@ -47,10 +48,13 @@ class Density:
     def at(self, places: Array) -> Array:
         return np.mean([mixture.density(places) for mixture in self._mixtures], axis=0)
 
-    def misfit(self) -> float:
-        """In nats a point, by Kozachenko and Leonenko's estimate. Where the Gaussians blur finer
-        ridges, neighbours lie nearer than their density suggests."""
-        points = self._points
-        (size, axes), radii = points.shape, KDTree(points).query(points, [_NEAR + 1])[0][:, 0]
-        counts = size * self.at(points) * (np.pi * radii**2) ** (axes / 2) / gamma(axes / 2 + 1)
-        return float(digamma(_NEAR) - np.log(counts + 1e-300).mean())
+    def is_sharp(self) -> bool:
+        return is_sharp(self._points, self.at(self._points))
+
+
+def is_sharp(points: Array, densities: Array) -> bool:
+    """By Kozachenko and Leonenko's estimate of the entropy. Where a model's `densities` blur finer
+    ridges, neighbours lie nearer than they suggest."""
+    (size, axes), radii = points.shape, KDTree(points).query(points, [_NEAR + 1])[0][:, 0]
+    counts = size * densities * (np.pi * radii**2) ** (axes / 2) / gamma(axes / 2 + 1)
+    return bool(digamma(_NEAR) - np.log(counts + 1e-300).mean() < _MISFIT)

@@ -13,13 +13,14 @@ from popout.methods.groups.eigengap import is_tight
 from popout.methods.groups.recuts import Recuts
 from popout.methods.ncut import FlatCuts
 from popout.methods.networks.planted import likeliest_resolution
-from popout.methods.points.arcs import Arcs
 from popout.methods.points.gaussians import gaussian_groups, tail_weight
 from popout.methods.points.huddles import with_huddles
+from popout.methods.points.islands import islands_of
 from popout.methods.points.modes import merged_modes, with_halves
 from popout.methods.points.repeats import centres_of
 from popout.methods.points.ridges import Ridges
 from popout.methods.points.separation import Separation
+from popout.methods.points.stout_curves import StoutCurves
 from popout.methods.points.strands import joined_strands
 from popout.methods.points.valleys import hollowness
 from popout.methods.points.view import HEAP, View
@@ -79,16 +80,22 @@ class PointCutter(Cutter):
         return Ridges(leading(self._places), self._modes, self._view.points.neighbourhoods)
 
     @cached_property
-    def _arcs(self) -> Arcs:
-        return Arcs(self._places, self._modes)
+    def _stout(self) -> StoutCurves:
+        islands = islands_of(self._places, self._modes, self._network.edges)
+        return StoutCurves(islands, len(self._places))
 
     @cached_property
     def _parts(self) -> Array:
         """The groups, with strands still in pieces."""
-        if (arcs := self._arcs.groups(THRESHOLDS.arcs)) is not None:
-            return arcs
+        return self._beside(self._stout.side_by_side(THRESHOLDS.curves))
+
+    def _beside(self, curves: Array) -> Array:
+        """The `curves`, and other groups for the points that have -1."""
+        if curves.min() >= 0:
+            return curves
         ridges = self._ridges.groups(THRESHOLDS.ridge)
-        return self._modes if ridges is None else ridges
+        others = self._modes if ridges is None else ridges
+        return numbered(np.where(curves < 0, others, others.max() + 1 + curves))
 
     @cached_property
     def _recuts(self) -> Recuts:
@@ -131,8 +138,10 @@ class PointCutter(Cutter):
 
     def _best(self, k: int, flat: Array | None, is_told: bool) -> Array:
         """Of the `flat` cut, the groups that were shown, and Gaussians fitted to either."""
-        if k == 2 and (arcs := self._arcs.groups(0)) is not None:
-            return arcs
+        if (curves := self._stout.side_by_side(0)).max() >= 0:
+            groups = self._joined(self._beside(curves))
+            if groups.max() + 1 == k:
+                return groups
         if (nested := self._by_centres(k)) is not None:
             return nested
         recuts = self._recuts
@@ -162,7 +171,7 @@ class PointCutter(Cutter):
         return necks if self._joined(necks).max() == necks.max() else None
 
     def _joined(self, groups: Array) -> Array:
-        return joined_strands(self._places, groups, self._network.edges)
+        return joined_strands(self._places, groups, self._network.edges, self._stout)
 
     def _by_centres(self, k: int) -> Array | None:
         """Many groups that are mere dots beside the gaps between them are grouped as points."""

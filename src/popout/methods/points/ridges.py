@@ -19,7 +19,6 @@ from popout.scenes.neighbourhoods import Neighbourhoods
 
 _FEWEST = 100  # Points.
 _MOST_GROUPS = 12  # The mixture would blur more.
-_MISFIT = 0.15  # In nats a point. A mixture with more has blurred some ridges.
 _NEIGHBOURS = 10
 _LEAST, _LEAST_SHARE = 25, 0.08  # A ridge's points.
 _BESIDE = 1.5  # A distance between two crests, over the least.
@@ -85,7 +84,7 @@ class Ridges:
             and shown.max() < _MOST_GROUPS
             and self._near.curves[0].mean() < _THIN
             and max(hollowness(places[shown == k]) for k in np.unique(shown)) > _PLAIN
-            and self._density.misfit() < _MISFIT
+            and self._density.is_sharp()
         )
 
     @cached_property

@@ -10,6 +10,7 @@ from popout.engine.arrays import Array, Sparse
 from popout.engine.sparse import components_of_pairs, entry_rows
 from popout.fitted.groups import THRESHOLDS
 from popout.methods.points.courses import along_bend
+from popout.methods.points.stout_curves import StoutCurves
 from popout.methods.points.strand_ends import are_in_line
 from popout.methods.points.valleys import hollowness
 from popout.rounding.moves import numbered
@@ -28,7 +29,7 @@ _WIDE = 1e-4  # The chance of a gap anywhere on a bend.
 _REGULAR = 2.0  # By chance, spacings may seem so many times as regular as random ones are.
 
 
-def joined_strands(places: Array, groups: Array, edges: Sparse) -> Array:
+def joined_strands(places: Array, groups: Array, edges: Sparse, stout: StoutCurves) -> Array:
     """Groups that meet end to end become one, if chance explains the gap between them."""
     if not 0 < groups.max() < _MOST_GROUPS:
         return groups
@@ -41,7 +42,8 @@ def joined_strands(places: Array, groups: Array, edges: Sparse) -> Array:
     if is_long.any():
         chances[:] = [_chance(places, groups, pair) for pair in ends]
     for contact in np.flatnonzero(np.isinf(chances) & may_bend):
-        chances[contact] = _chance_on_bend(along_bend(places, groups, edges, ends[contact]))
+        along = along_bend(places, groups, edges, ends[contact])
+        chances[contact] = _chance_on_bend(stout.along(ends[contact]) if along is None else along)
         is_long[groups[ends[contact]]] |= np.isfinite(chances[contact])
     order = np.flatnonzero(np.isfinite(chances))
     order = order[np.argsort(chances[order])]
@@ -91,7 +93,7 @@ def _chance(places: Array, groups: Array, ends: Array) -> float:
 
 
 def _chance_on_bend(along: Array | None) -> float:
-    if along is None or _is_clumped(sides := _distances(along)):
+    if along is None or min(map(len, sides := _distances(along))) <= _FLANK or _is_clumped(sides):
         return np.inf
     # Two things that meet at a wide gap are no strand, and say nothing of its other gaps.
     return chance if (chance := _gap_chance(*sides)) * len(along) > _WIDE else np.inf

@@ -1,0 +1,74 @@
+"""One stout curve, open or closed, that runs through all of an island."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
+
+from popout.engine.arrays import Array
+from popout.methods.points.curves import FEW, Curves, best_trial, settled
+from popout.methods.points.islands import Island
+from popout.methods.points.loops import LOOP, around
+
+_NODES = 40
+_DEGREES = (2, 4, 7, 10)
+# A chord is this share of the way along the curve, or else so many deviations.
+_CHORD, _APART = 0.8, 3.5
+_PACE = 3.0  # A ratio of densities along it.
+_MEET = 8.0  # In deviations: how far along the curve the ends of a contact may be apart.
+
+
+class LoneCurve(NamedTuple):
+    along: Array  # In deviations of the noise.
+    period: float  # Infinite if it is open.
+    lead: float
+
+    def from_contact(self, ends: Array) -> Array | None:
+        along = self.along - self.along[ends[0]]
+        if np.isfinite(self.period):
+            along = (along + self.period / 2) % self.period - self.period / 2
+        return along - along[ends[1]] / 2 if abs(along[ends[1]]) < _MEET else None
+
+
+def lone_curve(island: Island) -> LoneCurve | None:
+    few, marks = island.some[:FEW], (2 * np.arange(_NODES) + 1) / _NODES - 1
+    starts = np.array([_from_an_end(few), few[:, 0]]).argsort().argsort() * _NODES // len(few)
+    trials = [best_trial(few, legvander(marks, degree), starts) for degree in _DEGREES]
+    trials.append(best_trial(few, LOOP, around(few)[None]))
+    if not (trials := list(filter(_is_smooth, trials))):
+        return None
+    best = max(trials, key=lambda each: float(each.likelihood(few)) - each.parameters)
+    if not (_is_smooth(fit := settled(island.some, [best])) and island.is_all_of(fit)):
+        return None
+    return LoneCurve(*_unrolled(fit, island.near, fit.terms is LOOP), fit.lead(island.some))
+
+
+def _is_smooth(fit: Curves) -> bool:
+    """One that curls up or lingers could stand for blobs, or for several curves."""
+    lengths = np.linalg.norm(np.diff(nodes := fit.steps[0], axis=0), axis=1)
+    along = np.r_[0, lengths.cumsum()]
+    ways = np.abs(along - along[:, None])
+    ways = np.minimum(ways, along[-1] - ways) if fit.terms is LOOP else ways
+    slow, fast = np.quantile(lengths, [0.1, 0.9])
+    return bool(
+        (cdist(nodes, nodes) >= np.minimum(_CHORD * ways, _APART)).all() and fast < _PACE * slow
+    )
+
+
+def _from_an_end(points: Array) -> Array:
+    """By short steps, which keep to where the points are dense."""
+    steps = cdist(points, points) ** 3
+    steps[steps > np.sort(steps, axis=1)[:, len(points) // 4, None]] = 0
+    return dijkstra(steps, False, dijkstra(steps, False, 0).argmax())
+
+
+def _unrolled(fit: Curves, points: Array, is_closed: bool) -> tuple[Array, float]:
+    nodes = np.r_[fit.steps[0], fit.steps[0, :1]] if is_closed else fit.steps[0]
+    lengths = np.linalg.norm(steps := np.diff(nodes, axis=0), axis=1) + 1e-300
+    places, middles = points @ fit.whitener, nodes[:-1] + steps / 2
+    nearest = cdist(places, middles).argmin(axis=1)
+    onward = np.einsum("ij,ij->i", places - middles[nearest], steps[nearest]) / lengths[nearest]
+    along = (lengths.cumsum() - lengths / 2)[nearest] + onward
+    return along, lengths.sum() if is_closed else np.inf

@@ -1,0 +1,70 @@
+"""Stout loops that lie within each other, as rings in heavy noise do. Each is an ellipse."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from popout.engine.arrays import Array
+from popout.fitted.groups import THRESHOLDS
+from popout.methods.points.curves import FEW, Curves, best_trial, settled
+
+_NODES = 48
+_ANGLES = 2 * np.pi * (np.arange(_NODES) + 0.5) / _NODES
+LOOP = np.c_[np.ones(_NODES), np.cos(_ANGLES), np.sin(_ANGLES)]
+# The shares of the points within each border, at the start.
+_STARTS = (((0.5,), (0.3,), (0.7,)), ((0.33, 0.67), (0.17, 0.5)))
+_APART = 2.5  # In deviations: the least between two anywhere.
+_LEAST_SHARE = 0.1
+_WINDOW = 0.15  # Of the way between two: the deviation within which points are counted.
+_ERRORS = 2.5  # The standard errors by which the density dips there.
+
+
+def nested_loops(points: Array) -> Curves | None:
+    few = points[:FEW]
+    ranks, nodes = np.abs(_plane(few)).argsort().argsort() / len(few), around(few)
+    fits = []
+    for borders in _STARTS:
+        starts = np.array([np.searchsorted(each, ranks) * _NODES + nodes for each in borders])
+        if _are_nested(trial := best_trial(few, LOOP, starts), _APART * 0.8):
+            fits.append(settled(points, [trial]))
+    return next(
+        (fit for fit in fits[::-1] if _are_nested(fit, _APART) and _has_dips(fit, points)), None
+    )
+
+
+def around(points: Array) -> Array:
+    """The node of a loop about their middle that each faces."""
+    return np.floor(np.angle(_plane(points)) / (2 * np.pi) * _NODES).astype(int) % _NODES
+
+
+def _plane(points: Array) -> Array:
+    return points[:, :2] / points[:, :2].std(axis=0) @ [1, 1j]
+
+
+def _are_nested(fit: Curves, apart: float) -> bool:
+    loops = fit.steps[..., :2] @ [1, 1j]
+    for inner, outer in pairwise(loops):
+        offsets = outer - inner[:, None]
+        windings = np.angle(offsets * np.roll(offsets, 1, axis=1).conj()).sum(axis=1)
+        if np.abs(offsets).min() < apart or np.abs(windings).min() < np.pi:
+            return False
+    return bool(fit.shares.min() > _LEAST_SHARE)
+
+
+def _has_dips(fit: Curves, points: Array) -> bool:
+    """An evenly filled band is also fitted best by several loops."""
+    places = (points @ fit.whitener)[:, :2] @ [1, 1j]
+    loops = fit.steps[..., :2] @ [1, 1j]
+    for inner, outer in pairwise(loops):
+        facing = inner[np.abs(outer[:, None] - inner).argmin(axis=1)]
+        between = facing + np.linspace(0, 1, 7)[:, None] * (outer - facing)
+        width = _WINDOW * np.abs(outer - facing).mean()
+        parts = np.exp(-(np.abs((between[..., None] - places) / width) ** 2) / 2).sum(axis=1)
+        densities = parts.sum(axis=1)
+        low, crest = densities.argmin(), -densities[[0, -1]].argmin()
+        error = np.linalg.norm(parts[crest] - parts[low])
+        if densities[low] > min(
+            THRESHOLDS.loop_dip * densities[crest], densities[crest] - _ERRORS * error
+        ):
+            return False
+    return True
