@@ -23,9 +23,11 @@ _WIDER = 1.3  # Than the thinnest fifth. Beside compact things, what is wider ho
 
 def compact_sort(things: list[Array], steps: Array) -> Sort | None:
     """That of the smooth, convex things, and of nuts and washers."""
-    rings = (each for own in things if (each := plugged(own)).sum() > own.sum())
-    convex = [own for own in things if roundness_of(own) > _SMOOTH]
-    convex += [own for own in rings if roundness_of(own) > ELLIPSE]
+    convex = [
+        solid
+        for own, solid in zip(things, map(plugged, things), strict=True)
+        if roundness_of(solid) > (ELLIPSE if solid.sum() > own.sum() else _SMOOTH)
+    ]
     lone = [own for own in convex if not sharp_notches(own, steps) and not has_limbs(own, steps)]
     return median_sort(lone, steps) if lone else None
 
@@ -33,6 +35,7 @@ def compact_sort(things: list[Array], steps: Array) -> Sort | None:
 def singles_of(limbed: list[Array], steps: Array, compact: Sort | None) -> list[Array]:
     """A clump is larger than the smallest things, and more notched or far larger."""
     if compact:
+        limbed = list(map(plugged, limbed))
         limbs = np.array([sort_of(own, steps).limb for own in limbed])
         limbed = list(compress(limbed, limbs < _WIDER * np.quantile(limbs, 0.2, method="lower")))
     areas, limbs = np.transpose([sort_of(own, steps) for own in limbed])

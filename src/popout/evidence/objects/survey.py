@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
+from popout.evidence.objects.grids import on_grid
 from popout.evidence.objects.hairy import among_hairs
 from popout.evidence.objects.halves import as_halves
 from popout.evidence.objects.kind import Kind
@@ -90,6 +91,9 @@ def kind_of(
     is_free = not (fence | (pins == FIGURE)).any()
     if is_free and all(_is_noise(view, each) for each in _showing(radius, samples)):
         return limbs_beside(Kind(view, radius, contrast=np.inf))
+
+    if not by_marks and (ruled := on_grid(views, samples[0])):
+        return ruled
 
     def measured(view: View) -> Kind:
         finer, favours = zip(*finer_views(view, some, image.is_colour), strict=True)

@@ -10,7 +10,7 @@ from popout.methods.objects.midlines import as_places
 from popout.methods.objects.roundness import moments, roundness_of
 from popout.methods.objects.seams import cuts_of
 from popout.methods.objects.search import SearchedPatch, searched_patch
-from popout.methods.objects.sorts import MOST, Sorts, depths_in, plugged, sort_of
+from popout.methods.objects.sorts import MOST, Sorts, depths_in, sort_of
 from popout.methods.objects.symmetry import is_symmetric
 from popout.problem import Problem
 from popout.scenes.tiling import corner, widened
@@ -37,7 +37,9 @@ def are_limbed(patch: SearchedPatch, labels: Array, most: int = 3) -> Array:
         own = labels[box := boxes[label - 1]] == label
         if (drawn := own & (patch.smooth[box] > 0)).any():
             is_one = is_symmetric(drawn, patch.steps, along_spine=True)
-            counts, misfit = sorts.make_up(sort_of(drawn, patch.steps), 1 if is_one else MOST)
+            counts, misfit = sorts.make_up(
+                sort_of(sorts.solid(drawn), patch.steps), 1 if is_one else MOST
+            )
             is_alike = counts[0] and counts.sum() <= most and misfit < _ALIKE
             chosen[label] = is_alike and has_limbs(own, patch.steps)
     return chosen
@@ -53,7 +55,7 @@ def cut_at_contacts(patch: SearchedPatch, labels: Array, sorts: Sorts) -> Array:
         filled = labels[box := widened(box, 1, labels.shape)[0]] == label
         if not (parts := ndimage.label(filled & (patch.smooth[box] > 0))[0]).any():
             continue
-        own = plugged(parts == np.bincount(parts[parts > 0]).argmax())
+        own = sorts.solid(parts == np.bincount(parts[parts > 0]).argmax())
         if (pieces := _halves(own, patch.steps, sorts)) is not None:
             count += 1
             ids = np.array([0, label, count])

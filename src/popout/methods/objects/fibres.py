@@ -1,6 +1,7 @@
 """Things of one width and with no branches, such as fibres, sticks and worms, are followed through
 the places where they touch or cross."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from popout.methods.objects.midlines import (
 _AIM = 4.0  # In limbs: the part of a stretch that gives its direction.
 _KNOT = 40.0  # In limbs: the longest that is crossed.
 _CROOKED = 2.0  # In bends.
+_ROOM = 0.95  # Usual fibres for each line: a shape with more area has no mere branches.
+_TOUCH = 3.0  # In limbs.
 _CORNER = 3.0  # In limbs: how far a turn is followed each way.
 # In usual lengths. A shorter branch is part of what it hangs on; and a longer line may be two.
 _SHORT, _LONG = 0.4, 1.4
@@ -32,9 +35,10 @@ class Fibre(NamedTuple):
     limb: float  # Half its width.
     length: float
     bend: float  # In radians: the most that it strays from the chord through a knot.
+    shortest: float = 0.0  # What is shorter, and ends on another, is a branch of that.
 
     def over(self, unit: float) -> "Fibre":
-        return self._replace(limb=self.limb / unit, length=self.length / unit)
+        return Fibre(self.limb / unit, self.length / unit, self.bend, self.shortest / unit)
 
 
 def traced(own: Array, steps: Array, fibre: Fibre, links: Array = _NO_LINKS) -> list[Array]:
@@ -45,7 +49,21 @@ def traced(own: Array, steps: Array, fibre: Fibre, links: Array = _NO_LINKS) -> 
     lines = _Tangle(own, steps / steps.min(), stretches, fibre).lines(links)
     lines = _distinct(lines, fibre.limb)
     lines = [part for line in lines for part in _between_corners(line, fibre)]
-    return [each for each in lines if length_of(each) > _SHORT * fibre.length]
+    lines = [each for each in lines if length_of(each) > _SHORT * fibre.length]
+    lengths = np.array([length_of(each) for each in lines])
+    # Where two lie side by side, a line may end early, but the area is there.
+    room = own.sum() * (steps / steps.min()).prod() / (2 * fibre.limb)
+    if not (is_short := lengths < fibre.shortest).any() or room > _ROOM * len(lines) * fibre.length:
+        return lines
+    return list(compress(lines, ~is_short | (free_ends(lines, fibre.limb) == 2)))
+
+
+def free_ends(lines: list[Array], limb: float) -> Array:
+    """For each, how many touch no other."""
+    owners = np.repeat(np.arange(len(lines)), list(map(len, lines)))
+    ends = as_rows(np.concatenate([each[[0, -1]] for each in lines]))
+    nearby = tree_of(np.concatenate(lines)).query_ball_point(ends, _TOUCH * limb + 1)
+    return np.reshape([np.ptp(owners[each]) == 0 for each in nearby], (-1, 2)).sum(axis=1)
 
 
 def by_lines(own: Array, steps: Array, lines: list[Array]) -> Array:

@@ -10,10 +10,14 @@ from popout.fitted.objects import FITTED
 from popout.methods.objects.roundness import moments, roundness, typical_size
 from popout.problem import GROUND, Outcome, Problem
 from popout.rounding.moves import by_group
-from popout.scenes.patch import borders, on_frame, patch_of
+from popout.scenes.patch import Patch, borders, on_frame, patch_of
+from popout.scenes.tiling import corner, widened
 
 _WIDEST, _CONVEX = 4.0, 0.78  # An outline's inside: its size in typical objects, and its roundness.
 _CENTRE, _ROUND = 0.06, 0.95  # The same for the pale centre of a thick ring.
+_SMALL = 0.25  # A gap's size, in typical objects.
+_DEPTHS = (0.5, 1.4)  # Of a bore, in radii.
+_SHELL, _COVERED = (1.15, 1.4), 0.55  # In its depths; and the share of that which others may fill.
 _HOLLOW = 0.3
 _PALE = 0.12  # The least rise of an object's inside, in contrasts.
 
@@ -35,9 +39,30 @@ def _are_insides(problem: Problem, chosen: Array, gaps: Array) -> Array:
     is_inside = _may_fill(problem, gaps, _WIDEST) & (rounds > _CONVEX)
     is_inside[on_frame(gaps)] = False
     is_centre = is_inside & (rounds > _ROUND) & (sizes > _CENTRE)
+    if (is_small := is_inside & ~is_centre & (sizes < _SMALL)).any():
+        is_centre |= _are_bores(patch_of(problem), chosen | is_centre[gaps], gaps, is_small)
     is_hollow = np.zeros(len(sums), bool)
     is_hollow[gaps[of_hollow_parts(chosen, is_inside[gaps])]] = True
     return is_hollow | is_centre
+
+
+def _are_bores(patch: Patch, chosen: Array, gaps: Array, tried: Array) -> Array:
+    """The `tried` gaps that are the middle of a round thing, as in a nut. The outline is then
+    about as near on most sides, which it is not around a gap between several things."""
+    solid, is_bore = chosen | tried[gaps], np.zeros(len(tried), bool)
+    depths, boxes = patch.depths(solid), ndimage.find_objects(gaps)
+    for gap in np.flatnonzero(tried[1:]) + 1:
+        places = np.argwhere(gaps[box := boxes[gap - 1]] == gap) + corner(box)
+        depth, middle = depths[tuple(places.T)].max(), places.mean(axis=0)
+        if _DEPTHS[0] < depth < _DEPTHS[1]:
+            box = widened(
+                box, np.ceil(_SHELL[1] * depth / patch.steps).astype(int).tolist(), gaps.shape
+            )[0]
+            offsets = np.moveaxis(np.indices(solid[box].shape), 0, -1) + corner(box) - middle
+            spans = np.linalg.norm(offsets * patch.steps, axis=-1) / depth
+            shell = solid[box][(spans > _SHELL[0]) & (spans < _SHELL[1])]
+            is_bore[gap] = shell.sum() < _COVERED * len(shell)
+    return is_bore
 
 
 def of_hollow_parts(chosen: Array, holes: Array) -> Array:

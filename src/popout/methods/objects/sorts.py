@@ -40,6 +40,10 @@ class Sorts:
         each = tuple(Sort(area / length**2, limb / length) for area, limb in self.each)
         return replace(self, each=each)
 
+    def solid(self, own: Array) -> Array:
+        """Without compact things, a round hole is a mere curl."""
+        return plugged(own) if len(self.each) > 1 else own
+
     def make_up(self, clump: Sort, most: int = MOST) -> tuple[Array, float]:
         """The number of each that fits best, of up to `most` in all; and the misfit, in logarithms.
         Width counts only where it tells two sorts apart."""
@@ -80,5 +84,5 @@ def depths_in(own: Array, steps: Array) -> Array:
 def sort_of(own: Array, steps: Array, depths: Array | None = None) -> Sort:
     """A piece of a clump may go by the clump's `depths`."""
     if depths is None:
-        depths = depths_in(own := plugged(own), steps)
+        depths = depths_in(own, steps)
     return Sort(float(own.sum() * steps.prod()), float(2 * depths[own].mean()))

@@ -9,6 +9,7 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.methods.objects.search import searched_patch
 from popout.methods.objects.sorts import Sorts, sort_of
+from popout.methods.objects.symmetry import is_symmetric, mirrored_shares
 from popout.problem import Outcome, Problem
 from popout.scenes.tiling import corner, widened
 
@@ -16,6 +17,7 @@ _NEAR = 4.0  # In limbs: the most between a tip and its owner. The link's other 
 _DETOUR = 1.5  # In limbs. The tip is what lies about on the way from the link's end to its owner.
 _WHOLE = 0.3  # The most misfit of a whole thing.
 _OUTER = 0.45  # How far a tip lies from the middle of its piece, over the furthest pixel.
+_LESS = 0.02  # A share of a thing.
 _TIP = 0.35  # The most of a thing that may be another's tip.
 
 
@@ -50,5 +52,12 @@ def _move_tip(labels: Array, ends: Array, steps: Array, sorts: Sorts) -> None:
     if np.linalg.norm(own.mean(axis=0)) < _OUTER * spans.max():
         return
     detours = np.linalg.norm(offsets, axis=-1) + gaps[side] - reaches[side]
-    if (tip := pieces[side] & (detours <= _DETOUR * limb)).sum() < _TIP * pieces[side].sum():
+    tip = pieces[side] & (detours <= _DETOUR * limb)
+    if tip.sum() < _TIP * pieces[side].sum() and not _spoils(tip, pieces[1 - side], steps):
         labels[tip] = ids[1 - side]
+
+
+def _spoils(tip: Array, owner: Array, steps: Array) -> bool:
+    """Whether the `owner` is symmetric, and would be less so with the tip."""
+    before, after = (mirrored_shares(each, steps)[0] for each in (owner, owner | tip))
+    return is_symmetric(owner, steps, along_spine=True) and after < before - _LESS
