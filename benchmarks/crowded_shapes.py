@@ -65,6 +65,10 @@ def nut(*_):
     return [(0.22 * 1j ** np.linspace(0, 4, 7), 0.2)]
 
 
+def washer(_, width):
+    return [(0.26 * 1j ** np.linspace(0, 4, 40), 0.9 * width + 0.03)]
+
+
 def one_of(*shapes):
     return lambda random, width: shapes[random.integers(len(shapes))](random, width)
 
@@ -126,12 +130,13 @@ def under_hairs(random, shape):
     return random.normal(ndimage.gaussian_filter(image, 0.7), 0.01), truth
 
 
-def on_a_grid(random, shape):
+def on_a_grid(random, shape, most=np.inf, squares=(3, 6)):
     """As cells lie in a counting chamber."""
     truth = strewn(random, shape, touching=1)
+    truth *= truth <= most
     y, x = np.indices(truth.shape)
     places = (x + 1j * y) * np.exp(1j * random.normal(0, 0.03))
-    side, width = len(truth) / random.uniform(3, 6), random.uniform(1.2, 2.2)
+    side, width = len(truth) / random.uniform(*squares), random.uniform(1.2, 2.2)
     offsets = np.minimum(*(np.abs(each % side - side / 2) for each in (places.real, places.imag)))
     lines = random.uniform(0.6, 1.1) * np.clip(width / 2 + 0.5 - offsets, 0, 1)
     image = 0.3 + 0.45 * np.maximum(truth > 0, lines)
@@ -164,10 +169,12 @@ FAMILIES = {
     "Rods in colonies": partial(packed, shape=rod),
     "Nuts among screws": partial(things, shape=one_of(nut, screw), look=photographed),
     "Nuts among screws, some touching": partial(things, shape=one_of(nut, screw), touching=2),
+    "Nuts and washers, some touching": partial(things, shape=one_of(nut, washer), touching=2),
     "Mixed parts in a row": partial(in_a_row, shape=one_of(nut, screw, key, hook, hex_key)),
     "Rice under hairs": partial(under_hairs, shape=grain),
     "Coins under hairs": partial(under_hairs, shape=coin),
     "Cells on a counting grid": partial(on_a_grid, shape=coin),
+    "Five cells on a fine grid": partial(on_a_grid, shape=coin, most=5, squares=(6, 11)),
     "Coins beside a panel's letter": partial(panel, shape=coin),
     "Worms beside a panel's letter": partial(panel, shape=worm),
 }

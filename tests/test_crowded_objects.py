@@ -46,6 +46,7 @@ def drawn(lines, discs=(), width=5, size=(400, 300)):
         ("Worms that cross", 9),
         ("Roots, which branch", 1),
         ("Nuts among screws", 5),
+        ("Nuts and washers, some touching", 6),
         ("Mixed parts in a row", 8),
         ("Mixed parts in a row", 6),
         ("Rice under hairs", 1),
@@ -115,6 +116,36 @@ def test_a_must_link_to_a_tip_moves_it_and_one_between_middles_joins():
     after = found(image, po.MustLink([[(263, 235), (200, 235)]]))
     assert after.max() == 6 and after[200, 235] == after[263, 235] != after[200, 160]
     assert found(image, po.MustLink([[(263, 235), (200, 190)]])).max() == 5
+
+
+def test_a_must_link_to_the_head_of_a_whole_screw_joins():
+    screws = [((30 + 50 * k, 20), 1j) for k in range(5)] + [((200, 200), -1), ((207, 190), 1)]
+    strokes = [
+        [(z.real, z.imag) for z in complex(*head) + way * np.array(ends)]
+        for head, way in screws
+        for ends in ((0, 70), (-11j, 11j))
+    ]
+    image, _ = drawn(strokes, width=7)
+    assert found(image).max() == 7
+    joined = found(image, po.MustLink([[(200, 150), (190, 207)]]))
+    assert joined.max() == 6 and joined[200, 150] == joined[190, 260]
+
+
+def test_a_short_branch_stays_with_its_fibre():
+    image, _ = drawn([*LONE, [(150, 200), (250, 200)], [(200, 200), (220, 250)]])
+    labels = found(image)
+    assert labels.max() == 5 and labels[245, 218] == labels[200, 160]
+
+
+@pytest.mark.parametrize("is_dark", [False, True])
+def test_a_few_cells_on_a_grid_are_the_objects_and_else_its_squares(is_dark):
+    grid = [[(x, 0), (x, 300)] for x in range(20, 400, 45)]
+    grid += [[(0, y), (400, y)] for y in range(20, 300, 45)]
+    cells = [(45, 45), (155, 133), (290, 200), (350, 90)]
+    full, empty = (abs(is_dark - drawn(grid, each, width=3)[0]) for each in (cells, ()))
+    labels = found(full)
+    assert labels.max() == 4 and all(labels[y, x] for x, y in cells)
+    assert found(empty).max() >= 48
 
 
 def test_tails_are_no_hairs():
