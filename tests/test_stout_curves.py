@@ -109,3 +109,19 @@ def test_blobs_on_a_bend_are_no_curve():
     for size in (50, 130):
         centres = np.repeat([(-2, -2), (-1, 3), (3, 0)], size, axis=0)
         assert found(random.normal(centres)).max() == 3
+
+
+def ring(random, size, radius, noise, turns=(0, 2 * np.pi)):
+    places = radius * np.exp(1j * random.uniform(*turns, size))
+    return random.normal(np.c_[places.real, places.imag], noise)
+
+
+def test_halves_around_a_ring_and_blobs_within_one_stay_apart():
+    random = np.random.default_rng(0)
+    halves = [ring(random, 200, 2, 0.15, (start + 0.25, start + 2.9)) for start in (0, np.pi)]
+    cores = [random.normal((x, 0), 0.15, (200, 2)) for x in (-0.4, 0.4)]
+    for pair, other in (
+        (halves, ring(random, 200, 1.1, 0.15)),
+        (cores, ring(random, 200, 1.6, 0.15)),
+    ):
+        assert ari(np.repeat([0, 1, 2], 200), found(np.vstack([*pair, other]))) > 0.9

@@ -1,8 +1,6 @@
 """A few things on a ruled grid, as cells in a counting chamber. Its squares and its crossings would
 outvote them."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import ndimage
 from skimage.morphology import skeletonize
@@ -15,16 +13,20 @@ from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
 from popout.evidence.objects.wholes import FEWEST
 from popout.evidence.plain_ground import shading_of
 from popout.levels.samples import Sample
-from popout.methods.objects.hairs import thin_parts
+from popout.methods.objects.midlines import places_of
 from popout.methods.objects.roundness import moments, roundness
 from popout.scenes.image import connected_parts
 
 _RULED = 0.3  # The share of the slopes' energy that lies along two square directions.
 _KNOT = 1.5  # The most depth of a crossing, over that of a line with a pixel more.
 _DEEPER = 1.1  # That of a thing, over this.
-_LONG, _MOST = 0.5, 0.6  # A line's extent, in the picture's sides; and their share of the midlines.
-_ROUND = 0.9
-_COMB = (0.6, 0.75)  # In radii.
+_FULL, _MOST = (
+    0.9,
+    0.85,
+)  # The share of its way that a line fills; and their share of all thin parts.
+_DISC, _SMALL = 0.975, 0.4  # A thing's roundness; or its area, over that of a square.
+_OTHERS = 0.4  # In contrasts: how far other things lie to the other side of the ground.
+_COMB = 0.75  # The most, in radii.
 
 
 def on_grid(views: list[View], sample: Sample) -> Kind | None:
@@ -32,36 +34,62 @@ def on_grid(views: list[View], sample: Sample) -> Kind | None:
     if len(sample.steps) != 2 or not (kept := sample.marks > OUTSIDE / 2).any():
         return None
     heights = smoothed(views[0], sample, EVEN)[0]
-    if not _is_ruled(heights, sample.steps):
+    if (way := _way_of_lines(heights, sample.steps)) is None:
         return None
-    shading = shading_of(heights[..., None], kept)
-    even = smoothed(views[0], sample, shading)[0][kept]
+    even = smoothed(views[0], sample, shading_of(heights[..., None], kept))[0][kept]
     view = views[int(even.mean() < np.median(even))]
     shapes = Silhouettes(view, shading_of(smoothed(view, sample, EVEN)[0][..., None], kept), sample)
-    return _between_lines(shapes) if shapes.chosen.any() else None
+    return _between_lines(shapes, way) if shapes.chosen.any() else None
 
 
-def _between_lines(shapes: Silhouettes) -> Kind | None:
-    """What is deeper than the crossings, if that is a few round things beside long lines."""
-    chosen, steps = shapes.chosen, shapes.sample.steps
-    depths = ndimage.distance_transform_edt(chosen, steps)
-    line = float(np.quantile(depths[midline := skeletonize(chosen)], 0.7))
-    knot = _KNOT * (line + steps.max())
-    if (cores := connected_parts(depths > _DEEPER * knot)).max() < FEWEST:
-        return None
-    thin, extents = thin_parts(chosen, steps, knot)
-    is_line = extents > _LONG * (chosen.shape * steps).min()
-    bodies = roundness(moments(connected_parts(chosen & (thin == 0))))[1:]
-    if is_line[thin[midline]].mean() < _MOST or np.median(bodies) < _ROUND:
-        return None
-    radius = float(np.median(ndimage.maximum(depths, cores, np.arange(cores.max()) + 1)))
-    contrast = float(np.median(shapes.heights[cores > 0])) - shapes.ground
-    kind = Kind(shapes.view, radius, contrast, shapes.ground + contrast / 2, shading=shapes.shading)
-    return replace(kind, comb=min(max(knot, _COMB[0] * radius), _COMB[1] * radius))
-
-
-def _is_ruled(heights: Array, steps: Array) -> bool:
+def _way_of_lines(heights: Array, steps: Array) -> complex | None:
     down, across = (ndimage.gaussian_filter(heights, 1, order) for order in ((1, 0), (0, 1)))
     squares = (across / steps[1] + 1j * down / steps[0]) ** 2
     energies = np.abs(squares) + 1e-30
-    return bool(np.abs((squares / energies * squares).sum()) > _RULED * energies.sum())
+    mean = complex((squares / energies * squares).sum() / energies.sum())
+    return (mean / abs(mean)) ** 0.25 if abs(mean) > _RULED else None
+
+
+def _between_lines(shapes: Silhouettes, way: complex) -> Kind | None:
+    """What is deeper than the crossings, if that is round things that lie anywhere."""
+    chosen, steps = shapes.chosen, shapes.sample.steps
+    depths = ndimage.distance_transform_edt(np.pad(chosen, 1), steps)[1:-1, 1:-1]
+    (down, across), midline = _tracks(shapes, way), skeletonize(chosen)
+    if not (crossings := down & across).any():
+        return None
+    knot = _KNOT * (float(np.quantile(depths[midline], 0.7)) + steps.max())
+    parts, count = ndimage.label(crossings)
+    usual = float(np.median(ndimage.maximum(depths, parts, range(1, count + 1))))
+    knot = max(knot, usual + steps.max())
+    cores = connected_parts(depths > _DEEPER * knot)
+    if cores.max() < FEWEST or (down | across)[midline & (depths < knot)].mean() < _MOST:
+        return None
+    middles = tuple(
+        np.transpose(ndimage.maximum_position(depths, cores, range(1, cores.max() + 1)))
+    )
+    areas = np.pi * depths[middles] ** 2 / steps.prod()
+    room = np.median(np.bincount(ndimage.label(~chosen)[0].ravel())[1:])
+    is_round = (roundness(moments(cores))[1:] > _DISC) | (areas < _SMALL * room)
+    if is_round.mean() <= 0.5 or crossings[middles].mean() > 0.5:
+        return None
+    contrast = float(np.median(shapes.heights[cores > 0])) - shapes.ground
+    if (
+        np.count_nonzero(shapes.heights[shapes.kept] < shapes.ground - _OTHERS * contrast)
+        > areas.sum()
+    ):
+        return None
+    radius, level = float(np.median(depths[middles])), shapes.ground + contrast / 2
+    comb = min(knot, _COMB * radius)
+    return Kind(shapes.view, radius, contrast, level, shading=shapes.shading, comb=comb)
+
+
+def _tracks(shapes: Silhouettes, way: complex) -> Array:
+    """For each direction, the pixels on lines that run right across, as joints in a wall do not."""
+    places = places_of(shapes.kept, shapes.sample.steps) / way
+    filled = ndimage.maximum_filter(shapes.chosen, 3)[shapes.kept]
+    tracks = np.zeros((2, *shapes.kept.shape), bool)
+    for track, offsets in zip(tracks, (places.real, places.imag), strict=True):
+        bins = (offsets - offsets.min()).round().astype(int)
+        is_full = np.bincount(bins, filled) > _FULL * np.bincount(bins)
+        track[shapes.kept] = ndimage.maximum_filter1d(is_full, 3)[bins]
+    return tracks

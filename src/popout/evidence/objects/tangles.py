@@ -7,9 +7,10 @@ from scipy.ndimage import find_objects
 from skimage.morphology import skeletonize
 
 from popout.engine.arrays import Array
-from popout.methods.objects.fibres import Fibre, by_lines, free_ends, traced, turns_of
+from popout.methods.objects.fibres import TOUCH, Fibre, by_lines, traced, turns_of
 from popout.methods.objects.midlines import (
     Midline,
+    as_rows,
     length_of,
     midline_of,
     places_of,
@@ -31,7 +32,7 @@ _AS_LONG = (0.65, 0.9)
 _MOST = 0.6  # Failing that, the share that are alike in length or cross another, unlike branches.
 # The share of free ends, beside lone fibres and without. A tree has a half, and walls have fewer.
 _FREE = (0.38, 0.6)
-_BRANCH = 0.75  # Its length, over that of the shorter lone fibres.
+_BRANCH = 0.8  # Its length, over that of the shortest lone fibre.
 _ALIKE, _MANY = 1.4, 6  # A ratio of lengths; and the fewest that show it.
 
 
@@ -59,7 +60,7 @@ def fibres_of(things: list[Array], steps: Array) -> Fibres | None:
     if not _are_fibres(things, lines, sides, fibre, lone):
         return None
     if len(lone) > 2:
-        fibre = fibre._replace(shortest=_BRANCH * min(float(np.quantile(lone, 0.15)), length))
+        fibre = fibre._replace(shortest=_BRANCH * min(*lone, length))
         lines = [traced(own, sides, fibre) for own in things]
     pieces = (by_lines(own, sides, each) for own, each in zip(things, lines, strict=True))
     each = [own[box] == k for own in pieces for k, box in enumerate(find_objects(own), 1) if box]
@@ -86,7 +87,7 @@ def _are_fibres(
     if np.mean(are_made) > _SYMMETRIC:
         return bool(share >= _MOST and ratio > _AS_LONG[1] and fibre.bend == _STIFF)
     alike = np.count_nonzero(np.abs(np.log(lengths / fibre.length)) < np.log(_ALIKE))
-    free = sum(free_ends(each, limb).sum() for _, each in tangles) / (2 * len(lengths))
+    free = sum(_free_ends(each, limb) for _, each in tangles) / (2 * len(lengths))
     are_lone = share >= _LONE and len(lone) >= _LONE / 2 * len(lengths)
     are_alike = alike >= max(_MOST * len(lengths), _MANY) and fibre.length > _THIN * 2 * limb
     return bool(
@@ -102,6 +103,14 @@ def have_stems(things: list[Array], steps: Array, limb: float) -> bool:
     lines = (traced(np.pad(own, 1), steps, fibre) for own in things)
     longest = [max(map(length_of, each), default=0) for each in lines]
     return bool(np.median(longest) > _STEM * 2 * fibre.limb)
+
+
+def _free_ends(lines: list[Array], limb: float) -> int:
+    """How many touch no other line."""
+    owners = np.repeat(np.arange(len(lines)), list(map(len, lines)))
+    ends = as_rows(np.concatenate([each[[0, -1]] for each in lines]))
+    nearby = tree_of(np.concatenate(lines)).query_ball_point(ends, TOUCH * limb + 1)
+    return sum(np.ptp(owners[each]) == 0 for each in nearby)
 
 
 def _is_radial(own: Array, steps: Array, lines: list[Array], limb: float) -> bool:

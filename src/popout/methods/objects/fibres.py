@@ -1,7 +1,6 @@
 """Things of one width and with no branches, such as fibres, sticks and worms, are followed through
 the places where they touch or cross."""
 
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ _AIM = 4.0  # In limbs: the part of a stretch that gives its direction.
 _KNOT = 40.0  # In limbs: the longest that is crossed.
 _CROOKED = 2.0  # In bends.
 _ROOM = 0.95  # Usual fibres for each line: a shape with more area has no mere branches.
-_TOUCH = 3.0  # In limbs.
+TOUCH = 3.0  # In limbs.
 _CORNER = 3.0  # In limbs: how far a turn is followed each way.
 # In usual lengths. A shorter branch is part of what it hangs on; and a longer line may be two.
 _SHORT, _LONG = 0.4, 1.4
@@ -55,15 +54,17 @@ def traced(own: Array, steps: Array, fibre: Fibre, links: Array = _NO_LINKS) -> 
     room = own.sum() * (steps / steps.min()).prod() / (2 * fibre.limb)
     if not (is_short := lengths < fibre.shortest).any() or room > _ROOM * len(lines) * fibre.length:
         return lines
-    return list(compress(lines, ~is_short | (free_ends(lines, fibre.limb) == 2)))
+    return [
+        each for k, each in enumerate(lines) if not (is_short[k] and _hangs(lines, k, fibre.limb))
+    ]
 
 
-def free_ends(lines: list[Array], limb: float) -> Array:
-    """For each, how many touch no other."""
-    owners = np.repeat(np.arange(len(lines)), list(map(len, lines)))
-    ends = as_rows(np.concatenate([each[[0, -1]] for each in lines]))
-    nearby = tree_of(np.concatenate(lines)).query_ball_point(ends, _TOUCH * limb + 1)
-    return np.reshape([np.ptp(owners[each]) == 0 for each in nearby], (-1, 2)).sum(axis=1)
+def _hangs(lines: list[Array], place: int, limb: float) -> bool:
+    """Whether that one ends on another, and does not run through it."""
+    if not (others := lines[:place] + lines[place + 1 :]):
+        return False
+    gaps = tree_of(np.concatenate(others)).query(as_rows(lines[place]))[0]
+    return bool(gaps[[0, -1]].min() < min(gaps.min() + limb / 2 + 0.5, TOUCH * limb + 1))
 
 
 def by_lines(own: Array, steps: Array, lines: list[Array]) -> Array:

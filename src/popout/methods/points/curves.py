@@ -20,7 +20,7 @@ FEW = 300
 _HEATS, _HEAT_ROUNDS = ((FEW, 3 * FEW, 5), (3 * FEW, None, 1)), 15
 _ROUNDS = 30
 _UNEVEN = 8.0  # In nats: what noise that differs by direction has to gain.
-_COUNTS = (1, 2, 3, 5, 8, 12)  # Of Gaussians, in the rival explanations.
+_COUNTS = (1, 2, 3, 4, 5, 6, 8, 12)  # Of Gaussians, in the rival explanations.
 
 
 class Curves(NamedTuple):
@@ -47,9 +47,8 @@ class Curves(NamedTuple):
         peak = np.linalg.det(self.whitener) / (2 * np.pi) ** (points.shape[1] / 2) / len(self.terms)
         logs = steps @ places.swapaxes(-1, -2)
         logs -= (places**2).sum(axis=-1)[..., None, :] / 2
-        logs += (np.log(peak[..., None] * self.shares)[..., None] - (steps**2).sum(-1) / 2)[
-            ..., None
-        ]
+        heights = np.log(peak[..., None] * self.shares)[..., None] - (steps**2).sum(axis=-1) / 2
+        logs += heights[..., None]
         return np.exp(np.maximum(logs, -600, out=logs), out=logs)
 
     def likelihood(self, points: Array) -> Array:
@@ -60,9 +59,8 @@ class Curves(NamedTuple):
         return np.array([cdist(own, points @ self.whitener, "sqeuclidean") for own in self.steps])
 
     def groups(self, points: Array) -> Array:
-        return (np.log(self.shares)[:, None] + logsumexp(-self.squared_gaps(points) / 2, 1)).argmax(
-            0
-        )
+        logs = logsumexp(-self.squared_gaps(points) / 2, axis=1)
+        return (logs + np.log(self.shares)[:, None]).argmax(axis=0)
 
     def stretched(self, by: Array) -> "Curves":
         return self._replace(

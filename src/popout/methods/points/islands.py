@@ -69,7 +69,7 @@ class Island:
 def islands_of(places: Array, shown: Array, edges: Sparse) -> list[Island]:
     """Wholes before their parts. `places` are principal components, and groups count from 0."""
     size = len(shown)
-    cuts = between_groups(edges, shown) / (edges.sum() / size)
+    cuts = between_groups(edges, shown) / (edges.data.sum() / size)
     sets: list[Array] = []
     for least in _TOUCH:
         hosts = components_of_pairs(len(cuts), np.argwhere(cuts > least))[shown]

@@ -17,6 +17,7 @@ _DEGREES = (2, 4, 7, 10)
 # A chord is this share of the way along the curve, or else so many deviations.
 _CHORD, _APART = 0.8, 3.5
 _PACE = 3.0  # A ratio of densities along it.
+_PARTED = 0.5  # How much more of one group than of the other lies ahead.
 _MEET = 8.0  # In deviations: how far along the curve the ends of a contact may be apart.
 
 
@@ -25,11 +26,17 @@ class LoneCurve(NamedTuple):
     period: float  # Infinite if it is open.
     lead: float
 
-    def from_contact(self, ends: Array) -> Array | None:
+    def from_contact(self, groups: Array, ends: Array) -> Array | None:
         along = self.along - self.along[ends[0]]
         if np.isfinite(self.period):
             along = (along + self.period / 2) % self.period - self.period / 2
-        return along - along[ends[1]] / 2 if abs(along[ends[1]]) < _MEET else None
+        along = along - along[ends[1]] / 2
+        if abs(along[ends[1]]) > _MEET / 2:
+            return None
+        sides = [
+            np.mean(along[(groups == own) & (np.abs(along) < _MEET)] > 0) for own in groups[ends]
+        ]
+        return along if np.ptp(sides) > _PARTED else None
 
 
 def lone_curve(island: Island) -> LoneCurve | None:

@@ -3,6 +3,8 @@
 from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.special import pdtr
 
 from popout.engine.arrays import Array
 from popout.fitted.groups import THRESHOLDS
@@ -15,6 +17,12 @@ LOOP = np.c_[np.ones(_NODES), np.cos(_ANGLES), np.sin(_ANGLES)]
 _STARTS = (((0.5,), (0.3,), (0.7,)), ((0.33, 0.67), (0.17, 0.5)))
 _APART = 2.5  # In deviations: the least between two anywhere.
 _LEAST_SHARE = 0.1
+_FLAT = (
+    0.5,
+    0.55,
+)  # By how much its half axes may differ: in deviations, plus a share of the longer.
+# A gap's widths in nodes, its share of the usual density, and its chance at one place.
+_GAPS, _EMPTY, _CHANCE = (2, 4, 7), 0.35, 1e-4
 _WINDOW = 0.15  # Of the way between two: the deviation within which points are counted.
 _ERRORS = 2.5  # The standard errors by which the density dips there.
 
@@ -27,9 +35,8 @@ def nested_loops(points: Array) -> Curves | None:
         starts = np.array([np.searchsorted(each, ranks) * _NODES + nodes for each in borders])
         if _are_nested(trial := best_trial(few, LOOP, starts), _APART * 0.8):
             fits.append(settled(points, [trial]))
-    return next(
-        (fit for fit in fits[::-1] if _are_nested(fit, _APART) and _has_dips(fit, points)), None
-    )
+    sound = (each for each in fits[::-1] if _are_nested(each, _APART) and _are_even(each, points))
+    return next((each for each in sound if _has_dips(each, points)), None)
 
 
 def around(points: Array) -> Array:
@@ -51,6 +58,27 @@ def _are_nested(fit: Curves, apart: float) -> bool:
     return bool(fit.shares.min() > _LEAST_SHARE)
 
 
+def _are_even(fit: Curves, points: Array) -> bool:
+    """Whether none has a gap, or is so flat that it stands for two blobs."""
+    centred = fit.steps - fit.steps.mean(axis=1, keepdims=True)
+    long, short = np.linalg.svd(centred, compute_uv=False).T[:2] * (2 / _NODES) ** 0.5
+    if (long - short > _FLAT[0] + _FLAT[1] * long).any():
+        return False
+    nearest = fit.squared_gaps(points).reshape(-1, len(points)).argmin(axis=0)
+    counts = np.bincount(nearest, minlength=centred[..., 0].size).reshape(-1, _NODES)[long > _APART]
+    for width in _GAPS:
+        seen, due = (
+            width * each
+            for each in (
+                uniform_filter1d(counts * 1.0, width, mode="wrap"),
+                counts.mean(axis=1)[:, None],
+            )
+        )
+        if ((seen < _EMPTY * due) & (pdtr(seen.round(), due) < _CHANCE)).any():
+            return False
+    return True
+
+
 def _has_dips(fit: Curves, points: Array) -> bool:
     """An evenly filled band is also fitted best by several loops."""
     places = (points @ fit.whitener)[:, :2] @ [1, 1j]
@@ -63,8 +91,7 @@ def _has_dips(fit: Curves, points: Array) -> bool:
         densities = parts.sum(axis=1)
         low, crest = densities.argmin(), -densities[[0, -1]].argmin()
         error = np.linalg.norm(parts[crest] - parts[low])
-        if densities[low] > min(
-            THRESHOLDS.loop_dip * densities[crest], densities[crest] - _ERRORS * error
-        ):
+        most = min(THRESHOLDS.loop_dip * densities[crest], densities[crest] - _ERRORS * error)
+        if densities[low] > most:
             return False
     return True

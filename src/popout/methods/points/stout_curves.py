@@ -37,8 +37,9 @@ class StoutCurves:
                 groups[each.members] = groups.max() + 1 + each.groups
         return groups
 
-    def along(self, ends: Array) -> Array | None:
-        """The places of the points on one curve that is all of an island, from a contact on it."""
+    def along(self, groups: Array, ends: Array) -> Array | None:
+        """The places of the points on one curve that is all of an island, from a contact at which
+        two `groups` follow each other."""
         if (self.side_by_side(0)[ends] >= 0).any():
             return None
         for island in self._islands:
@@ -47,7 +48,9 @@ class StoutCurves:
             if len(island.members) >= FEW and island.is_of_blobs:
                 continue
             if (curve := self._lone(island)) and curve.lead > THRESHOLDS.lone_curve:
-                return curve.from_contact(np.searchsorted(island.members, ends))
+                return curve.from_contact(
+                    groups[island.members], np.searchsorted(island.members, ends)
+                )
         return None
 
     @cached_property

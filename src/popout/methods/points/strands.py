@@ -43,7 +43,9 @@ def joined_strands(places: Array, groups: Array, edges: Sparse, stout: StoutCurv
         chances[:] = [_chance(places, groups, pair) for pair in ends]
     for contact in np.flatnonzero(np.isinf(chances) & may_bend):
         along = along_bend(places, groups, edges, ends[contact])
-        chances[contact] = _chance_on_bend(stout.along(ends[contact]) if along is None else along)
+        chances[contact] = _chance_on_bend(
+            stout.along(groups, ends[contact]) if along is None else along
+        )
         is_long[groups[ends[contact]]] |= np.isfinite(chances[contact])
     order = np.flatnonzero(np.isfinite(chances))
     order = order[np.argsort(chances[order])]
