@@ -26,6 +26,7 @@ _FULL, _MOST = (
 )  # The share of its way that a line fills; and their share of all thin parts.
 _DISC, _SMALL = 0.975, 0.4  # A thing's roundness; or its area, over that of a square.
 _OTHERS = 0.4  # In contrasts: how far other things lie to the other side of the ground.
+_BARE = -0.4  # In contrasts over the level: the ground.
 _COMB = 0.75  # The most, in radii.
 
 
@@ -39,7 +40,14 @@ def on_grid(views: list[View], sample: Sample) -> Kind | None:
     even = smoothed(views[0], sample, shading_of(heights[..., None], kept))[0][kept]
     view = views[int(even.mean() < np.median(even))]
     shapes = Silhouettes(view, shading_of(smoothed(view, sample, EVEN)[0][..., None], kept), sample)
-    return _between_lines(shapes, way) if shapes.chosen.any() else None
+    kind = _between_lines(shapes, way) if shapes.chosen.any() else None
+    return None if kind is None or _are_squares_marked(kind, sample) else kind
+
+
+def _are_squares_marked(kind: Kind, sample: Sample) -> bool:
+    strokes = connected_parts(sample.marks > 0)
+    heights = ndimage.median(kind.heights(sample), strokes, range(1, strokes.max() + 1))
+    return np.count_nonzero(np.less(heights, _BARE)) >= max(FEWEST, strokes.max() / 2)
 
 
 def _way_of_lines(heights: Array, steps: Array) -> complex | None:

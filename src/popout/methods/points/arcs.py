@@ -15,7 +15,6 @@ _LENGTHS = (6.5, 28.0)  # In deviations of the noise. Thinner arcs show a valley
 _CHORDS = (0.52, 0.88)  # In lengths: neither curled up nor straight.
 _TIPS = 0.2  # In lengths: the least between their ends. The halves of one curve meet there.
 _APART = 1.3  # In deviations: the least between them anywhere.
-_SLACK = 1.3  # A factor on those, for a fit that has not settled.
 _LEAST_SHARES = (0.35, 0.15)  # An arc's, of few points and of many.
 
 
@@ -28,8 +27,6 @@ def hooked_arcs(points: Array) -> Curves | None:
         trials.append(
             best_trial(scaled, _TERMS, _starts(scaled[:FEW], _FIRSTS[:1])).stretched(spreads)
         )
-    if not any(_are_hooked(each.steps, _SLACK) for each in trials):
-        return None
     fit = settled(points, trials)
     return (
         fit
@@ -52,16 +49,12 @@ def _starts(points: Array, firsts: tuple[float, ...]) -> Array:
     return np.array(starts)
 
 
-def _are_within(values: Array, bounds: tuple[float, float], slack: float) -> bool:
-    return bool(bounds[0] / slack < values.min() and values.max() < bounds[1] * slack)
-
-
-def _are_hooked(steps: Array, slack: float = 1.0) -> bool:
+def _are_hooked(steps: Array) -> bool:
     lengths = np.linalg.norm(np.diff(steps, axis=1), axis=2).sum(axis=1)
     chords, gaps = np.linalg.norm(steps[:, 0] - steps[:, -1], axis=1), cdist(*steps)
     return bool(
-        _are_within(lengths, _LENGTHS, slack)
-        and _are_within(chords / (lengths + 1e-300), _CHORDS, slack**0.3)
-        and gaps[np.ix_([0, -1], [0, -1])].min() * slack > _TIPS * lengths.mean()
-        and gaps.min() * slack > _APART
+        ((_LENGTHS[0] < lengths) & (lengths < _LENGTHS[1])).all()
+        and ((_CHORDS[0] * lengths < chords) & (chords < _CHORDS[1] * lengths)).all()
+        and gaps[np.ix_([0, -1], [0, -1])].min() > _TIPS * lengths.mean()
+        and gaps.min() > _APART
     )
