@@ -13,6 +13,7 @@ from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
 from popout.evidence.objects.wholes import FEWEST
 from popout.evidence.plain_ground import shading_of
 from popout.levels.samples import Sample
+from popout.methods.objects.hairs import combed
 from popout.methods.objects.midlines import places_of
 from popout.methods.objects.roundness import moments, roundness
 from popout.scenes.image import connected_parts
@@ -26,12 +27,14 @@ _FULL, _MOST = (
 )  # The share of its way that a line fills; and their share of all thin parts.
 _DISC, _SMALL = 0.975, 0.4  # A thing's roundness; or its area, over that of a square.
 _OTHERS = 0.4  # In contrasts: how far other things lie to the other side of the ground.
+_TAKEN = 0.1  # A share of the lines.
 _BARE = -0.4  # In contrasts over the level: the ground.
 _COMB = 0.75  # The most, in radii.
 
 
-def on_grid(views: list[View], sample: Sample) -> Kind | None:
-    """`views` start with the bright one and the dark one."""
+def on_grid(voted: Kind, views: list[View], sample: Sample) -> Kind | None:
+    """Their kind, if the `voted` one takes in the squares or the lines. `views` start with the
+    bright one and the dark one."""
     if len(sample.steps) != 2 or not (kept := sample.marks > OUTSIDE / 2).any():
         return None
     heights = smoothed(views[0], sample, EVEN)[0]
@@ -41,13 +44,22 @@ def on_grid(views: list[View], sample: Sample) -> Kind | None:
     view = views[int(even.mean() < np.median(even))]
     shapes = Silhouettes(view, shading_of(smoothed(view, sample, EVEN)[0][..., None], kept), sample)
     kind = _between_lines(shapes, way) if shapes.chosen.any() else None
-    return None if kind is None or _are_squares_marked(kind, sample) else kind
+    if kind is None or _are_squares_marked(kind, sample):
+        return None
+    return kind if _is_misled(voted, kind, shapes) else None
+
+
+def _is_misled(voted: Kind, kind: Kind, shapes: Silhouettes) -> bool:
+    taken = voted.heights(shapes.sample) > 0
+    lines = shapes.chosen & ~combed(shapes.chosen, shapes.sample.steps, kind.comb)
+    has_lines = voted.comb < _COMB * kind.comb and taken[lines].sum() > _TAKEN * lines.sum()
+    return bool(has_lines or taken[shapes.kept].mean() > 0.5 or 2 * voted.radius < kind.radius)
 
 
 def _are_squares_marked(kind: Kind, sample: Sample) -> bool:
     strokes = connected_parts(sample.marks > 0)
     heights = ndimage.median(kind.heights(sample), strokes, range(1, strokes.max() + 1))
-    return np.count_nonzero(np.less(heights, _BARE)) >= max(FEWEST, strokes.max() / 2)
+    return bool(np.less(heights, _BARE).sum() >= max(FEWEST, strokes.max() / 2))
 
 
 def _way_of_lines(heights: Array, steps: Array) -> complex | None:

@@ -92,9 +92,6 @@ def kind_of(
     if is_free and all(_is_noise(view, each) for each in _showing(radius, samples)):
         return limbs_beside(Kind(view, radius, contrast=np.inf))
 
-    if not by_marks and (ruled := on_grid(views, samples[0])):
-        return ruled
-
     def measured(view: View) -> Kind:
         finer, favours = zip(*finer_views(view, some, image.is_colour), strict=True)
         weights, kinds = zip(
@@ -124,6 +121,8 @@ def kind_of(
     limbed = kind if halved else limbs_beside(kind)
     if not (is_opposite or halved):
         limbed = among_hairs(kind, limbed, closest(samples, kind.radius)) or limbed
+    if not by_marks and (ruled := on_grid(limbed, views, samples[0])):
+        return ruled
     if not limbed.is_settled:
         kind = limbed
     # Marks on limbs vote for their tips and joints too.

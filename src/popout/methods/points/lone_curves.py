@@ -17,6 +17,8 @@ _DEGREES = (2, 4, 7, 10)
 # A chord is this share of the way along the curve, or else so many deviations.
 _CHORD, _APART = 0.8, 3.5
 _PACE = 3.0  # A ratio of densities along it.
+_BEATS = np.linspace(1 / 6.5, 1 / 3, 60)  # Blobs in a deviation.
+_RIPPLE = 6.5  # In nats.
 _PARTED = 0.5  # How much more of one group than of the other lies ahead.
 _MEET = 8.0  # In deviations: how far along the curve the ends of a contact may be apart.
 
@@ -49,7 +51,15 @@ def lone_curve(island: Island) -> LoneCurve | None:
     best = max(trials, key=lambda each: float(each.likelihood(few)) - each.parameters)
     if not (_is_smooth(fit := settled(island.some, [best])) and island.is_all_of(fit)):
         return None
-    return LoneCurve(*_unrolled(fit, island.near, fit.terms is LOOP), fit.lead(island.some))
+    along, period = _unrolled(fit, island.near, fit.terms is LOOP)
+    return None if _ripples(along, period) else LoneCurve(along, period, fit.lead(island.some))
+
+
+def _ripples(along: Array, period: float) -> bool:
+    """By Rayleigh's test. Blobs in a chain may have too shallow a valley between any two."""
+    weights = np.sin(np.pi * (along - along.min()) / np.ptp(along)) ** np.isinf(period)
+    waves = np.exp(2j * np.pi * _BEATS[:, None] * along) @ weights
+    return bool(np.abs(waves).max() ** 2 > _RIPPLE * weights @ weights)
 
 
 def _is_smooth(fit: Curves) -> bool:
