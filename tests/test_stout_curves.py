@@ -125,3 +125,9 @@ def test_halves_around_a_ring_and_blobs_within_one_stay_apart():
         (cores, ring(random, 200, 1.6, 0.15)),
     ):
         assert ari(np.repeat([0, 1, 2], 200), found(np.vstack([*pair, other]))) > 0.9
+
+
+@pytest.mark.parametrize("seed", [4, 9])
+def test_a_necklace_of_blobs_that_overlap_is_no_ring(seed):
+    centres = np.repeat(3.4 * 1j ** (np.arange(6) / 1.5), 55)
+    assert found(np.random.default_rng(seed).normal(np.c_[centres.real, centres.imag])).max() >= 3

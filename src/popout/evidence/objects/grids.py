@@ -25,7 +25,8 @@ _FULL, _MOST = (
     0.9,
     0.85,
 )  # The share of its way that a line fills; and their share of all thin parts.
-_DISC, _SMALL = 0.975, 0.4  # A thing's roundness; or its area, over that of a square.
+_ROUND = 0.93
+_SMALL = 0.5  # Of a square. The lines spoil the shape of what is smaller.
 _OTHERS = 0.4  # In contrasts: how far other things lie to the other side of the ground.
 _TAKEN = 0.1  # A share of the lines.
 _BARE = -0.4  # In contrasts over the level: the ground.
@@ -89,7 +90,11 @@ def _between_lines(shapes: Silhouettes, way: complex) -> Kind | None:
     )
     areas = np.pi * depths[middles] ** 2 / steps.prod()
     room = np.median(np.bincount(ndimage.label(~chosen)[0].ravel())[1:])
-    is_round = (roundness(moments(cores))[1:] > _DISC) | (areas < _SMALL * room)
+    # Missing tiles have straight edges.
+    is_round = (roundness(moments(cores))[1:] > _ROUND) & (
+        _way_of_lines((cores > 0) * 1.0, steps) is None
+    )
+    is_round |= areas < _SMALL * room
     if is_round.mean() <= 0.5 or crossings[middles].mean() > 0.5:
         return None
     contrast = float(np.median(shapes.heights[cores > 0])) - shapes.ground

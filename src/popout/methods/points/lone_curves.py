@@ -57,8 +57,11 @@ def lone_curve(island: Island) -> LoneCurve | None:
 
 def _ripples(along: Array, period: float) -> bool:
     """By Rayleigh's test. Blobs in a chain may have too shallow a valley between any two."""
-    weights = np.sin(np.pi * (along - along.min()) / np.ptp(along)) ** np.isinf(period)
-    waves = np.exp(2j * np.pi * _BEATS[:, None] * along) @ weights
+    if np.isinf(period):  # Its ends would ring.
+        beats, weights = _BEATS, np.sin(np.pi * (along - along.min()) / np.ptp(along))
+    else:
+        beats, weights = np.unique(np.ceil(_BEATS * period)) / period, np.ones(len(along))
+    waves = np.exp(2j * np.pi * beats[:, None] * along) @ weights
     return bool(np.abs(waves).max() ** 2 > _RIPPLE * weights @ weights)
 
 
