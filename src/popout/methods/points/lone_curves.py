@@ -18,7 +18,7 @@ _DEGREES = (2, 4, 7, 10)
 _CHORD, _APART = 0.8, 3.5
 _PACE = 3.0  # A ratio of densities along it.
 _BEATS = np.linspace(1 / 6.5, 1 / 3, 60)  # Blobs in a deviation.
-_RIPPLE = 6.5  # In nats.
+_RIPPLE = 7.5  # In nats.
 _PARTED = 0.5  # How much more of one group than of the other lies ahead.
 _MEET = 8.0  # In deviations: how far along the curve the ends of a contact may be apart.
 

@@ -1,6 +1,6 @@
 """Curves in so much noise that no one place shows whether they part or go on."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from popout.fitted.groups import THRESHOLDS
 from popout.methods.points.arcs import hooked_arcs
 from popout.methods.points.curves import FEW, Curves
 from popout.methods.points.islands import Island
-from popout.methods.points.lone_curves import lone_curve
+from popout.methods.points.lone_curves import LoneCurve, lone_curve
 from popout.methods.points.loops import nested_loops
 
 _SURE = 40.0  # In nats: a lead that no lone curve would beat.
@@ -26,7 +26,7 @@ class _Found(NamedTuple):
 class StoutCurves:
     def __init__(self, islands: list[Island], size: int) -> None:
         self._islands, self._size = islands, size
-        self._lone = cache(lone_curve)
+        self._lone_curves: dict[Island, LoneCurve | None] = {}
 
     def side_by_side(self, least_lead: float) -> Array:
         """The groups of curves that explain their points better than anything else, by so many
@@ -61,6 +61,11 @@ class StoutCurves:
             for found in _side_by_side(island)
             if found.lead > 0 and not self._is_one(island, found.lead)
         ]
+
+    def _lone(self, island: Island) -> LoneCurve | None:
+        if island not in self._lone_curves:
+            self._lone_curves[island] = lone_curve(island)
+        return self._lone_curves[island]
 
     def _is_one(self, island: Island, lead: float) -> bool:
         curve = self._lone(island) if lead < _SURE else None
