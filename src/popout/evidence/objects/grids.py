@@ -65,8 +65,8 @@ def _are_squares_marked(kind: Kind, sample: Sample) -> bool:
 
 def _way_of_lines(heights: Array, steps: Array) -> complex | None:
     down, across = (ndimage.gaussian_filter(heights, 1, order) for order in ((1, 0), (0, 1)))
-    squares = (across / steps[1] + 1j * down / steps[0]) ** 2
-    energies = np.abs(squares) + 1e-30
+    squares = (steps.min() * (across / steps[1] + 1j * down / steps[0])) ** 2
+    energies = np.abs(squares) + 1e-9  # Mere rounding has no direction.
     mean = complex((squares / energies * squares).sum() / energies.sum())
     return (mean / abs(mean)) ** 0.25 if abs(mean) > _RULED else None
 

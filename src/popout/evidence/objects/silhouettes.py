@@ -44,7 +44,7 @@ class Silhouettes:
         self.noise = self.ground - low
         # Where things are few and thin, Otsu's threshold would divide the ground's noise.
         least = self.ground + threshold_otsu(
-            np.maximum(heights[kept] - self.ground, 2 * self.noise, dtype=float)
+            np.maximum(heights[kept] - self.ground, 2 * self.noise)
         )
         self.chosen = kept & (heights > least)
         tops = heights[self.chosen]
