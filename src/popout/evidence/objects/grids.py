@@ -21,10 +21,8 @@ from popout.scenes.image import connected_parts
 _RULED = 0.3  # The share of the slopes' energy that lies along two square directions.
 _KNOT = 1.5  # The most depth of a crossing, over that of a line with a pixel more.
 _DEEPER = 1.1  # That of a thing, over this.
-_FULL, _MOST = (
-    0.9,
-    0.85,
-)  # The share of its way that a line fills; and their share of all thin parts.
+_FULL = 0.9  # The share of its way that a line fills.
+_MOST = 0.85  # The share of all thin parts that are such lines.
 _ROUND = 0.93
 _SMALL = 0.5  # Of a square. The lines spoil the shape of what is smaller.
 _OTHERS = 0.4  # In contrasts: how far other things lie to the other side of the ground.
@@ -98,10 +96,8 @@ def _between_lines(shapes: Silhouettes, way: complex) -> Kind | None:
     if is_round.mean() <= 0.5 or crossings[middles].mean() > 0.5:
         return None
     contrast = float(np.median(shapes.heights[cores > 0])) - shapes.ground
-    if (
-        np.count_nonzero(shapes.heights[shapes.kept] < shapes.ground - _OTHERS * contrast)
-        > areas.sum()
-    ):
+    others = shapes.heights[shapes.kept] < shapes.ground - _OTHERS * contrast
+    if others.sum() > areas.sum():
         return None
     radius, level = float(np.median(depths[middles])), shapes.ground + contrast / 2
     comb = min(knot, _COMB * radius)

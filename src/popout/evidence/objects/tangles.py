@@ -7,7 +7,7 @@ from scipy.ndimage import find_objects
 from skimage.morphology import skeletonize
 
 from popout.engine.arrays import Array
-from popout.methods.objects.fibres import TOUCH, Fibre, by_lines, traced, turns_of
+from popout.methods.objects.fibres import TOUCH, Fibre, by_lines, traced, turns_of, without_branches
 from popout.methods.objects.midlines import (
     Midline,
     as_rows,
@@ -61,7 +61,7 @@ def fibres_of(things: list[Array], steps: Array) -> Fibres | None:
         return None
     if len(lone) > 2:
         fibre = fibre._replace(shortest=_BRANCH * min(*lone, length))
-        lines = [traced(own, sides, fibre) for own in things]
+        lines = [without_branches(*each, sides, fibre) for each in zip(lines, things, strict=True)]
     pieces = (by_lines(own, sides, each) for own, each in zip(things, lines, strict=True))
     each = [own[box] == k for own in pieces for k, box in enumerate(find_objects(own), 1) if box]
     return Fibres(fibre.over(1 / steps.min()), each)

@@ -49,6 +49,10 @@ def traced(own: Array, steps: Array, fibre: Fibre, links: Array = _NO_LINKS) -> 
     lines = _distinct(lines, fibre.limb)
     lines = [part for line in lines for part in _between_corners(line, fibre)]
     lines = [each for each in lines if length_of(each) > _SHORT * fibre.length]
+    return without_branches(lines, own, steps, fibre)
+
+
+def without_branches(lines: list[Array], own: Array, steps: Array, fibre: Fibre) -> list[Array]:
     lengths = np.array([length_of(each) for each in lines])
     # Where two lie side by side, a line may end early, but the area is there.
     room = own.sum() * (steps / steps.min()).prod() / (2 * fibre.limb)

@@ -40,12 +40,10 @@ def _starts(points: Array, firsts: tuple[float, ...]) -> Array:
     for places in points[:, :2] @ [1, 1j] * np.exp(1j * _TURNS[:, None]):
         for first in firsts:
             starts.append(nodes := np.zeros(len(points), int))
-            for arc, own in enumerate(
-                np.split(places.imag.argsort(), [round(first * len(points))])
-            ):
-                nodes[own] = arc * _NODES + places.real[own].argsort().argsort() * _NODES // len(
-                    own
-                )
+            halves = np.split(places.imag.argsort(), [round(first * len(points))])
+            for arc, own in enumerate(halves):
+                ranks = places.real[own].argsort().argsort()
+                nodes[own] = arc * _NODES + ranks * _NODES // len(own)
     return np.array(starts)
 
 
