@@ -10,6 +10,7 @@ THINGS = 40
 CLICK_RADIUS = 3
 HARM = 0.05
 BOX_MARGIN = 8
+LEAST_SIDE = 100
 
 
 def photos(folder, truth_mode="L", **others):
@@ -30,6 +31,35 @@ def scribbled(data, kind):
     if kind == "hard":
         return photos(data / "hard-scribbles", marks="sparse")
     return photos(data / "scribbles", marks=kind)
+
+
+def cropped(cases, is_close):
+    """Tighter frames on the same subjects, which cut them on a side or two. One that `is_close` is
+    a half to four fifths subject."""
+    crops = []
+    for seed, case in enumerate(cases):
+        random, truth = np.random.default_rng(seed), case["truth"] == 255
+        box = (_close_box if is_close else _tight_box)(truth, random)
+        if box is not None and min(truth[box].shape) > LEAST_SIDE:
+            crops.append(case | {key: case[key][box].copy() for key in ("image", "truth")})
+    return crops
+
+
+def _tight_box(truth, random):
+    places = np.argwhere(truth)
+    before, after = random.uniform(-0.15, 0.2, (2, 2)) * np.ptp(places, axis=0)
+    starts, stops = np.maximum(places.min(axis=0) - before, 0), places.max(axis=0) + after
+    return tuple(map(slice, starts.astype(int), stops.astype(int)))
+
+
+def _close_box(truth, random):
+    middle, share = np.median(np.argwhere(truth), axis=0), random.uniform(0.5, 0.8)
+    for zoom in np.arange(1, 0.25, -0.02):
+        sides = (zoom * np.array(truth.shape)).astype(int)
+        starts = np.clip(middle - sides / 2, 0, truth.shape - sides).astype(int)
+        if truth[box := tuple(map(slice, starts, starts + sides))].mean() > share:
+            return box
+    return None
 
 
 def boxed(data):

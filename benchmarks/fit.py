@@ -96,8 +96,9 @@ def tasks_of(group, data):
             ]
         if group == "marks":
             return names[names.index("marked") : names.index("feature_looks")], [
-                (1, figure, marked),
+                (2, figure, marked),
                 (2, clicks, things),
+                (1, clicks, salient()),
             ]
         return [*names[: names.index("feature_looks")], "border_colour"], [
             (8, figure, marked),

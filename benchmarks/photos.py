@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.io
 import scipy.linalg
-from cases import photos, regions, scribbled
+from cases import cropped, photos, regions, scribbled
 from common import compare, region_scores, table, timed
 from drawings import charts, compressed, details, drawing_scores, drawings, shape_scores, shapes
 from eigenvectors import by_sklearn
@@ -18,12 +18,14 @@ REGION_SCORES = ("Covering", "PRI", "VI")
 
 
 def colour(data):
-    compare(
-        "The salient object by colour",
-        photos(data / "salient"),
-        {"popout": lambda case: po.figure(po.Image(case["image"])).labels},
-        score,
-    )
+    salient = photos(data / "salient")
+    finders = {
+        "popout": lambda case: po.figure(po.Image(case["image"])).labels,
+        "The whole frame": lambda case: np.ones(case["truth"].shape, int),
+    }
+    compare("The salient object by colour", salient, finders, score)
+    compare("The same, in a tight frame", cropped(salient, is_close=False), finders, score)
+    compare("The same, close up", cropped(salient, is_close=True), finders, score)
     cases = regions(data)
     methods = {"popout": lambda case: po.groups(po.Image(case["image"])).labels}
     for scale in (200, 350, 500, 800):

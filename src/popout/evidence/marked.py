@@ -49,11 +49,15 @@ class Marked(Term):
             )
             # Figure marks that all lie far from what was found mean something else.
             doubt += (np.min((depths * is_wrong)[is_figure]) / FITTED.trust_reach) ** 2
-            trust = np.exp(-doubt / (1 if problem.fence is None else 3))
+            if problem.fence is None:
+                # The more was taken for the subject, the likelier it is that marks mean a part.
+                trust = np.exp(-doubt - FITTED.trust_area * (areas @ shown))
+            else:
+                trust = np.exp(-doubt / 3)
             drawn = _drawn(graph, seeds, distances[:, is_figure], distances[:, ~is_figure])
             evidence = trust * evidence + (1 - trust) * drawn
         own = seeds / (seeds.sum(axis=0) + np.array([1e-300, 1]))
-        own[:, 1] += ground_examples(graph)
+        own[:, 1] += ground_examples(graph, graph.frame)
         examples = trust * examples + (1 - trust) * own
 
         leaning = problem.leaning

@@ -13,6 +13,7 @@ from popout.levels.sketch import spread_over
 from popout.scenes.axes import principal_axes
 from popout.scenes.blur import blurred
 from popout.scenes.image import Image
+from popout.scenes.patch import on_frame
 
 _MANY = 6  # Things.
 _PLAIN = 0.12  # The ground's spread, over the things' height.
@@ -21,6 +22,7 @@ _GLANCE = 3000  # Pixels.
 _NECK = 0.65  # Of the thickest thing's radius.
 _ROUND = 0.6  # Of a clump, the share that the discs within its things cover.
 _AROUND = 0.85  # Of the frame.
+_CUT = 2 / 3  # Of what stands out.
 
 
 def looks_like_objects(scene: Image) -> bool:
@@ -37,12 +39,19 @@ def looks_like_objects(scene: Image) -> bool:
         if sizes.max(initial=0) > 1.8 * _LARGEST * sizes.sum() and _bodies(above) < _MANY / 2:
             return False
     above, sizes, roughness = _survey(colours, kept, 1)
-    if roughness >= _PLAIN:
+    if roughness >= _PLAIN or _lies_around(above):
         return False
     largest, share = sizes.max(initial=0), above.sum() / kept.sum()
     if largest < _LARGEST * sizes.sum() and share < 0.6:
         return bool(np.count_nonzero(sizes >= max(12, 0.03 * largest)) >= _MANY)
     return _bodies(above) >= _MANY
+
+
+def _lies_around(above: Array) -> bool:
+    """Things lie anywhere. What keeps to the frame is a backdrop, seen past a plain subject."""
+    parts = ndimage.label(above)[0]
+    is_cut = np.isin(parts[above], on_frame(parts))
+    return bool(is_cut.mean() > _CUT and on_frame(above).mean() > min(0.5, 2 * above.mean()))
 
 
 def _bodies(above: Array) -> int:

@@ -62,13 +62,14 @@ class Fitted:
     # Corrected = +-found, for the figure that was found, +- mend exp(-(d / r)^2) at a
     # distance d from a mark that lies r on its wrong side. Evidence = trust x corrected
     # + (1 - trust) x marked, with trust = exp(-(sum r / (trust_depth x figure's side)
-    # + marked cells / trust_marks + (the figure marks' least r / trust_reach)^2)), and an exponent
-    # a third as large in a box.
+    # + marked cells / trust_marks + (the figure marks' least r / trust_reach)^2 + trust_area x
+    # figure's area)). In a box the exponent has no last term, and is a third as large.
     found: float = 0.486
     mend: float = 2.57
     trust_depth: float = 1.02
     trust_marks: float = 32.7
     trust_reach: float = 0.119
+    trust_area: float = 1.5
     # With marks of every class, add paths x (p' - p) / (p' + p), for the paths p to a class's marks
     # and p' to others'. Its gain to the figure is times 1 - exp(-(ground cells / 10)^2). Groups
     # also gain nearer x the same ratio for straight lines.

@@ -4,6 +4,7 @@ import copy
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import minimum_filter
 from scipy.sparse.csgraph import dijkstra
 
 from popout.engine.arrays import Array
@@ -21,6 +22,8 @@ _SUREST = 2.5  # The most log odds from colour or features, so that neither sile
 _FLAT = 1.5  # Colours within this many deviations of the noise are one plain colour.
 _CLEAR = 1.9  # A step this many times as large is a clear edge.
 _FEW = 5  # Fewer pixels or cells are a speck.
+FAINTEST = 1.0  # Smaller departures from a gradient, where white is 100, are no figure.
+_PARTS, _COMPOSED = 4, 0.05  # Along each axis; and their least share of the looks' variance.
 _UNSEEN = 1e-5  # The likelihood of a look that no example has.
 
 
@@ -54,6 +57,16 @@ class CellGraph(Scene):
         return (self.cells.centres - self.centre) / self.reach
 
     @cached_property
+    def frame(self) -> Array:
+        """Each cell's contact with the frame or the mask. Subjects often stand on the bottom."""
+        cells = self.cells
+        contact = cells.sides.sum(axis=(1, 2)) - cells.sides[:, -2, 1]
+        if self.image.mask is not None:
+            beside = (minimum_filter(cells.grid, 3) < 0).astype(np.float32)
+            contact = contact + cells.means(beside) * np.sqrt(cells.areas)
+        return contact * self.side**4
+
+    @cached_property
     def element_counts(self) -> Array:
         return np.round(self.cells.areas * self.image.size) * np.prod(self.image.block_sides)
 
@@ -71,6 +84,20 @@ class CellGraph(Scene):
         )
         looks /= np.sqrt(cells.areas @ (looks**2).sum(axis=1)) or 1
         return np.column_stack([looks, FITTED.texture * cells.roughness])
+
+    @cached_property
+    def is_composed(self) -> bool:
+        """Whether its large parts differ in look, as those of a texture or a gradient do not."""
+        cells = self.cells
+        if np.abs(cells.without_gradient(cells.colours)).max() < FAINTEST:
+            return False
+        looks = cells.without_gradient(self.looks)
+        places = (_PARTS * cells.centres / cells.extent).astype(int)
+        parts = places @ _PARTS ** np.arange(places.shape[1])
+        sums = np.array([np.bincount(parts, cells.areas * look) for look in looks.T])
+        between = (sums**2 / (np.bincount(parts, cells.areas) + 1e-12)).sum()
+        chance = len(sums.T) / self.size
+        return bool(between > (_COMPOSED + chance) * cells.areas @ (looks**2).sum(axis=1))
 
     def _steps(self, values: Array) -> Array:
         steps = values[self.ends[0]] - values[self.ends[1]]

@@ -72,6 +72,12 @@ class Cells:
         means = self._means(values.reshape(self.grid.size, -1)[self._rows])
         return means[:, 0] if values.ndim == self.grid.ndim else means
 
+    def without_gradient(self, values: Array) -> Array:
+        """(cells, channels), less the plane that fits each channel best."""
+        places = np.column_stack([np.ones(self.count), self.centres])
+        weights = np.sqrt(self.areas)[:, None]
+        return values - places @ np.linalg.lstsq(places * weights, values * weights)[0]
+
     @cached_property
     def _steps_in_colour(self) -> list[Array]:
         planes = np.ascontiguousarray(np.moveaxis(self.working, -1, 0))

@@ -26,7 +26,7 @@ from popout.levels.nodes import Solve, on_nodes, on_points, without_strays
 from popout.levels.outlined import along_outlines
 from popout.levels.patches import Patches
 from popout.levels.pixels import on_every_pixel, on_pixels
-from popout.levels.tiled import InMemory, Tiled
+from popout.levels.tiled import Tiled
 from popout.methods.factorizations.rank_one import rank_one
 from popout.methods.figures.around import hinted_figure, regrown
 from popout.methods.figures.necks import without_neighbours
@@ -58,11 +58,17 @@ from popout.verbs.corrections import (
     unsteered,
 )
 from popout.verbs.division import Division
+from popout.verbs.guessing import Guessing
 from popout.verbs.loop import Level, Plan, Stage, as_posed, run
 
 _ROUNDS = 4
 _BORDERS = (Stage("place borders", settled),)
 _NEAR_HINTS = Stage("correct near hints", settled, correcting, (Found,))
+_FIND_USUAL = Stage(
+    "find a subject", main_parts, unless_drawn, (Subject, Silhouette, Appearance), _ROUNDS
+)
+FIND_SUBJECT = Guessing(**vars(_FIND_USUAL))
+_REVIEW = Stage("review it", reviewed, unless_drawn)
 
 
 def by_model(image: Tiled, coarse: Image) -> Plan:
@@ -87,8 +93,9 @@ def by_object_model(image: Tiled, coarse: Image, model: ObjectModel) -> Plan:
 
 
 def _subject(coarse: Image) -> Array:
-    unhinted = Problem(coarse, (FIGURE, GROUND), is_figure=True)
-    return run(image_figure(InMemory(coarse, unhinted), "centre")[:1], unhinted).labels == FIGURE
+    """It votes against backdrops, which a guess that fills the frame might take."""
+    plan = (Level("cells", on_cells, (_FIND_USUAL, _REVIEW)),)
+    return run(plan, Problem(coarse, (FIGURE, GROUND), is_figure=True)).labels == FIGURE
 
 
 def image_objects(patches: Patches) -> Plan:
@@ -111,12 +118,9 @@ def image_objects(patches: Patches) -> Plan:
 
 def image_figure(image: Tiled, prior: str) -> Plan:
     mend = Stage("correct", hinted_parts, learning, (Marked, Silhouette, Appearance), _ROUNDS)
-    find = Stage(
-        "find a subject", main_parts, unless_drawn, (Subject, Silhouette, Appearance), _ROUNDS
-    )
     if prior == "none":
         objects = Stage("find objects", _by_evidence, unsteered, (Contrast,))
-        boxed = replace(find, name="failing those, find a subject", rule=if_objects_miss)
+        boxed = replace(FIND_SUBJECT, name="failing those, find a subject", rule=if_objects_miss)
         necks = Stage(
             "part at necks", without_neighbours, if_selecting, (Contrast,), continues=True
         )
@@ -126,7 +130,7 @@ def image_figure(image: Tiled, prior: str) -> Plan:
             Level("blocks", as_posed, (necks,)),
             Level("pixels, by contrast", pixels, _BORDERS),
         )
-    stages = find, Stage("review it", reviewed, unless_drawn), mend
+    stages = FIND_SUBJECT, _REVIEW, mend
     pixels = partial(on_pixels, image, None)
     return Level("cells", on_cells, stages), Level("pixels", pixels, _BORDERS)
 

@@ -8,12 +8,11 @@ from scipy.spatial.distance import cdist
 from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.problem import FIGURE, GROUND, Outcome, Problem
-from popout.scenes.cell_graph import CellGraph
+from popout.scenes.cell_graph import FAINTEST, CellGraph
 from popout.scenes.image import Image
 
 # The Kolmogorov-Smirnov distance between the two sides' colours, past chance.
 _LEAST_DIFFERENCE = 0.15
-_FAINTEST = 1.0  # Smaller departures from a gradient, where white is 100, are no figure.
 _PLAINNESS = 12.0  # A further thing is this many times as odd in colour as the typical ground,
 _LEAST_FURTHER = 0.04  # and has at least this share of the main one's area.
 
@@ -25,7 +24,7 @@ def reviewed(problem: Problem, found: Outcome | None) -> Outcome:
     if shape_of(problem):
         return found
     is_told = graph.interest.min() < 0.5 or graph.image.has_features
-    if is_told or _stands_out(graph.image, chosen):
+    if is_told or graph.is_composed or _stands_out(graph.image, chosen):
         whole = graph.plain_region(chosen) if graph.interest.min() > 0.5 else chosen
         chosen = whole | _further_things(graph, whole)
     else:
@@ -58,11 +57,10 @@ def _stands_out(scene: Image, chosen: Array) -> bool:
     cells = scene.cells
     if chosen.all() or not chosen.any():
         return False
-    places = np.column_stack([np.ones(cells.count), cells.centres])
-    weights = np.sqrt(cells.areas)[:, None]
-    trend = places @ np.linalg.lstsq(places * weights, cells.colours * weights)[0]
-    if (np.abs(cells.colours - trend) < _FAINTEST).all():
+    departures = cells.without_gradient(cells.colours)
+    if np.abs(departures).max() < FAINTEST:
         return False
+    trend = cells.colours - departures
     pixels = np.flatnonzero(cells.grid >= 0)
     pixels = np.random.default_rng(0).permutation(pixels[:: 1 + len(pixels) // 40_000])
     owners = cells.grid.flat[pixels]
