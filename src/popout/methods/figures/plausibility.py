@@ -25,7 +25,7 @@ def subject_traits(graph: CellGraph, chosen: Array) -> Weights:
         ground_look=rest @ lead,
         border_look=(cells.borders.lengths * is_cut) @ (lead[first] + lead[second]) / (2 * length),
         binding=np.log(graph.bonds @ is_cut / length + 1e-3),
-        area=np.log(cells.areas @ chosen + 1e-3),
+        area=float(np.log(cells.areas @ chosen + 1e-3)),
         outline=np.log(length + 0.05),
         frame=graph.frame @ chosen / (graph.frame.sum() or 1),
         off_centre=offset @ offset,
