@@ -25,10 +25,26 @@ def test_a_subject_is_whole_at_any_distance(radius, seed):
     assert iou(po.figure(po.Image(image.clip(0, 1))).labels, truth) > 0.95
 
 
-def test_a_cat_that_fills_the_frame_has_its_forehead_and_cheeks():
-    labels = po.figure(po.Image(skimage.data.cat())).labels
-    assert labels[[70, 150, 220, 170], [230, 100, 170, 330]].all()
-    assert not labels[:, 400:].any()
+def test_a_portrait_has_its_head():
+    labels = po.figure(po.Image(skimage.data.astronaut())).labels
+    assert labels[[110, 350], [225, 150]].all() and not labels[:200, 330:].any()
+
+
+@pytest.mark.parametrize("field", ["round", "letterbox"])
+def test_a_plain_field_is_no_subject_beside_the_thing_in_it(field):
+    y, x = np.indices((270, 360))
+    distances = np.hypot(y - 135, x - 180)
+    lit = distances < 150 if field == "round" else abs(y - 135) < 90
+    image = np.random.default_rng(0).normal(np.where(distances < 30, 90, 200 * lit + 10), 2)
+    assert iou(po.figure(po.Image(image)).labels, distances < 30) > 0.95
+
+
+def test_a_few_things_at_the_frame_of_a_bare_ground_are_the_figures():
+    y, x = np.indices((120, 140))
+    truth = (np.hypot(y - 10, x - 20) < 35) | (np.hypot(y - 100, x - 130) < 30)
+    assert (
+        iou(po.figure(po.Image(np.random.default_rng(0).normal(truth, 0.02))).labels, truth) > 0.95
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))

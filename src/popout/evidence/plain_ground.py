@@ -23,6 +23,7 @@ _NECK = 0.65  # Of the thickest thing's radius.
 _ROUND = 0.6  # Of a clump, the share that the discs within its things cover.
 _AROUND = 0.85  # Of the frame.
 _CUT = 2 / 3  # Of what stands out.
+_BARE = 0.1  # Of the middle.
 
 
 def looks_like_objects(scene: Image) -> bool:
@@ -36,22 +37,39 @@ def looks_like_objects(scene: Image) -> bool:
         above, sizes, roughness = _survey(colours[step, step], kept[step, step], 0)
         if roughness > 1.3 * _PLAIN:
             return False
-        if sizes.max(initial=0) > 1.8 * _LARGEST * sizes.sum() and _bodies(above) < _MANY / 2:
+        is_one = sizes.max(initial=0) > 1.8 * _LARGEST * sizes.sum()
+        if is_one and _bodies(above) < _MANY / 2 and not _has_bare_middle(above, roughness):
             return False
     above, sizes, roughness = _survey(colours, kept, 1)
-    if roughness >= _PLAIN or _lies_around(above):
+    if roughness >= _PLAIN:
         return False
+    if _keep_to_frame(above):
+        # What lines the frame is a backdrop, seen past one plain subject.
+        if on_frame(above).mean() > 0.5:
+            if _is_one_piece(~above):
+                return False
+        elif _has_bare_middle(above, roughness):
+            return True
     largest, share = sizes.max(initial=0), above.sum() / kept.sum()
     if largest < _LARGEST * sizes.sum() and share < 0.6:
         return bool(np.count_nonzero(sizes >= max(12, 0.03 * largest)) >= _MANY)
     return _bodies(above) >= _MANY
 
 
-def _lies_around(above: Array) -> bool:
-    """Things lie anywhere. What keeps to the frame is a backdrop, seen past a plain subject."""
+def _keep_to_frame(above: Array) -> bool:
     parts = ndimage.label(above)[0]
-    is_cut = np.isin(parts[above], on_frame(parts))
-    return bool(is_cut.mean() > _CUT and on_frame(above).mean() > min(0.5, 2 * above.mean()))
+    return bool(np.isin(parts[above], on_frame(parts)).mean() > _CUT)
+
+
+def _has_bare_middle(above: Array, roughness: float) -> bool:
+    """Then there is no subject, however few things there are."""
+    middle = above[tuple(slice(3 * n // 8, 5 * n // 8 + 1) for n in above.shape)]
+    return bool(roughness < _PLAIN / 2 and middle.mean() < _BARE)
+
+
+def _is_one_piece(chosen: Array) -> bool:
+    sizes = np.bincount(ndimage.label(chosen)[0][chosen])
+    return bool(sizes.max(initial=0) > _CUT * sizes.sum())
 
 
 def _bodies(above: Array) -> int:

@@ -22,7 +22,7 @@ _SUREST = 2.5  # The most log odds from colour or features, so that neither sile
 _FLAT = 1.5  # Colours within this many deviations of the noise are one plain colour.
 _CLEAR = 1.9  # A step this many times as large is a clear edge.
 _FEW = 5  # Fewer pixels or cells are a speck.
-FAINTEST = 1.0  # Smaller departures from a gradient, where white is 100, are no figure.
+_LEAST_SPREAD = 1.0  # Of the colours of a picture that shows anything, where white is 100.
 _PARTS, _COMPOSED = 4, 0.05  # Along each axis; and their least share of the looks' variance.
 _UNSEEN = 1e-5  # The likelihood of a look that no example has.
 
@@ -89,7 +89,8 @@ class CellGraph(Scene):
     def is_composed(self) -> bool:
         """Whether its large parts differ in look, as those of a texture or a gradient do not."""
         cells = self.cells
-        if np.abs(cells.without_gradient(cells.colours)).max() < FAINTEST:
+        spread = np.sqrt(cells.areas @ (cells.without_gradient(cells.colours) ** 2).sum(axis=1))
+        if spread < max(_FLAT * cells.noise, _LEAST_SPREAD):
             return False
         looks = cells.without_gradient(self.looks)
         places = (_PARTS * cells.centres / cells.extent).astype(int)

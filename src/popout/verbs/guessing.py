@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from popout.evidence.subject import Subject, guesses_for
 from popout.evidence.term import cells_of
-from popout.methods.figures.plausibility import plausibility
+from popout.methods.figures.plausibility import likeliest
 from popout.problem import FIGURE, Outcome, Problem
 from popout.verbs.loop import Stage
 
@@ -15,10 +17,9 @@ class Guessing(Stage):
     """Its first term is `Subject`."""
 
     def __call__(self, problem: Problem, found: Outcome | None) -> Outcome:
-        first, *others = outcomes = self.outcomes(problem, found)
-        if not others:
-            return first
-        return max(outcomes, key=lambda one: plausibility(cells_of(problem), one.labels == FIGURE))
+        outcomes = self.outcomes(problem, found)
+        figures = np.array([each.labels == FIGURE for each in outcomes])
+        return outcomes[likeliest(cells_of(problem), figures)]
 
     def outcomes(self, problem: Problem, found: Outcome | None) -> list[Outcome]:
         stages = (

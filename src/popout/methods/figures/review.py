@@ -8,11 +8,12 @@ from scipy.spatial.distance import cdist
 from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.problem import FIGURE, GROUND, Outcome, Problem
-from popout.scenes.cell_graph import FAINTEST, CellGraph
+from popout.scenes.cell_graph import CellGraph
 from popout.scenes.image import Image
 
 # The Kolmogorov-Smirnov distance between the two sides' colours, past chance.
 _LEAST_DIFFERENCE = 0.15
+_FAINTEST = 1.0  # Smaller departures from a gradient, where white is 100, are no figure.
 _PLAINNESS = 12.0  # A further thing is this many times as odd in colour as the typical ground,
 _LEAST_FURTHER = 0.04  # and has at least this share of the main one's area.
 
@@ -58,7 +59,7 @@ def _stands_out(scene: Image, chosen: Array) -> bool:
     if chosen.all() or not chosen.any():
         return False
     departures = cells.without_gradient(cells.colours)
-    if np.abs(departures).max() < FAINTEST:
+    if np.abs(departures).max() < _FAINTEST:
         return False
     trend = cells.colours - departures
     pixels = np.flatnonzero(cells.grid >= 0)
