@@ -143,6 +143,26 @@ def on_a_grid(random, shape, most=np.inf, squares=(3, 6)):
     return random.normal(ndimage.gaussian_filter(image, 0.7), 0.012), truth
 
 
+def on_graph_paper(random, shape):
+    """Blue, with every fifth line bolder, photographed a little askew."""
+    truth = strewn(random, shape)
+    y, x = np.indices(truth.shape)
+    places = (x + 1j * y) * np.exp(1j * random.uniform(-0.8, 0.8))
+    places /= 1 + random.normal(0, 0.04) * y / len(truth)
+    side = len(truth) / random.uniform(12, 30)
+
+    def ruled(side, width):
+        offsets = np.minimum(
+            *(abs((n + side / 2) % side - side / 2) for n in (places.real, places.imag))
+        )
+        return np.clip(width / 2 + 0.5 - offsets, 0, 1)
+
+    lines = np.maximum(random.uniform(0.4, 0.9) * ruled(side, 1), ruled(5 * side, 2))
+    image = (0.93, 0.93, 0.9) - lines[..., None] * (0.6, 0.4, 0.1)
+    image[truth > 0] = random.uniform(0.15, 0.4) * np.array([1.2, 1, 0.8])
+    return random.normal(ndimage.gaussian_filter(image, (0.7, 0.7, 0)), 0.01).clip(0, 1), truth
+
+
 def panel(random, shape):
     """A figure's panel, with its letter in a corner, in the purest white or black."""
     truth = strewn(random, shape)
@@ -175,6 +195,7 @@ FAMILIES = {
     "Coins under hairs": partial(under_hairs, shape=coin),
     "Cells on a counting grid": partial(on_a_grid, shape=coin),
     "Five cells on a fine grid": partial(on_a_grid, shape=coin, most=5, squares=(6, 11)),
+    "Screws and nuts on graph paper": partial(on_graph_paper, shape=one_of(nut, screw)),
     "Coins beside a panel's letter": partial(panel, shape=coin),
     "Worms beside a panel's letter": partial(panel, shape=worm),
 }

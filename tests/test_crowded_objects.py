@@ -137,36 +137,6 @@ def test_a_short_branch_stays_with_its_fibre():
     assert labels.max() == 5 and labels[245, 218] == labels[200, 160]
 
 
-@pytest.mark.parametrize("is_dark", [False, True])
-def test_a_few_cells_on_a_grid_are_the_objects_and_else_its_squares(is_dark):
-    grid = [[(x, 0), (x, 300)] for x in range(20, 400, 45)]
-    grid += [[(0, y), (400, y)] for y in range(20, 300, 45)]
-    cells = [(45, 45), (155, 133), (290, 200), (350, 90)]
-    full, empty = (abs(is_dark - drawn(grid, each, width=3)[0]) for each in (cells, ()))
-    labels = found(full)
-    assert labels.max() == 4 and all(labels[y, x] for x, y in cells)
-    assert found(empty).max() >= 48
-    marks = np.zeros(full.shape, int)
-    for x in (85, 175, 265):
-        marks[260:270, x : x + 10] = 1
-    assert found(full, po.Marks(marks)).max() >= 44
-
-
-@pytest.mark.parametrize("flaw", ["missing", "chipped", "staggered"])
-def test_flawed_tiles_are_still_the_objects(flaw):
-    y, x = np.indices((300, 400)) + 2
-    x = x + 20 * (y // 40 % 2) * (flaw == "staggered")
-    is_gap = (y % 40 < 4) | (x % 40 < 4)
-    for row, column in ((1, 2), (3, 6), (5, 3), (5, 8)):
-        if flaw == "missing":
-            is_gap |= (y // 40 == row) & (x // 40 == column)
-        else:
-            shift = 1.5 if flaw == "chipped" else 22
-            is_gap |= np.hypot(y - 40 * row - shift, x - 40 * column - shift) < 8
-    image = np.random.default_rng(0).normal(ndimage.gaussian_filter(0.8 - 0.6 * is_gap, 0.7), 0.01)
-    assert found(image).max() >= 60
-
-
 def test_tails_are_no_hairs():
     heads = [(40, 30 + 45 * k) for k in range(6)]
     image, _ = drawn([[head, (200, head[1] + 10)] for head in heads], heads, width=3)

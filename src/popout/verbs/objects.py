@@ -12,6 +12,7 @@ from popout.engine.arrays import Array
 from popout.engine.control import note, note_scales
 from popout.errors import InputError
 from popout.evidence.objects.captions import kind_and_captions
+from popout.evidence.objects.grids import without_grid
 from popout.evidence.objects.kind import Kind
 from popout.evidence.teaching.lesson import Lesson
 from popout.evidence.teaching.taught import Taught, lesson_of
@@ -82,7 +83,9 @@ def solve_objects(
     if image.description.time is not None:
         raise InputError("objects are not followed through time; pick one frame with --page")
     taught = Taught.of(lesson, image, coarse, problem) if lesson else None
-    kind, against_captions = kind_and_captions(image, problem, taught)
+    if taught is None:
+        image, problem = without_grid(image, problem)
+    kind, against_captions = kind_and_captions(image, problem, taught, coarse)
     problem = problem.with_preference(for_figure(against_captions))
 
     def searched(kind: Kind, split: bool) -> Patches:

@@ -31,11 +31,14 @@ _SPANS = (0.5, 1.5)  # The diagonal of a thing with limbs, over their length.
 _FEW = 2  # Marked letters. More choose them as the kind.
 
 
-def kind_and_captions(image: Tiled, problem: Problem, taught: Taught | None) -> tuple[Kind, Array]:
-    """The second is a preference for the figure. It and `problem` are on the image's blocks."""
+def kind_and_captions(
+    image: Tiled, problem: Problem, taught: Taught | None, given: Image
+) -> tuple[Kind, Array]:
+    """The second is a preference for the figure. It and `problem` are on the image's blocks. The
+    `given` blocks still have their grid, by whose axes labels are told."""
     coarse = problem.nodes
     assert isinstance(coarse, Image)
-    if taught is None and len(coarse.shape) == 2 and (boxes := _letters(coarse.colours)):
+    if taught is None and len(coarse.shape) == 2 and (boxes := _letters(given.colours)):
         is_print, erased = _erased(coarse, boxes)
         side = 2 * int(np.median([rows.stop - rows.start for rows, _ in boxes])) + 1
         is_near = ndimage.maximum_filter(is_print, side)

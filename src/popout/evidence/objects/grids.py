@@ -1,116 +1,101 @@
-"""A few things on a ruled grid, as cells in a counting chamber. Its squares and its crossings would
-outvote them."""
+"""Things on a ruled grid, as cells in a counting chamber or screws on graph paper. Its squares and
+its crossings would outvote them, so the picture is read without it."""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
-from skimage.morphology import skeletonize
 
 from popout.engine.arrays import Array
-from popout.evidence.objects.kind import Kind
+from popout.engine.control import note
 from popout.evidence.objects.silhouettes import Silhouettes
 from popout.evidence.objects.views import View
-from popout.evidence.objects.votes import EVEN, OUTSIDE, smoothed
+from popout.evidence.objects.votes import EVEN, smoothed
 from popout.evidence.objects.wholes import FEWEST
+from popout.evidence.objects.windows import fence_of, pins_of, sample_of
 from popout.evidence.plain_ground import shading_of
 from popout.levels.samples import Sample
-from popout.methods.objects.hairs import combed
-from popout.methods.objects.midlines import places_of
+from popout.levels.tiled import Tiled
+from popout.levels.unruled import Unruled
 from popout.methods.objects.roundness import moments, roundness
-from popout.scenes.image import connected_parts
+from popout.problem import Problem
+from popout.scenes.image import Image, connected_parts
+from popout.scenes.ruling import ruling_of, square_way
+from popout.scenes.tiling import whole_of
 
-_RULED = 0.3  # The share of the slopes' energy that lies along two square directions.
-_KNOT = 1.5  # The most depth of a crossing, over that of a line with a pixel more.
-_DEEPER = 1.1  # That of a thing, over this.
-_FULL = 0.9  # The share of its way that a line fills.
-_MOST = 0.85  # The share of all thin parts that are such lines.
-_ROUND = 0.93
-_SMALL = 0.5  # Of a square. The lines spoil the shape of what is smaller.
-_OTHERS = 0.4  # In contrasts: how far other things lie to the other side of the ground.
-_TAKEN = 0.1  # A share of the lines.
-_BARE = -0.4  # In contrasts over the level: the ground.
-_COMB = 0.75  # The most, in radii.
+_TILED = 0.45  # The share of the things' outlines that runs in two square directions.
+_UNBROKEN = 0.8  # The share of its way that one set of lines fills, over that of the other.
+_ROUND = 0.9
+_ASTRIDE = 0.2  # The share of the things that a line has to run through, unless they are round.
+_CLEAR = 0.1  # A share of a thing. With more on each side of a line, it lies astride.
+_BARE = 0.1  # In contrasts: the ground.
 
 
-def on_grid(voted: Kind, views: list[View], sample: Sample) -> Kind | None:
-    """Their kind, if the `voted` one takes in the squares or the lines. `views` start with the
-    bright one and the dark one."""
-    if len(sample.steps) != 2 or not (kept := sample.marks > OUTSIDE / 2).any():
-        return None
-    heights = smoothed(views[0], sample, EVEN)[0]
-    if (way := _way_of_lines(heights, sample.steps)) is None:
-        return None
-    even = smoothed(views[0], sample, shading_of(heights[..., None], kept))[0][kept]
-    view = views[int(even.mean() < np.median(even))]
-    shapes = Silhouettes(view, shading_of(smoothed(view, sample, EVEN)[0][..., None], kept), sample)
-    kind = _between_lines(shapes, way) if shapes.chosen.any() else None
-    if kind is None or _are_squares_marked(kind, sample):
-        return None
-    return kind if _is_misled(voted, kind, shapes) else None
+def without_grid(image: Tiled, problem: Problem) -> tuple[Tiled, Problem]:
+    """They are unchanged unless things lie on a grid. `problem` is on the image's blocks."""
+    coarse = problem.nodes
+    assert isinstance(coarse, Image)
+    if len(coarse.shape) != 2 or not (kept := ~fence_of(problem)).any():
+        return image, problem
+
+    def sample(pixels: Array) -> Sample:
+        own = sample_of(image, pixels, pins_of(problem), ~kept, whole_of(image.shape))
+        return replace(own, sides=image.blocks.factors)
+
+    whole = sample(coarse.pixels)
+    if (ruling := ruling_of(heights := whole.pixels.mean(axis=-1), kept, whole.steps)) is None:
+        return image, problem
+    lines = ruling.added(heights, whole.steps)
+    ink = _ink(coarse.pixels[kept], ruling.sign * heights[kept], lines[kept])
+    unruled = Unruled(image, ruling, ink)
+    cleaned = unruled.cleaned(coarse.pixels, whole.steps)
+    shapes = _what_is_left(sample(cleaned), kept)
+    tops = ruling.tracks(heights, kept, whole.steps)
+    tracks = tops > np.maximum(ruling.least, ndimage.maximum_filter(tops, 5, axes=(1, 2)) / 2)
+    if _is_a_wall(lines, tops) or not _are_things(shapes, tracks) or _are_squares_marked(shapes):
+        return image, problem
+    note("the lines of a grid were left out")
+    return unruled, replace(problem, nodes=coarse.with_pixels(cleaned))
 
 
-def _is_misled(voted: Kind, kind: Kind, shapes: Silhouettes) -> bool:
-    taken = voted.heights(shapes.sample) > 0
-    lines = shapes.chosen & ~combed(shapes.chosen, shapes.sample.steps, kind.comb)
-    has_lines = voted.comb < _COMB * kind.comb and taken[lines].sum() > _TAKEN * lines.sum()
-    return bool(has_lines or taken[shapes.kept].mean() > 0.5 or 2 * voted.radius < kind.radius)
+def _ink(pixels: Array, heights: Array, lines: Array) -> Array:
+    """From the ground to the boldest lines, over that step in height."""
+    both = np.column_stack([pixels, heights])
+    is_bold, is_ground = lines >= np.quantile(lines[lines > 0], 0.8), lines <= np.median(lines)
+    steps = np.median(both[is_bold], axis=0) - np.median(both[is_ground], axis=0)
+    return (steps[:-1] / (steps[-1] or 1)).astype(np.float32)
 
 
-def _are_squares_marked(kind: Kind, sample: Sample) -> bool:
-    strokes = connected_parts(sample.marks > 0)
-    heights = ndimage.median(kind.heights(sample), strokes, range(1, strokes.max() + 1))
-    return bool(np.less(heights, _BARE).sum() >= max(FEWEST, strokes.max() / 2))
+def _what_is_left(sample: Sample, kept: Array) -> Silhouettes:
+    view = View("unlike the ground", (), tuple(np.median(sample.pixels[kept], axis=0)))
+    return Silhouettes(view, shading_of(smoothed(view, sample, EVEN)[0][..., None], kept), sample)
 
 
-def _way_of_lines(heights: Array, steps: Array) -> complex | None:
-    down, across = (ndimage.gaussian_filter(heights, 1, order) for order in ((1, 0), (0, 1)))
-    squares = (steps.min() * (across / steps[1] + 1j * down / steps[0])) ** 2
-    energies = np.abs(squares) + 1e-9  # Mere rounding has no direction.
-    mean = complex((squares / energies * squares).sum() / energies.sum())
-    return (mean / abs(mean)) ** 0.25 if abs(mean) > _RULED else None
+def _is_a_wall(lines: Array, tops: Array) -> bool:
+    """The upright joints between bricks break off at each row."""
+    filled = np.minimum(lines, tops).sum(axis=(1, 2)) / (tops.sum(axis=(1, 2)) + 1e-9)
+    return bool(filled.min() <= _UNBROKEN * filled.max())
 
 
-def _between_lines(shapes: Silhouettes, way: complex) -> Kind | None:
-    """What is deeper than the crossings, if that is round things that lie anywhere."""
-    chosen, steps = shapes.chosen, shapes.sample.steps
-    depths = ndimage.distance_transform_edt(np.pad(chosen, 1), steps)[1:-1, 1:-1]
-    (down, across), midline = _tracks(shapes, way), skeletonize(chosen)
-    if not (crossings := down & across).any():
-        return None
-    knot = _KNOT * (float(np.quantile(depths[midline], 0.7)) + steps.max())
-    parts, count = ndimage.label(crossings)
-    usual = float(np.median(ndimage.maximum(depths, parts, range(1, count + 1))))
-    knot = max(knot, usual + steps.max())
-    cores = connected_parts(depths > _DEEPER * knot)
-    if cores.max() < FEWEST or (down | across)[midline & (depths < knot)].mean() < _MOST:
-        return None
-    middles = tuple(
-        np.transpose(ndimage.maximum_position(depths, cores, range(1, cores.max() + 1)))
-    )
-    areas = np.pi * depths[middles] ** 2 / steps.prod()
-    room = np.median(np.bincount(ndimage.label(~chosen)[0].ravel())[1:])
-    # Missing tiles have straight edges.
-    is_round = (roundness(moments(cores))[1:] > _ROUND) & (
-        _way_of_lines((cores > 0) * 1.0, steps) is None
-    )
-    is_round |= areas < _SMALL * room
-    if is_round.mean() <= 0.5 or crossings[middles].mean() > 0.5:
-        return None
-    contrast = float(np.median(shapes.heights[cores > 0])) - shapes.ground
-    others = shapes.heights[shapes.kept] < shapes.ground - _OTHERS * contrast
-    if others.sum() > areas.sum():
-        return None
-    radius, level = float(np.median(depths[middles])), shapes.ground + contrast / 2
-    comb = min(knot, _COMB * radius)
-    return Kind(shapes.view, radius, contrast, level, shading=shapes.shading, comb=comb)
+def _are_things(shapes: Silhouettes, tracks: Array) -> bool:
+    """They lie anywhere, unlike missing tiles, chips at their corners and cracks within them."""
+    parts, sizes, is_thing = shapes.parts
+    if len(ids := np.flatnonzero(is_thing)) < FEWEST:
+        return False
+    chosen, sums = is_thing[parts], moments(parts)[ids]
+    middles = tuple(np.round(sums[:, 0, 1:] / sums[:, 0, :1]).astype(int).T)
+    is_on_crossing = (tracks[0] & tracks[1])[middles].mean() > 0.5
+    pieces = connected_parts(chosen & ~tracks.any(axis=0))
+    hosts = np.zeros(pieces.max() + 1, int)
+    hosts[pieces] = parts * (pieces > 0)
+    is_side = np.bincount(pieces.ravel()) > _CLEAR * sizes[hosts]
+    is_astride = np.bincount(hosts[is_side], minlength=len(sizes))[ids] > 1
+    if is_on_crossing or square_way(chosen * 1.0, shapes.kept, shapes.sample.steps)[0] > _TILED:
+        return False
+    return bool(is_astride.mean() > _ASTRIDE or (roundness(sums) > _ROUND).mean() > 0.5)
 
 
-def _tracks(shapes: Silhouettes, way: complex) -> Array:
-    """For each direction, the pixels on lines that run right across, as joints in a wall do not."""
-    places = places_of(shapes.kept, shapes.sample.steps) / way
-    filled = ndimage.maximum_filter(shapes.chosen, 3)[shapes.kept]
-    tracks = np.zeros((2, *shapes.kept.shape), bool)
-    for track, offsets in zip(tracks, (places.real, places.imag), strict=True):
-        bins = (offsets - offsets.min()).round().astype(int)
-        is_full = np.bincount(bins, filled) > _FULL * np.bincount(bins)
-        track[shapes.kept] = ndimage.maximum_filter1d(is_full, 3)[bins]
-    return tracks
+def _are_squares_marked(shapes: Silhouettes) -> bool:
+    strokes = connected_parts(shapes.sample.marks > 0)
+    heights = ndimage.median(shapes.heights, strokes, range(1, strokes.max() + 1))
+    return bool(np.less(heights, shapes.level(_BARE)).sum() >= max(FEWEST, strokes.max() / 2))

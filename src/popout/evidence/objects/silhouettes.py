@@ -54,7 +54,7 @@ class Silhouettes:
         return self.ground + share * self.contrast
 
     @cached_property
-    def _parts(self) -> tuple[Array, Array, Array]:
+    def parts(self) -> tuple[Array, Array, Array]:
         """Their numbers and sizes, and which of them count. None do unless they lie apart, and are
         bold."""
         if self.contrast <= _BOLD * self.noise or self.chosen.sum() > _CROWDED * self.kept.sum():
@@ -66,7 +66,7 @@ class Silhouettes:
     @cached_property
     def is_ragged(self) -> bool:
         """Whether most of their area is in shapes that are."""
-        parts, sizes, _ = self._parts
+        parts, sizes, _ = self.parts
         return bool(sizes @ may_have_limbs(moments(parts), self.sample.steps) > _MOST * sizes.sum())
 
     @cached_property
@@ -74,14 +74,14 @@ class Silhouettes:
         """Long ones run off the frame, so what that cuts counts too."""
         if not self.is_ragged or self.are_a_caption or self._are_walls():
             return None
-        parts, sizes, is_thing = self._parts
+        parts, sizes, is_thing = self.parts
         some = of_all_sizes(parts, np.flatnonzero(is_thing), sizes, _TRIED)
         return fibres_of([own for _, own in some], self.sample.steps)
 
     @cached_property
     def things(self) -> list[Array]:
         """Some of them, each within its box."""
-        parts, sizes, is_thing = self._parts
+        parts, sizes, is_thing = self.parts
         # What the frame cuts has no shape of its own.
         is_thing = is_thing & ~np.isin(np.arange(len(sizes)), on_frame(parts))
         if sizes[ids := np.flatnonzero(is_thing)].sum() < _MOST * sizes.sum():

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
-from popout.evidence.objects.grids import on_grid
 from popout.evidence.objects.hairy import among_hairs
 from popout.evidence.objects.halves import as_halves
 from popout.evidence.objects.kind import Kind
@@ -105,7 +104,8 @@ def kind_of(
         best = kinds[np.prod([favours, weights, is_there], axis=0).argmax()]
         if best.view.name == "dark" and image.is_colour and (tinted := tinted_view(some)):
             own = _measured(tinted, radius, by_marks, samples, whole, ~fence)[1]
-            return own if has_shadows(best, own, whole) else best
+            is_alike = own.radius > best.radius / _SAME_KIND
+            return own if is_alike and has_shadows(best, own, whole) else best
         return best
 
     def opposite(kind: Kind) -> View:
@@ -121,8 +121,6 @@ def kind_of(
     limbed = kind if halved else limbs_beside(kind)
     if not (is_opposite or halved):
         limbed = among_hairs(kind, limbed, closest(samples, kind.radius)) or limbed
-    if not by_marks and (ruled := on_grid(limbed, views, samples[0])):
-        return ruled
     if not limbed.is_settled:
         kind = limbed
     # Marks on limbs vote for their tips and joints too.
