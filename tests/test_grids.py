@@ -43,6 +43,24 @@ def test_flawed_tiles_are_still_the_objects(flaw):
     assert found(image).max() >= 60
 
 
+@pytest.mark.parametrize("margin", [0, 30])
+@pytest.mark.parametrize("every", [1, 5])
+def test_tiles_with_a_glint_or_a_pip_are_still_the_objects(margin, every):
+    y, x = np.indices((280, 360)) + 2
+    is_pip = (np.hypot(y % 40 - 22, x % 40 - 22) < 5) & ((y // 40 + 2 * (x // 40)) % every == 0)
+    tones = np.where((y % 40 < 4) | (x % 40 < 4), 0.2, 0.6 + 0.3 * is_pip)
+    image = ndimage.gaussian_filter(np.pad(tones, margin, constant_values=0.2), 0.7)
+    result = po.objects(po.Image(np.random.default_rng(0).normal(image, 0.01)))
+    assert not any("grid" in each for each in result.report.notes)
+
+
+def test_a_desk_beside_the_paper_does_not_keep_the_grid():
+    image, truth = crowded_shapes.drawn("Screws and nuts on graph paper", 0)
+    edges = (0, 0), (0, 40)
+    image = np.pad(image, (*edges, (0, 0)), constant_values=0.05)
+    assert object_f1(np.pad(truth, edges), found(image)) > 0.9
+
+
 @pytest.mark.parametrize("seed", [0, 1, 4])
 def test_screws_and_nuts_on_graph_paper(seed):
     image, truth = crowded_shapes.drawn("Screws and nuts on graph paper", seed)

@@ -91,8 +91,8 @@ def _seen(heights: Array, places: Array, moves: Array) -> Array:
     return found[-ranks, np.arange(len(places))]
 
 
-def ruling_of(heights: Array, kept: Array, spacing: Array) -> Ruling | None:
-    """If lines enclose squares over much of what is `kept`."""
+def ruling_of(heights: Array, kept: Array, spacing: Array) -> tuple[Ruling, Array] | None:
+    """If lines enclose squares over much of what is `kept`; and the pixels that they enclose."""
     share, way = square_way(heights, kept, spacing)
     if share < _RULED or min(heights.shape) < _WIDTHS[-1]:
         return None
@@ -111,7 +111,8 @@ def ruling_of(heights: Array, kept: Array, spacing: Array) -> Ruling | None:
         best, top = wider, higher
     best = replace(best, least=max(best.least, _FAINT * top))
     is_line = kept & (best.added(heights, spacing) > best.least)
-    return best if _encloses_squares(is_line, kept) else None
+    enclosed = kept & _squares(is_line)
+    return (best, enclosed) if enclosed.sum() > _SPREAD * kept.sum() else None
 
 
 def square_way(heights: Array, kept: Array, spacing: Array) -> tuple[float, complex]:
@@ -131,9 +132,10 @@ def _grain(heights: Array, kept: Array) -> float:
     return float(np.median(np.abs(bends[kept]))) / _MEDIAN_BEND
 
 
-def _encloses_squares(is_line: Array, kept: Array) -> bool:
+def _squares(is_line: Array) -> Array:
+    """What the largest net of lines holds, unless it has only a few meshes."""
     parts = connected_parts(closed := ndimage.binary_dilation(is_line))
     net = parts == np.bincount(parts[closed], minlength=2)[1:].argmax() + 1
     filled = ndimage.binary_fill_holes(net)
     squares = np.bincount(ndimage.label(filled & ~is_line)[0].ravel())[1:] >= _LEAST_SQUARE
-    return bool(squares.sum() >= _SQUARES and filled[kept].mean() > _SPREAD)
+    return filled & (squares.sum() >= _SQUARES)

@@ -28,6 +28,12 @@ _UNBROKEN = 0.8  # The share of its way that one set of lines fills, over that o
 _ROUND = 0.9
 _ASTRIDE = 0.2  # The share of the things that a line has to run through, unless they are round.
 _CLEAR = 0.1  # A share of a thing. With more on each side of a line, it lies astride.
+_OWN = 0.35  # A share of a thing. With less off the lines, it is a remnant of them.
+_SHY, _TELLING = 0.3, 2.5  # A share of the things that chance would put on lines; and a number.
+_STOUT = 0.5  # A radius, in widths of the lines.
+_CENTRED = 0.9  # The share of a square that is nearer the lines.
+_DENSE = 0.6  # Things a square. More may be the tiles' own, and need no help to win the vote.
+_MARGIN, _SAME = 0.04, 0.3  # A share of the picture; and one of the lines' height.
 _BARE = 0.1  # In contrasts: the ground.
 
 
@@ -38,21 +44,25 @@ def without_grid(image: Tiled, problem: Problem) -> tuple[Tiled, Problem]:
     if len(coarse.shape) != 2 or not (kept := ~fence_of(problem)).any():
         return image, problem
 
-    def sample(pixels: Array) -> Sample:
+    def sample(pixels: Array, kept: Array) -> Sample:
         own = sample_of(image, pixels, pins_of(problem), ~kept, whole_of(image.shape))
         return replace(own, sides=image.blocks.factors)
 
-    whole = sample(coarse.pixels)
-    if (ruling := ruling_of(heights := whole.pixels.mean(axis=-1), kept, whole.steps)) is None:
+    whole = sample(coarse.pixels, kept)
+    if (found := ruling_of(heights := whole.pixels.mean(axis=-1), kept, whole.steps)) is None:
         return image, problem
-    lines = ruling.added(heights, whole.steps)
-    ink = _ink(coarse.pixels[kept], ruling.sign * heights[kept], lines[kept])
+    ruling, enclosed = found
+    lines, tops = ruling.added(heights, whole.steps), ruling.tracks(heights, kept, whole.steps)
+    if _are_gaps(heights, lines, kept & ~enclosed) or _is_a_wall(lines, tops):
+        return image, problem
+    ink = _ink(coarse.pixels[enclosed], ruling.sign * heights[enclosed], lines[enclosed])
     unruled = Unruled(image, ruling, ink)
     cleaned = unruled.cleaned(coarse.pixels, whole.steps)
-    shapes = _what_is_left(sample(cleaned), kept)
-    tops = ruling.tracks(heights, kept, whole.steps)
     tracks = tops > np.maximum(ruling.least, ndimage.maximum_filter(tops, 5, axes=(1, 2)) / 2)
-    if _is_a_wall(lines, tops) or not _are_things(shapes, tracks) or _are_squares_marked(shapes):
+    # A desk beside the paper would outshine the things on it.
+    looks = (_what_is_left(sample(cleaned, each), each) for each in (enclosed, kept))
+    shapes = next((each for each in looks if _are_things(each, tracks, ruling.width)), None)
+    if shapes is None or _are_squares_marked(shapes):
         return image, problem
     note("the lines of a grid were left out")
     return unruled, replace(problem, nodes=coarse.with_pixels(cleaned))
@@ -71,28 +81,52 @@ def _what_is_left(sample: Sample, kept: Array) -> Silhouettes:
     return Silhouettes(view, shading_of(smoothed(view, sample, EVEN)[0][..., None], kept), sample)
 
 
+def _are_gaps(heights: Array, lines: Array, is_outside: Array) -> bool:
+    """Between keys or tiles, the same ground shows as around them."""
+    is_bold = lines >= (top := np.quantile(lines[lines > 0], 0.8))
+    is_same = np.abs(heights - np.median(heights[is_bold])) < _SAME * top
+    return bool((is_outside & is_same & (lines < top / 4)).mean() > _MARGIN)
+
+
 def _is_a_wall(lines: Array, tops: Array) -> bool:
     """The upright joints between bricks break off at each row."""
     filled = np.minimum(lines, tops).sum(axis=(1, 2)) / (tops.sum(axis=(1, 2)) + 1e-9)
     return bool(filled.min() <= _UNBROKEN * filled.max())
 
 
-def _are_things(shapes: Silhouettes, tracks: Array) -> bool:
-    """They lie anywhere, unlike missing tiles, chips at their corners and cracks within them."""
-    parts, sizes, is_thing = shapes.parts
-    if len(ids := np.flatnonzero(is_thing)) < FEWEST:
+def _are_things(shapes: Silhouettes, tracks: Array, width: float) -> bool:
+    """They lie anywhere, unlike missing tiles, chips at their corners and glints within them."""
+    (parts, sizes, is_thing), steps = shapes.parts, shapes.sample.steps
+    is_free = ~(tracks[0] | tracks[1])
+    free = np.bincount(parts[is_free], minlength=len(sizes))
+    if len(ids := np.flatnonzero(is_thing & (free > _OWN * sizes))) < FEWEST:
         return False
-    chosen, sums = is_thing[parts], moments(parts)[ids]
+    sums, radii = moments(parts)[ids], np.sqrt(sizes[ids] * steps.prod() / np.pi)
     middles = tuple(np.round(sums[:, 0, 1:] / sums[:, 0, :1]).astype(int).T)
-    is_on_crossing = (tracks[0] & tracks[1])[middles].mean() > 0.5
-    pieces = connected_parts(chosen & ~tracks.any(axis=0))
+    if (tracks[0] & tracks[1])[middles].mean() > 0.5:
+        return False
+    gaps = ndimage.distance_transform_edt(is_free, steps)
+    by_chance = np.searchsorted(np.sort(gaps[shapes.kept]), radii).sum() / shapes.kept.sum()
+    if by_chance > _TELLING and (gaps[middles] < radii).sum() < _SHY * by_chance:
+        return False
+    squares = ndimage.label(is_free & shapes.kept)[1]
+    is_centred = np.quantile(gaps[middles], 1 / 3) > np.quantile(gaps[shapes.kept], _CENTRED)
+    if is_centred or len(ids) > _DENSE * squares:
+        return False
+    if square_way(np.isin(parts, ids) * 1.0, shapes.kept, steps)[0] > _TILED:
+        return False
+    are_round = (roundness(sums) > _ROUND) & (radii > _STOUT * width)  # Specks may be a tile's own.
+    return bool(
+        are_round.mean() > 0.5 or _are_astride(parts, sizes, is_free)[ids].mean() > _ASTRIDE
+    )
+
+
+def _are_astride(parts: Array, sizes: Array, is_free: Array) -> Array:
+    pieces = connected_parts((parts > 0) & is_free)
     hosts = np.zeros(pieces.max() + 1, int)
     hosts[pieces] = parts * (pieces > 0)
     is_side = np.bincount(pieces.ravel()) > _CLEAR * sizes[hosts]
-    is_astride = np.bincount(hosts[is_side], minlength=len(sizes))[ids] > 1
-    if is_on_crossing or square_way(chosen * 1.0, shapes.kept, shapes.sample.steps)[0] > _TILED:
-        return False
-    return bool(is_astride.mean() > _ASTRIDE or (roundness(sums) > _ROUND).mean() > 0.5)
+    return np.bincount(hosts[is_side], minlength=len(sizes)) > 1
 
 
 def _are_squares_marked(shapes: Silhouettes) -> bool:
