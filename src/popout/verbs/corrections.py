@@ -23,6 +23,7 @@ from popout.methods.contradictions import contradicted, is_deep, regions_of
 from popout.methods.link_ends import link_ends
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.rounding.figures import joined
+from popout.verbs.guessing import Guessing
 
 _MOSTLY = 0.7  # An object with less of its area in the box is not meant.
 _FEW = 10  # Strokes are long if they mark more cells a class.
@@ -37,12 +38,15 @@ def unless_drawn(problem: Problem, found: Outcome | None, solve: Solve) -> Outco
     if shape_of(problem):
         return unsteered(problem, found, solve)
     # Beyond this many marked cells, `Marked` would give what was found under 2% of the say.
-    if problem.fence is None and _drawn_cells(problem) > 4 * FITTED.trust_marks:
+    strokes = _drawn_cells(problem) / FITTED.trust_marks * (problem.fence is None)
+    if strokes > 4:
         return Outcome.of_saliency(-np.ones(problem.size), 0.0)
-    kept = cells_of(problem).found
-    if solve not in kept:
-        kept[solve] = unsteered(problem, found, solve)
-    return kept[solve]
+    # With under a quarter of the say, it is not worth several guesses.
+    is_minor, kept = strokes > 1.4, cells_of(problem).found
+    if (key := (solve, is_minor)) not in kept:
+        own = solve.usual if is_minor and isinstance(solve, Guessing) else solve
+        kept[key] = unsteered(problem, found, own)
+    return kept[key]
 
 
 def _drawn_cells(problem: Problem) -> int:

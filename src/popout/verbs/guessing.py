@@ -21,6 +21,11 @@ class Guessing(Stage):
         figures = np.array([each.labels == FIGURE for each in outcomes])
         return outcomes[likeliest(cells_of(problem), figures)]
 
+    @property
+    def usual(self) -> Stage:
+        """With the usual guess alone."""
+        return Stage(**vars(self))
+
     def outcomes(self, problem: Problem, found: Outcome | None) -> list[Outcome]:
         stages = (
             replace(self, evidence=(partial(Subject, guess=guess), *self.evidence[1:]))

@@ -64,10 +64,9 @@ from popout.verbs.loop import Level, Plan, Stage, as_posed, run
 _ROUNDS = 4
 _BORDERS = (Stage("place borders", settled),)
 _NEAR_HINTS = Stage("correct near hints", settled, correcting, (Found,))
-_FIND_USUAL = Stage(
+FIND_SUBJECT = Guessing(
     "find a subject", main_parts, unless_drawn, (Subject, Silhouette, Appearance), _ROUNDS
 )
-FIND_SUBJECT = Guessing(**vars(_FIND_USUAL))
 _REVIEW = Stage("review it", reviewed, unless_drawn)
 
 
@@ -94,7 +93,7 @@ def by_object_model(image: Tiled, coarse: Image, model: ObjectModel) -> Plan:
 
 def _subject(coarse: Image) -> Array:
     """It votes against backdrops, which a guess that fills the frame might take."""
-    plan = (Level("cells", on_cells, (_FIND_USUAL, _REVIEW)),)
+    plan = (Level("cells", on_cells, (FIND_SUBJECT.usual, _REVIEW)),)
     return run(plan, Problem(coarse, (FIGURE, GROUND), is_figure=True)).labels == FIGURE
 
 
