@@ -7,6 +7,7 @@ from scipy import ndimage
 
 import popout as po
 from popout.examples import iou
+from popout.verbs.plans import _subject
 
 
 def mottled(random, shape, colour, width):
@@ -63,3 +64,9 @@ def test_lights_behind_a_dark_subject_are_no_crowd_of_objects():
     image[truth] = 0.05, 0.08, 0.15
     found = po.figure(po.Image(random.normal(image, 0.01).clip(0, 1)))
     assert found.report.prior == "centre" and iou(found.labels, truth) > 0.8
+
+
+def test_an_object_model_s_colour_vote_leaves_the_scene_s_own_subject_alone():
+    photo = skimage.data.astronaut()
+    _subject((scene := po.Image(photo)).coarse)
+    np.testing.assert_array_equal(po.figure(scene).labels, po.figure(po.Image(photo)).labels)

@@ -67,7 +67,6 @@ _NEAR_HINTS = Stage("correct near hints", settled, correcting, (Found,))
 FIND_SUBJECT = Guessing(
     "find a subject", main_parts, unless_drawn, (Subject, Silhouette, Appearance), _ROUNDS
 )
-_REVIEW = Stage("review it", reviewed, unless_drawn)
 
 
 def by_model(image: Tiled, coarse: Image) -> Plan:
@@ -93,7 +92,7 @@ def by_object_model(image: Tiled, coarse: Image, model: ObjectModel) -> Plan:
 
 def _subject(coarse: Image) -> Array:
     """It votes against backdrops, which a guess that fills the frame might take."""
-    plan = (Level("cells", on_cells, (FIND_SUBJECT.usual, _REVIEW)),)
+    plan = (Level("cells", on_cells, (FIND_SUBJECT.usual, Stage("review it", reviewed))),)
     return run(plan, Problem(coarse, (FIGURE, GROUND), is_figure=True)).labels == FIGURE
 
 
@@ -129,7 +128,7 @@ def image_figure(image: Tiled, prior: str) -> Plan:
             Level("blocks", as_posed, (necks,)),
             Level("pixels, by contrast", pixels, _BORDERS),
         )
-    stages = FIND_SUBJECT, _REVIEW, mend
+    stages = FIND_SUBJECT, Stage("review it", reviewed, unless_drawn), mend
     pixels = partial(on_pixels, image, None)
     return Level("cells", on_cells, stages), Level("pixels", pixels, _BORDERS)
 
