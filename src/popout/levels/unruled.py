@@ -22,8 +22,7 @@ class Unruled(Tiled):
         self.is_colour, self.description = image.is_colour, image.description
         self.hints, self.scales = image.hints, image.scales
 
-    def cleaned(self, pixels: Array, spacing: Array) -> Array:
-        lines = self.ruling.added(unit_pixels(self, pixels).mean(axis=-1), spacing)
+    def cleaned(self, pixels: Array, lines: Array) -> Array:
         return pixels - lines[..., None] * self.ink
 
     def read(self, box: Tile) -> Window:
@@ -31,7 +30,8 @@ class Unruled(Tiled):
         outer, inner = widened(box, self.ruling.reach(spacing), self.shape)
         window = self.ruled.read(outer)
         mask = None if window.mask is None else window.mask[inner]
-        return Window(box, self.cleaned(window.pixels, spacing)[inner], mask)
+        lines = self.ruling.added(unit_pixels(self, window.pixels).mean(axis=-1), spacing)
+        return Window(box, self.cleaned(window.pixels[inner], lines[inner]), mask)
 
     def marks(self, box: Tile) -> Array | None:
         return self.ruled.marks(box)

@@ -91,8 +91,9 @@ def _seen(heights: Array, places: Array, moves: Array) -> Array:
     return found[-ranks, np.arange(len(places))]
 
 
-def ruling_of(heights: Array, kept: Array, spacing: Array) -> tuple[Ruling, Array] | None:
-    """If lines enclose squares over much of what is `kept`; and the pixels that they enclose."""
+def ruling_of(heights: Array, kept: Array, spacing: Array) -> tuple[Ruling, Array, Array] | None:
+    """If lines enclose squares over much of what is `kept`; with what they add, and what they
+    enclose."""
     share, way = square_way(heights, kept, spacing)
     if share < _RULED or min(heights.shape) < _WIDTHS[-1]:
         return None
@@ -110,9 +111,9 @@ def ruling_of(heights: Array, kept: Array, spacing: Array) -> tuple[Ruling, Arra
             break
         best, top = wider, higher
     best = replace(best, least=max(best.least, _FAINT * top))
-    is_line = kept & (best.added(heights, spacing) > best.least)
-    enclosed = kept & _squares(is_line)
-    return (best, enclosed) if enclosed.sum() > _SPREAD * kept.sum() else None
+    lines = best.added(heights, spacing)
+    enclosed = kept & _squares(kept & (lines > best.least))
+    return (best, lines, enclosed) if enclosed.sum() > _SPREAD * kept.sum() else None
 
 
 def square_way(heights: Array, kept: Array, spacing: Array) -> tuple[float, complex]:

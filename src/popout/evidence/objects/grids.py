@@ -51,13 +51,13 @@ def without_grid(image: Tiled, problem: Problem) -> tuple[Tiled, Problem]:
     whole = sample(coarse.pixels, kept)
     if (found := ruling_of(heights := whole.pixels.mean(axis=-1), kept, whole.steps)) is None:
         return image, problem
-    ruling, enclosed = found
-    lines, tops = ruling.added(heights, whole.steps), ruling.tracks(heights, kept, whole.steps)
+    ruling, lines, enclosed = found
+    tops = ruling.tracks(heights, kept, whole.steps)
     if _are_gaps(heights, lines, kept & ~enclosed) or _is_a_wall(lines, tops):
         return image, problem
     ink = _ink(coarse.pixels[enclosed], ruling.sign * heights[enclosed], lines[enclosed])
     unruled = Unruled(image, ruling, ink)
-    cleaned = unruled.cleaned(coarse.pixels, whole.steps)
+    cleaned = unruled.cleaned(coarse.pixels, lines)
     tracks = tops > np.maximum(ruling.least, ndimage.maximum_filter(tops, 5, axes=(1, 2)) / 2)
     # A desk beside the paper would outshine the things on it.
     looks = (_what_is_left(sample(cleaned, each), each) for each in (enclosed, kept))
