@@ -38,11 +38,11 @@ def _drawing(seed):
     image += random.normal(0, random.choice([0, 0, 0.005, 0.015]), image.shape)
     image = np.round(255 * image.clip(0, 1)).astype(np.uint8)
     if random.random() < 0.25:
-        image = _as_jpeg(image, 85)
+        image = as_jpeg(image, 85)
     return {"is_fitted": seed % 2 == 0, "image": image, "people": [truth[1::FINE, 1::FINE]]}
 
 
-def _as_jpeg(image, quality):
+def as_jpeg(image, quality):
     Image.fromarray(image.astype(np.uint8)).save(
         saved := io.BytesIO(), "JPEG", quality=int(quality)
     )
@@ -130,7 +130,7 @@ def _compressed(seed):
         norm = random.choice([np.inf, np.inf, np.inf, 2])
         truth[np.linalg.norm([across, down], norm, axis=0) < 1] = len(colours)
         colours.append(_colour(random, colours[:1]))
-    image = _as_jpeg(np.round(255 * np.array(colours)[truth]), random.choice([30, 40, 50, 60, 75]))
+    image = as_jpeg(np.round(255 * np.array(colours)[truth]), random.choice([30, 40, 50, 60, 75]))
     return {"is_fitted": seed % 2 == 0, "image": image, "people": [truth]}
 
 

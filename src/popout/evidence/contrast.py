@@ -9,15 +9,15 @@ from scipy import ndimage
 from popout.engine.arrays import Array
 from popout.engine.control import note_scales
 from popout.evidence.plain_ground import Ground, shading_of
-from popout.evidence.shading import Shading
 from popout.evidence.term import Term, for_figure
 from popout.fitted.images import FITTED
 from popout.levels.tiled import InMemory, Tiled
 from popout.problem import FIGURE, Outcome, Problem
-from popout.scenes.blur import blurred
+from popout.scenes.blur import blurred, noise_left
 from popout.scenes.cell_graph import CellGraph
 from popout.scenes.colour import noise_of
 from popout.scenes.image import Image
+from popout.scenes.shading import Shading
 from popout.scenes.tiling import Tile, corner, tiles, whole_of, widened
 
 _SAMPLE = 1_000_000
@@ -108,7 +108,7 @@ class Heights:
         # Blur only as far as the noise demands: one-pixel objects are real in a clean image.
         blur = float(np.clip(_BLUR * noise / (ground.level or 1), 0, 2))
         sample, _, ground = surveyed(blur * pixel)
-        heights, left = ground.heights(sample), _noise_left(noise, blur * pixel)
+        heights, left = ground.heights(sample), noise * noise_left(blur * pixel)
         above = heights > ground.level
         if not above[0].any() or np.median(heights[0, above[0]]) < 2.5 * left:
             return cls(shading, ground, 0 * pixel, 0.0, np.zeros(len(pixel), int), math.inf)
@@ -172,7 +172,3 @@ def _leaning(heights: Array, size: Array, least: float, share: float) -> Array:
     patches &= np.bincount(gaps, heights.ravel() < _SHOWN * least) < sizes / 10
     patches[0] = False
     return np.where(patches[gaps].reshape(heights.shape), 1, leaning)
-
-
-def _noise_left(noise: float, blurs: Array) -> float:
-    return noise / float(np.sqrt(np.prod(np.maximum(2 * np.sqrt(np.pi) * blurs, 1))))

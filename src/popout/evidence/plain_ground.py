@@ -8,12 +8,13 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 from popout.engine.arrays import Array
-from popout.evidence.shading import Shading
 from popout.levels.sketch import spread_over
 from popout.scenes.axes import principal_axes
+from popout.scenes.blank import is_blank
 from popout.scenes.blur import blurred
 from popout.scenes.image import Image
 from popout.scenes.patch import on_frame
+from popout.scenes.shading import Shading
 
 _MANY = 6  # Things.
 _PLAIN = 0.12  # The ground's spread, over the things' height.
@@ -30,6 +31,8 @@ def looks_like_objects(scene: Image) -> bool:
     """A volume, or a picture of many things on a ground that is plain beside them."""
     if scene.has_features or len(scene.shape) == 3:
         return not scene.has_features
+    if scene.remembered(is_blank):
+        return False
     colours, kept = scene.cells.working, scene.cells.grid >= 0
     # A sample of the pixels rules out most photos, in a tenth of the time.
     step = np.s_[:: math.ceil(math.sqrt(kept.size / _GLANCE))]

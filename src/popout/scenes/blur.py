@@ -8,6 +8,8 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.engine.jit import kernel
 
+_SPAN = 2 * math.sqrt(math.pi)  # The pixels that a width of 1 averages along an axis.
+
 
 def blurred(values: Array, widths: Array, truncate: float = 3) -> Array:
     """`widths` are the deviations along the first axes, in pixels. Edges are mirrored."""
@@ -22,6 +24,15 @@ def blurred(values: Array, widths: Array, truncate: float = 3) -> Array:
         else:
             values = _across_rows(lines, taps, sources).reshape(values.shape)
     return values
+
+
+def noise_left(widths: Array) -> float:
+    """The share of white noise's deviation."""
+    return float(np.maximum(_SPAN * widths, 1).prod() ** -0.5)
+
+
+def width_leaving(share: float, axes: int) -> float:
+    return float((share + 1e-9) ** (-2 / axes) / _SPAN)
 
 
 @functools.lru_cache(maxsize=256)

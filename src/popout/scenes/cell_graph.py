@@ -77,7 +77,7 @@ class CellGraph(Scene):
     @cached_property
     def looks(self) -> Array:
         cells = self.cells
-        centred = cells.colours - cells.areas @ cells.colours
+        centred = cells.evened - cells.areas @ cells.evened
         spreads, axes = np.linalg.eigh(centred.T * cells.areas @ centred)
         looks = (
             centred @ axes * (spreads + 0.003 * spreads.sum() + 1e-12) ** (-FITTED.whitening / 2)
@@ -89,12 +89,11 @@ class CellGraph(Scene):
     def is_composed(self) -> bool:
         """Whether its large parts differ in look, as those of a texture or a gradient do not."""
         cells = self.cells
-        spread = np.sqrt(cells.areas @ (cells.without_gradient(cells.colours) ** 2).sum(axis=1))
+        spread = np.sqrt(cells.areas @ (cells.without_gradient(cells.evened) ** 2).sum(axis=1))
         if spread < max(_FLAT * cells.noise, _LEAST_SPREAD):
             return False
         looks = cells.without_gradient(self.looks)
-        places = (_PARTS * cells.centres / cells.extent).astype(int)
-        parts = places @ _PARTS ** np.arange(places.shape[1])
+        parts = cells.parts(_PARTS)
         sums = np.array([np.bincount(parts, cells.areas * look) for look in looks.T])
         between = (sums**2 / (np.bincount(parts, cells.areas) + 1e-12)).sum()
         chance = len(sums.T) / self.size
@@ -159,8 +158,8 @@ class CellGraph(Scene):
             # A pixel or two may be mostly noise, so their neighbours give the first colour.
             region = chosen | (self.graph.attraction @ chosen.astype(float) > 0)
         for _ in range(3):
-            colour = np.average(cells.colours[region], 0, cells.areas[region])
-            steps = np.linalg.norm(cells.colours - colour, axis=1) / (_FLAT * cells.noise + 1)
+            colour = np.average(cells.evened[region], 0, cells.areas[region])
+            steps = np.linalg.norm(cells.evened - colour, axis=1) / (_FLAT * cells.noise + 1)
             if np.median(steps[chosen]) > 2.5:
                 return chosen
             parts, before = self.parts((steps < 1) | chosen), region

@@ -165,6 +165,18 @@ class Image(Scene):
         vars(image).update(reduced_from=self.reduced_from, levels=self.levels)
         return image
 
+    def cropped(self, box: tuple[slice, ...], mask: Array | None) -> "Image":
+        """With the features that lie there. Its levels are its own."""
+        features = self.features
+        if features is not None:
+            sides = zip(box, self.shape, features.shape, strict=False)
+            features = features[
+                tuple(slice(s.start * m // n, -(-s.stop * m // n)) for s, n, m in sides)
+            ]
+        image = Image(self.sound_pixels[box], -1, self.spacing, mask, rgb=self.is_colour)
+        vars(image)["_features"] = features
+        return image
+
     @classmethod
     def of_blocks(
         cls,

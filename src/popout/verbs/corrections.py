@@ -11,6 +11,7 @@
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.evidence.term import cells_of
 from popout.fitted.images import FITTED
+from popout.levels.margins import in_margin
 from popout.levels.nodes import Solve
 from popout.methods.contradictions import contradicted, is_deep, regions_of
 from popout.methods.link_ends import link_ends
@@ -45,7 +47,7 @@ def unless_drawn(problem: Problem, found: Outcome | None, solve: Solve) -> Outco
     is_minor, kept = strokes > 1.4, cells_of(problem).found
     if (key := (solve, is_minor)) not in kept:
         own = solve.usual if is_minor and isinstance(solve, Guessing) else solve
-        kept[key] = unsteered(problem, found, own)
+        kept[key] = unsteered(problem, found, partial(in_margin, own))
     return kept[key]
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from popout.engine.arrays import Array
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, smoothed
-from popout.evidence.shading import Shading
 from popout.evidence.teaching.taught import Taught
 from popout.levels.samples import Sample, unit_pixels
 from popout.levels.tiled import Tiled
@@ -15,6 +14,7 @@ from popout.methods.objects.fibres import Fibre
 from popout.methods.objects.search import Search
 from popout.methods.objects.second_look import SecondLook
 from popout.methods.objects.sorts import Sorts
+from popout.scenes.shading import Shading
 from popout.scenes.tiling import Tile
 
 

@@ -13,12 +13,12 @@ from popout.evidence.objects.tangles import Fibres, fibres_of
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import OUTSIDE, smoothed
 from popout.evidence.objects.wholes import of_all_sizes
-from popout.evidence.shading import Shading
 from popout.levels.samples import Sample
 from popout.methods.objects.limbs import has_limbs, may_have_limbs
 from popout.methods.objects.roundness import moments
 from popout.scenes.image import connected_parts
 from popout.scenes.patch import on_frame
+from popout.scenes.shading import Shading
 
 _CROWDED = 0.35  # The most of the image that they cover.
 _BOLD = 6.0  # A height, in deviations of the ground.

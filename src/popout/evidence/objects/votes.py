@@ -7,12 +7,12 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.evidence.objects.views import View
-from popout.evidence.shading import Shading
 from popout.levels.samples import Sample
 from popout.methods.objects.clear_objects import ClearObjects, clear_objects
 from popout.methods.objects.packed_objects import packed_objects
 from popout.scenes.blur import blurred
 from popout.scenes.patch import grain_of
+from popout.scenes.shading import Shading
 
 OCTAVE = 3.0  # The least radius, in pixels, for which a level of the pyramid speaks.
 EVEN = Shading()

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
 from popout.problem import FIGURE, GROUND, Outcome, Problem
+from popout.scenes.blank import is_blank
 from popout.scenes.cell_graph import CellGraph
 from popout.scenes.image import Image
 
@@ -25,7 +26,10 @@ def reviewed(problem: Problem, found: Outcome | None) -> Outcome:
     if shape_of(problem):
         return found
     is_told = graph.interest.min() < 0.5 or graph.image.has_features
-    if is_told or graph.is_composed or _stands_out(graph.image, chosen):
+    if is_told or (
+        not graph.image.remembered(is_blank)
+        and (graph.is_composed or _stands_out(graph.image, chosen))
+    ):
         whole = graph.plain_region(chosen) if graph.interest.min() > 0.5 else chosen
         chosen = whole | _further_things(graph, whole)
     else:
@@ -40,8 +44,8 @@ def _further_things(graph: CellGraph, main: Array) -> Array:
     outside = (cells.sides.any(axis=(1, 2)) | (graph.interest < 0.1)) & ~main
     if not outside.any():
         return outside
-    ground = cells.colours[outside]
-    oddness = cdist(cells.colours, ground[:: 1 + len(ground) // 300]).min(axis=1)
+    ground = cells.evened[outside]
+    oddness = cdist(cells.evened, ground[:: 1 + len(ground) // 300]).min(axis=1)
     typical, own = (
         np.quantile(oddness, 0.5, weights=cells.areas * side + 1e-12, method="inverted_cdf")
         for side in (~main, main)
@@ -58,7 +62,7 @@ def _stands_out(scene: Image, chosen: Array) -> bool:
     cells = scene.cells
     if chosen.all() or not chosen.any():
         return False
-    departures = cells.without_gradient(cells.colours)
+    departures = cells.without_gradient(cells.evened)
     if np.abs(departures).max() < _FAINTEST:
         return False
     trend = cells.colours - departures

@@ -1,4 +1,4 @@
-"""Uneven light on a plain ground, as a cubic in the position."""
+"""Uneven light on a plain ground, as a polynomial in the position."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,27 +20,19 @@ class Shading:
 
     @classmethod
     def of(cls, picture: Array, kept: Array, ground: Array) -> "Shading":
-        """`ground` is a first guess. Each round fits the pixels that the last explained well."""
+        """`ground` is a first guess."""
         chosen = np.flatnonzero(kept)
         chosen = chosen[
             np.random.default_rng(0).integers(len(chosen), size=min(_SAMPLE, len(chosen) // 2 + 1))
         ]
         places = np.unravel_index(chosen, kept.shape)
-        axes = [(2 * place + 1) / n - 1 for place, n in zip(places, kept.shape, strict=True)]
-        expand: Any = legendre.legvander2d if kept.ndim == 2 else legendre.legvander3d
-        terms = expand(*axes, [_DEGREE] * kept.ndim)
-        degrees = np.indices([_DEGREE + 1] * kept.ndim).sum(axis=0)
-        terms, colours, used = terms[:, degrees.ravel() <= _DEGREE], picture[places], ground[places]
+        terms = light_terms((2 * np.transpose(places) + 1) / kept.shape - 1, _DEGREE)
+        colours, used = picture[places], ground[places]
         if used.sum() < len(chosen) / 5 or min(kept.shape[-2:]) < 32:
             return cls()
-        for _ in range(_ROUNDS):
-            weighted = terms.T * used
-            fit = np.linalg.lstsq(weighted @ terms, weighted @ colours, 1e-6)[0]
-            misses = np.linalg.norm(colours - terms @ fit, axis=1)
-            used, before = misses <= 4 * np.median(misses[used]), used
-            if (used == before).mean() > 0.999:
-                break
+        fit, misses, used = fit_to_ground(terms, colours, used)
         spread = np.median(np.linalg.norm(colours[used] - np.median(colours[used], axis=0), axis=1))
+        degrees = _degrees(kept.ndim, _DEGREE)
         coefficients = np.zeros((*degrees.shape, fit.shape[1]))
         coefficients[degrees <= _DEGREE] = fit
         return cls(coefficients if np.median(misses[used]) < _WORTHWHILE * spread else None)
@@ -57,3 +49,29 @@ class Shading:
                 np.tensordot(legendre.legvander(places, _DEGREE), light, (1, axis)), 0, axis
             )
         return colours - light.astype(np.float32)
+
+
+def light_terms(places: Array, degree: int) -> Array:
+    """(places, terms): the polynomials up to `degree`. Each axis runs from -1 to 1."""
+    axes = places.shape[1]
+    expand: Any = legendre.legvander2d if axes == 2 else legendre.legvander3d
+    return expand(*places.T, [degree] * axes)[:, _degrees(axes, degree).ravel() <= degree]
+
+
+def _degrees(axes: int, most: int) -> Array:
+    return np.indices([most + 1] * axes).sum(axis=0)
+
+
+def fit_to_ground(
+    terms: Array, colours: Array, used: Array, slack: float = 4
+) -> tuple[Array, Array, Array]:
+    """The terms' weights, what they miss each colour by, and which colours are the ground's.
+    Each round fits those that the last explained well."""
+    for _ in range(_ROUNDS):
+        weighted = terms.T * used
+        fit = np.linalg.lstsq(weighted @ terms, weighted @ colours, 1e-6)[0]
+        misses = np.linalg.norm(colours - terms @ fit, axis=1)
+        used, before = misses <= slack * np.median(misses[used]), used
+        if (used == before).mean() > 0.999:
+            break
+    return fit, misses, used

@@ -1,0 +1,92 @@
+"""The picture within a margin: black bars, a white border, or the dark around a lens's field."""
+
+import numpy as np
+from scipy import ndimage
+
+from popout.engine.arrays import Array
+from popout.scenes.image import Image
+from popout.scenes.tiling import Tile
+
+_SAME = 6.0  # Colours this near are the margin's, where white is 100.
+_BLACK, _WHITE, _TINT = 12.0, 85.0, 10.0
+_BARE, _FILLED = 0.97, 0.6  # The margin's share of a line in it; the picture's of one at its edge.
+_RIM = 3  # Pixels that blur and compression may have mixed.
+_LEAST, _LEAST_BETWEEN_BARS = 0.5, 0.25  # The picture's share of the whole.
+_EVEN = 1.6  # The ratio of a border's widths, which a thing on a white ground would seldom keep to.
+_SPANNED = 0.96  # The share of the frame's height or width that a lens's field takes.
+_OFF, _ON_RIM = (
+    0.02,
+    0.7,
+)  # From an oval's rim, in radii; and the share of an outline that is nearer.
+
+
+def within_margin(image: Image) -> tuple[Image, Tile] | None:
+    """The picture and its place, if the image has a margin."""
+    if len(image.shape) != 2 or image.mask is not None or min(image.shape) < 20 * _RIM:
+        return None
+    colours = image.steady_colours
+    corners = colours[np.ix_([1, -2], [1, -2])].reshape(4, -1)
+    own = np.median(corners, axis=0)
+    is_alike = np.linalg.norm(corners - own, axis=1).max() < _SAME
+    if not is_alike or _BLACK < own[0] < _WHITE or np.abs(own[1:3]).sum() > _TINT:
+        return None
+    is_shown = np.linalg.norm(colours - own, axis=-1) > _SAME
+    lines = [np.flatnonzero(is_shown.mean(axis) > 1 - _BARE) for axis in (1, 0)]
+    if min(map(len, lines)) < 10 * _RIM:
+        return None
+    box = tuple(slice(each[0] + _RIM, each[-1] + 1 - _RIM) for each in lines)
+    widths = np.array(
+        [(each[0], n - 1 - each[-1]) for each, n in zip(lines, image.shape, strict=True)]
+    )
+    field = _oval(is_shown) if own[0] <= _BLACK and _spans(widths, image.shape) else None
+    if field is None and not _is_bordered(is_shown[box], widths, is_shown.size):
+        return None
+    return image.cropped(box, None if field is None else field[box]), box
+
+
+def _is_bordered(is_shown: Array, widths: Array, size: int) -> bool:
+    """`widths` has the margin's two along each axis."""
+    edges = np.array([[is_shown.take(end, axis).mean() for end in (0, -1)] for axis in (0, 1)])
+    is_wide = widths > 0
+    if not is_wide.any() or edges[is_wide].mean() < _FILLED:
+        return False
+    if not is_wide.all():
+        return bool(is_shown.size > _LEAST_BETWEEN_BARS * size)
+    # An instant print is wider at its foot.
+    narrowest, _, third, _ = np.sort(widths.ravel())
+    return bool(is_shown.size > _LEAST * size and third < _EVEN * narrowest + _RIM)
+
+
+def _spans(widths: Array, shape: tuple[int, ...]) -> bool:
+    return bool((1 - widths.sum(axis=1) / shape).max() > _SPANNED)
+
+
+def _oval(is_shown: Array) -> Array | None:
+    """The upright oval that most of the outline follows. Dark parts of the picture bite into it."""
+    ends = []
+    for axis in (0, 1):
+        lines = np.moveaxis(is_shown, axis, 1)
+        for depths, is_far in (
+            (lines.argmax(axis=1), False),
+            (lines[:, ::-1].argmax(axis=1), True),
+        ):
+            along = np.flatnonzero(depths)
+            across = lines.shape[1] - 1 - depths[along] if is_far else depths[along]
+            ends.append(np.column_stack([along, across] if axis else [across, along]))
+    if len(outline := np.concatenate(ends)) < sum(is_shown.shape) / 2:
+        return None
+
+    def terms(places: Array) -> Array:
+        offsets = 2 * places / is_shown.shape - 1
+        return np.concatenate([offsets**2, offsets], axis=-1)
+
+    own, used = terms(outline), np.ones(len(outline), bool)
+    for _ in range(8):
+        misses = own @ (fit := np.linalg.lstsq(own[used], np.ones(used.sum()))[0]) - 1
+        used = misses > min(-_OFF, np.quantile(misses[used], 0.15))
+    if fit[:2].min() <= 0 or (np.abs(misses) < 2 * _OFF).mean() < _ON_RIM:
+        return None
+    field = terms(np.moveaxis(np.indices(is_shown.shape), 0, -1)) @ fit < 1
+    return (
+        ndimage.minimum_filter(field, 2 * _RIM + 1) if field.mean() > _LEAST_BETWEEN_BARS else None
+    )

@@ -1,0 +1,66 @@
+"""Photos of nothing, in noise, under a vignette, or within a margin."""
+
+import empty_frames
+import numpy as np
+import pytest
+import skimage.data
+from drawings import as_jpeg
+
+import popout as po
+from popout.examples import iou
+
+PHOTO = skimage.data.coffee()[::2, ::2]
+
+
+def mask(image, *hints):
+    return po.figure(po.Image(image), *hints).labels > 0
+
+
+@pytest.mark.parametrize("name", empty_frames.EMPTY)
+def test_a_photo_of_nothing_has_no_figure(name):
+    assert not any(mask(empty_frames.drawn(name, seed)[0]).any() for seed in range(4))
+
+
+@pytest.mark.parametrize("name", list(empty_frames.FAINT)[1:-1])
+def test_a_faint_subject_is_found(name):
+    for image, truth in (empty_frames.drawn(name, seed) for seed in range(3)):
+        assert iou(mask(image), truth) > 0.85
+
+
+@pytest.mark.parametrize("tones", [(0, 1), (0, 255), (100, 103)])
+def test_an_enlarged_sprite_is_no_trace_of_compression(tones):
+    truth = np.kron(np.hypot(*np.indices((24, 24)) - 12) < 6, np.ones((8, 8), int))
+    assert iou(mask(np.uint8(tones)[truth]), truth) > 0.95
+
+
+def test_heavy_noise_leaves_a_photo_s_subject():
+    noisy = np.random.default_rng(0).normal(PHOTO / 4 + 90, 25).clip(0, 255).astype(np.uint8)
+    assert iou(mask(noisy), mask(PHOTO)) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("widths", "tone"),
+    [([(20, 20), (20, 20)], 250), ([(15, 55), (15, 15)], 240), ([(0, 0), (150, 150)], 0)],
+    ids=["border", "instant print", "bars"],
+)
+@pytest.mark.parametrize("is_jpeg", [False, True])
+def test_a_margin_is_no_part_of_the_photo(widths, tone, is_jpeg):
+    image = np.pad(PHOTO, [*widths, (0, 0)], constant_values=tone)
+    assert iou(mask(as_jpeg(image, 85) if is_jpeg else image), np.pad(mask(PHOTO), widths)) > 0.85
+
+
+def test_a_lens_s_field_is_the_frame():
+    y, x = np.indices((240, 320))
+    truth, image = np.hypot(y - 125, x - 150) < 45, skimage.data.grass()[:240, :320, None] / 800
+    image = np.where(truth[..., None], (0.8, 0.5, 0.5), np.add(image, (0.6, 0.25, 0.2)))
+    assert iou(mask(image * (np.hypot(y - 120, x - 160) < 140)[..., None]), truth) > 0.9
+
+
+@pytest.mark.parametrize("thing", ["cover", "plain sheet", "ball"])
+def test_a_thing_on_a_white_or_black_ground_is_not_taken_for_a_photo_in_a_margin(thing):
+    y, x = np.indices(PHOTO.shape[:2])
+    truth = np.hypot(y - 100, x - 150) < 85
+    if thing != "ball":
+        truth = (abs(y - 100) < 85) & (abs(x - 150) < (60 if thing == "cover" else 135))
+    inner = (60, 90, 160) if thing == "plain sheet" else PHOTO // 2 + 60
+    assert iou(mask(np.where(truth[..., None], inner, 255 * (thing != "ball"))), truth) > 0.95
