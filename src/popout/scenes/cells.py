@@ -84,8 +84,7 @@ class Cells:
         if (is_outer := (offsets**2).sum(axis=1) > _OUTER).sum() < _FEWEST_OUTER:
             return self.colours
         # A freer fit would follow a subject in the middle.
-        falloff = ((offsets * self.extent) ** 2).sum(axis=1) / (self.extent**2).sum()
-        terms = np.column_stack([light_terms(offsets, 2), falloff**2])
+        terms = np.column_stack([light_terms(offsets, 2), self._falloff**2])
         light = terms @ fit_to_ground(terms, self.colours, is_outer, slack=2.5)[0]
         # Noise and texture cancel within a part of the picture, and a misfit does not.
         weights, parts = self.areas * is_outer, self.parts(_PARTS)
@@ -95,14 +94,19 @@ class Cells:
         is_lit = _most(sums / areas[:, None], areas) < _MISFIT * _most(light, self.areas)
         return self.colours - is_lit * light
 
+    @property
+    def _falloff(self) -> Array:
+        """The squared distance from the middle, which is 1 in the corners."""
+        return ((2 * self.centres - self.extent) ** 2).sum(axis=1) / (self.extent**2).sum()
+
     def parts(self, count: int) -> Array:
         """Each cell's box, among `count` along each axis."""
         places = (count * self.centres / self.extent).astype(int)
         return places @ count ** np.arange(places.shape[1])
 
-    def without_gradient(self, values: Array) -> Array:
-        """(cells, channels), less the plane that fits each channel best."""
-        places = np.column_stack([np.ones(self.count), self.centres])
+    def without_light(self, values: Array) -> Array:
+        """(cells, channels), less the slope and the vignette that fit each channel best."""
+        places = np.column_stack([np.ones(self.count), self.centres, self._falloff])
         weights = np.sqrt(self.areas)[:, None]
         return values - places @ np.linalg.lstsq(places * weights, values * weights)[0]
 

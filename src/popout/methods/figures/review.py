@@ -14,7 +14,8 @@ from popout.scenes.image import Image
 
 # The Kolmogorov-Smirnov distance between the two sides' colours, past chance.
 _LEAST_DIFFERENCE = 0.15
-_FAINTEST = 1.0  # Smaller departures from a gradient, where white is 100, are no figure.
+_FAINTEST = 1.0  # Smaller departures from the light, where white is 100, are no figure.
+_ALIKE = 0.75  # In a texture, the most area that may be as odd as the figure, over its own.
 _PLAINNESS = 12.0  # A further thing is this many times as odd in colour as the typical ground,
 _LEAST_FURTHER = 0.04  # and has at least this share of the main one's area.
 
@@ -26,16 +27,26 @@ def reviewed(problem: Problem, found: Outcome | None) -> Outcome:
     if shape_of(problem):
         return found
     is_told = graph.interest.min() < 0.5 or graph.image.has_features
-    if is_told or (
-        not graph.image.remembered(is_blank)
-        and (graph.is_composed or _stands_out(graph.image, chosen))
-    ):
+    if is_told or _is_there(graph, chosen):
         whole = graph.plain_region(chosen) if graph.interest.min() > 0.5 else chosen
         chosen = whole | _further_things(graph, whole)
     else:
         chosen = np.zeros_like(chosen)
     y = np.where(chosen, 1, -1) * np.where(chosen & (found.labels != FIGURE), 1, found.confidence)
     return replace(found, labels=np.where(chosen, FIGURE, GROUND), confidence=np.abs(y), saliency=y)
+
+
+def _is_there(graph: CellGraph, chosen: Array) -> bool:
+    if graph.image.remembered(is_blank):
+        return False
+    return graph.is_composed or (_stands_out(graph.image, chosen) and _is_rare(graph, chosen))
+
+
+def _is_rare(graph: CellGraph, chosen: Array) -> bool:
+    """One stone in gravel or one brick in a wall has many like it."""
+    areas, looks = graph.cells.areas, graph.cells.without_light(graph.looks)
+    odds = looks @ (own := np.average(looks, 0, areas * chosen))
+    return bool(areas @ (~chosen & (odds > own @ own)) < _ALIKE * areas @ chosen)
 
 
 def _further_things(graph: CellGraph, main: Array) -> Array:
@@ -58,11 +69,11 @@ def _further_things(graph: CellGraph, main: Array) -> Array:
 
 
 def _stands_out(scene: Image, chosen: Array) -> bool:
-    """Whether the chosen pixels differ from the rest by more than chance and a gradient explain."""
+    """Whether the chosen pixels differ from the rest by more than chance and the light explain."""
     cells = scene.cells
     if chosen.all() or not chosen.any():
         return False
-    departures = cells.without_gradient(cells.evened)
+    departures = cells.without_light(cells.evened)
     if np.abs(departures).max() < _FAINTEST:
         return False
     trend = cells.colours - departures
