@@ -23,7 +23,7 @@ _FLAT = 1.5  # Colours within this many deviations of the noise are one plain co
 _CLEAR = 1.9  # A step this many times as large is a clear edge.
 _FEW = 5  # Fewer pixels or cells are a speck.
 _LEAST_SPREAD = 1.0  # Of the colours of a picture that shows anything, where white is 100.
-_PARTS, _COMPOSED = 8, 0.12  # Along each axis; and their least share of the looks' variance.
+_PARTS, _COMPOSED = 8, 0.06  # Along each axis; and their least share of the looks' variance.
 _UNSEEN = 1e-5  # The likelihood of a look that no example has.
 
 
@@ -90,7 +90,7 @@ class CellGraph(Scene):
         """Whether its large parts differ in look, as those of a texture in uneven light do not."""
         cells = self.cells
         spread = np.sqrt(cells.areas @ (cells.without_light(cells.evened) ** 2).sum(axis=1))
-        if spread < max(_FLAT * cells.noise, _LEAST_SPREAD):
+        if spread < _LEAST_SPREAD:
             return False
         looks = cells.without_light(self.looks)
         parts = cells.parts(_PARTS)
