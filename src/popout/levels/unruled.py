@@ -5,12 +5,20 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.levels.samples import unit_pixels
 from popout.levels.tiled import Result, Tiled, Window
+from popout.scenes.blur import blurred
 from popout.scenes.ruling import Ruling
 from popout.scenes.tiling import Tile, widened
+
+_NEAR, _BESIDE, _AROUND = 0.2, 0.3, 0.4  # In widths of the lines.
+_TRACE, _THING = (
+    0.35,
+    0.45,
+)  # The most that is left of a line; and the share of that which is usual.
 
 
 class Unruled(Tiled):
@@ -23,7 +31,23 @@ class Unruled(Tiled):
         self.hints, self.scales = image.hints, image.scales
 
     def cleaned(self, pixels: Array, lines: Array) -> Array:
-        return pixels - lines[..., None] * self.ink
+        """Faint traces of the lines would still outnumber the things, so near a line the pixels
+        also move a little way towards those beside it."""
+        left, widths = (
+            pixels - lines[..., None] * self.ink,
+            self.ruling.width / np.array(self.spacing),
+        )
+        near = ndimage.maximum_filter(lines, 2 * np.round(_NEAR * widths).astype(int) + 1)[
+            ..., None
+        ]
+        weights = (1 + (near / self.ruling.least) ** 2) ** -1.5
+        sums, total = (blurred(each, _BESIDE * widths) for each in (weights * left, weights))
+        moves, most = sums / total - left, _TRACE * np.abs(self.ink).max() * near
+        # Large moves all around show a thing, whose thin rim has to stay.
+        sizes = np.abs(moves).mean(axis=-1, keepdims=True)
+        wanted, allowed = (blurred(each, _AROUND * widths) for each in (sizes, _THING * most))
+        most *= np.clip(2 - wanted / (allowed + 1e-9), 0, 1)
+        return left + np.clip(moves, -most, most)
 
     def read(self, box: Tile) -> Window:
         spacing = np.array(self.spacing)
@@ -31,7 +55,7 @@ class Unruled(Tiled):
         window = self.ruled.read(outer)
         mask = None if window.mask is None else window.mask[inner]
         lines = self.ruling.added(unit_pixels(self, window.pixels).mean(axis=-1), spacing)
-        return Window(box, self.cleaned(window.pixels[inner], lines[inner]), mask)
+        return Window(box, self.cleaned(window.pixels, lines)[inner], mask)
 
     def marks(self, box: Tile) -> Array | None:
         return self.ruled.marks(box)

@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
+from skimage.morphology import convex_hull_image
 
 from popout.engine.arrays import Array
 from popout.scenes.image import connected_parts
 
 # Stops along a line, in widths. They are uneven, so few fall on crossings. The near ones give its
 # profile, and the far ones tell it from a thin thing.
-_NEAR, _FAR = (0.7, 1.5, 2.4, 3.4, 4.5, 5.7), (8.0, 10.3, 13.0)
+_NEAR, _FAR = np.linspace(0.9, 2.6, 10) ** 2, np.linspace(2.75, 3.6, 5) ** 2
 _ASKEW = 0.04  # In radians.
-_SEEN = 0.4  # The share of the stops at which a line shows. Things may hide it at the others.
-_UNEVEN = 1.5  # A line's greatest height, over its usual one.
+_SEEN = 0.36  # The share of the stops at which a line shows. Things may hide it at the others.
+_UNEVEN = 1.25  # A line's greatest height, over its usual one.
+_RIM = 0.3  # The least height of a thin thing, over that of a line beside it.
 _BLUR = 0.7  # In pixels. More would turn fine squares into dots.
 _RULED = 0.2  # The share of the slopes that lies along two square directions.
+_FINE = 0.5  # The weight of the same share among the bends.
 _WIDTHS = (5, 7, 9, 11, 14, 17)  # In pixels.
 _GAIN = 1.07  # In the height of the boldest lines, if a greater width is to count.
 _NOISE, _FAINT = 2.5, 0.1  # A line's least height: in grains, and over that of the boldest.
@@ -38,7 +41,7 @@ class Ruling:
 
     def reach(self, spacing: Array) -> list[int]:
         """In pixels: how far off a height can matter."""
-        return [int((_FAR[-1] + 4) * self.width / step) + 4 for step in spacing]
+        return [int((_FAR[-1] + 8) * self.width / step) + 4 for step in spacing]
 
     def added(self, heights: Array, spacing: Array) -> Array:
         """What is thin across a line, but no more than is thin all along it. So things keep their
@@ -50,8 +53,10 @@ class Ruling:
         lines = np.minimum(across, most).max(axis=0)
         lines[by_crossing] = np.minimum(thin, most.sum(axis=0))[by_crossing]
         # A rim that grazes a line stays closed.
-        mended = ndimage.grey_closing(heights - lines, [2 * n - 1 for n in sides]) - 2 * self.least
-        return np.clip(heights - mended, 0, lines)
+        rims = self._thin(heights - lines, sides)
+        is_bold = rims > np.maximum(_RIM * ndimage.maximum_filter(lines, sides), 2 * self.least)
+        bridges = ndimage.grey_closing(rims * is_bold, [3 * n for n in sides]) - rims
+        return lines - np.clip(bridges, 0, lines)
 
     def tracks(self, heights: Array, wanted: Array, spacing: Array) -> Array:
         """For each set, its lines' height at the `wanted` pixels, even if things hide them."""
@@ -76,17 +81,18 @@ class Ruling:
         for axis, way in enumerate((self.way, 1j * self.way)):
             stride = self.width * np.array([way.imag, way.real]) / spacing
             slack = 2 * round(_ASKEW * _FAR[-1] * self.width / spacing[axis]) + 1
-            near = _seen(across[axis], places, np.outer(_NEAR, stride))
+            near = _seen(across[axis], places, np.outer(_NEAR, stride), -1)
             aside = ndimage.maximum_filter1d(across[axis], slack, axis)
-            far = _seen(aside, places, np.outer(_FAR, stride))
-            usual[axis][wanted] = np.minimum(near, np.where(far < 0, near, far)).clip(0)
+            far = _seen(aside, places, np.outer(_FAR, stride), 1)
+            usual[axis][wanted] = np.minimum(near, far).clip(0)
         return usual * (ndimage.maximum_filter(usual, 3, axes=(1, 2)) > self.least)
 
 
-def _seen(heights: Array, places: Array, moves: Array) -> Array:
-    """What is reached at enough of the stops, both ways; -1 if none is in the picture."""
+def _seen(heights: Array, places: Array, moves: Array, beyond: float) -> Array:
+    """What is reached at enough of the stops, both ways. Those past the frame have the height
+    `beyond`, or no say if that is negative."""
     stops = (places + move for move in np.r_[moves, -moves])
-    found = np.sort([ndimage.map_coordinates(heights, n.T, None, 1, cval=-1) for n in stops], 0)
+    found = np.sort([ndimage.map_coordinates(heights, n.T, None, 1, cval=beyond) for n in stops], 0)
     ranks = np.maximum(_SEEN * (found >= 0).sum(axis=0), 1).round().astype(int)
     return found[-ranks, np.arange(len(places))]
 
@@ -94,7 +100,11 @@ def _seen(heights: Array, places: Array, moves: Array) -> Array:
 def ruling_of(heights: Array, kept: Array, spacing: Array) -> tuple[Ruling, Array, Array] | None:
     """If lines enclose squares over much of what is `kept`; with what they add, and what they
     enclose."""
-    share, way = square_way(heights, kept, spacing)
+    share, way = max(
+        square_way(heights, kept, spacing),
+        _bends_way(heights, kept, spacing),
+        key=lambda own: own[0],
+    )
     if share < _RULED or min(heights.shape) < _WIDTHS[-1]:
         return None
 
@@ -112,8 +122,11 @@ def ruling_of(heights: Array, kept: Array, spacing: Array) -> tuple[Ruling, Arra
         best, top = wider, higher
     best = replace(best, least=max(best.least, _FAINT * top))
     lines = best.added(heights, spacing)
-    enclosed = kept & _squares(kept & (lines > best.least))
-    return (best, lines, enclosed) if enclosed.sum() > _SPREAD * kept.sum() else None
+    # Between close lines, the blur leaves no bare ground.
+    for least in best.least, np.maximum(best.least, ndimage.uniform_filter(lines, 7)):
+        if (enclosed := kept & _squares(kept & (lines > least))).sum() > _SPREAD * kept.sum():
+            return best, lines, enclosed
+    return None
 
 
 def square_way(heights: Array, kept: Array, spacing: Array) -> tuple[float, complex]:
@@ -125,6 +138,17 @@ def square_way(heights: Array, kept: Array, spacing: Array) -> tuple[float, comp
     sizes = np.abs(slopes) + 1e-5  # Mere rounding has no direction.
     mean = complex(((slopes / sizes) ** 4 * sizes).sum() / sizes.sum())
     return abs(mean), complex(np.exp(0.25j * np.angle(mean)))
+
+
+def _bends_way(heights: Array, kept: Array, spacing: Array) -> tuple[float, complex]:
+    """As `square_way`, for squares so fine that they blur into dots, which slope every way."""
+    down, both, across = (
+        ndimage.gaussian_filter(heights, 1, order)[kept] / (spacing**order).prod()
+        for order in ((2, 0), (1, 1), (0, 2))
+    )
+    squares = (across - down + 2j * both) ** 2
+    mean = complex(squares.sum() / (np.abs(squares).sum() + 1e-9))
+    return _FINE * abs(mean), complex(np.exp(0.25j * np.angle(mean)))
 
 
 def _grain(heights: Array, kept: Array) -> float:
@@ -139,4 +163,9 @@ def _squares(is_line: Array) -> Array:
     net = parts == np.bincount(parts[closed], minlength=2)[1:].argmax() + 1
     filled = ndimage.binary_fill_holes(net)
     squares = np.bincount(ndimage.label(filled & ~is_line)[0].ravel())[1:] >= _LEAST_SQUARE
-    return filled & (squares.sum() >= _SQUARES)
+    # Things break the net, so that some meshes are open.
+    return (
+        convex_hull_image(filled & (squares.sum() >= _SQUARES))
+        if squares.sum() >= _SQUARES
+        else filled & False
+    )

@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.engine.control import note
+from popout.evidence.objects.flaws import are_things
 from popout.evidence.objects.silhouettes import Silhouettes
 from popout.evidence.objects.views import View
 from popout.evidence.objects.votes import EVEN, smoothed
@@ -17,22 +18,12 @@ from popout.evidence.plain_ground import shading_of
 from popout.levels.samples import Sample
 from popout.levels.tiled import Tiled
 from popout.levels.unruled import Unruled
-from popout.methods.objects.roundness import moments, roundness
 from popout.problem import Problem
 from popout.scenes.image import Image, connected_parts
-from popout.scenes.ruling import ruling_of, square_way
+from popout.scenes.ruling import ruling_of
 from popout.scenes.tiling import whole_of
 
-_TILED = 0.45  # The share of the things' outlines that runs in two square directions.
 _UNBROKEN = 0.8  # The share of its way that one set of lines fills, over that of the other.
-_ROUND = 0.9
-_ASTRIDE = 0.2  # The share of the things that a line has to run through, unless they are round.
-_CLEAR = 0.1  # A share of a thing. With more on each side of a line, it lies astride.
-_OWN = 0.35  # A share of a thing. With less off the lines, it is a remnant of them.
-_SHY, _TELLING = 0.3, 2.5  # A share of the things that chance would put on lines; and a number.
-_STOUT = 0.5  # A radius, in widths of the lines.
-_CENTRED = 0.9  # The share of a square that is nearer the lines.
-_DENSE = 0.6  # Things a square. More may be the tiles' own, and need no help to win the vote.
 _MARGIN, _SAME = 0.04, 0.3  # A share of the picture; and one of the lines' height.
 _BARE = 0.1  # In contrasts: the ground.
 
@@ -53,15 +44,21 @@ def without_grid(image: Tiled, problem: Problem) -> tuple[Tiled, Problem]:
         return image, problem
     ruling, lines, enclosed = found
     tops = ruling.tracks(heights, kept, whole.steps)
-    if _are_gaps(heights, lines, kept & ~enclosed) or _is_a_wall(lines, tops):
+    if _is_a_wall(lines, tops):
         return image, problem
     ink = _ink(coarse.pixels[enclosed], ruling.sign * heights[enclosed], lines[enclosed])
     unruled = Unruled(image, ruling, ink)
     cleaned = unruled.cleaned(coarse.pixels, lines)
     tracks = tops > np.maximum(ruling.least, ndimage.maximum_filter(tops, 5, axes=(1, 2)) / 2)
     # A desk beside the paper would outshine the things on it.
-    looks = (_what_is_left(sample(cleaned, each), each) for each in (enclosed, kept))
-    shapes = next((each for each in looks if _are_things(each, tracks, ruling.width)), None)
+    sheet = ndimage.minimum_filter(
+        enclosed, 2 * np.ceil(ruling.width / whole.steps).astype(int) + 1
+    )
+    looks = (_what_is_left(sample(cleaned, each), each) for each in (sheet, kept) if each.any())
+    has_gaps = _are_gaps(heights, lines, kept & ~enclosed)
+    shapes = next(
+        (each for each in looks if are_things(each, tracks, ruling.width, has_gaps)), None
+    )
     if shapes is None or _are_squares_marked(shapes):
         return image, problem
     note("the lines of a grid were left out")
@@ -92,41 +89,6 @@ def _is_a_wall(lines: Array, tops: Array) -> bool:
     """The upright joints between bricks break off at each row."""
     filled = np.minimum(lines, tops).sum(axis=(1, 2)) / (tops.sum(axis=(1, 2)) + 1e-9)
     return bool(filled.min() <= _UNBROKEN * filled.max())
-
-
-def _are_things(shapes: Silhouettes, tracks: Array, width: float) -> bool:
-    """They lie anywhere, unlike missing tiles, chips at their corners and glints within them."""
-    (parts, sizes, is_thing), steps = shapes.parts, shapes.sample.steps
-    is_free = ~(tracks[0] | tracks[1])
-    free = np.bincount(parts[is_free], minlength=len(sizes))
-    if len(ids := np.flatnonzero(is_thing & (free > _OWN * sizes))) < FEWEST:
-        return False
-    sums, radii = moments(parts)[ids], np.sqrt(sizes[ids] * steps.prod() / np.pi)
-    middles = tuple(np.round(sums[:, 0, 1:] / sums[:, 0, :1]).astype(int).T)
-    if (tracks[0] & tracks[1])[middles].mean() > 0.5:
-        return False
-    gaps = ndimage.distance_transform_edt(is_free, steps)
-    by_chance = np.searchsorted(np.sort(gaps[shapes.kept]), radii).sum() / shapes.kept.sum()
-    if by_chance > _TELLING and (gaps[middles] < radii).sum() < _SHY * by_chance:
-        return False
-    squares = ndimage.label(is_free & shapes.kept)[1]
-    is_centred = np.quantile(gaps[middles], 1 / 3) > np.quantile(gaps[shapes.kept], _CENTRED)
-    if is_centred or len(ids) > _DENSE * squares:
-        return False
-    if square_way(np.isin(parts, ids) * 1.0, shapes.kept, steps)[0] > _TILED:
-        return False
-    are_round = (roundness(sums) > _ROUND) & (radii > _STOUT * width)  # Specks may be a tile's own.
-    return bool(
-        are_round.mean() > 0.5 or _are_astride(parts, sizes, is_free)[ids].mean() > _ASTRIDE
-    )
-
-
-def _are_astride(parts: Array, sizes: Array, is_free: Array) -> Array:
-    pieces = connected_parts((parts > 0) & is_free)
-    hosts = np.zeros(pieces.max() + 1, int)
-    hosts[pieces] = parts * (pieces > 0)
-    is_side = np.bincount(pieces.ravel()) > _CLEAR * sizes[hosts]
-    return np.bincount(hosts[is_side], minlength=len(sizes)) > 1
 
 
 def _are_squares_marked(shapes: Silhouettes) -> bool:
