@@ -62,6 +62,25 @@ def _close_box(truth, random):
     return None
 
 
+def in_margin(case, shares, tone):
+    """Its widths above and to the left are these `shares` of the photo's height."""
+    widths = [[int(share * len(case["truth"]))] * 2 for share in shares]
+    image = np.pad(case["image"], [*widths, (0, 0)], constant_values=tone)
+    return case | {"image": image, "truth": np.pad(case["truth"], widths)}
+
+
+def in_oval(case):
+    shape = case["truth"].shape
+    is_seen = np.hypot(*(2 * np.indices(shape).T / shape - 1).T) <= 1
+    return case | {"image": case["image"] * is_seen[..., None], "truth": case["truth"] * is_seen}
+
+
+def in_noise(case):
+    """At a quarter of the contrast, under noise of 25 levels."""
+    image = np.random.default_rng(0).normal(case["image"] / 4 + 90, 25)
+    return case | {"image": image.clip(0, 255).astype(np.uint8)}
+
+
 def boxed(data):
     boxes = pd.read_csv(data / "scribbles" / "boxes.csv", dtype={"name": str}, index_col="name")
     return [

@@ -6,6 +6,7 @@ import crowded_shapes
 import like_shapes
 import limbed_shapes
 import numpy as np
+import ruled_shapes
 import things
 import tifffile
 from common import compare, isolated, picture, table
@@ -118,6 +119,10 @@ def limbed_objects(_):
 
 def crowded_objects(_):
     _by_family("Things that cross or crowd", crowded_shapes)
+
+
+def ruled_objects(_):
+    _by_family("Things on a grid, and tiles", ruled_shapes)
 
 
 def _by_family(title, shapes):

@@ -1,9 +1,12 @@
 """Photos with no hints, by colour alone and with DINOv2."""
 
+from functools import partial
+
+import empty_frames
 import numpy as np
 import scipy.io
 import scipy.linalg
-from cases import cropped, photos, regions, scribbled
+from cases import cropped, in_margin, in_noise, in_oval, photos, regions, scribbled
 from common import compare, region_scores, table, timed
 from drawings import charts, compressed, details, drawing_scores, drawings, shape_scores, shapes
 from eigenvectors import by_sklearn
@@ -13,8 +16,15 @@ from scipy import ndimage
 from skimage.segmentation import felzenszwalb
 
 import popout as po
+from popout.examples import iou
 
 REGION_SCORES = ("Covering", "PRI", "VI")
+SPOILT = {
+    "In a white border": partial(in_margin, shares=(0.1, 0.1), tone=250),
+    "Between black bars": partial(in_margin, shares=(1 / 6, 0), tone=0),
+    "In an oval field": in_oval,
+    "In heavy noise": in_noise,
+}
 
 
 def colour(data):
@@ -43,6 +53,26 @@ def colour(data):
         compare(name, drawn(), methods, drawing_scores, ("Overlap", "Miscount"))
     seconds = [timed(by_sklearn, photo_graph(case["image"]), 6)[1] for case in cases[:3]]
     print(f"\nARPACK needs {np.mean(seconds):.2f} s for six eigenvectors of such a photo.")
+
+
+def frames(data):
+    """Seeds from 200 on were not seen while the thresholds were set."""
+    rows = []
+    for name in empty_frames.FAMILIES:
+        scenes = (empty_frames.drawn(name, seed) for seed in range(200, 240))
+        masks = [(po.figure(po.Image(image)).labels > 0, truth) for image, truth in scenes]
+        scores = [iou(*each) if each[1].any() else float(not each[0].any()) for each in masks]
+        rows.append([name, float(np.mean(scores))])
+    table("Nothing, or a faint disc, over 40 seeds", ["Scene", "IoU, or share left empty"], rows)
+    cases, finders = (
+        scribbled(data, "sparse"),
+        {"popout": lambda case: po.figure(po.Image(case["image"])).labels},
+    )
+    compare("The photos as they are", cases, finders, score)
+    for name, spoil in SPOILT.items():
+        compare(name, [spoil(case) for case in cases], finders, score)
+    noisy = [in_noise(case) for case in cases]
+    compare("In heavy noise, with sparse marks", noisy, {"popout": with_marks}, score)
 
 
 def tokencut(case):

@@ -27,7 +27,7 @@ def test_a_faint_subject_is_found(name):
         assert iou(mask(image), truth) > 0.85
 
 
-@pytest.mark.parametrize("tones", [(0, 1), (0, 255), (100, 103)])
+@pytest.mark.parametrize("tones", [(0, 1), (0, 255), (100, 103), [(255, 250, 245), (60, 90, 160)]])
 def test_an_enlarged_sprite_is_no_trace_of_compression(tones):
     truth = np.kron(np.hypot(*np.indices((24, 24)) - 12) < 6, np.ones((8, 8), int))
     assert iou(mask(np.uint8(tones)[truth]), truth) > 0.95
@@ -64,3 +64,42 @@ def test_a_thing_on_a_white_or_black_ground_is_not_taken_for_a_photo_in_a_margin
         truth = (abs(y - 100) < 85) & (abs(x - 150) < (60 if thing == "cover" else 135))
     inner = (60, 90, 160) if thing == "plain sheet" else PHOTO // 2 + 60
     assert iou(mask(np.where(truth[..., None], inner, 255 * (thing != "ball"))), truth) > 0.95
+
+
+@pytest.mark.parametrize("side", [24, 45])
+def test_a_small_picture_of_noise_has_no_figure(side):
+    images = np.random.default_rng(0).normal(size=(8, side, side))
+    assert not any(mask(image).any() for image in images)
+
+
+@pytest.mark.parametrize("texture", ["grass", "gravel"])
+def test_a_texture_in_a_vignette_has_no_figure_until_things_lie_on_it(texture):
+    y, x = np.indices((512, 512)) / 256 - 1
+    image = (getattr(skimage.data, texture)() * 0.3 + 100) * (1 - 0.15 * (x**2 + y**2))
+    assert not mask(image).any()
+    balls = (np.hypot(x, y) < 0.07) | (np.hypot(x - 0.4, y - 0.3) < 0.07)
+    assert iou(mask(np.where(balls, 230, image)), balls) > 0.9
+
+
+@pytest.mark.parametrize("vignette", [0, 0.4])
+def test_a_few_birds_in_the_sky_are_the_figures(vignette):
+    y, x = np.indices((300, 400))
+    birds = np.min([np.hypot(y - a, x - b) for a, b in ((90, 330), (240, 200), (235, 260))], 0) < 5
+    light = np.exp(-vignette * ((x - 200) ** 2 + (y - 150) ** 2) / 150**2)
+    image = np.where(birds[..., None], 25, light[..., None] * (140, 180, 230))
+    assert iou(mask(as_jpeg(np.random.default_rng(0).normal(image, 2), 85)), birds) > 0.8
+
+
+def test_a_pale_tint_in_a_jpeg_is_no_banding():
+    truth = np.hypot(*np.indices((240, 320)) - 130) < 60
+    image = np.where(truth[..., None], (235, 225, 225), 235)
+    assert iou(mask(as_jpeg(np.random.default_rng(0).normal(image, 1), 90)), truth) > 0.85
+
+
+@pytest.mark.parametrize("is_round", [False, True])
+def test_a_tightly_cropped_card_or_plate_comes_with_what_is_on_it(is_round):
+    y, x = np.indices((260, 260)) - 130
+    truth = np.hypot(y, x) < 112 if is_round else np.maximum(abs(y), abs(x)) < 115
+    image = np.where(truth[..., None], (150, 190, 215), 255)
+    image[100:180, 80:190] = PHOTO[40:120, 90:200]
+    assert iou(mask(as_jpeg(image, 90)), truth) > 0.95

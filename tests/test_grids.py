@@ -3,6 +3,7 @@
 import crowded_shapes
 import numpy as np
 import pytest
+import ruled_shapes
 import zarr
 from scipy import ndimage
 from test_crowded_objects import drawn, found
@@ -65,6 +66,12 @@ def test_a_desk_beside_the_paper_does_not_keep_the_grid():
 def test_screws_and_nuts_on_graph_paper(seed):
     image, truth = crowded_shapes.drawn("Screws and nuts on graph paper", seed)
     assert object_f1(truth, found(image)) == 1
+
+
+@pytest.mark.parametrize("name", ruled_shapes.FAMILIES)
+def test_things_on_a_grid_and_flawed_tiles_are_counted(name):
+    image, truth = ruled_shapes.drawn(name, 2)
+    assert object_f1(truth, found(image)) > 0.8
 
 
 def test_hollow_cells_on_a_grid():

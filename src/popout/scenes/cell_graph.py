@@ -14,6 +14,7 @@ from popout.engine.sparse import from_entries, from_pairs
 from popout.engine.threads import in_parallel
 from popout.fitted.images import FITTED
 from popout.problem import Affinity, Outcome
+from popout.scenes.evening import evened
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 
@@ -24,6 +25,7 @@ _CLEAR = 1.9  # A step this many times as large is a clear edge.
 _FEW = 5  # Fewer pixels or cells are a speck.
 _LEAST_SPREAD = 1.0  # Of the colours of a picture that shows anything, where white is 100.
 _PARTS, _COMPOSED = 8, 0.06  # Along each axis; and their least share of the looks' variance.
+_GRAINY, _ROUGHER = 2.0, 0.08  # A texture's noise; and a spread in its look that no light explains.
 _UNSEEN = 1e-5  # The likelihood of a look that no example has.
 
 
@@ -74,10 +76,15 @@ class CellGraph(Scene):
     def masses(self) -> Array:
         return FITTED.strength * self.cells.areas / self.side ** len(self.centre)
 
+    @property
+    def colours(self) -> Array:
+        """Under even light."""
+        return self.image.remembered(_evened)
+
     @cached_property
     def looks(self) -> Array:
         cells = self.cells
-        centred = cells.evened - cells.areas @ cells.evened
+        centred = self.colours - cells.areas @ self.colours
         spreads, axes = np.linalg.eigh(centred.T * cells.areas @ centred)
         looks = (
             centred @ axes * (spreads + 0.003 * spreads.sum() + 1e-12) ** (-FITTED.whitening / 2)
@@ -89,15 +96,26 @@ class CellGraph(Scene):
     def is_composed(self) -> bool:
         """Whether its large parts differ in look, as those of a texture in uneven light do not."""
         cells = self.cells
-        spread = np.sqrt(cells.areas @ (cells.without_light(cells.evened) ** 2).sum(axis=1))
+        spread = np.sqrt(cells.areas @ (cells.without_light(self.colours) ** 2).sum(axis=1))
         if spread < _LEAST_SPREAD:
             return False
-        looks = cells.without_light(self.looks)
-        parts = cells.parts(_PARTS)
-        sums = np.array([np.bincount(parts, cells.areas * look) for look in looks.T])
-        between = (sums**2 / (np.bincount(parts, cells.areas) + 1e-12)).sum()
-        chance = len(sums.T) / self.size
-        return bool(between > (_COMPOSED + chance) * cells.areas @ (looks**2).sum(axis=1))
+        between, whole = self._variances
+        chance = _PARTS ** len(self.centre) * cells.areas @ cells.areas
+        return self.has_textures or bool(between.sum() > (_COMPOSED + chance) * whole)
+
+    @cached_property
+    def has_textures(self) -> bool:
+        """Whether its large parts differ in roughness, though they may have one colour."""
+        least = _ROUGHER**2 + _PARTS ** len(self.centre) / self.image.size
+        return bool(self.cells.noise > _GRAINY and self._variances[0][-1] > least)
+
+    @cached_property
+    def _variances(self) -> tuple[Array, float]:
+        """Of each look between the large parts, and of all looks between the cells."""
+        areas, parts = self.cells.areas, self.cells.parts(_PARTS)
+        looks = self.cells.without_light(self.looks)
+        sums = np.array([np.bincount(parts, areas * look) for look in looks.T])
+        return sums**2 @ (1 / (np.bincount(parts, areas) + 1e-12)), areas @ (looks**2).sum(axis=1)
 
     def _steps(self, values: Array) -> Array:
         steps = values[self.ends[0]] - values[self.ends[1]]
@@ -158,8 +176,8 @@ class CellGraph(Scene):
             # A pixel or two may be mostly noise, so their neighbours give the first colour.
             region = chosen | (self.graph.attraction @ chosen.astype(float) > 0)
         for _ in range(3):
-            colour = np.average(cells.evened[region], 0, cells.areas[region])
-            steps = np.linalg.norm(cells.evened - colour, axis=1) / (_FLAT * cells.noise + 1)
+            colour = np.average(self.colours[region], 0, cells.areas[region])
+            steps = np.linalg.norm(self.colours - colour, axis=1) / (_FLAT * cells.noise + 1)
             if np.median(steps[chosen]) > 2.5:
                 return chosen
             parts, before = self.parts((steps < 1) | chosen), region
@@ -203,6 +221,10 @@ class CellGraph(Scene):
             logs = weight * np.log(np.transpose(means) + _UNSEEN)
             total += _SUREST * np.tanh((logs - logs.max(axis=1, keepdims=True)) / _SUREST)
         return total
+
+
+def _evened(image: Image) -> Array:
+    return evened(image.cells)
 
 
 def margins(values: Array) -> Array:

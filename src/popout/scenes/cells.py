@@ -16,15 +16,12 @@ from popout.engine.sparse import from_entries
 from popout.engine.threads import in_parallel
 from popout.scenes.axes import principal_axes
 from popout.scenes.denoising import denoised
-from popout.scenes.shading import fit_to_ground, light_terms
 from popout.scenes.ward import merge_adjacent
 
 _CELLS = {2: 2000, 3: 2500}  # By the number of axes.
 _PIXELS_A_CELL = 4  # The fewest on average, so a small image has fewer cells.
 _SOFTENING = 0.02  # Each neighbour's share in a pixel's colour.
 _COMPACTNESS = 100.0  # Crossing the whole image counts as much as going from black to white.
-_OUTER, _FEWEST_OUTER = 0.6, 100  # A squared offset, with the frame at 1; and a number of cells.
-_PARTS, _MISFIT = 8, 0.2  # Along each axis; and what the light may leave in them, of its spread.
 
 
 @dataclass(frozen=True)
@@ -76,26 +73,8 @@ class Cells:
         means = self._means(values.reshape(self.grid.size, -1)[self._rows])
         return means[:, 0] if values.ndim == self.grid.ndim else means
 
-    @cached_property
-    def evened(self) -> Array:
-        """The colours under even light, if a plain ground around the middle shows a vignette or a
-        slope."""
-        offsets = 2 * self.centres / self.extent - 1
-        if (is_outer := (offsets**2).sum(axis=1) > _OUTER).sum() < _FEWEST_OUTER:
-            return self.colours
-        # A freer fit would follow a subject in the middle.
-        terms = np.column_stack([light_terms(offsets, 2), self._falloff**2])
-        light = terms @ fit_to_ground(terms, self.colours, is_outer, slack=2.5)[0]
-        # Noise and texture cancel within a part of the picture, and a misfit does not.
-        weights, parts = self.areas * is_outer, self.parts(_PARTS)
-        sums = np.transpose([np.bincount(parts, weights * n) for n in (self.colours - light).T])
-        areas = np.bincount(parts, weights) + 1e-12
-        light -= self.areas @ light
-        is_lit = _most(sums / areas[:, None], areas) < _MISFIT * _most(light, self.areas)
-        return self.colours - is_lit * light
-
     @property
-    def _falloff(self) -> Array:
+    def falloff(self) -> Array:
         """The squared distance from the middle, which is 1 in the corners."""
         return ((2 * self.centres - self.extent) ** 2).sum(axis=1) / (self.extent**2).sum()
 
@@ -106,7 +85,7 @@ class Cells:
 
     def without_light(self, values: Array) -> Array:
         """(cells, channels), less the slope and the vignette that fit each channel best."""
-        places = np.column_stack([np.ones(self.count), self.centres, self._falloff])
+        places = np.column_stack([np.ones(self.count), self.centres, self.falloff])
         weights = np.sqrt(self.areas)[:, None]
         return values - places @ np.linalg.lstsq(places * weights, values * weights)[0]
 
@@ -201,12 +180,6 @@ class Cells:
             samples = np.ravel_multi_index(np.minimum(lows + up, top), shape)
             total += from_entries(size, self._owners[rows], samples, shares)
         return total[: self.count, : math.prod(shape)] / np.bincount(self._owners[rows])[:, None]
-
-
-def _most(colours: Array, weights: Array) -> float:
-    """The size that most of them stay under."""
-    sizes = np.linalg.norm(colours, axis=1)
-    return float(np.quantile(sizes, 0.8, weights=weights, method="inverted_cdf"))
 
 
 def _merged(colours: Array, kept: Array, steps: Array) -> Array:

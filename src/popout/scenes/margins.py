@@ -13,6 +13,7 @@ _BARE, _FILLED = 0.97, 0.6  # The margin's share of a line in it; the picture's 
 _RIM = 3  # Pixels that blur and compression may have mixed.
 _LEAST, _LEAST_BETWEEN_BARS = 0.5, 0.25  # The picture's share of the whole.
 _EVEN = 1.6  # The ratio of a border's widths, which a thing on a white ground would seldom keep to.
+_PLAIN, _VARIED = 4.0, 0.25  # The spread of colours on an edge; and that in a field, over its step.
 _SPANNED = 0.96  # The share of the frame's height or width that a lens's field takes.
 _OFF, _ON_RIM = (
     0.02,
@@ -41,7 +42,22 @@ def within_margin(image: Image) -> tuple[Image, Tile] | None:
     field = _oval(is_shown) if own[0] <= _BLACK and _spans(widths, image.shape) else None
     if field is None and not _is_bordered(is_shown[box], widths, is_shown.size):
         return None
-    return image.cropped(box, None if field is None else field[box]), box
+    inner = image.cropped(box, None if field is None else field[box])
+    are_bars = field is None and own[0] <= _BLACK and not widths.all()
+    if not are_bars and _is_a_thing(colours[box], inner.mask, own):
+        return None
+    return inner, box
+
+
+def _is_a_thing(colours: Array, field: Array | None, margin: Array) -> bool:
+    """A card or a cover has one colour all along its edge, and the moon nearly one throughout."""
+    kept = np.ones(colours.shape[:2], bool) if field is None else field
+    edge = colours[kept & ~ndimage.binary_erosion(kept)]
+    if np.quantile(np.linalg.norm(edge - np.median(edge, axis=0), axis=1), 0.8) < _PLAIN:
+        return True
+    rows = colours[kept]
+    spread, step = np.linalg.norm(rows.std(axis=0)), np.linalg.norm(rows.mean(axis=0) - margin)
+    return bool(field is not None and spread < _VARIED * step)
 
 
 def _is_bordered(is_shown: Array, widths: Array, size: int) -> bool:
@@ -51,7 +67,8 @@ def _is_bordered(is_shown: Array, widths: Array, size: int) -> bool:
     if not is_wide.any() or edges[is_wide].mean() < _FILLED:
         return False
     if not is_wide.all():
-        return bool(is_shown.size > _LEAST_BETWEEN_BARS * size)
+        are_bars = is_wide.all(axis=1).any() and is_wide.sum() == 2
+        return bool(are_bars and is_shown.size > _LEAST_BETWEEN_BARS * size)
     # An instant print is wider at its foot.
     narrowest, _, third, _ = np.sort(widths.ravel())
     return bool(is_shown.size > _LEAST * size and third < _EVEN * narrowest + _RIM)

@@ -18,6 +18,7 @@ _ASKEW = 0.04  # In radians.
 _SEEN = 0.36  # The share of the stops at which a line shows. Things may hide it at the others.
 _UNEVEN = 1.25  # A line's greatest height, over its usual one.
 _RIM = 0.3  # The least height of a thin thing, over that of a line beside it.
+_LONE = 0.12  # With less of a square of that width, what is left is no thing.
 _BLUR = 0.7  # In pixels. More would turn fine squares into dots.
 _RULED = 0.2  # The share of the slopes that lies along two square directions.
 _FINE = 0.5  # The weight of the same share among the bends.
@@ -55,7 +56,9 @@ class Ruling:
         # A rim that grazes a line stays closed.
         rims = self._thin(heights - lines, sides)
         is_bold = rims > np.maximum(_RIM * ndimage.maximum_filter(lines, sides), 2 * self.least)
-        bridges = ndimage.grey_closing(rims * is_bold, [3 * n for n in sides]) - rims
+        is_bold &= ndimage.uniform_filter(is_bold * 1.0, sides) > _LONE
+        spans = [3 * n for n in sides]
+        bridges = ndimage.grey_closing(rims * is_bold, spans, mode="constant") - rims
         return lines - np.clip(bridges, 0, lines)
 
     def tracks(self, heights: Array, wanted: Array, spacing: Array) -> Array:
@@ -164,8 +167,4 @@ def _squares(is_line: Array) -> Array:
     filled = ndimage.binary_fill_holes(net)
     squares = np.bincount(ndimage.label(filled & ~is_line)[0].ravel())[1:] >= _LEAST_SQUARE
     # Things break the net, so that some meshes are open.
-    return (
-        convex_hull_image(filled & (squares.sum() >= _SQUARES))
-        if squares.sum() >= _SQUARES
-        else filled & False
-    )
+    return convex_hull_image(filled) if squares.sum() >= _SQUARES else np.zeros_like(filled)

@@ -27,7 +27,7 @@ _SOFT, _VARIED = 0.9, 1.4  # A stain's edge, in widths of the lines; and the rat
 def are_things(shapes: Silhouettes, tracks: Array, width: float, has_gaps: bool) -> bool:
     """`tracks` are the pixels of each set of lines. If those may be gaps, things must be round."""
     (parts, sizes, is_thing), steps = shapes.parts, shapes.sample.steps
-    is_free, radii = ~tracks.any(axis=0), np.sqrt(sizes * steps.prod() / np.pi)
+    is_free, radii = ~(tracks[0] | tracks[1]), np.sqrt(sizes * steps.prod() / np.pi)
     is_own = (np.bincount(parts[is_free], minlength=len(sizes)) > _OWN * sizes) | (radii > width)
     ids = np.flatnonzero(is_thing & is_own)
     if len(ids) < FEWEST or is_thing.sum() > _DENSE * ndimage.label(is_free & shapes.kept)[1]:
@@ -52,12 +52,9 @@ def _keep_to_places(own: Array, every: Array, radii: Array, step: float) -> bool
     on_lines = np.searchsorted(np.sort(every.min(axis=0)), radii).sum() / every.shape[1]
     if on_lines > _TELLING and (own.min(axis=0) < radii).sum() < _SHY * on_lines:
         return True
-    at_crossings = np.searchsorted(np.sort(every.max(axis=0)), radii + step) / every.shape[1]
-    clinging = (own.max(axis=0) < radii + step).sum()
-    if (
-        clinging >= _MOST * len(radii)
-        and bdtrc(clinging - 1, len(radii), at_crossings.mean()) < _UNLIKELY / 3
-    ):
+    most = math.ceil(_MOST * len(radii))
+    as_near = (every.max(axis=0) < np.sort(own.max(axis=0))[most - 1] + step).mean()
+    if bdtrc(most - 1, len(radii), as_near) < _UNLIKELY / 3:
         return True
     return _chance_of(own[0], every[0], step) * _chance_of(own[1], every[1], step) < _UNLIKELY
 

@@ -7,15 +7,15 @@ from scipy.spatial.distance import cdist
 
 from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
+from popout.methods.figures.islands import islands_instead
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.blank import is_blank
 from popout.scenes.cell_graph import CellGraph
-from popout.scenes.image import Image
 
 # The Kolmogorov-Smirnov distance between the two sides' colours, past chance.
 _LEAST_DIFFERENCE = 0.15
 _FAINTEST = 1.0  # Smaller departures from the light, where white is 100, are no figure.
-_ALIKE = 0.75  # In a texture, the most area that may be as odd as the figure, over its own.
+_RARE, _PARTS = 1.3, 6  # Over what chance reaches among such patches; and the fewest along an axis.
 _PLAINNESS = 12.0  # A further thing is this many times as odd in colour as the typical ground,
 _LEAST_FURTHER = 0.04  # and has at least this share of the main one's area.
 
@@ -27,7 +27,9 @@ def reviewed(problem: Problem, found: Outcome | None) -> Outcome:
     if shape_of(problem):
         return found
     is_told = graph.interest.min() < 0.5 or graph.image.has_features
-    if is_told or _is_there(graph, chosen):
+    if not is_told and (things := islands_instead(graph, chosen)) is not None:
+        chosen = things
+    elif is_told or _is_there(graph, chosen):
         whole = graph.plain_region(chosen) if graph.interest.min() > 0.5 else chosen
         chosen = whole | _further_things(graph, whole)
     else:
@@ -37,16 +39,21 @@ def reviewed(problem: Problem, found: Outcome | None) -> Outcome:
 
 
 def _is_there(graph: CellGraph, chosen: Array) -> bool:
-    if graph.image.remembered(is_blank):
+    if not graph.has_textures and graph.image.remembered(is_blank):
         return False
-    return graph.is_composed or (_stands_out(graph.image, chosen) and _is_rare(graph, chosen))
+    return graph.is_composed or (_stands_out(graph, chosen) and _is_rare(graph, chosen))
 
 
 def _is_rare(graph: CellGraph, chosen: Array) -> bool:
-    """One stone in gravel or one brick in a wall has many like it."""
+    """Beside other patches of its size, which one stone in gravel or one brick in a wall is not."""
     areas, looks = graph.cells.areas, graph.cells.without_light(graph.looks)
     odds = looks @ (own := np.average(looks, 0, areas * chosen))
-    return bool(areas @ (~chosen & (odds > own @ own)) < _ALIKE * areas @ chosen)
+    parts = graph.cells.parts(max(round(float(areas @ chosen) ** (-1 / len(graph.centre))), _PARTS))
+    rest = np.bincount(parts, areas * ~chosen) + 1e-12
+    means = np.bincount(parts, areas * odds * ~chosen) / rest
+    usual = np.quantile(np.abs(means - means @ rest), 0.68, weights=rest, method="inverted_cdf")
+    # The more patches there are, the further out one of them lies by chance.
+    return bool(own @ own > _RARE * np.sqrt(-2 * np.log(areas @ chosen)) * usual)
 
 
 def _further_things(graph: CellGraph, main: Array) -> Array:
@@ -55,8 +62,8 @@ def _further_things(graph: CellGraph, main: Array) -> Array:
     outside = (cells.sides.any(axis=(1, 2)) | (graph.interest < 0.1)) & ~main
     if not outside.any():
         return outside
-    ground = cells.evened[outside]
-    oddness = cdist(cells.evened, ground[:: 1 + len(ground) // 300]).min(axis=1)
+    ground = graph.colours[outside]
+    oddness = cdist(graph.colours, ground[:: 1 + len(ground) // 300]).min(axis=1)
     typical, own = (
         np.quantile(oddness, 0.5, weights=cells.areas * side + 1e-12, method="inverted_cdf")
         for side in (~main, main)
@@ -68,12 +75,12 @@ def _further_things(graph: CellGraph, main: Array) -> Array:
     return odd & (is_apart & is_large)[parts]
 
 
-def _stands_out(scene: Image, chosen: Array) -> bool:
+def _stands_out(graph: CellGraph, chosen: Array) -> bool:
     """Whether the chosen pixels differ from the rest by more than chance and the light explain."""
-    cells = scene.cells
+    cells = graph.cells
     if chosen.all() or not chosen.any():
         return False
-    departures = cells.without_light(cells.evened)
+    departures = cells.without_light(graph.colours)
     if np.abs(departures).max() < _FAINTEST:
         return False
     trend = cells.colours - departures
