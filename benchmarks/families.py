@@ -181,6 +181,11 @@ def point_families(seed):
                 for size, centre in ((400, (3, -1.5)), (1000, (-4, 3)))
             ),
         ],
+        "Few points on unequal moons": [
+            datasets.make_moons(sizes, noise=noise, random_state=seed)
+            for sizes in ((120, 40), (50, 200))
+            for noise in (0.07, 0.1, 0.14)
+        ],
         "Rings that overlap": [
             datasets.make_circles(size, noise=noise, factor=factor, random_state=seed)
             for size, noise, factor in (

@@ -131,3 +131,11 @@ def test_halves_around_a_ring_and_blobs_within_one_stay_apart():
 def test_a_necklace_of_blobs_that_overlap_is_no_ring(seed):
     centres = np.repeat(3.4 * 1j ** (np.arange(6) / 1.5), 55)
     assert found(np.random.default_rng(seed).normal(np.c_[centres.real, centres.imag])).max() >= 3
+
+
+@pytest.mark.parametrize("noise", [0.07, 0.1])
+@pytest.mark.parametrize("sizes", [(120, 40), (50, 200)])
+def test_a_sparse_moon_is_a_group_beside_a_dense_one(sizes, noise):
+    for seed in range(3):
+        points, truth = make_moons(sizes, noise=noise, random_state=seed)
+        assert ari(found(points), truth) > 0.9

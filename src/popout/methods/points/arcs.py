@@ -11,11 +11,13 @@ _NODES = 14
 _TERMS = legvander((2 * np.arange(_NODES) + 1) / _NODES - 1, 3)
 _TURNS = 2 * np.pi * np.arange(10) / 10
 _FIRSTS = (0.4, 0.2)  # The share of the first arc, at the start.
-_LENGTHS = (6.5, 28.0)  # In deviations of the noise. Thinner arcs show a valley anyway.
+_LENGTHS = (6.5, 28.0, 60.0)  # In deviations of the noise: the least, the stout and the most.
 _CHORDS = (0.52, 0.88)  # In lengths: neither curled up nor straight.
 _TIPS = 0.2  # In lengths: the least between their ends. The halves of one curve meet there.
-_APART = 1.3  # In deviations: the least between them anywhere.
-_LEAST_SHARES = (0.35, 0.15)  # An arc's, of few points and of many.
+# In deviations: the least between them anywhere. A thin or sparse arc could be a cloud's far
+# fringe, so it has to lie clear.
+_APART, _CLEAR = 1.3, 3.4
+_LEAST_SHARE, _EVEN = 0.15, 0.35  # An arc's; and one that is not sparse, among few points.
 
 
 def hooked_arcs(points: Array) -> Curves | None:
@@ -28,11 +30,8 @@ def hooked_arcs(points: Array) -> Curves | None:
             best_trial(scaled, _TERMS, _starts(scaled[:FEW], _FIRSTS[:1])).stretched(spreads)
         )
     fit = settled(points, trials)
-    return (
-        fit
-        if _are_hooked(fit.steps) and fit.shares.min() > _LEAST_SHARES[len(points) >= FEW]
-        else None
-    )
+    is_even = fit.shares.min() > _EVEN or len(points) >= FEW
+    return fit if fit.shares.min() > _LEAST_SHARE and _are_hooked(fit.steps, is_even) else None
 
 
 def _starts(points: Array, firsts: tuple[float, ...]) -> Array:
@@ -47,12 +46,12 @@ def _starts(points: Array, firsts: tuple[float, ...]) -> Array:
     return np.array(starts)
 
 
-def _are_hooked(steps: Array) -> bool:
+def _are_hooked(steps: Array, is_even: bool) -> bool:
     lengths = np.linalg.norm(np.diff(steps, axis=1), axis=2).sum(axis=1)
     chords, gaps = np.linalg.norm(steps[:, 0] - steps[:, -1], axis=1), cdist(*steps)
     return bool(
-        ((_LENGTHS[0] < lengths) & (lengths < _LENGTHS[1])).all()
+        ((_LENGTHS[0] < lengths) & (lengths < _LENGTHS[2])).all()
         and ((_CHORDS[0] * lengths < chords) & (chords < _CHORDS[1] * lengths)).all()
         and gaps[np.ix_([0, -1], [0, -1])].min() > _TIPS * lengths.mean()
-        and gaps.min() > _APART
+        and gaps.min() > (_APART if is_even and lengths.max() < _LENGTHS[1] else _CLEAR)
     )
