@@ -70,8 +70,9 @@ def in_margin(case, shares, tone):
 
 
 def in_oval(case):
+    """A lens's field, which the frame cuts."""
     shape = case["truth"].shape
-    is_seen = np.hypot(*(2 * np.indices(shape).T / shape - 1).T) <= 1
+    is_seen = np.hypot(*(2 * np.indices(shape).T / shape - 1).T) <= 1.1
     return case | {"image": case["image"] * is_seen[..., None], "truth": case["truth"] * is_seen}
 
 

@@ -103,3 +103,31 @@ def test_a_tightly_cropped_card_or_plate_comes_with_what_is_on_it(is_round):
     image = np.where(truth[..., None], (150, 190, 215), 255)
     image[100:180, 80:190] = PHOTO[40:120, 90:200]
     assert iou(mask(as_jpeg(image, 90)), truth) > 0.95
+
+
+@pytest.mark.parametrize("ground", [0, 255])
+@pytest.mark.parametrize("design", ["gradient", "stripes", "title band"])
+def test_a_designed_thing_with_even_padding_comes_whole(design, ground):
+    face = np.linspace((20, 90, 200), (20, 170, 160), 200)[:, None].repeat(300, axis=1)
+    if design == "gradient":
+        face[70:110, 40:90] = (230, 200, 90)
+    elif design == "stripes":
+        face[:67], face[134:] = (250, 180, 20), (190, 40, 45)
+    else:
+        face[:], face[:40] = PHOTO // 2 + 60, (30, 60, 160)
+    image = np.pad(face, [(20, 20), (20, 20), (0, 0)], constant_values=ground)
+    assert iou(mask(as_jpeg(image, 90)), np.pad(np.ones((200, 300)), 20)) > 0.95
+
+
+def test_a_patterned_ball_that_spans_the_frame_is_no_lens_s_field():
+    y, x = np.indices((240, 320))
+    truth, sectors = np.hypot(y - 120, x - 160) < 120, np.arctan2(y - 120, x - 160) // 1.05 % 3
+    colours = np.array([(220, 40, 40), (235, 235, 235), (40, 80, 220)])[sectors.astype(int)]
+    assert iou(mask(colours * truth[..., None]), truth) > 0.95
+
+
+def test_a_broad_stain_is_no_light():
+    y, x = np.indices((300, 400))
+    depth = np.exp(-((y - 150) ** 2 + (x - 200) ** 2) / 2 / 80**2)
+    image = np.add((230, 170, 140), depth[..., None] * (-130, -140, -60))
+    assert iou(mask(np.uint8(np.random.default_rng(0).normal(image, 2))), depth > 0.3) > 0.6

@@ -15,10 +15,8 @@ from popout.scenes.ruling import Ruling
 from popout.scenes.tiling import Tile, widened
 
 _NEAR, _BESIDE, _AROUND = 0.2, 0.3, 0.4  # In widths of the lines.
-_TRACE, _THING = (
-    0.35,
-    0.45,
-)  # The most that is left of a line; and the share of that which is usual.
+_TRACE = 0.35  # The most that is left of a line.
+_THING = 0.45  # The share of that which is usual.
 
 
 class Unruled(Tiled):
@@ -33,13 +31,10 @@ class Unruled(Tiled):
     def cleaned(self, pixels: Array, lines: Array) -> Array:
         """Faint traces of the lines would still outnumber the things, so near a line the pixels
         also move a little way towards those beside it."""
-        left, widths = (
-            pixels - lines[..., None] * self.ink,
-            self.ruling.width / np.array(self.spacing),
-        )
-        near = ndimage.maximum_filter(lines, 2 * np.round(_NEAR * widths).astype(int) + 1)[
-            ..., None
-        ]
+        left = pixels - lines[..., None] * self.ink
+        widths = self.ruling.width / np.array(self.spacing)
+        sides = 2 * np.round(_NEAR * widths).astype(int) + 1
+        near = ndimage.maximum_filter(lines, sides)[..., None]
         weights = (1 + (near / self.ruling.least) ** 2) ** -1.5
         sums, total = (blurred(each, _BESIDE * widths) for each in (weights * left, weights))
         moves, most = sums / total - left, _TRACE * np.abs(self.ink).max() * near

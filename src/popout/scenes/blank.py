@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import ndimage
 
 from popout.engine.arrays import Array
 from popout.scenes.colour import to_unit
 from popout.scenes.compression import BLOCK, banding_of, most_banding
 from popout.scenes.image import Image
 from popout.scenes.reduction import Reduction, interpolated
-from popout.scenes.shading import light_terms
+from popout.scenes.shading import has_a_spot, light_terms
 
 # Heights run from 0 to 1.
 _ROUGH, _FINE = 4, 8  # The degrees of two fits to the light.
 _DETAIL, _MISFIT = 0.15, 0.04  # What each may leave of a vignette or a beam, over its bend.
 _CHANCE, _PATCHY = 9.0, 0.4  # What the noise and the banding may put between the two.
 _ROUNDING = 0.0025  # What 8 bits may leave, where no noise evens it out.
-_FLOOR = 5e-4
+_FLOOR, _BOLD = 5e-4, 0.15  # The least that is allowed for; and a spot that is no light.
 _PEAK, _SPREAD = 6.0, 1.1  # The largest departure and the usual one, in deviations of the noise.
 _FEWEST = 100  # Blocks.
 _MEDIAN_STEP = 0.954  # Between two unit Gaussians.
@@ -39,6 +40,9 @@ def is_blank(image: Image) -> bool:
     # Nearly every picture fails this first, which is quick.
     if not _are_explained(blocks - light, is_whole, BLOCK, most, most, least):
         return False
+    is_frame = ~ndimage.minimum_filter(is_whole, 3, mode="constant")
+    if has_a_spot(light[is_whole], is_frame[is_whole], _BOLD + 2 * most):
+        return False
     heights, noise = _heights(image, image.sound_pixels), _noise(blocks - light, is_whole)
     banding = banding_of(heights, most)
     rounding = np.maximum(_ROUNDING - _noise(heights, kept) / 4, 0)
@@ -53,7 +57,11 @@ def is_blank(image: Image) -> bool:
         [(np.arange(n) + 0.5) / BLOCK + 1.5 for n in kept.shape],
     )
     least = np.hypot(rounding, _MISFIT * bend) + _FLOOR
-    return _are_explained(heights - light, kept, 1, banding, most * banding.any(), least)
+    # A JPEG's last blocks, which the frame cuts, ring more than the others.
+    even = tuple(slice(n - n % BLOCK) for n in kept.shape)
+    return _are_explained(
+        (heights - light)[even], kept[even], 1, banding, most * banding.any(), least
+    )
 
 
 def _heights(image: Image, pixels: Array) -> Array:

@@ -4,13 +4,14 @@ import numpy as np
 
 from popout.engine.arrays import Array
 from popout.scenes.cells import Cells
-from popout.scenes.shading import fit_to_ground, light_terms
+from popout.scenes.shading import fit_to_ground, has_a_spot, light_terms
 
 _OUTER, _FEWEST = 0.6, 100  # A squared offset, with the frame at 1; and a number of cells.
 _SLACK, _PARTS, _FREE = 2.5, 8, 6  # In usual misses; along each axis; and a degree.
 _MISFIT, _FREE_MISFIT = 0.2, 0.05  # What the light may leave in most parts, over its own spread.
 _SEEN = 0.2  # The least share of the middle in which the ground shows.
 _HOPELESS = 0.7  # With more of that misfit, the ground is not plain.
+_BOLD = 15.0  # A spot that stands out so far is no light, where white is 100.
 _SAMPLE, _MOST = 1000, 0.8
 
 
@@ -30,10 +31,11 @@ def evened(cells: Cells) -> Array:
         fit, _, is_ground = fit_to_ground(terms[some], cells.colours[some], is_tried[some], _SLACK)
         light = terms @ fit
         misfit = _misfit(cells, cells.colours - light, is_tried)
+        is_light = not _has_a_spot(cells, light)
         light -= cells.areas @ light
         spread = min(_most(each, cells.areas) for each in (light, centred))
         is_seen = (is_ground & ~is_outer[some]).sum() >= _SEEN * (~is_outer[some]).sum()
-        if is_seen and misfit < min(most * spread, least / 2):
+        if is_light and is_seen and misfit < min(most * spread, least / 2):
             best, least = cells.colours - light, misfit
         elif misfit > _HOPELESS * spread:
             break
@@ -41,10 +43,15 @@ def evened(cells: Cells) -> Array:
 
 
 def without_any_light(cells: Cells, is_ground: Array) -> Array:
-    """What the free fit to the ground leaves of the colours."""
+    """What the free fit to the ground leaves of the colours. A soft spot stays."""
     terms, some = light_terms(_offsets(cells), _FREE), _by_area(cells)
     fit = fit_to_ground(terms[some], cells.colours[some], is_ground[some], _SLACK)[0]
-    return cells.colours - terms @ fit
+    light = terms @ fit
+    return cells.colours - (np.median(light, axis=0) if _has_a_spot(cells, light) else light)
+
+
+def _has_a_spot(cells: Cells, light: Array) -> bool:
+    return has_a_spot(light, cells.sides.sum(axis=(1, 2)) > 0, _BOLD)
 
 
 def _offsets(cells: Cells) -> Array:

@@ -14,11 +14,10 @@ _RIM = 3  # Pixels that blur and compression may have mixed.
 _LEAST, _LEAST_BETWEEN_BARS = 0.5, 0.25  # The picture's share of the whole.
 _EVEN = 1.6  # The ratio of a border's widths, which a thing on a white ground would seldom keep to.
 _PLAIN, _VARIED = 4.0, 0.25  # The spread of colours on an edge; and that in a field, over its step.
-_SPANNED = 0.96  # The share of the frame's height or width that a lens's field takes.
-_OFF, _ON_RIM = (
-    0.02,
-    0.7,
-)  # From an oval's rim, in radii; and the share of an outline that is nearer.
+_SAMPLES, _LIVELY = 50, 1.5  # Along a side; and the usual bend in colour along a photo's edge.
+_BAND = 25.0  # A step in colour that runs straight across a design, as no horizon quite does.
+_CUT = 1.04  # The least width or height of a lens's field, over the frame's.
+_OFF, _ON_RIM = 0.02, 0.7  # From an oval's rim, in radii; and the outline's share that is nearer.
 
 
 def within_margin(image: Image) -> tuple[Image, Tile] | None:
@@ -39,25 +38,39 @@ def within_margin(image: Image) -> tuple[Image, Tile] | None:
     widths = np.array(
         [(each[0], n - 1 - each[-1]) for each, n in zip(lines, image.shape, strict=True)]
     )
-    field = _oval(is_shown) if own[0] <= _BLACK and _spans(widths, image.shape) else None
-    if field is None and not _is_bordered(is_shown[box], widths, is_shown.size):
-        return None
-    inner = image.cropped(box, None if field is None else field[box])
-    are_bars = field is None and own[0] <= _BLACK and not widths.all()
-    if not are_bars and _is_a_thing(colours[box], inner.mask, own):
-        return None
-    return inner, box
+    is_black, is_spanned = own[0] <= _BLACK, not widths.all()
+    field = _oval(is_shown) if is_black and is_spanned else None
+    if field is not None:
+        is_photo = _is_a_field(colours[box], field[box], own)
+    else:
+        # A shop shows its boxes and books between white bars.
+        is_photo = _is_bordered(is_shown[box], widths, is_shown.size) and (
+            is_black if is_spanned else not _is_designed(colours[box])
+        )
+    return (image.cropped(box, None if field is None else field[box]), box) if is_photo else None
 
 
-def _is_a_thing(colours: Array, field: Array | None, margin: Array) -> bool:
-    """A card or a cover has one colour all along its edge, and the moon nearly one throughout."""
-    kept = np.ones(colours.shape[:2], bool) if field is None else field
-    edge = colours[kept & ~ndimage.binary_erosion(kept)]
+def _is_a_field(colours: Array, field: Array, margin: Array) -> bool:
+    """A plate has one colour all along its edge, and the moon nearly one throughout."""
+    edge, rows = colours[field & ~ndimage.binary_erosion(field)], colours[field]
     if np.quantile(np.linalg.norm(edge - np.median(edge, axis=0), axis=1), 0.8) < _PLAIN:
-        return True
-    rows = colours[kept]
+        return False
     spread, step = np.linalg.norm(rows.std(axis=0)), np.linalg.norm(rows.mean(axis=0) - margin)
-    return bool(field is not None and spread < _VARIED * step)
+    return bool(spread > _VARIED * step)
+
+
+def _is_designed(colours: Array) -> bool:
+    """A card, an icon or a cover is smooth along its edge, or has a band from side to side."""
+    side = max(int(np.sqrt(colours[..., 0].size) / _SAMPLES), 2)
+    bends = []
+    for lines in (colours, colours.swapaxes(0, 1)):
+        steps = np.linalg.norm(lines[_RIM:] - lines[:-_RIM], axis=-1)
+        if np.quantile(steps, 0.08, axis=1)[_RIM:-_RIM].max() > _BAND:
+            return True
+        for strip in (lines[:side], lines[-side:]):
+            means = ndimage.uniform_filter1d(strip.mean(axis=0), side, axis=0)[::side]
+            bends.append(np.linalg.norm((means[4:] + means[:-4]) / 2 - means[2:-2], axis=1))
+    return bool(np.median(np.concatenate(bends)) < _LIVELY)
 
 
 def _is_bordered(is_shown: Array, widths: Array, size: int) -> bool:
@@ -74,12 +87,9 @@ def _is_bordered(is_shown: Array, widths: Array, size: int) -> bool:
     return bool(is_shown.size > _LEAST * size and third < _EVEN * narrowest + _RIM)
 
 
-def _spans(widths: Array, shape: tuple[int, ...]) -> bool:
-    return bool((1 - widths.sum(axis=1) / shape).max() > _SPANNED)
-
-
 def _oval(is_shown: Array) -> Array | None:
-    """The upright oval that most of the outline follows. Dark parts of the picture bite into it."""
+    """The upright oval that most of the outline follows. Dark parts of the picture bite into it.
+    The frame has to cut it, as it does no planet or ball that was cropped with care."""
     ends = []
     for axis in (0, 1):
         lines = np.moveaxis(is_shown, axis, 1)
@@ -102,6 +112,10 @@ def _oval(is_shown: Array) -> Array | None:
         misses = own @ (fit := np.linalg.lstsq(own[used], np.ones(used.sum()))[0]) - 1
         used = misses > min(-_OFF, np.quantile(misses[used], 0.15))
     if fit[:2].min() <= 0 or (np.abs(misses) < 2 * _OFF).mean() < _ON_RIM:
+        return None
+    squares, slopes = fit[:2], fit[2:]
+    radii = np.sqrt((1 + (slopes**2 / squares).sum() / 4) / squares)
+    if radii.max() < _CUT:
         return None
     field = terms(np.moveaxis(np.indices(is_shown.shape), 0, -1)) @ fit < 1
     return (

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
+from scipy.spatial.distance import cdist
 
 from popout.engine.arrays import Array
 
@@ -12,6 +13,8 @@ _DEGREE = 3
 _SAMPLE = 5000
 _ROUNDS = 12
 _WORTHWHILE = 0.7  # Of the ground's spread: if more is left, the light was even enough.
+_HILL = 0.3  # How far a spot's colour lies from all those at the frame, over their whole range.
+_DIMMEST, _IN_KIND = 0.25, 0.8  # The frame's brightness, over a beam's; and a cosine in colour.
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,24 @@ def light_terms(places: Array, degree: int) -> Array:
 
 def _degrees(axes: int, most: int) -> Array:
     return np.indices([most + 1] * axes).sum(axis=0)
+
+
+def has_a_spot(light: Array, is_frame: Array, least: float) -> bool:
+    """Whether a smooth fit holds a soft thing. A beam or a vignette only brightens the ground's
+    own colour towards the middle; a stain darkens or tints it, and a glow rises from the dark.
+    The first channel is the brightness, and `least` is the smallest step in colour that counts."""
+    light = light[:, :3]
+    rim = light[is_frame][:: 1 + is_frame.sum() // 200]
+    if not len(rim):
+        return False
+    gaps = cdist(light := light[:: 1 + len(light) // 1000], rim)
+    top = gaps.min(axis=1).argmax()
+    peak, foot = light[top], rim[gaps[top].argmin()]
+    if (size := gaps[top].min()) < max(least, _HILL * gaps.max()):
+        return False
+    rise = peak - foot
+    in_kind = max(rise[0], rise @ foot / (np.linalg.norm(foot) + 1e-9))
+    return bool(in_kind < _IN_KIND * size or foot[0] < _DIMMEST * peak[0])
 
 
 def fit_to_ground(

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from popout.bias.shape import shape_of
 from popout.engine.arrays import Array
-from popout.methods.figures.islands import islands_instead
+from popout.methods.figures.sharp_things import sharp_things_instead
 from popout.problem import FIGURE, GROUND, Outcome, Problem
 from popout.scenes.blank import is_blank
 from popout.scenes.cell_graph import CellGraph
@@ -27,8 +27,8 @@ def reviewed(problem: Problem, found: Outcome | None) -> Outcome:
     if shape_of(problem):
         return found
     is_told = graph.interest.min() < 0.5 or graph.image.has_features
-    if not is_told and (things := islands_instead(graph, chosen)) is not None:
-        chosen = things
+    if not is_told and (things := sharp_things_instead(graph, chosen)) is not None:
+        chosen = things | _further_things(graph, things)
     elif is_told or _is_there(graph, chosen):
         whole = graph.plain_region(chosen) if graph.interest.min() > 0.5 else chosen
         chosen = whole | _further_things(graph, whole)

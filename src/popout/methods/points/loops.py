@@ -17,10 +17,8 @@ LOOP = np.c_[np.ones(_NODES), np.cos(_ANGLES), np.sin(_ANGLES)]
 _STARTS = (((0.5,), (0.3,), (0.7,)), ((0.33, 0.67), (0.17, 0.5)))
 _APART = 2.5  # In deviations: the least between two anywhere.
 _LEAST_SHARE = 0.1
-_FLAT = (
-    0.5,
-    0.55,
-)  # By how much its half axes may differ: in deviations, plus a share of the longer.
+# By how much its half axes may differ: in deviations, plus a share of the longer.
+_FLAT = (0.5, 0.55)
 # A gap's widths in nodes, its share of the usual density, and its chance at one place.
 _GAPS, _EMPTY, _CHANCE = (2, 4, 7), 0.35, 1e-4
 _WINDOW = 0.15  # Of the way between two: the deviation within which points are counted.

@@ -10,17 +10,16 @@ from popout.scenes.evening import without_any_light
 
 _EDGE, _FAINTEST = 3.0, 3.0  # An edge's least contrast: over the usual one, and where white is 100.
 _RINGING = 0.3, 0.15, 0.0  # The shares of the boldest edges that may be their ringing, to be tried.
-_MISFIT, _LEAKED = (
-    2.0,
-    0.5,
-)  # In least edges; and the area that may be further off, over the things'.
+_MISFIT = 2.0  # How far the ground may be from the light, in least edges.
+_LEAKED = 0.5  # The area that may be further off, over the things'.
 _GROUND = 0.6  # Its least share of the picture.
 _BOLD = 2.0  # The things' outline, over the least edge.
 _OWN = 0.85  # Their least share of all the edges.
+_BULK = 0.6  # Their share of a figure that is more than their ringing.
 _OUTLINED = 0.6  # A figure with less of its outline on edges has cut through the ground.
 
 
-def islands_instead(graph: CellGraph, chosen: Array) -> Array | None:
+def sharp_things_instead(graph: CellGraph, chosen: Array) -> Array | None:
     """The things, if there are any and the `chosen` cells are no such thing."""
     lengths, contrasts = graph.cells.borders.lengths, graph.cells.borders.contrasts
     if not len(lengths):
@@ -33,12 +32,18 @@ def islands_instead(graph: CellGraph, chosen: Array) -> Array | None:
     for share in _RINGING:
         is_edge = contrasts > max(least, share * boldest)
         is_loose = outline @ is_edge <= _OUTLINED * outline.sum()
-        if is_loose and (things := _islands(graph, is_edge, least)) is not None:
-            return things
+        if is_loose and (found := _islands(graph, is_edge, least)) is not None:
+            things, is_lit = found
+            if np.average(things, weights=graph.cells.areas * chosen + 1e-12) < _BULK:
+                return things
+            # The subject was found, but loosely. Its pale parts stay, and no caption joins it.
+            parts = graph.parts(things := things | (chosen & ~is_lit)) + 1
+            return things & (np.bincount(parts, chosen) > 0)[parts]
     return None
 
 
-def _islands(graph: CellGraph, is_edge: Array, least: float) -> Array | None:
+def _islands(graph: CellGraph, is_edge: Array, least: float) -> tuple[Array, Array] | None:
+    """And the cells that the light explains."""
     cells, (first, second) = graph.cells, graph.ends
     lengths, contrasts = cells.borders.lengths, cells.borders.contrasts
     smooth = from_entries(graph.size, first[~is_edge], second[~is_edge], np.ones((~is_edge).sum()))
@@ -58,4 +63,4 @@ def _islands(graph: CellGraph, is_edge: Array, least: float) -> Array | None:
     # A gap in a thing's edge lets its inside pass for ground, but not for light.
     is_lit = np.linalg.norm(without_any_light(cells, is_ground), axis=1) < _MISFIT * least
     is_tight = cells.areas @ (is_ground & ~is_lit) < _LEAKED * cells.areas @ is_thing
-    return is_thing if is_tight else None
+    return (is_thing, is_lit) if is_tight else None
