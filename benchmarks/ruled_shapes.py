@@ -76,6 +76,19 @@ def on_lines(random, shape, reaches, sides=(12, 70), contrasts=(0.6, 1.3), hollo
     return taken(random, image.clip(0, 1)), truth
 
 
+def cloth(random, is_woven):
+    """Seeds on threads that go over and under each other, or that only cross."""
+    places = lattice(random, random.uniform(6, 12), 0.02)
+    warp, weft = (abs(np.sin(np.pi * n)) for n in (places.real, places.imag))
+    is_over = (np.floor(places.real) + np.floor(places.imag)) % 2
+    heights = np.where(is_over, warp, weft) if is_woven else np.minimum(warp, weft)
+    truth = laid(random, grain, random.uniform(20, 40), random.integers(5, 20), heights > -1)
+    tones = np.where(
+        truth, random.uniform(0.15, 0.45), 0.8 - random.uniform(0.1, 0.3) * (1 - heights)
+    )
+    return taken(random, tones[..., None] * random.uniform(0.9, 1, 3)), truth
+
+
 def tiles(random, flaw):
     """The truth is the tiles that the frame leaves mostly whole."""
     side = random.uniform(26, 70)
@@ -151,7 +164,11 @@ TILES = {
         "keys": "with signs, in a margin",
     }.items()
 }
-FAMILIES = ON_LINES | TILES
+CLOTH = {
+    "Seeds on a plain weave": partial(cloth, is_woven=True),
+    "Seeds on gauze": partial(cloth, is_woven=False),
+}
+FAMILIES = ON_LINES | TILES | CLOTH
 
 
 def drawn(name, seed):

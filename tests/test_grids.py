@@ -74,6 +74,12 @@ def test_things_on_a_grid_and_flawed_tiles_are_counted(name):
     assert object_f1(truth, found(image)) > 0.8
 
 
+@pytest.mark.parametrize(("name", "seed"), [("Seeds on a plain weave", 8), ("Seeds on gauze", 4)])
+def test_what_is_left_of_a_cloth_does_not_outvote_the_seeds(name, seed):
+    image, truth = ruled_shapes.drawn(name, seed)
+    assert object_f1(truth, found(image)) > 0.9
+
+
 def test_hollow_cells_on_a_grid():
     y, x = np.indices((300, 400))
     cells = [(45, 45), (155, 133), (290, 200), (350, 90), (112, 236), (240, 60)]

@@ -83,9 +83,8 @@ def solve_objects(
     if image.description.time is not None:
         raise InputError("objects are not followed through time; pick one frame with --page")
     taught = Taught.of(lesson, image, coarse, problem) if lesson else None
-    if taught is None:
-        image, problem = without_grid(image, problem)
-    kind, against_captions = kind_and_captions(image, problem, taught, coarse)
+    image, problem, remnant = (image, problem, 0.0) if taught else without_grid(image, problem)
+    kind, against_captions = kind_and_captions(image, problem, taught, coarse, remnant)
     problem = problem.with_preference(for_figure(against_captions))
 
     def searched(kind: Kind, split: bool) -> Patches:

@@ -32,7 +32,7 @@ _FEW = 2  # Marked letters. More choose them as the kind.
 
 
 def kind_and_captions(
-    image: Tiled, problem: Problem, taught: Taught | None, given: Image
+    image: Tiled, problem: Problem, taught: Taught | None, given: Image, least_contrast: float
 ) -> tuple[Kind, Array]:
     """The second is a preference for the figure. It and `problem` are on the image's blocks. The
     `given` blocks still have their grid, by whose axes labels are told."""
@@ -44,11 +44,11 @@ def kind_and_captions(
         is_near = ndimage.maximum_filter(is_print, side)
         marked = connected_parts(is_print & (pins_of(problem) == FIGURE)).max()
         if marked <= _FEW and is_near.mean() < _PAGE:
-            kind = kind_of(image, replace(problem, nodes=erased), None, is_print)
+            kind = kind_of(image, replace(problem, nodes=erased), None, least_contrast, is_print)
             others = _raised(kind, image, erased) & ~is_near & ~fence_of(problem)
             if others.sum() > _LITTLE * is_print.sum() and not _is_of_kind(boxes, kind, coarse):
                 return kind, coarse.gather(_DISLIKE * is_print, "captions")
-    return kind_of(image, problem, taught), np.zeros(1)
+    return kind_of(image, problem, taught, least_contrast), np.zeros(1)
 
 
 def _is_of_kind(boxes: list[Tile], kind: Kind, coarse: Image) -> bool:

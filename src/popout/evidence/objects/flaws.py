@@ -17,7 +17,7 @@ _TILED = 0.45  # The share of the things' outlines that runs in two square direc
 _ROUND, _SPECK = 0.9, 2.0  # And a radius in pixels, below which anything is round.
 _ASTRIDE = 0.2  # The share of the things that a line has to run through, unless they are round.
 _CLEAR = 0.1  # A share of a thing. With more on each side of a line, it lies astride.
-_OWN = 0.35  # A share of a small thing. With less off the lines, it is a remnant of them.
+_OWN = 0.45  # A small thing's share off the lines, over the picture's. Remnants have less.
 _SHY, _TELLING = 0.3, 2.5  # A share of the things that chance would put on lines; and a number.
 _MOST, _UNLIKELY = 0.75, 0.01  # A share of the things; and a chance that rules out mere luck.
 _DENSE = 0.6  # Things a square. More may be the tiles' own, and need no help to win the vote.
@@ -28,7 +28,8 @@ def are_things(shapes: Silhouettes, tracks: Array, width: float, has_gaps: bool)
     """`tracks` are the pixels of each set of lines. If those may be gaps, things must be round."""
     (parts, sizes, is_thing), steps = shapes.parts, shapes.sample.steps
     is_free, radii = ~(tracks[0] | tracks[1]), np.sqrt(sizes * steps.prod() / np.pi)
-    is_own = (np.bincount(parts[is_free], minlength=len(sizes)) > _OWN * sizes) | (radii > width)
+    least = _OWN * sizes * is_free[shapes.kept].mean()
+    is_own = (np.bincount(parts[is_free], minlength=len(sizes)) > least) | (radii > width)
     ids = np.flatnonzero(is_thing & is_own)
     if len(ids) < FEWEST or is_thing.sum() > _DENSE * ndimage.label(is_free & shapes.kept)[1]:
         return False

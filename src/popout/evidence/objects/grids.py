@@ -26,14 +26,16 @@ from popout.scenes.tiling import whole_of
 _UNBROKEN = 0.8  # The share of its way that one set of lines fills, over that of the other.
 _MARGIN, _SAME = 0.04, 0.3  # A share of the picture; and one of the lines' height.
 _BARE = 0.1  # In contrasts: the ground.
+_REMNANT, _FAINT = 25.0, 0.5  # In deviations of the ground that is left, and in contrasts.
 
 
-def without_grid(image: Tiled, problem: Problem) -> tuple[Tiled, Problem]:
-    """They are unchanged unless things lie on a grid. `problem` is on the image's blocks."""
+def without_grid(image: Tiled, problem: Problem) -> tuple[Tiled, Problem, float]:
+    """They are unchanged unless things lie on a grid. `problem` is on the image's blocks. The third
+    is the contrast below which a blob may be a remnant of the lines."""
     coarse = problem.nodes
     assert isinstance(coarse, Image)
     if len(coarse.shape) != 2 or not (kept := ~fence_of(problem)).any():
-        return image, problem
+        return image, problem, 0.0
 
     def sample(pixels: Array, kept: Array) -> Sample:
         own = sample_of(image, pixels, pins_of(problem), ~kept, whole_of(image.shape))
@@ -41,11 +43,11 @@ def without_grid(image: Tiled, problem: Problem) -> tuple[Tiled, Problem]:
 
     whole = sample(coarse.pixels, kept)
     if (found := ruling_of(heights := whole.pixels.mean(axis=-1), kept, whole.steps)) is None:
-        return image, problem
+        return image, problem, 0.0
     ruling, lines, enclosed = found
     tops = ruling.tracks(heights, kept, whole.steps)
     if _is_a_wall(lines, tops):
-        return image, problem
+        return image, problem, 0.0
     ink = _ink(coarse.pixels[enclosed], ruling.sign * heights[enclosed], lines[enclosed])
     unruled = Unruled(image, ruling, ink)
     cleaned = unruled.cleaned(coarse.pixels, lines)
@@ -60,9 +62,10 @@ def without_grid(image: Tiled, problem: Problem) -> tuple[Tiled, Problem]:
         (each for each in looks if are_things(each, tracks, ruling.width, has_gaps)), None
     )
     if shapes is None or _are_squares_marked(shapes):
-        return image, problem
+        return image, problem, 0.0
     note("the lines of a grid were left out")
-    return unruled, replace(problem, nodes=coarse.with_pixels(cleaned))
+    remnant = min(_REMNANT * shapes.noise, _FAINT * shapes.contrast)
+    return unruled, replace(problem, nodes=coarse.with_pixels(cleaned)), remnant
 
 
 def _ink(pixels: Array, heights: Array, lines: Array) -> Array:

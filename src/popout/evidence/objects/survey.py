@@ -49,9 +49,14 @@ _DENSEST = 2.5  # In contrasts. Optical density magnifies the noise in what is b
 
 
 def kind_of(
-    image: Tiled, problem: Problem, taught: Taught | None, erased: Array | None = None
+    image: Tiled,
+    problem: Problem,
+    taught: Taught | None,
+    least_contrast: float,
+    erased: Array | None = None,
 ) -> Kind:
-    """`problem` is on the image's blocks. The pixels of the `erased` ones are not read."""
+    """`problem` is on the image's blocks. The pixels of the `erased` ones are not read. What
+    is below the `least_contrast` votes only if it is marked."""
     coarse = problem.nodes
     assert isinstance(coarse, Image)
     pins, fence = pins_of(problem), fence_of(problem)
@@ -81,7 +86,7 @@ def kind_of(
 
         return with_limbs(kind, views, [samples[0], *windows[:2]], busiest_window)
 
-    if (choice := _chosen(views, samples)) is None:
+    if (choice := _chosen(views, samples, least_contrast)) is None:
         # Nothing is round, so whatever differs from the ground has to do.
         view = View("unlike the ground", (), tuple(np.median(rows, axis=0)))
         kind = Kind(view, fallback, top := float(view.heights(rows).max()) or 1.0, top / 2)
@@ -165,9 +170,12 @@ def _best(polls: list[Array]) -> tuple[int, float]:
     return int(weights.argmax()), float(radii[weights.argmax()])
 
 
-def _chosen(views: list[View], samples: list[Sample]) -> tuple[View, float, bool] | None:
+def _chosen(
+    views: list[View], samples: list[Sample], least_contrast: float
+) -> tuple[View, float, bool] | None:
     """The view, the radius, and whether marks chose them."""
     polls = [votes_in(view, samples) for view in views]
+    polls = [votes[votes["contrast"] >= least_contrast] for votes in polls]
     if not any(map(len, polls)):
         return None
     won, radius = _best(polls)
