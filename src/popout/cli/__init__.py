@@ -79,6 +79,9 @@ def _command(*only: str) -> Callable[[Callable[..., None]], None]:
 def _run(*arguments: Any, **settings: Any) -> None:
     # The libraries' objects live until exit, so scanning them for garbage only slows the start.
     gc.disable()
+    # From deep within other imports, it takes a tenth of a second longer.
+    import numba  # noqa: F401
+
     from popout.cli.run import run
 
     gc.freeze()
