@@ -14,7 +14,7 @@ from popout.examples import iou
 
 
 @pytest.mark.parametrize(
-    ("shape", "width"), [((320, 480), 1), ((1500, 2200), 1), ((1500, 2200), 3)]
+    ("shape", "width"), [((320, 480), 1), ((1500, 2200), 1), ((1500, 2200), 3), ((3000, 4000), 2)]
 )
 def test_thin_legs_survive_across_tiles(shape, width):
     image, marks, truth = spider(shape, width)

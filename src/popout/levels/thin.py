@@ -95,13 +95,21 @@ def follow_thin(
     long = leaving | (lengths >= _SHORTEST * side) | (np.arange(len(paths)) < len(arrived))
     if long.any() and moves.any():
         walked = np.zeros(labels.shape, bool)
-        walked[tuple(places[moves | long].T)] = True
+        # The blocks may show a wire in pieces, which link the short paths between them.
+        is_piece = ~_is_stout(labels, side)[tuple(places.T)]
+        walked[tuple(places[moves | long | is_piece].T)] = True
         parts = ndimage.label(walked, np.ones((3,) * ndim))[0][tuple(places.T)]
         moves &= np.isin(parts, parts[long])
         labels[tuple(places[moves].T)] = classes[moves]
     ends = np.flatnonzero(leaving)
     ends = ends[np.unique(places[ends] // side, axis=0, return_index=True)[1]]
     return [Front(tuple(places[k] + origin), classes[k], paints[k].copy()) for k in ends]
+
+
+def _is_stout(labels: Array, side: int) -> Array:
+    window = side | 1
+    is_core = ndimage.minimum_filter(labels, window) == ndimage.maximum_filter(labels, window)
+    return ndimage.maximum_filter(is_core, window)
 
 
 @inlined
