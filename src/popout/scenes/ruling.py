@@ -9,6 +9,7 @@ from scipy import ndimage
 from skimage.morphology import convex_hull_image
 
 from popout.engine.arrays import Array
+from popout.engine.jit import kernel
 from popout.scenes.image import connected_parts
 
 # Stops along a line, in widths. They are uneven, so few fall on crossings. The near ones give its
@@ -94,10 +95,29 @@ class Ruling:
 def _seen(heights: Array, places: Array, moves: Array, beyond: float) -> Array:
     """What is reached at enough of the stops, both ways. Those past the frame have the height
     `beyond`, or no say if that is negative."""
-    stops = (places + move for move in np.r_[moves, -moves])
-    found = np.sort([ndimage.map_coordinates(heights, n.T, None, 1, cval=beyond) for n in stops], 0)
-    ranks = np.maximum(_SEEN * (found >= 0).sum(axis=0), 1).round().astype(int)
-    return found[-ranks, np.arange(len(places))]
+    found = _at_stops(heights, np.ascontiguousarray(places), np.r_[moves, -moves], beyond)
+    found.sort()
+    ranks = np.maximum(_SEEN * (found >= 0).sum(axis=1), 1).round().astype(int)
+    return found[np.arange(len(places)), -ranks]
+
+
+@kernel
+def _at_stops(heights: Array, places: Array, moves: Array, beyond: float) -> Array:
+    """(places, moves), by linear interpolation. SciPy's takes most of the time on a grid."""
+    found = np.empty((len(places), len(moves)), heights.dtype)
+    bottom, right = heights.shape[0] - 1, heights.shape[1] - 1
+    for i in range(len(places)):
+        for k in range(len(moves)):
+            y, x = places[i, 0] + moves[k, 0], places[i, 1] + moves[k, 1]
+            if y < 0 or x < 0 or y > bottom or x > right:
+                found[i, k] = beyond
+                continue
+            row, column = int(y), int(x)
+            below, beside, part = min(row + 1, bottom), min(column + 1, right), x - column
+            upper = (1 - part) * heights[row, column] + part * heights[row, beside]
+            lower = (1 - part) * heights[below, column] + part * heights[below, beside]
+            found[i, k] = upper + (y - row) * (lower - upper)
+    return found
 
 
 def ruling_of(heights: Array, kept: Array, spacing: Array) -> tuple[Ruling, Array, Array] | None:
