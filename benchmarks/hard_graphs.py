@@ -5,6 +5,8 @@ import scipy.linalg
 import scipy.sparse as sp
 import skimage
 
+from popout.engine.threads import single_threaded_blas
+
 
 def from_edges(size, first, second, weights):
     ends = np.int32(first), np.int32(second)  # scikit-learn takes no wider indices.
@@ -127,7 +129,8 @@ def hard_graph(seed):
 def dense_values(graph, count):
     root = np.sqrt(graph.sum(axis=1))
     normalised = np.eye(len(root)) - graph.toarray() / root / root[:, None]
-    return scipy.linalg.eigh(normalised, eigvals_only=True, subset_by_index=(1, count))
+    with single_threaded_blas():  # On busy cores, its threads wait for each other.
+        return scipy.linalg.eigh(normalised, eigvals_only=True, subset_by_index=(1, count))
 
 
 def excess(values, truth):

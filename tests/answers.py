@@ -6,7 +6,10 @@ import scipy.sparse as sp
 from hard_graphs import from_edges, grid_edges
 from sklearn.metrics import adjusted_rand_score
 
+from popout.engine.threads import single_threaded_blas
 
+
+@single_threaded_blas()  # On busy cores, its threads wait for each other.
 def dense_spectrum(signed, constraints=None, basis=None):
     """The slides' definition, solved in an explicit basis of the feasible space."""
     signed = signed.toarray() if sp.issparse(signed) else signed
