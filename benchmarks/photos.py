@@ -64,6 +64,11 @@ def frames(data):
         scores = [iou(*each) if each[1].any() else float(not each[0].any()) for each in masks]
         rows.append([name, float(np.mean(scores))])
     table("Nothing, or a faint disc, over 40 seeds", ["Scene", "IoU, or share left empty"], rows)
+    rows = []
+    for name in empty_frames.EMPTY:
+        images = (empty_frames.drawn(name, seed)[0] for seed in range(200, 240))
+        rows.append([name, sum(not po.objects(po.Image(each)).labels.any() for each in images)])
+    table("Objects in nothing, over 40 seeds", ["Scene", "Left empty"], rows)
     cases, finders = (
         scribbled(data, "sparse"),
         {"popout": lambda case: po.figure(po.Image(case["image"])).labels},

@@ -50,7 +50,16 @@ def taken(random, image):
     return as_jpeg(image, random.integers(75, 95)) if random.random() < 0.4 else image
 
 
-def on_lines(random, shape, reaches, sides=(12, 70), contrasts=(0.6, 1.3), hollow=0.0, desk=None):
+def on_lines(
+    random,
+    shape,
+    reaches,
+    sides=(12, 70),
+    contrasts=(0.6, 1.3),
+    hollow=0.0,
+    desk=None,
+    counts=(4, 22),
+):
     """`contrasts` and `desk` are over the boldest lines'. A share of the things is `hollow`."""
     side = np.exp(random.uniform(*np.log(sides)))
     places, width = lattice(random, side, 0.025), random.uniform(1, np.clip(side / 6, 1, 3))
@@ -62,7 +71,7 @@ def on_lines(random, shape, reaches, sides=(12, 70), contrasts=(0.6, 1.3), hollo
     is_desk = np.zeros(SHAPE, bool)
     if desk:
         is_desk[:, -random.integers(25, 90) :] = is_desk[: random.integers(40)] = True
-    truth = laid(random, shape, random.uniform(*reaches), random.integers(4, 22), ~is_desk)
+    truth = laid(random, shape, random.uniform(*reaches), random.integers(*counts), ~is_desk)
     is_lit = random.random() < 0.4
     ground = np.full(3, 0.3) if is_lit else np.array([0.93, 0.93, 0.9])
     ink = np.full(3, 0.4) if is_lit else -random.choice([(0.6, 0.4, 0.15), (0.45,) * 3])
@@ -168,7 +177,12 @@ CLOTH = {
     "Seeds on a plain weave": partial(cloth, is_woven=True),
     "Seeds on gauze": partial(cloth, is_woven=False),
 }
-FAMILIES = ON_LINES | TILES | CLOTH
+LONE = {
+    "One or two coins": partial(
+        on_lines, shape=coin, reaches=(70, 140), sides=(10, 30), counts=(1, 3)
+    )
+}
+FAMILIES = ON_LINES | TILES | CLOTH | LONE
 
 
 def drawn(name, seed):

@@ -21,6 +21,19 @@ def test_a_photo_of_nothing_has_no_figure(name):
     assert not any(mask(empty_frames.drawn(name, seed)[0]).any() for seed in range(4))
 
 
+@pytest.mark.parametrize("name", empty_frames.EMPTY)
+def test_a_photo_of_nothing_seldom_has_objects(name):
+    images = (empty_frames.drawn(name, seed)[0] for seed in range(4))
+    assert sum(po.objects(po.Image(each)).labels.any() for each in images) <= 1
+
+
+def test_things_as_faint_as_a_jpeg_s_bands_are_still_counted():
+    y, x = np.indices((300, 390))
+    image = 150 - 4 * (np.hypot(y % 30 - 15, x % 30 - 15) < 8)
+    image = as_jpeg(np.uint8(np.random.default_rng(0).normal(image + 0.5, 1.6)), 50)
+    assert abs(po.objects(po.Image(image)).labels.max() - 130) < 5
+
+
 @pytest.mark.parametrize("name", list(empty_frames.FAINT)[1:-1])
 def test_a_faint_subject_is_found(name):
     for image, truth in (empty_frames.drawn(name, seed) for seed in range(3)):
@@ -131,3 +144,15 @@ def test_a_broad_stain_is_no_light():
     depth = np.exp(-((y - 150) ** 2 + (x - 200) ** 2) / 2 / 80**2)
     image = np.add((230, 170, 140), depth[..., None] * (-130, -140, -60))
     assert iou(mask(np.uint8(np.random.default_rng(0).normal(image, 2))), depth > 0.3) > 0.6
+
+
+@pytest.mark.parametrize("half_width", [28, 36, 44])
+def test_a_pale_label_stays_on_its_bottle(half_width):
+    y, x = np.indices((420, 420))
+    truth = (abs(x - 210) < half_width) & (abs(y - 230) < 70)
+    truth |= (abs(x - 210) < 12) & (abs(y - 140) < 25)
+    backdrop = (245 - 0.19 * y)[..., None] * np.ones(3)
+    is_label = (abs(y - 240) < 30)[..., None]
+    image = np.where(truth[..., None], np.where(is_label, (212, 208, 196), (170, 35, 35)), backdrop)
+    image = as_jpeg(np.uint8(np.random.default_rng(0).normal(image, 1.5)), 85)
+    assert iou(mask(image), truth) > 0.9

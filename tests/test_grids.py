@@ -29,6 +29,21 @@ def test_a_few_cells_on_a_grid_are_the_objects_and_else_its_squares(is_dark):
     assert found(full, po.Marks(marks)).max() >= 44
 
 
+def test_two_coins_on_graph_paper_but_not_two_stains():
+    y, x = np.indices((240, 320))
+    paper = np.where((y % 16 < 2) | (x % 16 < 2), 0.6, 0.9)
+    distances = np.minimum(np.hypot(x - 90, y - 100), np.hypot(x - 230, y - 150))
+    coins, stains = (
+        np.random.default_rng(0).normal(ndimage.gaussian_filter(each, 0.7), 0.01)
+        for each in (
+            np.where(distances < 25, 0.3, paper),
+            paper - np.exp(-(distances**2) / 900) / 6,
+        )
+    )
+    assert object_f1(ndimage.label(distances < 25)[0], found(coins)) == 1
+    assert found(stains).max() > 200
+
+
 @pytest.mark.parametrize("flaw", ["missing", "chipped", "staggered"])
 def test_flawed_tiles_are_still_the_objects(flaw):
     y, x = np.indices((300, 400)) + 2

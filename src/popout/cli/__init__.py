@@ -79,7 +79,7 @@ def _command(*only: str) -> Callable[[Callable[..., None]], None]:
 def _run(*arguments: Any, **settings: Any) -> None:
     # The libraries' objects live until exit, so scanning them for garbage only slows the start.
     gc.disable()
-    # From deep within other imports, it takes a tenth of a second longer.
+    # Numba loads a tenth of a second sooner here than from deep within other imports.
     import numba  # noqa: F401
 
     from popout.cli.run import run

@@ -107,6 +107,7 @@ def follow_thin(
 
 
 def _is_stout(labels: Array, side: int) -> Array:
+    """The pixels whose label fills a box of this side that holds them."""
     window = side | 1
     is_core = ndimage.minimum_filter(labels, window) == ndimage.maximum_filter(labels, window)
     return ndimage.maximum_filter(is_core, window)

@@ -16,7 +16,7 @@ from popout.scenes.tiling import Tile, widened
 
 _NEAR, _BESIDE, _AROUND = 0.2, 0.3, 0.4  # In widths of the lines.
 _TRACE = 0.35  # The most that is left of a line.
-_THING = 0.45  # The share of that which is usual.
+_THING = 0.45  # Where the usual move is over this share of that most, a thing lies there.
 
 
 class Unruled(Tiled):

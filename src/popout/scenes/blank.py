@@ -13,7 +13,7 @@ from popout.scenes.reduction import Reduction, interpolated
 from popout.scenes.shading import has_a_spot, light_terms
 
 # Heights run from 0 to 1.
-_ROUGH, _FINE = 4, 8  # The degrees of two fits to the light.
+_ROUGH, FINE = 4, 8  # The degrees of two fits to the light.
 _DETAIL, _MISFIT = 0.15, 0.04  # What each may leave of a vignette or a beam, over its bend.
 _CHANCE, _PATCHY = 9.0, 0.4  # What the noise and the banding may put between the two.
 _ROUNDING = 0.0025  # What 8 bits may leave, where no noise evens it out.
@@ -34,7 +34,7 @@ def is_blank(image: Image) -> bool:
     if is_whole.sum() < _FEWEST:
         return False
     blocks = _heights(image, blocks)
-    plane, rough, light = (_light(blocks, is_whole, degree) for degree in (1, _ROUGH, _FINE))
+    plane, rough, light = (fitted_light(blocks, is_whole, degree) for degree in (1, _ROUGH, FINE))
     bend, most = _size((light - plane)[is_whole]).max(), most_banding(image)
     least = np.hypot(_ROUNDING, _MISFIT * bend)
     # Nearly every picture fails this first, which is quick.
@@ -78,7 +78,7 @@ def _reduced(values: Array, kept: Array, side: int) -> tuple[Array, Array]:
     return blocks.sums(values[even]) / side**2, blocks.sums(kept[even]) == side**2
 
 
-def _light(heights: Array, kept: Array, degree: int) -> Array:
+def fitted_light(heights: Array, kept: Array, degree: int) -> Array:
     terms = light_terms((2 * np.indices(kept.shape).reshape(2, -1).T + 1) / kept.shape - 1, degree)
     own = terms[kept.ravel()]
     return (terms @ np.linalg.lstsq(own.T @ own, own.T @ heights[kept])[0]).reshape(heights.shape)

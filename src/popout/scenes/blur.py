@@ -27,11 +27,12 @@ def blurred(values: Array, widths: Array, truncate: float = 3) -> Array:
 
 
 def noise_left(widths: Array) -> float:
-    """The share of white noise's deviation."""
+    """The share of white noise's deviation that a blur of these widths leaves."""
     return float(np.maximum(_SPAN * widths, 1).prod() ** -0.5)
 
 
 def width_leaving(share: float, axes: int) -> float:
+    """The inverse of `noise_left`, for one width along all axes."""
     return float((share + 1e-9) ** (-2 / axes) / _SPAN)
 
 

@@ -14,7 +14,7 @@ from popout.engine.sparse import from_entries, from_pairs
 from popout.engine.threads import in_parallel
 from popout.fitted.images import FITTED
 from popout.problem import Affinity, Outcome
-from popout.scenes.evening import evened
+from popout.scenes.even_light import evened
 from popout.scenes.image import Image
 from popout.scenes.scene import Scene
 

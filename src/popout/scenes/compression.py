@@ -9,7 +9,7 @@ BLOCK = 8  # In pixels.
 _MOST, _LEVELS = 2.2, 32  # The most banding, in levels; and the fewest of those up to a white.
 _LEAST = 0.35  # The least banding, over the most.
 _LEFT = 1.3  # Its share of a step between bands.
-_HIGH = 0.97
+_HIGH = 0.97  # The quantile that stands for the highest steps.
 _SEAMS = 1.15  # The mean step between blocks, over that within them.
 
 

@@ -16,7 +16,7 @@ _SAMPLE, _RARE, _RARE_NOISE = 20_000, 0.999, 3.3  # Pixels; a quantile, and that
 
 
 def denoised(colours: Array, kept: Array, spacing: Array) -> tuple[Array, float]:
-    """And the deviation of the noise that is left."""
+    """The colours, blurred if noise hides their contrast, and the noise that is left."""
     noise, pixel = noise_of(colours), spacing.min() / spacing
     if not (contrast := _hidden_contrast(colours, kept, noise, pixel)):
         return colours, noise

@@ -14,7 +14,7 @@ from popout.scenes.image import connected_parts
 from popout.scenes.ruling import square_way
 
 _TILED = 0.45  # The share of the things' outlines that runs in two square directions.
-_ROUND, _SPECK = 0.9, 2.0  # And a radius in pixels, below which anything is round.
+_ROUND, _SPECK = 0.9, 2.0  # The least roundness; and a radius in pixels below which all is round.
 _ASTRIDE = 0.2  # The share of the things that a line has to run through, unless they are round.
 _CLEAR = 0.1  # A share of a thing. With more on each side of a line, it lies astride.
 _OWN = 0.45  # A small thing's share off the lines, over the picture's. Remnants have less.
@@ -31,16 +31,22 @@ def are_things(shapes: Silhouettes, tracks: Array, width: float, has_gaps: bool)
     least = _OWN * sizes * is_free[shapes.kept].mean()
     is_own = (np.bincount(parts[is_free], minlength=len(sizes)) > least) | (radii > width)
     ids = np.flatnonzero(is_thing & is_own)
-    if len(ids) < FEWEST or is_thing.sum() > _DENSE * ndimage.label(is_free & shapes.kept)[1]:
+    squares = ndimage.label(is_free & shapes.kept)[1]
+    if not len(ids) or is_thing.sum() > _DENSE * squares:
         return False
     sums, radii, chosen = moments(parts)[ids], radii[ids], np.isin(parts, ids)
+    if square_way(chosen * 1.0, shapes.kept, steps)[0] > _TILED:
+        return False
+    if len(ids) < FEWEST:
+        # The places of so few tell nothing, but no tile's flaw is sharp and larger than a tile.
+        is_large = sizes[ids].max() * squares > shapes.kept.sum()
+        return bool(is_large) and not _are_soft(shapes, chosen, width)
     middles = tuple(np.round(sums[:, 0, 1:] / sums[:, 0, :1]).astype(int).T)
     gaps = np.array([ndimage.distance_transform_edt(~each, steps) for each in tracks])
-    if (
-        _keep_to_places(gaps[:, *middles], gaps[:, shapes.kept], radii, steps.max())
-        or square_way(chosen * 1.0, shapes.kept, steps)[0] > _TILED
-        or _are_stains(shapes, chosen, radii, width)
-    ):
+    if _keep_to_places(gaps[:, *middles], gaps[:, shapes.kept], radii, steps.max()):
+        return False
+    small, large = np.quantile(radii, [0.2, 0.8])
+    if large > _VARIED * small and _are_soft(shapes, chosen, width):
         return False
     if ((roundness(sums) > _ROUND) & (radii > _SPECK * steps.max())).mean() > 0.5:
         return True
@@ -68,12 +74,11 @@ def _chance_of(own: Array, every: Array, step: float) -> float:
     return min(len(own) * float(bdtrc(most - 2, len(own) - 1, share)), 1)
 
 
-def _are_stains(shapes: Silhouettes, chosen: Array, radii: Array, width: float) -> bool:
-    """They fade out, and come in all sizes."""
+def _are_soft(shapes: Silhouettes, chosen: Array, width: float) -> bool:
+    """Whether they fade out, as stains do."""
     slopes = np.hypot(*np.gradient(shapes.heights, *shapes.sample.steps))
     slope = np.median(slopes[chosen & ~ndimage.binary_erosion(chosen)])
-    small, large = np.quantile(radii, [0.2, 0.8])
-    return bool(shapes.contrast > _SOFT * width * slope and large > _VARIED * small)
+    return bool(shapes.contrast > _SOFT * width * slope)
 
 
 def _are_astride(parts: Array, sizes: Array, is_free: Array) -> Array:

@@ -64,7 +64,9 @@ def without_grid(image: Tiled, problem: Problem) -> tuple[Tiled, Problem, float]
     if shapes is None or _are_squares_marked(shapes):
         return image, problem, 0.0
     note("the lines of a grid were left out")
-    remnant = min(_REMNANT * shapes.noise, _FAINT * shapes.contrast)
+    # Even a few remnants would outvote one or two things.
+    most = _REMNANT * shapes.noise if shapes.parts[2].sum() >= FEWEST else np.inf
+    remnant = min(most, _FAINT * shapes.contrast)
     return unruled, replace(problem, nodes=coarse.with_pixels(cleaned)), remnant
 
 

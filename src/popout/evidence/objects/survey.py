@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from popout.engine.arrays import Array
+from popout.evidence.objects.emptiness import is_empty
 from popout.evidence.objects.hairy import among_hairs
 from popout.evidence.objects.halves import as_halves
 from popout.evidence.objects.kind import Kind
@@ -93,7 +94,7 @@ def kind_of(
         return limbs_beside(kind)
     view, radius, by_marks = choice
     is_free = not (fence | (pins == FIGURE)).any()
-    if is_free and all(_is_noise(view, each) for each in _showing(radius, samples)):
+    if is_free and is_empty(view, radius, _showing(radius, samples), [*windows, whole][0], coarse):
         return limbs_beside(Kind(view, radius, contrast=np.inf))
 
     def measured(view: View) -> Kind:
@@ -150,13 +151,6 @@ def _showing(radius: float, samples: list[Sample]) -> list[Sample]:
 def _is_under_marks(kind: Kind, samples: list[Sample]) -> bool:
     heights = np.concatenate([kind.heights(each)[each.marks > 0] for each in samples])
     return bool(2 * (heights > 0).sum() >= len(heights))
-
-
-def _is_noise(view: View, sample: Sample) -> bool:
-    """Blurred or compressed noise has round blobs too, but its heights are Gaussian."""
-    heights = smoothed(view, sample, EVEN)[0].astype(float)
-    z = (heights - heights.mean()) / (heights.std() + 1e-30)
-    return bool(abs((z**3).mean()) < 0.3 and abs((z**4).mean() - 3) < 0.6 and z.max() < 6)
 
 
 def _like(votes: Array, radius: float, least_contrast: float) -> Array:

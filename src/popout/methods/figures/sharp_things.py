@@ -6,11 +6,13 @@ from scipy.sparse.csgraph import connected_components
 from popout.engine.arrays import Array
 from popout.engine.sparse import from_entries
 from popout.scenes.cell_graph import CellGraph
-from popout.scenes.evening import without_any_light
+from popout.scenes.cells import Cells
+from popout.scenes.even_light import without_any_light
 
 _EDGE, _FAINTEST = 3.0, 3.0  # An edge's least contrast: over the usual one, and where white is 100.
 _RINGING = 0.3, 0.15, 0.0  # The shares of the boldest edges that may be their ringing, to be tried.
 _MISFIT = 2.0  # How far the ground may be from the light, in least edges.
+_INNER_MISFIT = 1.0  # The same between parts of a thing, where a label may be.
 _LEAKED = 0.5  # The area that may be further off, over the things'.
 _GROUND = 0.6  # Its least share of the picture.
 _BOLD = 2.0  # The things' outline, over the least edge.
@@ -33,17 +35,18 @@ def sharp_things_instead(graph: CellGraph, chosen: Array) -> Array | None:
         is_edge = contrasts > max(least, share * boldest)
         is_loose = outline @ is_edge <= _OUTLINED * outline.sum()
         if is_loose and (found := _islands(graph, is_edge, least)) is not None:
-            things, is_lit = found
-            if np.average(things, weights=graph.cells.areas * chosen + 1e-12) < _BULK:
+            things, misfits = found
+            whole = things | (chosen & _between(graph.cells, things) & (misfits > _INNER_MISFIT))
+            if np.average(whole, weights=graph.cells.areas * chosen + 1e-12) < _BULK:
                 return things
             # The subject was found, but loosely. Its pale parts stay, and no caption joins it.
-            parts = graph.parts(things := things | (chosen & ~is_lit)) + 1
-            return things & (np.bincount(parts, chosen) > 0)[parts]
+            parts = graph.parts(whole := whole | (chosen & (misfits >= _MISFIT))) + 1
+            return whole & (np.bincount(parts, chosen) > 0)[parts]
     return None
 
 
 def _islands(graph: CellGraph, is_edge: Array, least: float) -> tuple[Array, Array] | None:
-    """And the cells that the light explains."""
+    """The cells that edges enclose, and how far each cell is from the light, in least edges."""
     cells, (first, second) = graph.cells, graph.ends
     lengths, contrasts = cells.borders.lengths, cells.borders.contrasts
     smooth = from_entries(graph.size, first[~is_edge], second[~is_edge], np.ones((~is_edge).sum()))
@@ -61,6 +64,16 @@ def _islands(graph: CellGraph, is_edge: Array, least: float) -> tuple[Array, Arr
     if cells.areas @ is_ground < _GROUND or not (is_own and is_bold):
         return None
     # A gap in a thing's edge lets its inside pass for ground, but not for light.
-    is_lit = np.linalg.norm(without_any_light(cells, is_ground), axis=1) < _MISFIT * least
-    is_tight = cells.areas @ (is_ground & ~is_lit) < _LEAKED * cells.areas @ is_thing
-    return (is_thing, is_lit) if is_tight else None
+    misfits = np.linalg.norm(without_any_light(cells, is_ground), axis=1) / least
+    is_tight = cells.areas @ (is_ground & (misfits >= _MISFIT)) < _LEAKED * cells.areas @ is_thing
+    return (is_thing, misfits) if is_tight else None
+
+
+def _between(cells: Cells, things: Array) -> Array:
+    """The cells that have things on both sides, along some axis."""
+    is_thing = np.append(things, False)[cells.grid]
+    is_between = np.zeros_like(is_thing)
+    for axis in range(is_thing.ndim):
+        before = is_thing.cumsum(axis)
+        is_between |= (before > 0) & (before < before.take([-1], axis))
+    return cells.means(is_between.astype(np.float32)) > 0.5

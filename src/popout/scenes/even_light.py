@@ -12,7 +12,7 @@ _MISFIT, _FREE_MISFIT = 0.2, 0.05  # What the light may leave in most parts, ove
 _SEEN = 0.2  # The least share of the middle in which the ground shows.
 _HOPELESS = 0.7  # With more of that misfit, the ground is not plain.
 _BOLD = 15.0  # A spot that stands out so far is no light, where white is 100.
-_SAMPLE, _MOST = 1000, 0.8
+_SAMPLE, _MOST = 1000, 0.8  # The cells that a fit sees; and the share of an area that is most.
 
 
 def evened(cells: Cells) -> Array:
