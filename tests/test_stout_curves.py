@@ -62,6 +62,18 @@ def test_moons_of_unequal_size():
     assert ari(truth, found(points)) > 0.9
 
 
+def test_a_moon_with_an_eighth_of_the_points():
+    for seed in range(3):
+        points, truth = make_moons((700, 100), noise=0.115, random_state=seed)
+        assert ari(truth, found(points)) > 0.9
+
+
+def test_a_sparse_ring_around_a_dense_blob():
+    for random in map(np.random.default_rng, range(3)):
+        points = np.r_[random.normal(0, 0.17, (1000, 2)), ring(random, 100, 1.1, 0.1)]
+        assert ari(np.arange(1100) < 1000, found(points)) > 0.9
+
+
 def test_moons_beside_a_blob():
     points, truth = make_moons(600, noise=0.2, random_state=4)
     points = np.r_[points, np.random.default_rng(0).normal((5, 3), 0.3, (200, 2))]

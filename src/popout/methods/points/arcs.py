@@ -5,12 +5,12 @@ from numpy.polynomial.legendre import legvander
 from scipy.spatial.distance import cdist
 
 from popout.engine.arrays import Array
-from popout.methods.points.curves import FEW, Curves, best_trial, settled
+from popout.methods.points.curves import FEW, MANY, SPARSE, Curves, best_trial, settled
 
 _NODES = 14
 _TERMS = legvander((2 * np.arange(_NODES) + 1) / _NODES - 1, 3)
 _TURNS = 2 * np.pi * np.arange(10) / 10
-_FIRSTS = (0.4, 0.2)  # The share of the first arc, at the start.
+_FIRSTS = (0.4, 0.2, 0.08)  # The share of the first arc, at the start.
 _LENGTHS = (6.5, 28.0, 60.0)  # In deviations of the noise: the least, the stout and the most.
 _CHORDS = (0.52, 0.88)  # In lengths: neither curled up nor straight.
 _TIPS = 0.2  # In lengths: the least between their ends. The halves of one curve meet there.
@@ -22,8 +22,8 @@ _LEAST_SHARE, _EVEN = 0.15, 0.35  # An arc's; and one that is not sparse, among 
 
 def hooked_arcs(points: Array) -> Curves | None:
     """The best fit from halves that lie in several directions, if it is such."""
-    few = points[:FEW]
-    trials = [best_trial(points, _TERMS, _starts(few, _FIRSTS))]
+    firsts, least = (_FIRSTS, SPARSE) if len(points) >= MANY else (_FIRSTS[:2], _LEAST_SHARE)
+    trials = [best_trial(points, _TERMS, _starts(points[:FEW], firsts))]
     if len(points) >= FEW:
         scaled = points / (spreads := points.std(axis=0))
         trials.append(
@@ -31,7 +31,7 @@ def hooked_arcs(points: Array) -> Curves | None:
         )
     fit = settled(points, trials)
     is_even = fit.shares.min() > _EVEN or len(points) >= FEW
-    return fit if fit.shares.min() > _LEAST_SHARE and _are_hooked(fit.steps, is_even) else None
+    return fit if fit.shares.min() > least and _are_hooked(fit.steps, is_even) else None
 
 
 def _starts(points: Array, firsts: tuple[float, ...]) -> Array:

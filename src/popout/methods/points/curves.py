@@ -16,6 +16,8 @@ from popout.methods.points.density import is_sharp, likeliest_mixture
 
 # Points for each start. Among fewer, strays or uneven noise could mimic any cloud.
 FEW = 300
+# From this many points, a curve with as small a share as this may show, and gets a start.
+MANY, SPARSE = 600, 0.05
 # The points of each heat, those that judge it, and the starts that go on.
 _HEATS, _HEAT_ROUNDS = ((FEW, 3 * FEW, 5), (3 * FEW, None, 1)), 15
 _ROUNDS = 30

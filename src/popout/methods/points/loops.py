@@ -8,13 +8,14 @@ from scipy.special import pdtr
 
 from popout.engine.arrays import Array
 from popout.fitted.groups import THRESHOLDS
-from popout.methods.points.curves import FEW, Curves, best_trial, settled
+from popout.methods.points.curves import FEW, MANY, SPARSE, Curves, best_trial, settled
 
 _NODES = 48
 _ANGLES = 2 * np.pi * (np.arange(_NODES) + 0.5) / _NODES
 LOOP = np.c_[np.ones(_NODES), np.cos(_ANGLES), np.sin(_ANGLES)]
 # The shares of the points within each border, at the start.
-_STARTS = (((0.5,), (0.3,), (0.7,)), ((0.33, 0.67), (0.17, 0.5)))
+_PAIRS, _SPARSE_PAIR = ((0.5,), (0.3,), (0.7,)), (0.9,)
+_TRIPLES = ((0.33, 0.67), (0.17, 0.5))
 _APART = 2.5  # In deviations: the least between two anywhere.
 _LEAST_SHARE = 0.1
 # By how much its half axes may differ: in deviations, plus a share of the longer.
@@ -29,11 +30,15 @@ def nested_loops(points: Array) -> Curves | None:
     few = points[:FEW]
     ranks, nodes = np.abs(_plane(few)).argsort().argsort() / len(few), around(few)
     fits = []
-    for borders in _STARTS:
+    is_many = len(points) >= MANY
+    least = SPARSE if is_many else _LEAST_SHARE
+    for borders in ((*_PAIRS, _SPARSE_PAIR) if is_many else _PAIRS), _TRIPLES:
         starts = np.array([np.searchsorted(each, ranks) * _NODES + nodes for each in borders])
-        if _are_nested(trial := best_trial(few, LOOP, starts), _APART * 0.8):
+        if _are_nested(trial := best_trial(few, LOOP, starts), _APART * 0.8, least):
             fits.append(settled(points, [trial]))
-    sound = (each for each in fits[::-1] if _are_nested(each, _APART) and _are_even(each, points))
+    sound = (
+        each for each in fits[::-1] if _are_nested(each, _APART, least) and _are_even(each, points)
+    )
     return next((each for each in sound if _has_dips(each, points)), None)
 
 
@@ -46,14 +51,14 @@ def _plane(points: Array) -> Array:
     return points[:, :2] / points[:, :2].std(axis=0) @ [1, 1j]
 
 
-def _are_nested(fit: Curves, apart: float) -> bool:
+def _are_nested(fit: Curves, apart: float, least_share: float) -> bool:
     loops = fit.steps[..., :2] @ [1, 1j]
     for inner, outer in pairwise(loops):
         offsets = outer - inner[:, None]
         windings = np.angle(offsets * np.roll(offsets, 1, axis=1).conj()).sum(axis=1)
         if np.abs(offsets).min() < apart or np.abs(windings).min() < np.pi:
             return False
-    return bool(fit.shares.min() > _LEAST_SHARE)
+    return bool(fit.shares.min() > least_share)
 
 
 def _are_even(fit: Curves, points: Array) -> bool:
