@@ -95,6 +95,11 @@ def test_what_is_left_of_a_cloth_does_not_outvote_the_seeds(name, seed):
     assert object_f1(truth, found(image)) > 0.9
 
 
+def test_what_surrounds_some_keys_is_no_lone_thing():
+    image, truth = ruled_shapes.drawn("Tiles, with signs, in a margin", 217)
+    assert object_f1(truth, found(image)) > 0.8
+
+
 def test_hollow_cells_on_a_grid():
     y, x = np.indices((300, 400))
     cells = [(45, 45), (155, 133), (290, 200), (350, 90), (112, 236), (240, 60)]

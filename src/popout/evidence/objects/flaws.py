@@ -37,6 +37,9 @@ def are_things(shapes: Silhouettes, tracks: Array, width: float, has_gaps: bool)
     sums, radii, chosen = moments(parts)[ids], radii[ids], np.isin(parts, ids)
     if square_way(chosen * 1.0, shapes.kept, steps)[0] > _TILED:
         return False
+    are_round = ((roundness(sums) > _ROUND) & (radii > _SPECK * steps.max())).mean() > 0.5
+    if has_gaps and not are_round:
+        return False
     if len(ids) < FEWEST:
         # The places of so few tell nothing, but no tile's flaw is sharp and larger than a tile.
         is_large = sizes[ids].max() * squares > shapes.kept.sum()
@@ -48,9 +51,7 @@ def are_things(shapes: Silhouettes, tracks: Array, width: float, has_gaps: bool)
     small, large = np.quantile(radii, [0.2, 0.8])
     if large > _VARIED * small and _are_soft(shapes, chosen, width):
         return False
-    if ((roundness(sums) > _ROUND) & (radii > _SPECK * steps.max())).mean() > 0.5:
-        return True
-    return not has_gaps and _are_astride(parts, sizes, is_free)[ids].mean() > _ASTRIDE
+    return bool(are_round or _are_astride(parts, sizes, is_free)[ids].mean() > _ASTRIDE)
 
 
 def _keep_to_places(own: Array, every: Array, radii: Array, step: float) -> bool:
