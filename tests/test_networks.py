@@ -152,9 +152,12 @@ def test_faint_blocks_that_hard_moves_miss_are_found():
     assert ari(truth, found.labels) > 0.5 > 2 * ari(truth, communities(network_of(matrix), 1))
 
 
-@pytest.mark.parametrize("name", list(families.structureless_networks(7)))
+STRUCTURELESS = families.structureless_networks(7)
+
+
+@pytest.mark.parametrize("name", STRUCTURELESS)
 def test_a_structureless_network_is_one_group(name):
-    for matrix in families.structureless_networks(7)[name]:
+    for matrix in STRUCTURELESS[name]:
         scene = po.Graph(matrix)
         parts = scene.graph.components
         assert len(set(po.groups(scene).labels[parts == np.bincount(parts).argmax()])) == 1
